@@ -1,0 +1,23 @@
+cmake_minimum_required(VERSION 3.18)
+project(stipple VERSION 0.1.0 LANGUAGES C DESCRIPTION "Image retrieval and cataloguing in one SQLite file")
+
+option(STIPPLE_TESTS "Build the tests and benchmarks, where cmocka is installed" ON)
+option(STIPPLE_WERROR "Treat compiler warnings as errors" OFF)
+set(STIPPLE_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+endif()
+
+list(APPEND CMAKE_MODULE_PATH ${PROJECT_SOURCE_DIR}/cmake)
+include(GNUInstallDirs)
+include(Compiler)
+include(Libraries)
+include(Embed)
+
+add_subdirectory(engine)
+
+if(STIPPLE_TESTS AND CMOCKA_FOUND)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

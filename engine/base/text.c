@@ -1,0 +1,94 @@
+#include "base/text.h"
+
+#include "base/memory.h"
+
+#include <stdint.h>
+#include <string.h>
+
+stipple_status text_list_add(struct text_list *list, const char *text, size_t size, stipple_error *error)
+{
+    if (!array_reserve(&list->items, &list->capacity, list->count + 1, sizeof *list->items))
+        return FAIL_NO_MEMORY(error);
+    list->items[list->count] = strndup(text, size);
+    if (!list->items[list->count])
+        return FAIL_NO_MEMORY(error);
+    list->count++;
+    return STIPPLE_OK;
+}
+
+void text_list_release(struct text_list *list)
+{
+    for (size_t i = 0; i < list->count; i++)
+        free(list->items[i]);
+    free(list->items);
+    *list = (struct text_list){0};
+}
+
+size_t text_character_size(const char *text)
+{
+    const uint8_t *bytes = (const uint8_t *)text;
+    if (bytes[0] < 0x80)
+        return bytes[0] != 0;
+    if (bytes[0] < 0xc2 || bytes[0] > 0xf4)
+        return 0;
+
+    /* The second byte's range rules out overlong forms, surrogates and anything past U+10FFFF. */
+    const uint8_t lowest = bytes[0] == 0xe0 ? 0xa0 : bytes[0] == 0xf0 ? 0x90 : 0x80;
+    const uint8_t highest = bytes[0] == 0xed ? 0x9f : bytes[0] == 0xf4 ? 0x8f : 0xbf;
+    if (bytes[1] < lowest || bytes[1] > highest)
+        return 0;
+    const size_t size = bytes[0] < 0xe0 ? 2 : bytes[0] < 0xf0 ? 3 : 4;
+    for (size_t i = 2; i < size; i++)
+        if ((bytes[i] & 0xc0) != 0x80)
+            return 0;
+    return size;
+}
+
+bool text_is_utf8(const char *text)
+{
+    for (size_t size; (size = text_character_size(text)) > 0;)
+        text += size;
+    return *text == '\0';
+}
+
+/* U+EF80 to U+EFFF. */
+static bool is_escape(const char *text)
+{
+    const uint8_t *bytes = (const uint8_t *)text;
+    return bytes[0] == 0xee && (bytes[1] & 0xfe) == 0xbe && (bytes[2] & 0xc0) == 0x80;
+}
+
+char *text_from_path(const char *path)
+{
+    char *text = array_new(strlen(path) + 1, 3);
+    if (!text)
+        return NULL;
+    char *out = text;
+    while (*path) {
+        size_t size = is_escape(path) ? 0 : text_character_size(path);
+        if (size == 0) {
+            const uint8_t byte = (uint8_t)*path++;
+            *out++ = (char)0xee;
+            *out++ = (char)(0xbc | byte >> 6);
+            *out++ = (char)(0x80 | (byte & 0x3f));
+        }
+        for (; size > 0; size--)
+            *out++ = *path++;
+    }
+    *out = '\0';
+    return text;
+}
+
+void text_to_path(char *text)
+{
+    char *out = text;
+    while (*text) {
+        if (is_escape(text)) {
+            *out++ = (char)((text[1] & 3) << 6 | (text[2] & 0x3f));
+            text += 3;
+        } else {
+            *out++ = *text++;
+        }
+    }
+    *out = '\0';
+}

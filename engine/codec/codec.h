@@ -1,0 +1,60 @@
+/* File bytes to pixels and metadata. The format is told by content, never by name. All thread-safe. */
+#ifndef STIPPLE_CODEC_H
+#define STIPPLE_CODEC_H
+
+#include "base/buffer.h"
+#include "base/text.h"
+#include "image/image.h"
+
+#define CODEC_HEAD_SIZE 4096
+#define CODEC_HASH_SIZE 16
+
+struct picture {
+    struct image image; /* upright, in sRGB, and perhaps reduced */
+    uint32_t width;     /* of the original, as displayed */
+    uint32_t height;
+    const char *format; /* static, such as "jpeg" */
+};
+
+/* Its text is valid UTF-8 with no control characters, and empty where the file does not say. */
+struct metadata {
+    char taken_at[32]; /* ISO 8601 */
+    char camera[128];
+    bool has_position;
+    double latitude;
+    double longitude;
+    struct text_list xmp_keywords;
+    struct text_list iptc_keywords;
+};
+
+/*
+ * Names the format from a file's first CODEC_HEAD_SIZE bytes, or all of a shorter one. Gives STIPPLE_OK if
+ * it is worth decoding, STIPPLE_UNSUPPORTED for an image format that this build cannot read, and otherwise
+ * STIPPLE_NOT_IMAGE, with `format` NULL.
+ */
+stipple_status codec_identify(const uint8_t *head, size_t size, const char **format, stipple_error *error);
+
+/*
+ * Decodes as cheaply as it can while keeping `short_side` pixels on the short side, where the original has
+ * them. Descriptors and thumbnails ask for SQUARE_SIDE. Release the result with image_release.
+ */
+stipple_status codec_decode(const uint8_t *bytes, size_t size, uint32_t short_side, struct picture *picture,
+                            stipple_error *error);
+
+/* Identifies the picture as displayed, without decoding it: a change of keywords or date leaves it alone. */
+stipple_status codec_hash(const uint8_t *bytes, size_t size, uint8_t hash[CODEC_HASH_SIZE],
+                          stipple_error *error);
+
+/* Broken metadata is left out, and is no failure. Fills all of `metadata`, which is to be released. */
+stipple_status codec_read_metadata(const uint8_t *bytes, size_t size, struct metadata *metadata,
+                                   stipple_error *error);
+void metadata_release(struct metadata *metadata);
+
+/* Adds the keywords of an XMP sidecar. One that is not XML is STIPPLE_DAMAGED. */
+stipple_status codec_read_sidecar(const uint8_t *bytes, size_t size, struct text_list *keywords,
+                                  stipple_error *error);
+
+/* Replaces the contents of `jpeg` with the catalogue's thumbnail of a decoded picture. */
+stipple_status codec_make_thumbnail(const struct image *image, struct buffer *jpeg, stipple_error *error);
+
+#endif

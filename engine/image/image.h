@@ -1,0 +1,27 @@
+/* Pixels in memory. */
+#ifndef STIPPLE_IMAGE_H
+#define STIPPLE_IMAGE_H
+
+#include "base/error.h"
+
+#include <stdint.h>
+
+/* Descriptors see every picture squeezed into a square of this side. */
+#define SQUARE_SIDE 128
+
+/* 8-bit sRGB, three bytes a pixel, rows packed from the top. Owns its pixels; a zeroed struct is empty. */
+struct image {
+    uint32_t width;
+    uint32_t height;
+    uint8_t *rgb;
+};
+
+/* The pixels are left unset. */
+stipple_status image_create(struct image *image, uint32_t width, uint32_t height, stipple_error *error);
+void image_release(struct image *image);
+
+/* Creates `resized`, larger or smaller, with the same bytes on every CPU. */
+stipple_status image_resize(const struct image *image, uint32_t width, uint32_t height, struct image *resized,
+                            stipple_error *error);
+
+#endif

@@ -1,0 +1,50 @@
+# Each test_*.c is a cmocka program, and each test_*.py a unittest module that drives the built program.
+
+include_directories(${CMAKE_CURRENT_SOURCE_DIR} ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/engine
+                    ${PROJECT_BINARY_DIR}/engine)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+add_compile_options(-Wno-conversion -Wno-unused-parameter -O1)
+
+file(GLOB support_sources CONFIGURE_DEPENDS support/*.c)
+add_library(test_support STATIC ${support_sources})
+target_link_libraries(test_support PUBLIC stipple_static PkgConfig::CMOCKA)
+
+# tests/codec/test_jpeg.c is the test codec_jpeg.
+function(name_test path result)
+  file(RELATIVE_PATH name ${CMAKE_CURRENT_SOURCE_DIR} ${path})
+  string(REGEX REPLACE "/test_(.*)\\.[a-z]+$" "_\\1" name ${name})
+  string(REPLACE "/" "_" name ${name})
+  set(${result} ${name} PARENT_SCOPE)
+endfunction()
+
+file(GLOB_RECURSE c_tests CONFIGURE_DEPENDS test_*.c)
+foreach(source IN LISTS c_tests)
+  name_test(${source} name)
+  add_executable(${name} ${source})
+  target_link_libraries(${name} PRIVATE test_support)
+  add_test(NAME ${name} COMMAND ${name})
+  set_tests_properties(${name} PROPERTIES LABELS unit TIMEOUT 600)
+endforeach()
+
+# The system's Python is the one that sees the distribution's Pillow and NumPy.
+find_program(STIPPLE_PYTHON python3 HINTS /usr/bin)
+file(GLOB cli_tests CONFIGURE_DEPENDS cli/test_*.py)
+foreach(source IN LISTS cli_tests)
+  name_test(${source} name)
+  get_filename_component(module ${source} NAME_WE)
+  add_test(NAME ${name} COMMAND ${STIPPLE_PYTHON} -B -m unittest ${module}
+           WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/cli)
+  set_tests_properties(${name} PROPERTIES LABELS cli TIMEOUT 900 ENVIRONMENT
+                       "STIPPLE_BUILD=${PROJECT_BINARY_DIR};STIPPLE_SANITIZE=${STIPPLE_SANITIZE}")
+endforeach()
+
+# Programs that the benchmarks and accuracy checks run: `cmake --build build --target bench_programs`.
+add_custom_target(bench_programs)
+file(GLOB bench_sources CONFIGURE_DEPENDS bench/*.c)
+foreach(source IN LISTS bench_sources)
+  get_filename_component(name ${source} NAME_WE)
+  add_executable(bench_${name} EXCLUDE_FROM_ALL ${source})
+  target_compile_options(bench_${name} PRIVATE -O3)
+  target_link_libraries(bench_${name} PRIVATE test_support)
+  add_dependencies(bench_programs bench_${name})
+endforeach()
