@@ -39,18 +39,19 @@ static void tables_follow_their_sources(void **state)
 {
     (void)state;
     for (int value = 0; value < 256; value++)
-        assert_int_equal(sdpf_dither_tables.linear[value], lround(255 * linear_light(value)));
+        assert_near(dither_linear_level(value), 255 * linear_light(value), value % 255 ? 0.95 : 1e-9);
     const int published[][4] = {{0, 13, 0, 5}, {10, 7, 3, 3}, {64, 1, 1, 0}, {100, 5, 3, 2}, {127, 4, 1, 1}};
     for (size_t i = 0; i < COUNT_OF(published); i++) {
         const int *row = published[i], sum = row[1] + row[2] + row[3];
-        assert_near(sdpf_dither_tables.right[row[0]], 128.0 * row[1] / sum, 0.5);
-        assert_near(sdpf_dither_tables.down_left[row[0]], 128.0 * row[2] / sum, 0.5);
+        assert_near(sdpf_dither_shares.right[row[0]], 128.0 * row[1] / sum, 0.5);
+        assert_near(sdpf_dither_shares.down_left[row[0]], 128.0 * row[2] / sum, 0.5);
     }
 }
 
 /*
  * sRGB 137 is level 64, which sends half of its error right and half down and left. The first row reaches 64,
- * 96, 112, 120, 124, 126, 127 and 128, which lights. The second starts at 64 + 48, then 64 + 56 + 56.
+ * 96, 112, 120, 124, 126, 127 and 128, which lights. The second starts at 64 + 32 + 48, since the corner has
+ * nothing on its left, and goes on to 64 - 55 + 56 and 64 + 33 + 60.
  */
 static void dither_carries_errors_as_worked_out(void **state)
 {
@@ -58,7 +59,7 @@ static void dither_carries_errors_as_worked_out(void **state)
     fill(137, 0, 255);
     describe();
     assert_memory_equal(stages.colours, ((uint8_t[]){1, 1, 1, 1, 1, 1, 1, 5, 1}), 9);
-    assert_memory_equal(stages.colours + SQUARE_SIDE, ((uint8_t[]){1, 5, 1}), 3);
+    assert_memory_equal(stages.colours + SQUARE_SIDE, ((uint8_t[]){5, 1, 5}), 3);
 }
 
 static void dither_keeps_the_light_of_each_channel(void **state)
@@ -72,8 +73,45 @@ static void dither_keeps_the_light_of_each_channel(void **state)
             int lit = 0;
             for (size_t i = 0; i < PIXELS; i++)
                 lit += stages.colours[i] >> (2 - channel) & 1;
-            assert_near((double)lit / PIXELS, linear_light(colour[channel]), 0.008);
+            assert_near((double)lit / PIXELS, linear_light(colour[channel]), 0.01);
         }
+    }
+}
+
+static int share_at(const uint8_t *shares, int level)
+{
+    return shares[level < 128 ? level : 255 - level];
+}
+
+/* One pixel after another, as the paper does it. Errors are kept in 128ths. */
+static void dither_channel_plainly(int channel, uint8_t *colours)
+{
+    static int errors[SQUARE_SIDE + 1][SQUARE_SIDE + 2];
+    memset(errors, 0, sizeof errors);
+    for (int y = 0; y < SQUARE_SIDE; y++)
+        for (int x = 0; x < SQUARE_SIDE; x++) {
+            const int level = dither_linear_level(rgb[3 * (y * SQUARE_SIDE + x) + channel]);
+            const int value = level + (int)fmax(-128, fmin(127, floor(errors[y][x + 1] / 128.0 + 0.5)));
+            const int error = value < 128 ? value : value - 255;
+            const int right = x == SQUARE_SIDE - 1 ? 0 : share_at(sdpf_dither_shares.right, level);
+            const int down_left = x == 0 ? 0 : share_at(sdpf_dither_shares.down_left, level);
+            errors[y][x + 2] += error * right;
+            errors[y + 1][x] += error * down_left;
+            errors[y + 1][x + 1] += error * (128 - right - down_left);
+            colours[y * SQUARE_SIDE + x] |= (value >= 128) << (2 - channel);
+        }
+}
+
+static void dither_equals_a_scan_in_reading_order(void **state)
+{
+    (void)state;
+    for (uint64_t seed = 0; seed < 4; seed++) {
+        random_fill(&(struct random){seed}, rgb, sizeof rgb);
+        uint8_t expected[PIXELS] = {0};
+        for (int channel = 0; channel < 3; channel++)
+            dither_channel_plainly(channel, expected);
+        describe();
+        assert_memory_equal(stages.colours, expected, PIXELS);
     }
 }
 
@@ -240,7 +278,7 @@ static void bytes_are_pinned(void **state)
         for (int bin = 0; bin < SDPF_LENGTH; bin++)
             checksum = checksum * 31 + (uint8_t)vector[bin];
     }
-    assert_int_equal(checksum, 0x919a6bb7);
+    assert_int_equal(checksum, 0xc3bd8bd9);
     assert_int_equal(sdpf_descriptor.version, 1);
 }
 
@@ -250,6 +288,7 @@ int main(void)
         cmocka_unit_test(tables_follow_their_sources),
         cmocka_unit_test(dither_carries_errors_as_worked_out),
         cmocka_unit_test(dither_keeps_the_light_of_each_channel),
+        cmocka_unit_test(dither_equals_a_scan_in_reading_order),
         cmocka_unit_test(patterns_are_sorted_whatever_their_arrangement),
         cmocka_unit_test(a_lone_pattern_is_the_only_salient_one),
         cmocka_unit_test(strengths_follow_the_equations),

@@ -28,7 +28,7 @@ static void describe(const struct image *square, const void *learnt, void *scrat
     const struct kernels *kernels = kernels_get();
     struct sdpf_stages *stages = scratch;
 
-    kernels->sdpf_dither->dither(square->rgb, &sdpf_dither_tables, stages->colours);
+    kernels->sdpf_dither->dither(square->rgb, &sdpf_dither_shares, stages->colours);
     kernels->sdpf->sort_patterns(stages->colours, &stages->patterns);
     kernels->sdpf->hessian(&stages->patterns, &stages->dissimilarities, stages->strengths);
     const size_t count = kernels->sdpf->suppress(stages->strengths, stages->places);

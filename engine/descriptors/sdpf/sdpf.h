@@ -13,7 +13,7 @@ enum {
     SDPF_LENGTH = SDPF_RINGS * SDPF_SECTORS * SDPF_COLOURS
 };
 
-extern const struct dither_tables sdpf_dither_tables;
+extern const struct dither_shares sdpf_dither_shares;
 
 /* Where a set of points lies. Lengths are in patterns, times `count`, which keeps them whole. */
 struct sdpf_frame {

@@ -1,33 +1,191 @@
+/*
+ * Error diffusion as a wavefront.
+ *
+ * A pixel needs the errors of its left, upper and upper right neighbours, so rows can run side by side if
+ * each lags the one above. Lane n takes rows n, n + 16, n + 32 and so on, 8 pixels behind lane n - 1. As 16
+ * lags make one row, lane 0 follows lane 15 in the same way, and lanes are idle only at the very start and
+ * end.
+ *
+ * Work goes in blocks of steps: copy each lane's pixels, transpose so that a step is one vector, find their
+ * shares, diffuse, and transpose back. The result is that of a plain scan in reading order.
+ */
 #include "kernels/families/sdpf_dither.h"
 
 #include <string.h>
 
-static void dither_channel(const uint8_t *samples, const struct dither_tables *tables, uint8_t *colours)
+enum {
+    CHANNELS = 3,
+    LANES = 16,
+    LAG = DITHER_SIDE / LANES, /* in steps; also the run of pixels that is copied at once */
+    LANE_PIXELS = DITHER_SIDE * DITHER_SIDE / LANES,
+    ALL_STEPS = LANE_PIXELS + LANES * LAG,
+    STEPS = 64, /* in a block, which keeps it in the first-level cache */
+    STEP_SAMPLES = CHANNELS * LANES,
+    PIXELS = STEPS * LANES,
+    SAMPLES = CHANNELS * PIXELS
+};
+
+/* Each is indexed by [step][channel][lane]. */
+struct block {
+    int16_t levels[SAMPLES];
+    int16_t right[SAMPLES];
+    int16_t down_left[SAMPLES];
+};
+
+/* Errors on their way, in 128ths of a level. */
+struct errors {
+    int16_t right[CHANNELS][LANES];
+    int16_t down[CHANNELS][LANES];           /* waits a step for the next pixel's down-left share */
+    int16_t above[LAG][CHANNELS][2 * LANES]; /* by the step, modulo LAG, and the lane that will take it */
+};
+
+/* Transposes LANES rows into rows of LANES. Two rounds of this do it, and each is a vector interleave. */
+static inline void interleave_quarters(const uint8_t *restrict in, uint8_t *restrict out, size_t size)
 {
-    int from_above[DITHER_SIDE + 1] = {0};
-    for (size_t y = 0; y < DITHER_SIDE; y++) {
-        int from_left = 0;
-        for (size_t x = 0; x < DITHER_SIDE; x++) {
-            const size_t at = y * DITHER_SIDE + x;
-            const int level = tables->linear[samples[3 * at]];
-            const int carried = (from_left + from_above[x + 1] + DITHER_WHOLE / 2) >> 7;
-            const int value = level + (carried < -128 ? -128 : carried > 127 ? 127 : carried);
-            const int lit = value > 127;
-            const int error = value - 255 * lit;
-            const int folded = level < 128 ? level : 255 - level;
-            from_left = error * tables->right[folded];
-            from_above[x] += error * tables->down_left[folded];
-            from_above[x + 1] = error * (DITHER_WHOLE - tables->right[folded] - tables->down_left[folded]);
-            colours[at] = (uint8_t)(2 * colours[at] + lit);
+    for (size_t i = 0; i < size / 4; i++)
+        for (size_t quarter = 0; quarter < 4; quarter++)
+            out[4 * i + quarter] = in[quarter * (size / 4) + i];
+}
+
+static inline void separate_quarters(const uint8_t *restrict in, uint8_t *restrict out, size_t size)
+{
+    for (size_t i = 0; i < size / 4; i++)
+        for (size_t quarter = 0; quarter < 4; quarter++)
+            out[quarter * (size / 4) + i] = in[4 * i + quarter];
+}
+
+#if defined(KERNELS_AVX2) || defined(KERNELS_AVX512)
+#include "kernels/x86/sdpf_dither_shares.h"
+#else
+static void look_up_shares(const struct dither_shares *restrict shares, struct block *restrict block)
+{
+    for (size_t i = 0; i < SAMPLES; i++) {
+        const size_t level = (uint16_t)block->levels[i], folded = level < 128 ? level : 255 - level;
+        block->right[i] = shares->right[folded];
+        block->down_left[i] = shares->down_left[folded];
+    }
+}
+#endif
+
+/* How many pixels a lane has done before a step. From LANE_PIXELS up, wrapped round or not, it is idle. */
+static inline size_t progress(size_t lane, size_t step)
+{
+    return step - lane * LAG;
+}
+
+static inline size_t pixel_at(size_t lane, size_t done)
+{
+    return (done / DITHER_SIDE * LANES + lane) * DITHER_SIDE + done % DITHER_SIDE;
+}
+
+static void read_levels(const uint8_t *restrict rgb, size_t first_step, struct block *restrict block)
+{
+    uint8_t *by_lane = (uint8_t *)block->right, *halfway = by_lane + SAMPLES, *by_step = by_lane;
+    for (size_t lane = 0; lane < LANES; lane++)
+        for (size_t step = 0; step < STEPS; step += LAG) {
+            const size_t done = progress(lane, first_step + step);
+            uint8_t *run = by_lane + CHANNELS * (lane * STEPS + step);
+            if (done < LANE_PIXELS)
+                memcpy(run, rgb + CHANNELS * pixel_at(lane, done), (size_t)CHANNELS * LAG);
+            else
+                memset(run, 0, (size_t)CHANNELS * LAG);
+        }
+    interleave_quarters(by_lane, halfway, SAMPLES);
+    interleave_quarters(halfway, by_step, SAMPLES);
+    for (size_t i = 0; i < SAMPLES; i++)
+        block->levels[i] = dither_linear_level(by_step[i]);
+}
+
+static void find_shares(const struct dither_shares *shares, size_t first_step, struct block *block)
+{
+    look_up_shares(shares, block);
+
+    /* In each run one lane starts a row and the next ends one. Shares that would leave the picture go down.
+     */
+    for (size_t step = 0; step < STEPS; step += LAG) {
+        const size_t starting = (first_step + step) / LAG % LANES, ending = (starting + 1) % LANES;
+        for (size_t channel = 0; channel < CHANNELS; channel++) {
+            block->down_left[step * STEP_SAMPLES + channel * LANES + starting] = 0;
+            block->right[(step + LAG - 1) * STEP_SAMPLES + channel * LANES + ending] = 0;
         }
     }
 }
 
-static void dither(const uint8_t *rgb, const struct dither_tables *tables, uint8_t *colours)
+/* Shares from different pixels can add up to more than one. Clamping what is carried keeps all in 16 bits. */
+static inline int16_t carried_levels(int16_t from_left, int16_t from_above)
 {
-    memset(colours, 0, (size_t)DITHER_SIDE * DITHER_SIDE);
-    for (size_t channel = 0; channel < 3; channel++)
-        dither_channel(rgb + channel, tables, colours);
+    int16_t carried = (int16_t)((int16_t)(from_left + from_above + DITHER_WHOLE / 2) >> 7);
+    carried = (int16_t)(carried < INT8_MIN ? INT8_MIN : carried);
+    return (int16_t)(carried > INT8_MAX ? INT8_MAX : carried);
+}
+
+/* Gives -1 where the channel is lit, and 0 elsewhere. */
+static inline void diffuse_channel(const struct block *restrict block, size_t at,
+                                   const int16_t *restrict above, int16_t *restrict right,
+                                   int16_t *restrict down, int16_t *restrict below, int16_t *restrict lit)
+{
+#pragma GCC unroll 1
+    for (size_t lane = 0; lane < LANES; lane++) {
+        const int16_t value = (int16_t)(block->levels[at + lane] + carried_levels(right[lane], above[lane]));
+        lit[lane] = (int16_t)(value > 127 ? -1 : 0);
+        const int16_t error = (int16_t)(value - (lit[lane] & 255));
+        const int16_t down_left = (int16_t)(error * block->down_left[at + lane]);
+        right[lane] = (int16_t)(error * block->right[at + lane]);
+        below[lane + 1] = (int16_t)(down[lane] + down_left);
+        down[lane] = (int16_t)(error * DITHER_WHOLE - right[lane] - down_left);
+    }
+}
+
+static void diffuse(const struct block *restrict block, struct errors *restrict errors,
+                    uint8_t *restrict by_step)
+{
+    int16_t colours[PIXELS];
+    for (size_t step = 0; step < STEPS; step++) {
+        int16_t lit[CHANNELS][LANES];
+#pragma GCC unroll 3
+        for (size_t channel = 0; channel < CHANNELS; channel++) {
+            diffuse_channel(block, step * STEP_SAMPLES + channel * LANES, errors->above[step % LAG][channel],
+                            errors->right[channel], errors->down[channel],
+                            errors->above[(step + LAG - 1) % LAG][channel], lit[channel]);
+
+            /* The last lane feeds the first. Midway between writing and reading, the copy stalls neither. */
+            int16_t *midway = errors->above[(step + LAG / 2) % LAG][channel];
+            midway[0] = midway[LANES];
+        }
+#pragma GCC unroll 1
+        for (size_t lane = 0; lane < LANES; lane++)
+            colours[step * LANES + lane] =
+                (int16_t)((lit[0][lane] & 4) | (lit[1][lane] & 2) | (lit[2][lane] & 1));
+    }
+    for (size_t i = 0; i < PIXELS; i++)
+        by_step[i] = (uint8_t)colours[i];
+}
+
+static void write_colours(uint8_t *restrict by_step, size_t first_step, uint8_t *restrict colours)
+{
+    uint8_t halfway[PIXELS];
+    uint8_t *by_lane = by_step;
+    separate_quarters(by_step, halfway, PIXELS);
+    separate_quarters(halfway, by_lane, PIXELS);
+    for (size_t lane = 0; lane < LANES; lane++)
+        for (size_t step = 0; step < STEPS; step += LAG) {
+            const size_t done = progress(lane, first_step + step);
+            if (done < LANE_PIXELS)
+                memcpy(colours + pixel_at(lane, done), by_lane + lane * STEPS + step, LAG);
+        }
+}
+
+static void dither(const uint8_t *rgb, const struct dither_shares *shares, uint8_t *colours)
+{
+    _Alignas(64) struct block block;
+    _Alignas(64) struct errors errors = {0};
+    _Alignas(64) uint8_t by_step[PIXELS];
+    for (size_t first_step = 0; first_step < ALL_STEPS; first_step += STEPS) {
+        read_levels(rgb, first_step, &block);
+        find_shares(shares, first_step, &block);
+        diffuse(&block, &errors, by_step);
+        write_colours(by_step, first_step, colours);
+    }
 }
 
 const struct sdpf_dither_kernels LEVEL_SYMBOL(sdpf_dither_kernels) = {.dither = dither};
