@@ -8,6 +8,8 @@
 
 #define CODEC_HEAD_SIZE 4096
 #define CODEC_HASH_SIZE 16
+#define CODEC_FULL_SIZE UINT32_MAX /* a short side that reduces nothing */
+#define CODEC_LONGEST_SHAPE 64
 
 struct picture {
     struct image image; /* upright, in sRGB, and perhaps reduced */
@@ -35,8 +37,9 @@ struct metadata {
 stipple_status codec_identify(const uint8_t *head, size_t size, const char **format, stipple_error *error);
 
 /*
- * Decodes as cheaply as it can while keeping `short_side` pixels on the short side, where the original has
- * them. Descriptors and thumbnails ask for SQUARE_SIDE. Release the result with image_release.
+ * Decodes, as cheaply as it can, to `short_side` pixels on the short side, and never enlarges. The long side
+ * keeps the shape, up to CODEC_LONGEST_SHAPE times `short_side`. Descriptors and thumbnails ask for
+ * SQUARE_SIDE. Release the result with image_release.
  */
 stipple_status codec_decode(const uint8_t *bytes, size_t size, uint32_t short_side, struct picture *picture,
                             stipple_error *error);
@@ -56,5 +59,10 @@ stipple_status codec_read_sidecar(const uint8_t *bytes, size_t size, struct text
 
 /* Replaces the contents of `jpeg` with the catalogue's thumbnail of a decoded picture. */
 stipple_status codec_make_thumbnail(const struct image *image, struct buffer *jpeg, stipple_error *error);
+
+/* These too replace the contents of their buffer. JPEG quality runs from 1 to 100. */
+stipple_status codec_encode_jpeg(const struct image *image, int quality, struct buffer *jpeg,
+                                 stipple_error *error);
+stipple_status codec_encode_png(const struct image *image, struct buffer *png, stipple_error *error);
 
 #endif

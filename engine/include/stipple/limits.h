@@ -3,6 +3,7 @@
 #define STIPPLE_LIMITS_H
 
 #define STIPPLE_MAX_PIXELS 500000000        /* width times height of an image */
+#define STIPPLE_MAX_IMAGE_SIDE 1000000      /* its width, or its height */
 #define STIPPLE_MAX_FILE_BYTES 1073741824   /* an image file */
 #define STIPPLE_MAX_JPEG_SCANS 500          /* passes in a progressive JPEG */
 #define STIPPLE_MAX_METADATA_BYTES 16777216 /* a sidecar, or one block of metadata in an image */

@@ -1,0 +1,48 @@
+#include "codec/canvas.h"
+
+#include "codec/codec.h"
+#include "kernels/families/image.h"
+
+#include <stipple/limits.h>
+
+stipple_status canvas_set_size(struct canvas *canvas, uint32_t width, uint32_t height, stipple_error *error)
+{
+    if ((uint64_t)width * height > STIPPLE_MAX_PIXELS || size_max(width, height) > STIPPLE_MAX_IMAGE_SIDE)
+        return FAIL(error, STIPPLE_TOO_LARGE,
+                    "the image is %ux%u, past the limit of %d megapixels and %d pixels a side", width, height,
+                    STIPPLE_MAX_PIXELS / 1000000, STIPPLE_MAX_IMAGE_SIDE);
+    if (!width || !height)
+        return FAIL(error, STIPPLE_DAMAGED, "the image has no pixels");
+    canvas->width = width;
+    canvas->height = height;
+    return STIPPLE_OK;
+}
+
+static uint32_t reduced_side(uint64_t side, uint64_t shortest, uint64_t short_side)
+{
+    const uint64_t scaled = shortest > short_side ? (side * short_side + shortest / 2) / shortest : side;
+    const uint64_t longest = short_side * CODEC_LONGEST_SHAPE;
+    return (uint32_t)(scaled < longest ? scaled : longest);
+}
+
+stipple_status canvas_start(struct canvas *canvas, uint32_t width, uint32_t height, uint32_t reduction,
+                            stipple_error *error)
+{
+    const size_t shortest = size_min(width, height);
+    return resizer_start(&canvas->resizer, width, height, reduction,
+                         reduced_side(width, shortest, canvas->short_side),
+                         reduced_side(height, shortest, canvas->short_side), error);
+}
+
+void canvas_push_row(struct canvas *canvas, const uint8_t *row, size_t channels)
+{
+    struct resizer *resizer = &canvas->resizer;
+    if (channels == 4) {
+        canvas->has_alpha = true;
+        kernels_get()->image->flatten(row, resizer->row_size / 3, canvas->backdrop,
+                                      resizer_next_row(resizer));
+    } else {
+        memcpy(resizer_next_row(resizer), row, resizer->row_size);
+    }
+    resizer_push_row(resizer);
+}

@@ -1,0 +1,32 @@
+/* Where a format's decoder puts its rows: it checks the limits, flattens transparency and shrinks. */
+#ifndef STIPPLE_CODEC_CANVAS_H
+#define STIPPLE_CODEC_CANVAS_H
+
+#include "codec/span.h"
+#include "image/resizer.h"
+
+struct canvas {
+    /* What is asked of the decoder. */
+    uint32_t short_side;
+    uint8_t backdrop; /* the grey level behind transparent pixels */
+    struct span profile;
+
+    /* Of the original, before any orientation. */
+    uint32_t width;
+    uint32_t height;
+
+    bool has_alpha;
+    struct resizer resizer;
+};
+
+/* Takes the original's size, and refuses one past the limit. Call it before any costly work. */
+stipple_status canvas_set_size(struct canvas *canvas, uint32_t width, uint32_t height, stipple_error *error);
+
+/* Gets ready for the rows of the original, or of a smaller preview, shrunk by `reduction` (resizer.h). */
+stipple_status canvas_start(struct canvas *canvas, uint32_t width, uint32_t height, uint32_t reduction,
+                            stipple_error *error);
+
+/* Takes a row of RGB or RGBA. A decoder that can write RGB anywhere may use the resizer directly. */
+void canvas_push_row(struct canvas *canvas, const uint8_t *row, size_t channels);
+
+#endif

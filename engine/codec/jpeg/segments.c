@@ -1,0 +1,97 @@
+#include "codec/jpeg/segments.h"
+
+enum {
+    MARKER_FIRST_FRAME = 0xc0,
+    MARKER_FIRST_RESTART = 0xd0,
+    MARKER_APP0 = 0xe0,
+    MARKER_APP1 = 0xe1,
+    MARKER_APP2 = 0xe2,
+    MARKER_APP13 = 0xed,
+    MARKER_APP14 = 0xee,
+    EXTENDED_XMP_HEADER = 40, /* a digest, the full size and an offset */
+    MOST_PROFILE_PIECES = 256
+};
+
+/* Stuffed zeros, fill bytes and restart markers all belong to the coded data. */
+static bool starts_segment(uint8_t code)
+{
+    return code >= MARKER_FIRST_FRAME && code != 0xff &&
+           (code < MARKER_FIRST_RESTART || code >= MARKER_START_OF_IMAGE);
+}
+
+static size_t find_marker(struct span rest)
+{
+    for (size_t at = 0; at + 1 < rest.size; at++) {
+        const uint8_t *found = memchr(rest.bytes + at, 0xff, rest.size - 1 - at);
+        if (!found)
+            break;
+        at = (size_t)(found - rest.bytes);
+        if (starts_segment(found[1]))
+            return at;
+    }
+    return rest.size;
+}
+
+struct segment segments_next(struct span *rest)
+{
+    struct segment segment = {.before = span_take(rest, find_marker(*rest))};
+    segment.whole = *rest;
+    segment.marker = (uint8_t)span_take_big_endian(rest, 2);
+    if (segment.marker != MARKER_START_OF_IMAGE && segment.marker != MARKER_END_OF_IMAGE)
+        segment.payload = span_take(rest, size_max(span_take_big_endian(rest, 2), 2) - 2);
+    segment.whole.size -= rest->size;
+    return segment;
+}
+
+static void add_metadata(struct segment segment, struct parts *parts, struct span *profile_pieces)
+{
+    struct span payload = segment.payload;
+    if (segment.marker == MARKER_APP1 && span_skip(&payload, SPAN_OF("Exif\0"))) {
+        span_take(&payload, 1);
+        parts_add(parts, PART_EXIF, payload);
+    } else if (segment.marker == MARKER_APP1 &&
+               span_skip(&payload, SPAN_OF("http://ns.adobe.com/xap/1.0/\0"))) {
+        parts_add(parts, parts->blocks[PART_XMP].size ? PART_EXTENDED_XMP : PART_XMP, payload);
+    } else if (segment.marker == MARKER_APP1 &&
+               span_skip(&payload, SPAN_OF("http://ns.adobe.com/xmp/extension/\0"))) {
+        span_take(&payload, EXTENDED_XMP_HEADER);
+        parts_add(parts, PART_EXTENDED_XMP, payload);
+    } else if (segment.marker == MARKER_APP2 && span_skip(&payload, SPAN_OF("ICC_PROFILE\0"))) {
+        const uint32_t number = span_take_big_endian(&payload, 1);
+        span_take(&payload, 1);
+        profile_pieces[number] = payload;
+    } else if (segment.marker == MARKER_APP13 && span_skip(&payload, SPAN_OF("Photoshop 3.0\0"))) {
+        parts_add(parts, PART_IPTC, payload);
+    }
+}
+
+/* Adobe's segment says how colour is coded. Its usual value, YCbCr, is also the default. */
+static bool changes_colour(struct segment segment)
+{
+    return segment.marker == MARKER_APP14 && span_has_at(segment.payload, 0, SPAN_OF("Adobe")) &&
+           !span_has_at(segment.payload, 11, SPAN_OF("\1"));
+}
+
+/* What follows the end marker, such as a gain map or a motion photo's video, is no part of the picture. */
+stipple_status segments_find_parts(struct span file, struct parts *parts, stipple_error *error)
+{
+    (void)error;
+    struct span profile_pieces[MOST_PROFILE_PIECES] = {{0}};
+    for (bool in_scan = false, in_header = true; in_header || parts->picture;) {
+        const struct segment segment = segments_next(&file);
+        if (in_scan)
+            parts_add_picture(parts, segment.before);
+        if (!segment.marker || segment.marker == MARKER_END_OF_IMAGE)
+            break;
+        if (segment.marker < MARKER_APP0 || changes_colour(segment))
+            parts_add_picture(parts, segment.whole);
+        else if (in_header)
+            add_metadata(segment, parts, profile_pieces);
+        in_scan = segment.marker == MARKER_START_OF_SCAN;
+        in_header = in_header && !in_scan;
+    }
+    for (size_t i = 0; i < MOST_PROFILE_PIECES; i++)
+        if (profile_pieces[i].size > 0)
+            parts_add(parts, PART_ICC, profile_pieces[i]);
+    return STIPPLE_OK;
+}

@@ -1,0 +1,25 @@
+/* The marker segments of a JPEG file (ITU-T T.81, annex B). */
+#ifndef STIPPLE_CODEC_JPEG_SEGMENTS_H
+#define STIPPLE_CODEC_JPEG_SEGMENTS_H
+
+#include "codec/parts.h"
+
+enum {
+    MARKER_START_OF_IMAGE = 0xd8,
+    MARKER_END_OF_IMAGE = 0xd9,
+    MARKER_START_OF_SCAN = 0xda
+};
+
+struct segment {
+    struct span before; /* a scan's coded data, or else stray bytes */
+    uint8_t marker;     /* 0 if the bytes ran out first */
+    struct span whole;  /* from the marker on */
+    struct span payload;
+};
+
+/* Removes the next segment from `rest`. */
+struct segment segments_next(struct span *rest);
+
+stipple_status segments_find_parts(struct span file, struct parts *parts, stipple_error *error);
+
+#endif

@@ -1,0 +1,148 @@
+/* Keywords and the date from an XMP packet, through expat. */
+#include "codec/metadata/blocks.h"
+#include "codec/metadata/fields.h"
+
+#include <expat.h>
+#include <stipple/limits.h>
+
+/* Expat joins a namespace and a name with this. */
+#define JOINER ' '
+#define LIST_ITEM "http://www.w3.org/1999/02/22-rdf-syntax-ns# li"
+
+struct property {
+    const char *name;
+    bool is_date;
+    char level_separator; /* in a hierarchical keyword */
+};
+
+static const struct property properties[] = {
+    {"http://purl.org/dc/elements/1.1/ subject", false, '|'},
+    {"http://ns.adobe.com/lightroom/1.0/ hierarchicalSubject", false, '|'},
+    {"http://www.digikam.org/ns/1.0/ TagsList", false, '/'},
+    {"http://ns.microsoft.com/photo/1.0/ LastKeywordXMP", false, '/'},
+    {"http://ns.adobe.com/exif/1.0/ DateTimeOriginal", true, 0},
+    {"http://ns.adobe.com/photoshop/1.0/ DateCreated", true, 0},
+};
+
+struct reading {
+    XML_Parser parser;
+    struct metadata *metadata;
+    size_t depth;
+    const struct property *property; /* the one that is open, if any */
+    struct buffer text;
+    stipple_status status;
+    bool is_complete;
+};
+
+static const struct property *find_property(const char *name)
+{
+    for (size_t i = 0; i < COUNT_OF(properties); i++)
+        if (strcmp(name, properties[i].name) == 0)
+            return &properties[i];
+    return NULL;
+}
+
+static void keep_status(struct reading *reading, stipple_status status)
+{
+    if (status == STIPPLE_OK)
+        return;
+    reading->status = status;
+    XML_StopParser(reading->parser, XML_FALSE);
+}
+
+static void add_text(void *context, const char *text, int size)
+{
+    struct reading *reading = context;
+    if (reading->property)
+        keep_status(reading, buffer_append(&reading->text, text, (size_t)size, NULL));
+}
+
+/* Hierarchies are all spelt as Lightroom spells them, so that each program's copy gives the same keyword. */
+static void use_text(struct reading *reading)
+{
+    struct buffer *text = &reading->text;
+    if (reading->property->is_date) {
+        fields_set_date(reading->metadata, span_of_buffer(text));
+    } else {
+        for (size_t i = 0; i < text->size; i++)
+            if (text->bytes[i] == (uint8_t)reading->property->level_separator)
+                text->bytes[i] = '|';
+        keep_status(reading,
+                    fields_add_keyword(&reading->metadata->xmp_keywords, span_of_buffer(text), NULL));
+    }
+    text->size = 0;
+}
+
+static void start_element(void *context, const char *name, const char **attributes)
+{
+    struct reading *reading = context;
+    reading->depth++;
+    reading->text.size = 0;
+    if (reading->property)
+        return;
+
+    /* A simple value may be written as an attribute. */
+    for (; *attributes; attributes += 2) {
+        reading->property = find_property(attributes[0]);
+        add_text(reading, attributes[1], (int)strlen(attributes[1]));
+        if (reading->property)
+            use_text(reading);
+    }
+    reading->property = find_property(name);
+}
+
+static void end_element(void *context, const char *name)
+{
+    struct reading *reading = context;
+    const bool closes = reading->property && strcmp(name, reading->property->name) == 0;
+    if (closes || (reading->property && strcmp(name, LIST_ITEM) == 0))
+        use_text(reading);
+    if (closes)
+        reading->property = NULL;
+
+    /* Writers pad packets with all sorts of bytes, so what follows the root is not read. */
+    reading->is_complete = --reading->depth == 0;
+    if (reading->is_complete)
+        XML_StopParser(reading->parser, XML_FALSE);
+}
+
+/* XMP allows no document type, and with none there are no entities to expand. */
+static void refuse_document_type(void *context, const char *name, const char *system, const char *public,
+                                 int has_subset)
+{
+    (void)name, (void)system, (void)public, (void)has_subset;
+    keep_status(context, STIPPLE_DAMAGED);
+}
+
+static stipple_status explain(const struct reading *reading, stipple_error *error)
+{
+    const enum XML_Error fault = XML_GetErrorCode(reading->parser);
+    if (reading->status == STIPPLE_NO_MEMORY || fault == XML_ERROR_NO_MEMORY)
+        return FAIL_NO_MEMORY(error);
+    if (reading->is_complete)
+        return STIPPLE_OK;
+    return FAIL(error, STIPPLE_DAMAGED, "damaged XMP, at line %lu: %s",
+                (unsigned long)XML_GetCurrentLineNumber(reading->parser),
+                reading->status == STIPPLE_OK ? XML_ErrorString(fault) : "a DOCTYPE is not allowed");
+}
+
+stipple_status xmp_read(struct span packet, struct metadata *metadata, stipple_error *error)
+{
+    if (packet.size > STIPPLE_MAX_METADATA_BYTES)
+        return FAIL(error, STIPPLE_TOO_LARGE, "the XMP is past the limit of %d MiB",
+                    STIPPLE_MAX_METADATA_BYTES >> 20);
+    struct reading reading = {.parser = XML_ParserCreateNS(NULL, JOINER), .metadata = metadata};
+    if (!reading.parser)
+        return FAIL_NO_MEMORY(error);
+    XML_SetUserData(reading.parser, &reading);
+    XML_SetElementHandler(reading.parser, start_element, end_element);
+    XML_SetCharacterDataHandler(reading.parser, add_text);
+    XML_SetStartDoctypeDeclHandler(reading.parser, refuse_document_type);
+    XML_Parse(reading.parser, (const char *)packet.bytes, (int)packet.size, XML_TRUE);
+
+    const stipple_status status = explain(&reading, error);
+    XML_ParserFree(reading.parser);
+    buffer_release(&reading.text);
+    fields_sort_keywords(&metadata->xmp_keywords);
+    return status;
+}

@@ -1,0 +1,152 @@
+/* libpng reaches the chunks after the pixels only by decoding them, so the chunks are walked here. */
+#include "codec/png/chunks.h"
+
+#include <ctype.h>
+#include <stipple/limits.h>
+
+#define ZLIB_CONST
+#include <zlib.h>
+
+enum {
+    SIGNATURE_SIZE = 8,
+    CHECKSUM_SIZE = 4,
+    INFLATE_STEP = 16384,
+    MOST_PACKED_CHUNKS = 8 /* that are unpacked, so that a file full of them cannot take long */
+};
+
+/* ImageMagick and Exiv2 keep metadata in text chunks, in hexadecimal. */
+static const struct text_chunk {
+    const char *keyword;
+    enum part part;
+    bool is_hexadecimal;
+} text_chunks[] = {
+    {"XML:com.adobe.xmp", PART_XMP, false},     {"Raw profile type xmp", PART_EXTENDED_XMP, true},
+    {"Raw profile type exif", PART_EXIF, true}, {"Raw profile type APP1", PART_EXIF, true},
+    {"Raw profile type iptc", PART_IPTC, true}, {"Raw profile type 8bim", PART_IPTC, true},
+};
+
+struct walk {
+    struct parts *parts;
+    struct buffer unpacked;
+    size_t packed_chunks;
+};
+
+/* Removes the bytes up to and including `end`, and gives those before it. */
+static struct span take_through(struct span *span, uint8_t end)
+{
+    const uint8_t *found = span->size ? memchr(span->bytes, end, span->size) : NULL;
+    const struct span taken = span_take(span, found ? (size_t)(found - span->bytes) : span->size);
+    span_take(span, 1);
+    return taken;
+}
+
+/* Gives nothing if the stream is damaged or too large. */
+static struct span unpack(struct walk *walk, struct span packed)
+{
+    if (++walk->packed_chunks > MOST_PACKED_CHUNKS)
+        return (struct span){0};
+    struct buffer *out = &walk->unpacked;
+    z_stream stream = {.next_in = packed.bytes, .avail_in = (uInt)packed.size};
+    int result = inflateInit(&stream);
+    for (out->size = 0; result == Z_OK && out->size <= STIPPLE_MAX_METADATA_BYTES;
+         out->size = stream.total_out) {
+        if (buffer_reserve(out, INFLATE_STEP, NULL) != STIPPLE_OK) {
+            result = Z_MEM_ERROR;
+            break;
+        }
+        stream.next_out = out->bytes + out->size;
+        stream.avail_out = INFLATE_STEP;
+        result = inflate(&stream, Z_NO_FLUSH);
+    }
+    inflateEnd(&stream);
+    walk->parts->out_of_memory |= result == Z_MEM_ERROR;
+    return result == Z_STREAM_END ? span_of_buffer(out) : (struct span){0};
+}
+
+/* The digits follow an empty line, a line with a name and a line with a size. */
+static void add_hexadecimal(struct parts *parts, enum part part, struct span text)
+{
+    for (int line = 0; line < 3; line++)
+        take_through(&text, '\n');
+    uint8_t *bytes = array_zeroed(text.size / 2 + 1, 1);
+    parts->out_of_memory |= !bytes;
+    size_t digits = 0;
+    for (size_t i = 0; bytes && i < text.size; i++) {
+        const int digit = text.bytes[i];
+        if (isxdigit(digit)) {
+            bytes[digits / 2] =
+                (uint8_t)(bytes[digits / 2] << 4 | (digit <= '9' ? digit - '0' : (digit & 7) + 9));
+            digits++;
+        }
+    }
+    parts_add(parts, part, (struct span){bytes, digits / 2});
+    free(bytes);
+}
+
+static const struct text_chunk *find_text_chunk(struct span keyword)
+{
+    for (size_t i = 0; i < COUNT_OF(text_chunks); i++)
+        if (keyword.size == strlen(text_chunks[i].keyword) &&
+            memcmp(keyword.bytes, text_chunks[i].keyword, keyword.size) == 0)
+            return &text_chunks[i];
+    return NULL;
+}
+
+/* `kind` is the first letter of tEXt, zTXt or iTXt. */
+static void add_text(struct walk *walk, uint8_t kind, struct span text)
+{
+    const struct text_chunk *known = find_text_chunk(take_through(&text, 0));
+    if (!known || !parts_want(walk->parts, known->part) || walk->parts->blocks[known->part].size > 0)
+        return;
+    const bool is_packed = kind == 'z' || (kind == 'i' && span_take_big_endian(&text, 1));
+    if (kind != 't')
+        span_take(&text, 1); /* the method of compression */
+    for (int field = 0; kind == 'i' && field < 2; field++)
+        take_through(&text, 0); /* the language, and the translated keyword */
+    if (is_packed)
+        text = unpack(walk, text);
+    if (known->is_hexadecimal)
+        add_hexadecimal(walk->parts, known->part, text);
+    else
+        parts_add(walk->parts, known->part, text);
+}
+
+static bool is(struct span type, const char *name)
+{
+    return memcmp(type.bytes, name, type.size) == 0;
+}
+
+static void add_chunk(struct walk *walk, struct span type, struct span data)
+{
+    if (is(type, "IDAT") || is(type, "fdAT")) {
+        parts_add_picture(walk->parts, data); /* however it is split into chunks */
+    } else if (is(type, "IHDR") || is(type, "PLTE") || is(type, "tRNS")) {
+        parts_add_picture(walk->parts, type);
+        parts_add_picture(walk->parts, data);
+    } else if (is(type, "eXIf")) {
+        parts_add(walk->parts, PART_EXIF, data);
+    } else if (is(type, "iCCP") && parts_want(walk->parts, PART_ICC)) {
+        take_through(&data, 0);
+        span_take(&data, 1);
+        parts_add(walk->parts, PART_ICC, unpack(walk, data));
+    } else if (is(type, "tEXt") || is(type, "zTXt") || is(type, "iTXt")) {
+        add_text(walk, type.bytes[0], data);
+    }
+}
+
+stipple_status chunks_find_parts(struct span file, struct parts *parts, stipple_error *error)
+{
+    (void)error;
+    struct walk walk = {.parts = parts};
+    span_take(&file, SIGNATURE_SIZE);
+    for (;;) {
+        const uint32_t size = span_take_big_endian(&file, 4);
+        const struct span type = span_take(&file, 4);
+        if (type.size < 4 || is(type, "IEND"))
+            break;
+        add_chunk(&walk, type, span_take(&file, size));
+        span_take(&file, CHECKSUM_SIZE);
+    }
+    buffer_release(&walk.unpacked);
+    return STIPPLE_OK;
+}
