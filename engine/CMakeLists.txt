@@ -10,6 +10,18 @@ add_library(stipple_core OBJECT ${core_sources} kernels/cpu.c)
 target_link_libraries(stipple_core PUBLIC PkgConfig::CODECS ${LIBSVM_LIBRARY} Threads::Threads m)
 include(codec/Formats.cmake OPTIONAL)
 
+file(GLOB schema_files CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/schema/*.sql)
+stipple_embed(${CMAKE_CURRENT_BINARY_DIR}/schema.c schema_files ${schema_files})
+target_sources(stipple_core PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/schema.c)
+
+# The layers that call SQLite, which the extension compiles again for itself.
+file(GLOB_RECURSE sqlite_sources CONFIGURE_DEPENDS store/*.c catalogue/*.c sql/*.c)
+list(FILTER sqlite_sources EXCLUDE REGEX "/sql/extension\\.c$")
+add_library(stipple_catalogue OBJECT ${sqlite_sources})
+target_link_libraries(stipple_catalogue PUBLIC PkgConfig::SQLITE)
+
 add_library(stipple_static STATIC ${kernel_objects})
-target_link_libraries(stipple_static PUBLIC stipple_core)
+target_link_libraries(stipple_static PUBLIC stipple_core stipple_catalogue)
 target_include_directories(stipple_static PUBLIC include)
+
+include(sql/Extension.cmake OPTIONAL)

@@ -11,7 +11,7 @@ __attribute__((format(printf, 3, 4))) void error_write(stipple_error *error, sti
 void error_name(stipple_error *error, const char *subject);
 
 /* Fills in `error` and gives `status`. A macro, so that static analysis sees the value. */
-#define FAIL(error, status, ...) (error_write(error, status, __VA_ARGS__), (status))
+#define FAIL(error, status, ...) (error_write(error, status, __VA_ARGS__), (stipple_status)(status))
 #define FAIL_NO_MEMORY(error) FAIL(error, STIPPLE_NO_MEMORY, "out of memory; free some, or use fewer threads")
 
 /* Returns a failure to the caller. Only for functions that hold nothing to release. */

@@ -1,0 +1,63 @@
+#include "base/file.h"
+
+#include "base/memory.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+#include <unistd.h>
+
+enum {
+    PIPE_STEP = 65536
+};
+
+stipple_status file_open(const char *path, int *file, stipple_error *error)
+{
+    *file = open(path, O_RDONLY | O_CLOEXEC);
+    if (*file >= 0)
+        return STIPPLE_OK;
+    if (errno == ENOENT || errno == ENOTDIR)
+        return FAIL(error, STIPPLE_NOT_FOUND, "no such file");
+    return FAIL(error, STIPPLE_IO, "cannot be opened: %s", strerror(errno));
+}
+
+stipple_status file_read_up_to(int file, size_t size, struct buffer *contents, stipple_error *error)
+{
+    if (size > contents->size)
+        TRY(buffer_reserve(contents, size - contents->size, error));
+    while (contents->size < size) {
+        const ssize_t got = read(file, contents->bytes + contents->size, size - contents->size);
+        if (got == 0)
+            break;
+        if (got > 0)
+            contents->size += (size_t)got;
+        else if (errno != EINTR)
+            return FAIL(error, STIPPLE_IO, "cannot be read: %s", strerror(errno));
+    }
+    return STIPPLE_OK;
+}
+
+stipple_status file_read_rest(int file, size_t limit, struct buffer *contents, stipple_error *error)
+{
+    struct stat status;
+    uint64_t expected = fstat(file, &status) == 0 ? (uint64_t)status.st_size : 0;
+    /* Asking for one byte more than expected finds the end, and a pipe has no size to expect. */
+    while (expected <= limit && contents->size <= limit) {
+        const size_t wanted = size_max((size_t)expected, contents->size) + 1;
+        TRY(file_read_up_to(file, wanted, contents, error));
+        if (contents->size < wanted)
+            return STIPPLE_OK;
+        expected = size_min(limit, contents->size + contents->size / 2 + PIPE_STEP);
+    }
+    return FAIL(error, STIPPLE_TOO_LARGE, "larger than the limit of %zu MiB", limit >> 20);
+}
+
+stipple_status file_read(const char *path, size_t limit, struct buffer *contents, stipple_error *error)
+{
+    int file;
+    TRY(file_open(path, &file, error));
+    contents->size = 0;
+    const stipple_status status = file_read_rest(file, limit, contents, error);
+    close(file);
+    return status;
+}

@@ -1,0 +1,65 @@
+#include "store/check.h"
+
+#include "catalogue/catalogue.h"
+#include "codec/codec.h"
+
+#include <stdio.h>
+
+struct inspection {
+    stipple_catalogue *catalogue;
+    stipple_fault_visitor *visit;
+    void *context;
+    uint64_t faults;
+    uint64_t thumbnails;
+    uint64_t broken_thumbnails;
+};
+
+static void note_fault(void *context, const char *fault)
+{
+    struct inspection *inspection = context;
+    inspection->faults++;
+    if (inspection->visit)
+        inspection->visit(inspection->context, fault);
+}
+
+static stipple_status check_thumbnail(void *context, int64_t image_id, const uint8_t *jpeg, size_t size,
+                                      stipple_error *error)
+{
+    (void)image_id;
+    struct inspection *inspection = context;
+    struct picture picture;
+    const stipple_status status = jpeg ? codec_decode(jpeg, size, 1, &picture, error) : STIPPLE_DAMAGED;
+    if (status == STIPPLE_NO_MEMORY)
+        return status;
+    if (status == STIPPLE_OK)
+        image_release(&picture.image);
+    else
+        inspection->broken_thumbnails++;
+    return catalogue_report(inspection->catalogue, "Checking", ++inspection->thumbnails, 0, error);
+}
+
+static stipple_status inspect(struct inspection *inspection, stipple_error *error)
+{
+    struct store *store = &inspection->catalogue->store;
+    TRY(store_check(store, note_fault, inspection, error));
+    TRY(store_visit_thumbnails(store, check_thumbnail, inspection, error));
+    if (inspection->broken_thumbnails > 0) {
+        char fault[64];
+        snprintf(fault, sizeof fault, "%llu thumbnails cannot be decoded",
+                 (unsigned long long)inspection->broken_thumbnails);
+        note_fault(inspection, fault);
+    }
+    if (inspection->faults > 0)
+        return FAIL(error, STIPPLE_DAMAGED,
+                    "%s: the catalogue is damaged; restore a backup, or export its labels and index again",
+                    store_path(store));
+    return STIPPLE_OK;
+}
+
+stipple_status stipple_check(stipple_catalogue *catalogue, stipple_fault_visitor *visit, void *context,
+                             stipple_error *error)
+{
+    struct inspection inspection = {.catalogue = catalogue, .visit = visit, .context = context};
+    TRY(store_begin_read(&catalogue->store, error));
+    return store_end(&catalogue->store, inspect(&inspection, error), error);
+}

@@ -1,0 +1,16 @@
+/* The inside of a describer. */
+#ifndef STIPPLE_CATALOGUE_DESCRIBER_H
+#define STIPPLE_CATALOGUE_DESCRIBER_H
+
+#include "catalogue/kinds.h"
+
+struct stipple_describer {
+    stipple_catalogue *catalogue; /* may be NULL */
+    struct kind kind;
+};
+
+/* Describes an image of any size. Safe on several threads at once. */
+stipple_status describer_describe(const stipple_describer *describer, const struct image *image, void *vector,
+                                  stipple_error *error);
+
+#endif

@@ -1,0 +1,191 @@
+/* stipple_index: records the paths and their options, then runs the steps of a scan. */
+#include "base/path.h"
+#include "catalogue/index/disk.h"
+#include "catalogue/index/scan.h"
+
+#include <stipple/labels.h>
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+
+stipple_status stipple_index_check_options(const stipple_index_options *options, stipple_error *error)
+{
+    if (options->path_count == 0 && (options->labels || options->label_from_folder != STIPPLE_AS_BEFORE ||
+                                     options->label_pattern || options->excludes))
+        return FAIL(error, STIPPLE_INVALID, "name the paths that the label and exclude options are for");
+    for (size_t i = 0; i < options->path_count; i++)
+        if (!options->paths[i][0])
+            return FAIL(error, STIPPLE_INVALID, "a path cannot be empty");
+    for (size_t i = 0; options->labels && i < options->label_count; i++)
+        TRY(stipple_label_check(options->labels[i], error));
+    if (options->label_pattern && options->label_pattern[0]) {
+        regex_t regex;
+        TRY(rules_compile_pattern(options->label_pattern, &regex, error));
+        regfree(&regex);
+    }
+    return STIPPLE_OK;
+}
+
+/* Joins items into lines. Globs lose a leading "./" and trailing slashes, which no catalogued path has. */
+static stipple_status join_lines(const char *const *items, size_t count, bool are_globs, struct buffer *lines,
+                                 stipple_error *error)
+{
+    for (size_t i = 0; items && i < count; i++) {
+        const char *item = items[i] + (are_globs && strncmp(items[i], "./", 2) == 0 ? 2 : 0);
+        size_t size = strlen(item);
+        while (are_globs && size > 0 && item[size - 1] == '/')
+            size--;
+        TRY(buffer_append(lines, "\n", i > 0, error));
+        TRY(buffer_append(lines, item, size, error));
+    }
+    return items ? buffer_append(lines, "", 1, error) : STIPPLE_OK;
+}
+
+static stipple_status add_root(struct scan *scan, const char *given, const struct root_row *root,
+                               stipple_error *error)
+{
+    struct stat status;
+    const int cause = disk_stat(root->path, &status) == 0 ? 0 : errno;
+    bool is_known = false;
+    TRY(store_knows_path(scan->store, root->path, &is_known, error));
+    if (cause && !is_known)
+        return FAIL(error, STIPPLE_NOT_FOUND, "%s: %s", given, strerror(cause));
+    if (!cause && !is_known && S_ISDIR(status.st_mode))
+        TRY(scan_follow_remount(scan, root->path, error));
+    TRY(text_list_add(&scan->scopes, root->path, strlen(root->path), error));
+    return store_put_root(scan->store, root, error);
+}
+
+static stipple_status add_roots(struct scan *scan, const stipple_index_options *options, stipple_error *error)
+{
+    struct buffer labels = {0}, excludes = {0};
+    stipple_status status = join_lines(options->labels, options->label_count, false, &labels, error);
+    if (status == STIPPLE_OK)
+        status = join_lines(options->excludes, options->exclude_count, true, &excludes, error);
+    for (size_t i = 0; status == STIPPLE_OK && i < options->path_count; i++) {
+        char *absolute = path_absolute(options->paths[i]);
+        char *text = absolute ? text_from_path(absolute) : NULL;
+        const struct root_row root = {text,
+                                      true,
+                                      (const char *)labels.bytes,
+                                      options->label_from_folder,
+                                      options->label_pattern,
+                                      (const char *)excludes.bytes};
+        status = text ? add_root(scan, options->paths[i], &root, error) : FAIL_NO_MEMORY(error);
+        free(text);
+        free(absolute);
+    }
+    buffer_release(&labels);
+    buffer_release(&excludes);
+    return status;
+}
+
+static bool is_under_wanted(const struct root *root)
+{
+    while ((root = root->parent))
+        if (root->is_wanted)
+            return true;
+    return false;
+}
+
+/* Keeps the outermost of the paths given, in their order; with none, takes the outermost roots. */
+static stipple_status choose_scopes(struct scan *scan, stipple_error *error)
+{
+    struct rules *rules = &scan->rules;
+    struct text_list *scopes = &scan->scopes;
+    const bool wants_all = scopes->count == 0;
+    for (size_t i = 0; wants_all && i < rules->count; i++)
+        TRY(text_list_add(scopes, rules->roots[i].path, strlen(rules->roots[i].path), error));
+
+    for (size_t i = 0; i < scopes->count; i++) {
+        struct root *root = rules_find(rules, scopes->items[i], strlen(scopes->items[i]));
+        if (root && !root->is_wanted)
+            root->is_wanted = true;
+        else
+            scopes->items[i][0] = '\0';
+    }
+    size_t kept = 0;
+    for (size_t i = 0; i < scopes->count; i++) {
+        char *path = scopes->items[i];
+        if (path[0] && !is_under_wanted(rules_find(rules, path, strlen(path))))
+            scopes->items[kept++] = path;
+        else
+            free(path);
+    }
+    scopes->count = kept;
+    return STIPPLE_OK;
+}
+
+static stipple_status prepare(struct scan *scan, const stipple_index_options *options, stipple_error *error)
+{
+    TRY(rules_load(scan->store, &scan->rules, error));
+    TRY(add_roots(scan, options, error));
+    rules_release(&scan->rules);
+    TRY(rules_load(scan->store, &scan->rules, error));
+    return choose_scopes(scan, error);
+}
+
+static stipple_status survey(struct scan *scan, stipple_error *error)
+{
+    TRY(scan_begin(scan->store, error));
+    for (size_t i = 0; i < scan->scopes.count; i++)
+        TRY(scan_survey(scan, scan->scopes.items[i], error));
+    /* A path that was asked for by name is visited even under a folder that is left out. */
+    for (size_t i = 0; i < scan->rules.count; i++) {
+        const struct root *root = &scan->rules.roots[i];
+        struct stat status;
+        if (root->is_named && !root->is_visited && is_under_wanted(root) &&
+            disk_stat(root->path, &status) == 0)
+            TRY(scan_survey(scan, root->path, error));
+    }
+    for (size_t i = 0; i < scan->scopes.count; i++)
+        TRY(scan_survey_unseen(scan, scan->scopes.items[i], error));
+    for (size_t i = 0; i < scan->mount_points.count; i++)
+        TRY(store_put_root(scan->store, &(struct root_row){.path = scan->mount_points.items[i]}, error));
+    return STIPPLE_OK;
+}
+
+static stipple_status count_unread(struct scan *scan, stipple_error *error)
+{
+    for (size_t i = 0; i < scan->scopes.count; i++)
+        TRY(scan_count_unread(scan->store, scan->scopes.items[i], &scan->counts, error));
+    return STIPPLE_OK;
+}
+
+static stipple_status run(struct scan *scan, const stipple_index_options *options, stipple_error *error)
+{
+    TRY(stipple_index_check_options(options, error));
+    if (stat(store_path(scan->store), &scan->own_file) != 0)
+        return FAIL(error, STIPPLE_IO, "%s: %s", store_path(scan->store), strerror(errno));
+    TRY(kinds_prepare(scan->catalogue, error));
+    TRY(stipple_describer_create(scan->catalogue, STANDARD_KINDS, &scan->describer, error));
+    TRY(store_begin(scan->store, error));
+    TRY(store_end(scan->store, prepare(scan, options, error), error));
+
+    TRY(survey(scan, error));
+    /* The files of a root that was relocated just now were counted as moved. */
+    scan->counts.moved =
+        scan->counts.moved < scan->counts.unchanged ? scan->counts.moved : scan->counts.unchanged;
+    scan->counts.unchanged -= scan->counts.moved;
+    TRY(scan_do_chores(scan, error));
+    TRY(scan_settle_moves(scan, error));
+    TRY(store_begin_read(scan->store, error));
+    TRY(store_end(scan->store, count_unread(scan, error), error));
+    return kinds_complete(scan->catalogue, options->descriptor, error);
+}
+
+stipple_status stipple_index(stipple_catalogue *catalogue, const stipple_index_options *options,
+                             stipple_index_counts *counts, stipple_error *error)
+{
+    struct scan scan = {.catalogue = catalogue, .store = &catalogue->store, .retry = options->retry};
+    const stipple_status status = run(&scan, options, error);
+    if (counts)
+        *counts = scan.counts;
+    rules_release(&scan.rules);
+    stipple_describer_destroy(scan.describer);
+    text_list_release(&scan.scopes);
+    text_list_release(&scan.mount_points);
+    id_list_release(&scan.added_arrivals);
+    return status;
+}

@@ -1,0 +1,42 @@
+/*
+ * One run of the indexer, in three steps. The survey compares folders with the catalogue and lists chores,
+ * opening no file. The chores are then done on all threads and committed in batches. Last, files that
+ * vanished are matched with those that appeared.
+ */
+#ifndef STIPPLE_INDEX_SCAN_H
+#define STIPPLE_INDEX_SCAN_H
+
+#include "base/ids.h"
+#include "catalogue/describer.h"
+#include "catalogue/index/rules.h"
+#include "store/scan.h"
+
+#include <sys/stat.h>
+
+struct scan {
+    stipple_catalogue *catalogue;
+    struct store *store;
+    bool retry;
+    struct rules rules;
+    stipple_describer *describer;
+    struct stat own_file;          /* the catalogue's; closing it after a read would drop its locks */
+    struct text_list scopes;       /* what to visit; none lies under another */
+    struct text_list mount_points; /* found by the survey */
+    struct id_list added_arrivals; /* new paths of known images, which may turn out to have moved */
+    uint64_t surveyed;
+    stipple_index_counts counts;
+};
+
+/* Lists the chores for one of the scopes, or a root under it. */
+stipple_status scan_survey(struct scan *scan, const char *path, stipple_error *error);
+
+/* Lists the chores for the known folders of a scope that the survey did not come upon. */
+stipple_status scan_survey_unseen(struct scan *scan, const char *scope, stipple_error *error);
+
+stipple_status scan_do_chores(struct scan *scan, stipple_error *error);
+stipple_status scan_settle_moves(struct scan *scan, stipple_error *error);
+
+/* If a folder that is new to the catalogue holds the files of a root that is offline, relocates that root. */
+stipple_status scan_follow_remount(struct scan *scan, const char *folder, stipple_error *error);
+
+#endif

@@ -1,0 +1,51 @@
+#include <stipple/photos.h>
+
+#include "catalogue/catalogue.h"
+#include "store/files.h"
+#include "store/images.h"
+#include "store/photos.h"
+#include "store/selection.h"
+
+#include <stdlib.h>
+
+stipple_status stipple_photos_each(stipple_catalogue *catalogue, const stipple_filter *filter,
+                                   stipple_photo_visitor *visit, void *context, stipple_error *error)
+{
+    struct store *store = &catalogue->store;
+    TRY(store_begin_read(store, error));
+    struct selection selection;
+    stipple_status status = selection_make(store, filter, &selection, error);
+    if (status == STIPPLE_OK)
+        status = selection_list_everything(store, &selection, error);
+    for (size_t i = 0; status == STIPPLE_OK && i < selection.files.count; i++)
+        status = store_visit_file(store, selection.files.items[i], visit, context, error);
+    selection_release(&selection);
+    return store_end(store, status, error);
+}
+
+stipple_status stipple_photos_find(stipple_catalogue *catalogue, const char *path, int64_t *image_id,
+                                   stipple_error *error)
+{
+    char *text;
+    TRY(store_resolve_path(&catalogue->store, path, &text, error));
+    int64_t file_id = 0;
+    const stipple_status status = store_find_file(&catalogue->store, text, &file_id, image_id, error);
+    free(text);
+    if (status == STIPPLE_OK && file_id == 0)
+        return FAIL(error, STIPPLE_NOT_FOUND, "%s: not in the catalogue", path);
+    return status;
+}
+
+stipple_status stipple_thumbnail(stipple_catalogue *catalogue, int64_t image_id, void **jpeg, size_t *size,
+                                 stipple_error *error)
+{
+    struct buffer thumbnail = {0};
+    stipple_status status = store_get_thumbnail(&catalogue->store, image_id, &thumbnail, error);
+    if (status == STIPPLE_OK && thumbnail.size == 0)
+        status = FAIL(error, STIPPLE_NOT_FOUND, "image %lld has no thumbnail", (long long)image_id);
+    if (status != STIPPLE_OK)
+        buffer_release(&thumbnail);
+    *jpeg = thumbnail.bytes;
+    *size = thumbnail.size;
+    return status;
+}

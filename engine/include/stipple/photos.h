@@ -1,0 +1,58 @@
+/* Looking up catalogued photos. A photo is a file; an image is a picture, which several files can hold. */
+#ifndef STIPPLE_PHOTOS_H
+#define STIPPLE_PHOTOS_H
+
+#include <stipple/catalogue.h>
+
+/* Picks the photos that meet every condition given. A zeroed filter, or NULL, picks them all. */
+typedef struct stipple_filter {
+    const char *where;        /* a read-only SQL condition on the view `photos` */
+    const char *label;        /* one of the photo's labels */
+    const char *const *paths; /* files or folders; one that holds no photo is STIPPLE_NOT_FOUND */
+    size_t path_count;
+    const int64_t *image_ids;
+    size_t image_count;
+} stipple_filter;
+
+typedef enum stipple_state {
+    STIPPLE_PRESENT,
+    STIPPLE_OFFLINE, /* on a disk that is not there now, or never a file, as a camera's frame is */
+    STIPPLE_MISSING
+} stipple_state;
+
+/* "present", "offline" or "missing". */
+STIPPLE_API const char *stipple_state_name(stipple_state state);
+
+/* A row of the view `photos`, with its labels. Borrowed: valid only during the call that is given it. */
+typedef struct stipple_photo {
+    int64_t image_id;
+    int64_t file_id;
+    const char *path;
+    stipple_state state;
+    uint32_t width;
+    uint32_t height;
+    uint64_t bytes;
+    const char *format;   /* these three may be NULL */
+    const char *taken_at; /* ISO 8601 */
+    const char *camera;
+    const char *const *labels; /* sorted, each once */
+    size_t label_count;
+} stipple_photo;
+
+/* A failure that the visitor returns ends the visit, and is passed on. */
+typedef stipple_status stipple_photo_visitor(void *context, const stipple_photo *photo, stipple_error *error);
+
+/* Visits photos in the order in which they were indexed. */
+STIPPLE_API stipple_status stipple_photos_each(stipple_catalogue *catalogue, const stipple_filter *filter,
+                                               stipple_photo_visitor *visit, void *context,
+                                               stipple_error *error);
+
+/* The image that a file held when it was last indexed. STIPPLE_NOT_FOUND if it never was. */
+STIPPLE_API stipple_status stipple_photos_find(stipple_catalogue *catalogue, const char *path,
+                                               int64_t *image_id, stipple_error *error);
+
+/* An image's stored thumbnail, a JPEG to be released with free. STIPPLE_NOT_FOUND if it has none. */
+STIPPLE_API stipple_status stipple_thumbnail(stipple_catalogue *catalogue, int64_t image_id, void **jpeg,
+                                             size_t *size, stipple_error *error);
+
+#endif

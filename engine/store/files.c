@@ -1,0 +1,104 @@
+#include "store/files.h"
+
+#include "base/path.h"
+#include "store/statement.h"
+
+const char *stipple_state_name(stipple_state state)
+{
+    return state == STIPPLE_PRESENT ? "present" : state == STIPPLE_OFFLINE ? "offline" : "missing";
+}
+
+stipple_status store_put_folder_of(struct store *store, const char *path, int64_t *folder_id,
+                                   stipple_error *error)
+{
+    char *folder = path_folder(path[0] == '/' ? path : "");
+    if (!folder)
+        return FAIL_NO_MEMORY(error);
+    stipple_status status =
+        store_integer(store, "SELECT id FROM folders WHERE path = ?", ARGS(TEXT(folder)), folder_id, error);
+    if (status == STIPPLE_OK && *folder_id == 0) {
+        status = store_run(store, "INSERT INTO folders (path) VALUES (?)", ARGS(TEXT(folder)), error);
+        *folder_id = store_last_id(store);
+    }
+    free(folder);
+    return status;
+}
+
+stipple_status store_find_file(struct store *store, const char *path, int64_t *file_id, int64_t *image_id,
+                               stipple_error *error)
+{
+    struct rows rows =
+        store_select(store, "SELECT id, image_id FROM files WHERE path = ?", ARGS(TEXT(path)), error);
+    const bool is_found = rows_next(&rows);
+    *file_id = is_found ? rows_integer(&rows, 0) : 0;
+    *image_id = is_found ? rows_integer(&rows, 1) : 0;
+    return rows_finish(&rows);
+}
+
+stipple_status store_put_file(struct store *store, const struct file_row *file, int64_t *file_id,
+                              stipple_error *error)
+{
+    static const struct metadata none;
+    const struct metadata *metadata = file->metadata ? file->metadata : &none;
+    const struct file_marks *marks = &file->marks;
+    int64_t folder_id = 0;
+    TRY(store_put_folder_of(store, file->path, &folder_id, error));
+    TRY(store_run(
+        store,
+        "INSERT INTO files (path, folder_id, image_id, state, bytes, modified, inode, rules_stamp, "
+        "sidecar_stamp,"
+        " taken_at, camera, latitude, longitude)"
+        " VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, nullif(?10, ''), nullif(?11, ''), ?12, ?13)"
+        " ON CONFLICT (path) DO UPDATE SET image_id = ?3, state = ?4, bytes = ?5, modified = ?6, inode = ?7,"
+        " rules_stamp = ?8, sidecar_stamp = ?9, taken_at = nullif(?10, ''), camera = nullif(?11, ''),"
+        " latitude = ?12, longitude = ?13",
+        ARGS(TEXT(file->path), INTEGER(folder_id), INTEGER(file->image_id),
+             TEXT(file->path[0] == '/' ? "present" : "offline"), INTEGER(marks->bytes),
+             INTEGER(marks->modified), INTEGER(marks->inode), INTEGER(marks->rules_stamp),
+             INTEGER(marks->sidecar_stamp), TEXT(metadata->taken_at), TEXT(metadata->camera),
+             metadata->has_position ? REAL(metadata->latitude) : NULL_VALUE,
+             metadata->has_position ? REAL(metadata->longitude) : NULL_VALUE),
+        error));
+    return store_integer(store, "SELECT id FROM files WHERE path = ?", ARGS(TEXT(file->path)), file_id,
+                         error);
+}
+
+stipple_status store_refresh_file(struct store *store, int64_t file_id, const struct file_marks *marks,
+                                  stipple_error *error)
+{
+    return store_run(
+        store,
+        "UPDATE files SET state = 'present', inode = ?, rules_stamp = ?, sidecar_stamp = ? WHERE id = ?",
+        ARGS(INTEGER(marks->inode), INTEGER(marks->rules_stamp), INTEGER(marks->sidecar_stamp),
+             INTEGER(file_id)),
+        error);
+}
+
+stipple_status store_set_file_state(struct store *store, int64_t file_id, stipple_state state,
+                                    stipple_error *error)
+{
+    return store_run(store, "UPDATE files SET state = ?1 WHERE id = ?2 AND state <> ?1",
+                     ARGS(TEXT(stipple_state_name(state)), INTEGER(file_id)), error);
+}
+
+stipple_status store_delete_file(struct store *store, int64_t file_id, stipple_error *error)
+{
+    return store_run(store, "DELETE FROM files WHERE id = ?", ARGS(INTEGER(file_id)), error);
+}
+
+stipple_status store_put_skipped(struct store *store, const struct skipped_row *skipped, stipple_error *error)
+{
+    int64_t folder_id = 0;
+    TRY(store_put_folder_of(store, skipped->path, &folder_id, error));
+    return store_run(store, "INSERT OR REPLACE INTO skipped_files VALUES (?, ?, ?, ?, ?, ?)",
+                     ARGS(TEXT(skipped->path), INTEGER(folder_id),
+                          skipped->marks ? INTEGER(skipped->marks->bytes) : NULL_VALUE,
+                          skipped->marks ? INTEGER(skipped->marks->modified) : NULL_VALUE,
+                          TEXT(skipped->format), TEXT(skipped->reason)),
+                     error);
+}
+
+stipple_status store_delete_skipped(struct store *store, const char *path, stipple_error *error)
+{
+    return store_run(store, "DELETE FROM skipped_files WHERE path = ?", ARGS(TEXT(path)), error);
+}

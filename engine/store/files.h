@@ -1,0 +1,60 @@
+/* The places where images were seen. Paths here are catalogue text (see text_from_path). */
+#ifndef STIPPLE_STORE_FILES_H
+#define STIPPLE_STORE_FILES_H
+
+#include "codec/codec.h"
+#include "store/store.h"
+
+#include <stipple/photos.h>
+
+/* The column `state` as a stipple_state. */
+#define SQL_STATE "CASE state WHEN 'present' THEN 0 WHEN 'offline' THEN 1 ELSE 2 END"
+
+/* What a scan compares to tell that a file needs no work. */
+struct file_marks {
+    int64_t bytes;
+    int64_t modified;
+    int64_t inode;
+    int64_t rules_stamp;
+    int64_t sidecar_stamp;
+};
+
+struct file_row {
+    const char *path; /* one that is not absolute is only a name, and is stored as offline */
+    int64_t image_id;
+    struct file_marks marks;
+    const struct metadata *metadata; /* may be NULL */
+};
+
+/* Both ids are 0 if no file has that path. */
+stipple_status store_find_file(struct store *store, const char *path, int64_t *file_id, int64_t *image_id,
+                               stipple_error *error);
+
+/* Adds the file, or changes the one with that path. */
+stipple_status store_put_file(struct store *store, const struct file_row *file, int64_t *file_id,
+                              stipple_error *error);
+
+/* Marks a file as present, with these marks. */
+stipple_status store_refresh_file(struct store *store, int64_t file_id, const struct file_marks *marks,
+                                  stipple_error *error);
+
+stipple_status store_set_file_state(struct store *store, int64_t file_id, stipple_state state,
+                                    stipple_error *error);
+stipple_status store_delete_file(struct store *store, int64_t file_id, stipple_error *error);
+
+struct skipped_row {
+    const char *path;
+    const struct file_marks *marks; /* NULL to try the file again in every scan */
+    const char *format;             /* may be NULL */
+    const char *reason;             /* NULL if it is no picture, and so no problem */
+};
+
+stipple_status store_put_skipped(struct store *store, const struct skipped_row *skipped,
+                                 stipple_error *error);
+stipple_status store_delete_skipped(struct store *store, const char *path, stipple_error *error);
+
+/* The id of the folder that holds `path`, added if need be. */
+stipple_status store_put_folder_of(struct store *store, const char *path, int64_t *folder_id,
+                                   stipple_error *error);
+
+#endif

@@ -1,0 +1,136 @@
+#include "store/labels.h"
+
+#include "store/statement.h"
+
+#include <string.h>
+
+stipple_status store_give_label(struct store *store, int64_t image_id, const char *label, bool *is_new,
+                                stipple_error *error)
+{
+    const struct arguments pair = ARGS(INTEGER(image_id), TEXT(label));
+    TRY(store_run(store, "DELETE FROM removed_labels WHERE image_id = ? AND label = ?", pair, error));
+    TRY(store_run(store, "INSERT OR IGNORE INTO image_labels VALUES (?, ?, 'user')", pair, error));
+    if (is_new)
+        *is_new = store_changes(store) > 0;
+    return STIPPLE_OK;
+}
+
+stipple_status store_take_label(struct store *store, int64_t image_id, const char *label, bool *had_it,
+                                stipple_error *error)
+{
+    const struct arguments pair = ARGS(INTEGER(image_id), TEXT(label));
+    TRY(store_run(store, "DELETE FROM image_labels WHERE image_id = ? AND label = ?", pair, error));
+    *had_it = store_changes(store) > 0;
+    TRY(store_run(
+        store,
+        "DELETE FROM file_labels WHERE file_id IN (SELECT id FROM files WHERE image_id = ?) AND label = ?",
+        pair, error));
+    *had_it = *had_it || store_changes(store) > 0;
+    return *had_it ? store_run(store, "INSERT OR IGNORE INTO removed_labels VALUES (?, ?)", pair, error)
+                   : STIPPLE_OK;
+}
+
+stipple_status store_offer_label(struct store *store, int64_t image_id, const char *label,
+                                 stipple_error *error)
+{
+    return store_run(store,
+                     "INSERT OR IGNORE INTO image_labels SELECT ?1, ?2, 'user'"
+                     " WHERE NOT EXISTS (SELECT 1 FROM removed_labels WHERE image_id = ?1 AND label = ?2)",
+                     ARGS(INTEGER(image_id), TEXT(label)), error);
+}
+
+stipple_status store_derive_label(struct store *store, int64_t file_id, const char *label, const char *source,
+                                  stipple_error *error)
+{
+    return store_run(
+        store,
+        "INSERT OR IGNORE INTO file_labels SELECT id, coalesce(new_label, ?2), ?3"
+        " FROM files LEFT JOIN renamed_labels ON old_label = ?2 WHERE id = ?1 AND NOT EXISTS"
+        " (SELECT 1 FROM removed_labels WHERE image_id = files.image_id AND label = coalesce(new_label, ?2))",
+        ARGS(INTEGER(file_id), TEXT(label), TEXT(source)), error);
+}
+
+stipple_status store_clear_derived(struct store *store, int64_t file_id, const char *source,
+                                   stipple_error *error)
+{
+    return store_run(store, "DELETE FROM file_labels WHERE file_id = ? AND source = ?",
+                     ARGS(INTEGER(file_id), TEXT(source)), error);
+}
+
+stipple_status store_copy_labels(struct store *store, int64_t from_image, int64_t to_image,
+                                 stipple_error *error)
+{
+    const struct arguments ids = ARGS(INTEGER(from_image), INTEGER(to_image));
+    TRY(store_run(
+        store,
+        "INSERT OR IGNORE INTO image_labels SELECT ?2, label, source FROM image_labels WHERE image_id = ?1",
+        ids, error));
+    return store_run(
+        store,
+        "INSERT OR IGNORE INTO removed_labels SELECT ?2, label FROM removed_labels WHERE image_id = ?1", ids,
+        error);
+}
+
+stipple_status store_has_label_edits(struct store *store, int64_t image_id, bool *has_edits,
+                                     stipple_error *error)
+{
+    int64_t found = 0;
+    TRY(store_integer(store,
+                      "SELECT 1 FROM image_labels WHERE image_id = ?1"
+                      " UNION ALL SELECT 1 FROM removed_labels WHERE image_id = ?1",
+                      ARGS(INTEGER(image_id)), &found, error));
+    *has_edits = found != 0;
+    return STIPPLE_OK;
+}
+
+stipple_status store_rename_label(struct store *store, const char *old_label, const char *new_label,
+                                  uint64_t *images, stipple_error *error)
+{
+    static const char *const steps[] = {
+        "DELETE FROM removed_labels WHERE label = ?2 AND image_id IN (SELECT image_id FROM photo_labels "
+        "WHERE label = ?1)",
+        "INSERT OR IGNORE INTO removed_labels SELECT image_id, ?2 FROM removed_labels AS removed WHERE label "
+        "= ?1"
+        " AND NOT EXISTS (SELECT 1 FROM photo_labels WHERE image_id = removed.image_id AND label IN (?1, "
+        "?2))",
+        "UPDATE OR REPLACE image_labels SET label = ?2 WHERE label = ?1",
+        "UPDATE OR REPLACE file_labels SET label = ?2 WHERE label = ?1",
+        "UPDATE renamed_labels SET new_label = ?2 WHERE new_label = ?1",
+        "INSERT OR IGNORE INTO renamed_labels VALUES (?1, ?2)",
+        "DELETE FROM renamed_labels WHERE old_label = new_label AND old_label IN (?1, ?2)",
+        "UPDATE roots SET labels = trim(replace(char(10) || labels || char(10), char(10) || ?1 || char(10),"
+        " char(10) || ?2 || char(10)), char(10)) WHERE labels IS NOT NULL",
+    };
+    int64_t count = 0;
+    TRY(store_integer(store, "SELECT count(DISTINCT image_id) FROM photo_labels WHERE label = ?",
+                      ARGS(TEXT(old_label)), &count, error));
+    *images = (uint64_t)count;
+    for (size_t i = 0; count > 0 && i < COUNT_OF(steps); i++)
+        TRY(store_run(store, steps[i], ARGS(TEXT(old_label), TEXT(new_label)), error));
+    return STIPPLE_OK;
+}
+
+stipple_status store_visit_labels(struct store *store, const struct selection *selection,
+                                  stipple_label_visitor *visit, void *context, stipple_error *error)
+{
+    struct rows rows = store_select(store, "SELECT label, file_id FROM photo_labels GROUP BY 1, 2 ORDER BY 1",
+                                    NO_ARGS, error);
+    struct buffer counted = {0};
+    uint64_t photos = 0;
+    while (rows_next(&rows)) {
+        const char *label = rows_text(&rows, 0);
+        if (!selection_has_file(selection, rows_integer(&rows, 1)))
+            continue;
+        if (counted.bytes && strcmp(label, (const char *)counted.bytes) != 0) {
+            rows.status = visit(context, (const char *)counted.bytes, photos, error);
+            photos = counted.size = 0;
+        }
+        if (photos++ == 0 && rows.status == STIPPLE_OK)
+            rows.status = buffer_append(&counted, label, strlen(label) + 1, error);
+    }
+    stipple_status status = rows_finish(&rows);
+    if (status == STIPPLE_OK && photos > 0)
+        status = visit(context, (const char *)counted.bytes, photos, error);
+    buffer_release(&counted);
+    return status;
+}

@@ -1,0 +1,41 @@
+/* Labels, and the record of a person's edits that keeps rescans from undoing them. */
+#ifndef STIPPLE_STORE_LABELS_H
+#define STIPPLE_STORE_LABELS_H
+
+#include "store/selection.h"
+
+#include <stipple/labels.h>
+
+/* A person's word: it overrides an earlier removal. `is_new` may be NULL. */
+stipple_status store_give_label(struct store *store, int64_t image_id, const char *label, bool *is_new,
+                                stipple_error *error);
+
+/* Removes the label from the image and all its files, for good. */
+stipple_status store_take_label(struct store *store, int64_t image_id, const char *label, bool *had_it,
+                                stipple_error *error);
+
+/* A label that a root gives to all its images, unless a person removed it from this one. */
+stipple_status store_offer_label(struct store *store, int64_t image_id, const char *label,
+                                 stipple_error *error);
+
+/* A label read from a file's surroundings, subject to earlier renames and removals. */
+stipple_status store_derive_label(struct store *store, int64_t file_id, const char *label, const char *source,
+                                  stipple_error *error);
+stipple_status store_clear_derived(struct store *store, int64_t file_id, const char *source,
+                                   stipple_error *error);
+
+/* Gives one image the labels that people gave to, and removed from, another. */
+stipple_status store_copy_labels(struct store *store, int64_t from_image, int64_t to_image,
+                                 stipple_error *error);
+
+/* Whether a person gave the image a label or removed one. */
+stipple_status store_has_label_edits(struct store *store, int64_t image_id, bool *has_edits,
+                                     stipple_error *error);
+
+stipple_status store_rename_label(struct store *store, const char *old_label, const char *new_label,
+                                  uint64_t *images, stipple_error *error);
+
+stipple_status store_visit_labels(struct store *store, const struct selection *selection,
+                                  stipple_label_visitor *visit, void *context, stipple_error *error);
+
+#endif

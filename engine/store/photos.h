@@ -1,0 +1,17 @@
+/* Reading photos with their labels. */
+#ifndef STIPPLE_STORE_PHOTOS_H
+#define STIPPLE_STORE_PHOTOS_H
+
+#include "store/store.h"
+
+#include <stipple/photos.h>
+
+/* Visits one file, if it is still there. */
+stipple_status store_visit_file(struct store *store, int64_t file_id, stipple_photo_visitor *visit,
+                                void *context, stipple_error *error);
+
+/* Visits the files of an image, the present ones first. An image that was overwritten has none. */
+stipple_status store_visit_image(struct store *store, int64_t image_id, stipple_photo_visitor *visit,
+                                 void *context, stipple_error *error);
+
+#endif

@@ -1,0 +1,55 @@
+/*
+ * Paths first trade the old folder for a tab, which starts no real path, and then the tab for the new one.
+ * So a folder can move into itself, and rows that are already at the new place can be dealt with between.
+ */
+#include "store/roots.h"
+#include "store/statement.h"
+
+// clang-format off
+#define LIFT(table) \
+    "UPDATE " table " SET path = char(9) || substr(path, length(:old) + 1) WHERE " SQL_WITHIN("path", ":old")
+#define IS_LIFTED(column) "(" column " >= char(9) AND " column " < char(10))"
+#define LANDED(column) "(:new || substr(" column ", 2))"
+#define LAND(table) \
+    "UPDATE OR REPLACE " table " SET path = " LANDED("path") ", folder_id = (SELECT new.id FROM folders AS old" \
+    " JOIN folders AS new ON new.path = " LANDED("old.path") " WHERE old.id = folder_id) WHERE " IS_LIFTED("path")
+
+/* Numbers :old and :new alike in every step, whichever of them it uses. */
+#define STEP(sql) "WITH folders_given AS (SELECT :old, :new) " sql
+
+static const char *const steps[] = {
+    /* A folder that leaves its root takes the root's options along. */
+    STEP("INSERT OR IGNORE INTO roots SELECT :old, 1, labels, label_from_folder, label_pattern, excludes FROM roots"
+         " WHERE " SQL_WITHIN(":old", "path") " AND NOT " SQL_WITHIN(":new", "path")
+         " ORDER BY length(path) DESC LIMIT 1"),
+    /* The folder's own name may be a label. */
+    STEP("UPDATE files SET rules_stamp = NULL WHERE folder_id = (SELECT id FROM folders WHERE path = :old)"),
+    STEP("DELETE FROM skipped_files WHERE path = :old"),
+    STEP(LIFT("roots")),
+    STEP(LIFT("folders")),
+    STEP(LIFT("files") " AND path <> :old"),
+    STEP(LIFT("skipped_files")),
+    /* Where both places were indexed, the old row stays if it is the same image, and otherwise the new. */
+    STEP("DELETE FROM files WHERE id IN (SELECT iif(old.image_id = new.image_id, new.id, old.id) FROM files AS old"
+         " JOIN files AS new ON new.path = " LANDED("old.path") " WHERE " IS_LIFTED("old.path") ")"),
+    STEP("INSERT OR IGNORE INTO folders (path) SELECT " LANDED("path") " FROM folders WHERE " IS_LIFTED("path")),
+    STEP(LAND("files")),
+    STEP(LAND("skipped_files")),
+    STEP("INSERT INTO roots SELECT " LANDED("path") ", is_named, labels, label_from_folder, label_pattern, excludes"
+         " FROM roots WHERE " IS_LIFTED("path") SQL_MERGE_ROOTS),
+    STEP("DELETE FROM roots WHERE " IS_LIFTED("path")),
+    STEP("DELETE FROM folders WHERE " IS_LIFTED("path")),
+};
+// clang-format on
+
+stipple_status store_relocate(struct store *store, const char *old_folder, const char *new_folder,
+                              uint64_t *files, stipple_error *error)
+{
+    int64_t count = 0;
+    TRY(store_integer(store, "SELECT count(*) FROM files WHERE path <> ?1 AND " SQL_WITHIN("path", "?1"),
+                      ARGS(TEXT(old_folder)), &count, error));
+    *files = (uint64_t)count;
+    for (size_t i = 0; count > 0 && i < COUNT_OF(steps); i++)
+        TRY(store_run(store, steps[i], ARGS(TEXT(old_folder), TEXT(new_folder)), error));
+    return STIPPLE_OK;
+}

@@ -1,0 +1,56 @@
+/* The paths that were indexed, with their options. Paths here are catalogue text. */
+#ifndef STIPPLE_STORE_ROOTS_H
+#define STIPPLE_STORE_ROOTS_H
+
+#include "store/store.h"
+
+#include <stipple/index.h>
+
+/* An option that is NULL or STIPPLE_AS_BEFORE is left to the roots above. */
+struct root_row {
+    const char *path;
+    bool is_named;
+    const char *labels; /* one a line */
+    stipple_switch label_from_folder;
+    const char *label_pattern;
+    const char *excludes; /* one a line */
+};
+
+/* Ends an INSERT into `roots`: options that the new row leaves NULL stay as they were. */
+#define SQL_MERGE_ROOTS                                                                                      \
+    " ON CONFLICT DO UPDATE SET is_named = max(is_named, excluded.is_named),"                                \
+    " labels = coalesce(excluded.labels, labels),"                                                           \
+    " label_from_folder = coalesce(excluded.label_from_folder, label_from_folder),"                          \
+    " label_pattern = coalesce(excluded.label_pattern, label_pattern),"                                      \
+    " excludes = coalesce(excluded.excludes, excludes)"
+
+typedef stipple_status root_visitor(void *context, const struct root_row *root, stipple_error *error);
+
+/* In byte order of their paths. */
+stipple_status store_visit_roots(struct store *store, root_visitor *visit, void *context,
+                                 stipple_error *error);
+
+/* Adds the root, or changes the options that are set. */
+stipple_status store_put_root(struct store *store, const struct root_row *root, stipple_error *error);
+
+/* Whether any root or file lies at or under the path. */
+stipple_status store_knows_path(struct store *store, const char *path, bool *is_known, stipple_error *error);
+
+struct placed_file {
+    int64_t id;
+    const char *path;
+    int64_t bytes;
+};
+
+typedef stipple_status placed_file_visitor(void *context, const struct placed_file *file,
+                                           stipple_error *error);
+
+/* Visits up to `limit` files under a folder, or all if it is negative, leaving out the missing ones. */
+stipple_status store_visit_files_under(struct store *store, const char *folder, int64_t limit,
+                                       placed_file_visitor *visit, void *context, stipple_error *error);
+
+/* Rewrites every path at or under `old_folder`, inside the caller's transaction. */
+stipple_status store_relocate(struct store *store, const char *old_folder, const char *new_folder,
+                              uint64_t *files, stipple_error *error);
+
+#endif

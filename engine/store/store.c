@@ -1,0 +1,175 @@
+#include "store/store.h"
+
+#include "store/migrate.h"
+#include "store/statement.h"
+
+#include <errno.h>
+#include <string.h>
+#include <time.h>
+
+enum {
+    LOCK_WAIT_SECONDS = 30,
+    LOCK_POLL_MILLISECONDS = 2
+};
+
+/* SQLite's own handler backs off to 100 ms, and so keeps missing the gaps between an indexer's commits. */
+static int wait_for_lock(void *unused, int attempts)
+{
+    (void)unused;
+    const struct timespec pause = {.tv_nsec = LOCK_POLL_MILLISECONDS * 1000000L};
+    return attempts < LOCK_WAIT_SECONDS * 1000 / LOCK_POLL_MILLISECONDS && nanosleep(&pause, NULL) == 0;
+}
+
+static stipple_status open_connection(struct store *store, const char *path, stipple_access access,
+                                      stipple_error *error)
+{
+    /* "./" keeps SQLite from taking a name for a URI or for ":memory:". */
+    char *literal = sqlite3_mprintf("%s%s", path[0] == '/' ? "" : "./", path);
+    if (!literal)
+        return FAIL_NO_MEMORY(error);
+    /* Readers too ask to write, as undoing a killed writer needs it. SQLite settles for less if it must. */
+    const int flags =
+        SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX | (access == STIPPLE_CREATE ? SQLITE_OPEN_CREATE : 0);
+    const int result = sqlite3_open_v2(literal, &store->connection, flags, NULL);
+    sqlite3_free(literal);
+    if (result == SQLITE_OK)
+        return STIPPLE_OK;
+    if (result == SQLITE_NOMEM)
+        return FAIL_NO_MEMORY(error);
+
+    const int cause = sqlite3_system_errno(store->connection);
+    if (access != STIPPLE_CREATE && cause == ENOENT)
+        return FAIL(error, STIPPLE_NOT_FOUND,
+                    "%s: no such catalogue; make one with `stipple index FOLDER`, or name one with --db",
+                    path);
+    return FAIL(error, STIPPLE_IO, "%s: cannot open the catalogue: %s", path,
+                cause == ENOENT ? "its folder is missing or cannot be written" : strerror(cause));
+}
+
+stipple_status store_open(struct store *store, const char *path, stipple_access access, stipple_error *error)
+{
+    *store = (struct store){0};
+    TRY(open_connection(store, path, access, error));
+    sqlite3_busy_handler(store->connection, wait_for_lock, NULL);
+    sqlite3_db_config(store->connection, SQLITE_DBCONFIG_DEFENSIVE, 1, NULL);
+    sqlite3_db_config(store->connection, SQLITE_DBCONFIG_TRUSTED_SCHEMA, 0, NULL);
+    TRY(migrate_apply(store, access == STIPPLE_CREATE, error));
+
+    /* A batch that fits the cache shuts readers out only while it commits. */
+    return store_script(store,
+                        access == STIPPLE_READ ? "PRAGMA query_only = ON"
+                                               : "PRAGMA secure_delete = FAST; PRAGMA cache_size = -8192",
+                        error);
+}
+
+stipple_status store_borrow(struct store *store, sqlite3 *connection, stipple_error *error)
+{
+    *store = (struct store){.connection = connection, .is_borrowed = true};
+    return migrate_verify(store, error);
+}
+
+void store_close(struct store *store)
+{
+    for (size_t i = 0; i < STORE_CACHED_STATEMENTS; i++)
+        sqlite3_finalize(store->cache[i].statement);
+    if (!store->is_borrowed)
+        sqlite3_close_v2(store->connection);
+    *store = (struct store){0};
+}
+
+const char *store_path(const struct store *store)
+{
+    const char *path = sqlite3_db_filename(store->connection, "main");
+    return path && path[0] ? path : "the database in memory";
+}
+
+static stipple_status begin(struct store *store, const char *outermost, stipple_error *error)
+{
+    if (store->depth > 0 && sqlite3_get_autocommit(store->connection))
+        return FAIL(error, STIPPLE_IO, "%s: an earlier failure undid this transaction", store_path(store));
+    TRY(store_run(store, store->depth > 0 ? "SAVEPOINT nested" : outermost, NO_ARGS, error));
+    store->depth++;
+    return STIPPLE_OK;
+}
+
+stipple_status store_begin(struct store *store, stipple_error *error)
+{
+    if (store->is_borrowed)
+        return FAIL(error, STIPPLE_INVALID, "%s: a borrowed connection is only for reading",
+                    store_path(store));
+    return begin(store, "BEGIN IMMEDIATE", error);
+}
+
+/* Transactions belong to the host, but a statement left on its first row holds the read lock just as well. */
+static stipple_status pin_snapshot(struct store *store, stipple_error *error)
+{
+    if (store->depth == 0 &&
+        (sqlite3_prepare_v2(store->connection, "SELECT 1 FROM (SELECT 1) LEFT JOIN main.sqlite_schema", -1,
+                            &store->pin, NULL) != SQLITE_OK ||
+         sqlite3_step(store->pin) != SQLITE_ROW)) {
+        const stipple_status status = store_fail(store, error);
+        sqlite3_finalize(store->pin);
+        return status;
+    }
+    store->depth++;
+    return STIPPLE_OK;
+}
+
+stipple_status store_begin_read(struct store *store, stipple_error *error)
+{
+    return store->is_borrowed ? pin_snapshot(store, error) : begin(store, "BEGIN", error);
+}
+
+stipple_status store_end(struct store *store, stipple_status status, stipple_error *error)
+{
+    if (store->is_borrowed) {
+        if (--store->depth == 0)
+            sqlite3_finalize(store->pin);
+        return status;
+    }
+    const bool is_outermost = --store->depth == 0;
+    if (status == STIPPLE_OK)
+        status = store_run(store, is_outermost ? "COMMIT" : "RELEASE nested", NO_ARGS, error);
+    /* After a full disk, SQLite has already rolled everything back, and this fails harmlessly. */
+    if (status != STIPPLE_OK)
+        store_script(store, is_outermost ? "ROLLBACK" : "ROLLBACK TO nested; RELEASE nested", NULL);
+    return status;
+}
+
+stipple_status store_fail(const struct store *store, stipple_error *error)
+{
+    const char *path = store_path(store);
+    const char *message = sqlite3_errmsg(store->connection);
+    switch (sqlite3_errcode(store->connection) & 0xff) {
+    case SQLITE_NOMEM:
+        return FAIL_NO_MEMORY(error);
+    case SQLITE_BUSY:
+    case SQLITE_LOCKED:
+        return FAIL(error, STIPPLE_BUSY, "%s: locked by another program; end its transaction and try again",
+                    path);
+    case SQLITE_FULL:
+        return FAIL(error, STIPPLE_IO,
+                    "%s: the disk is full; what was saved is safe, so free some space and try again", path);
+    case SQLITE_READONLY:
+        return FAIL(error, STIPPLE_IO, "%s: the catalogue is read-only; work on a copy that can be written",
+                    path);
+    case SQLITE_IOERR:
+    case SQLITE_CANTOPEN:
+        return FAIL(error, STIPPLE_IO,
+                    "%s: %s (%s); what was saved is safe, so check the disk and its free space", path,
+                    message, strerror(sqlite3_system_errno(store->connection)));
+    case SQLITE_NOTADB:
+        return FAIL(error, STIPPLE_UNSUPPORTED, "%s: not a stipple catalogue; name another file with --db",
+                    path);
+    case SQLITE_CORRUPT:
+        return FAIL(error, STIPPLE_DAMAGED,
+                    "%s: the catalogue is damaged; restore a backup, or salvage it with sqlite3's .recover",
+                    path);
+    case SQLITE_TOOBIG:
+        return FAIL(error, STIPPLE_TOO_LARGE, "%s: %s", path, message);
+    case SQLITE_INTERRUPT:
+        return FAIL(error, STIPPLE_CANCELLED, "stopped");
+    default:
+        return FAIL(error, STIPPLE_INVALID, "%s: %s", path, message);
+    }
+}

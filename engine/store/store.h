@@ -1,0 +1,46 @@
+/* A connection to a catalogue, for one thread at a time. */
+#ifndef STIPPLE_STORE_H
+#define STIPPLE_STORE_H
+
+#include "base/error.h"
+#include "store/sqlite.h"
+
+#include <stipple/catalogue.h>
+
+#define STORE_CACHED_STATEMENTS 32
+
+struct store {
+    sqlite3 *connection;
+    bool is_borrowed;
+    bool lost_a_column; /* memory ran out while reading text; rows_finish reports it */
+    unsigned depth;     /* of nested store_begin calls */
+    sqlite3_stmt *pin;  /* holds a borrowed connection's read lock */
+    unsigned next_eviction;
+    struct cached_statement {
+        const char *sql;
+        sqlite3_stmt *statement;
+    } cache[STORE_CACHED_STATEMENTS];
+};
+
+/* Migrates an older catalogue, and refuses a foreign or newer file untouched. Close it even on failure. */
+stipple_status store_open(struct store *store, const char *path, stipple_access access, stipple_error *error);
+
+/* Reads through another's connection. Keeps no statement between calls, so its owner can always close it. */
+stipple_status store_borrow(struct store *store, sqlite3 *connection, stipple_error *error);
+
+void store_close(struct store *store);
+
+/* The file's absolute path. */
+const char *store_path(const struct store *store);
+
+/* Transactions nest. store_begin takes the write lock; store_begin_read only fixes what is seen. */
+stipple_status store_begin(struct store *store, stipple_error *error);
+stipple_status store_begin_read(struct store *store, stipple_error *error);
+
+/* Commits if `status` is STIPPLE_OK, and otherwise rolls back. Gives the first failure. */
+stipple_status store_end(struct store *store, stipple_status status, stipple_error *error);
+
+/* Turns SQLite's last error into a message with the file, the cause and the remedy. Never STIPPLE_OK. */
+stipple_status store_fail(const struct store *store, stipple_error *error);
+
+#endif
