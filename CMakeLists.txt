@@ -16,6 +16,8 @@ include(Libraries)
 include(Embed)
 
 add_subdirectory(engine)
+add_subdirectory(cli)
+add_subdirectory(tools)
 
 if(STIPPLE_TESTS AND CMOCKA_FOUND)
   enable_testing()

@@ -1,0 +1,119 @@
+#include "cli/command.h"
+
+#include "cli/output.h"
+#include "cli/progress.h"
+
+#include <errno.h>
+#include <stdarg.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+const char *option_text(const struct invocation *call, const char *name)
+{
+    for (size_t i = call->option_count; i-- > 0;)
+        if (strcmp(call->options[i].name, name) == 0)
+            return call->options[i].value;
+    return NULL;
+}
+
+bool option_given(const struct invocation *call, const char *name)
+{
+    return option_text(call, name) != NULL;
+}
+
+const char **option_all(const struct invocation *call, const char *name, size_t *count)
+{
+    *count = 0;
+    if (!option_given(call, name))
+        return NULL;
+    const char **values = or_exit(calloc(call->option_count, sizeof *values));
+    for (size_t i = 0; i < call->option_count; i++)
+        if (strcmp(call->options[i].name, name) == 0)
+            values[(*count)++] = call->options[i].value;
+    return values;
+}
+
+bool option_integer(const struct invocation *call, const char *name, int64_t lowest, int64_t highest,
+                    int64_t *value)
+{
+    const char *text = option_text(call, name);
+    if (!text)
+        return true;
+    char *end;
+    errno = 0;
+    *value = strtoll(text, &end, 10);
+    if (errno == 0 && end != text && *end == '\0' && *value >= lowest && *value <= highest)
+        return true;
+    usage_error(call, "--%s takes a whole number from %lld to %lld, not '%s'", name, (long long)lowest,
+                (long long)highest, text);
+    return false;
+}
+
+bool option_real(const struct invocation *call, const char *name, double lowest, double highest,
+                 double *value)
+{
+    const char *text = option_text(call, name);
+    if (!text)
+        return true;
+    char *end;
+    *value = strtod(text, &end);
+    if (end != text && *end == '\0' && *value >= lowest && *value <= highest)
+        return true;
+    usage_error(call, "--%s takes a number from %g to %g, not '%s'", name, lowest, highest, text);
+    return false;
+}
+
+bool option_choice(const struct invocation *call, const char *name, const char *const *choices, int *value)
+{
+    const char *text = option_text(call, name);
+    if (!text)
+        return true;
+    char listed[256] = "";
+    for (int i = 0; choices[i]; i++) {
+        if (strcasecmp(text, choices[i]) == 0) {
+            *value = i;
+            return true;
+        }
+        const size_t used = strlen(listed);
+        snprintf(listed + used, sizeof listed - used, "%s%s",
+                 i == 0           ? ""
+                 : choices[i + 1] ? ", "
+                                  : " or ",
+                 choices[i]);
+    }
+    usage_error(call, "--%s takes %s, not '%s'", name, listed, text);
+    return false;
+}
+
+enum exit_status usage_error(const struct invocation *call, const char *format, ...)
+{
+    char problem[1024];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(problem, sizeof problem, format, arguments);
+    va_end(arguments);
+    say("%s", problem);
+    fprintf(stderr, "Try 'stipple %s%s--help'.\n", call->command ? call->command->name : "",
+            call->command ? " " : "");
+    return EXIT_USAGE;
+}
+
+stipple_catalogue *open_catalogue(const struct invocation *call, stipple_access access)
+{
+    stipple_catalogue *catalogue;
+    stipple_error error;
+    if (conclude(stipple_catalogue_open(call->database, access, &catalogue, &error), &error) != EXIT_DONE)
+        return NULL;
+    stipple_catalogue_set_threads(catalogue, call->threads);
+    stipple_catalogue_set_progress(catalogue, progress_show, NULL);
+    return catalogue;
+}
+
+enum exit_status conclude(stipple_status status, const stipple_error *error)
+{
+    if (status == STIPPLE_OK)
+        return EXIT_DONE;
+    say("%s", error->message);
+    return EXIT_FAILED;
+}

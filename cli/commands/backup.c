@@ -1,0 +1,35 @@
+#include "cli/command.h"
+#include "cli/output.h"
+
+#include <stipple/upkeep.h>
+
+static enum exit_status run(const struct invocation *call)
+{
+    if (call->operand_count != 1)
+        return usage_error(call, "name the file to write");
+    stipple_catalogue *catalogue = open_catalogue(call, STIPPLE_READ);
+    if (!catalogue)
+        return EXIT_FAILED;
+    stipple_error error;
+    const stipple_status status =
+        stipple_backup(catalogue, call->operands[0], option_given(call, "force"), &error);
+    stipple_catalogue_close(catalogue);
+    if (status == STIPPLE_OK && call->json)
+        print_json(json_pack("{so}", "backup", json_text(call->operands[0])));
+    return conclude(status, &error);
+}
+
+const struct command backup_command = {
+    .name = "backup",
+    .section = SECTION_UPKEEP,
+    .operands = "FILE",
+    .summary = "copy the catalogue safely, even while it is in use",
+    .details = "The copy is a catalogue: to restore it, use it with --db or copy it back.",
+    .example = "stipple backup /media/spare/photos.db",
+    .options =
+        (const struct option_spec[]){
+            {"force", 0, NULL, "replace FILE if it exists"},
+            {0},
+        },
+    .run = run,
+};

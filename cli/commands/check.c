@@ -1,0 +1,41 @@
+#include "cli/command.h"
+#include "cli/output.h"
+
+#include <stipple/upkeep.h>
+
+static void print_fault(void *context, const char *fault)
+{
+    json_t *faults = context;
+    if (faults) {
+        json_array_append_new(faults, json_text(fault));
+    } else {
+        print_text(stdout, fault);
+        putchar('\n');
+    }
+}
+
+static enum exit_status run(const struct invocation *call)
+{
+    stipple_catalogue *catalogue = open_catalogue(call, STIPPLE_READ);
+    if (!catalogue)
+        return EXIT_FAILED;
+    json_t *faults = call->json ? json_array() : NULL;
+    stipple_error error;
+    const stipple_status status = stipple_check(catalogue, print_fault, faults, &error);
+    stipple_catalogue_close(catalogue);
+    if (faults)
+        print_json(json_pack("{sb so}", "ok", status == STIPPLE_OK, "faults", faults));
+    else if (status == STIPPLE_OK)
+        puts("ok");
+    output_flush();
+    return conclude(status, &error);
+}
+
+const struct command check_command = {
+    .name = "check",
+    .section = SECTION_UPKEEP,
+    .summary = "look for damage in the catalogue",
+    .details = "It reads every page, descriptor, thumbnail and model, and no original.",
+    .example = "stipple check && stipple backup photos-backup.db",
+    .run = run,
+};

@@ -1,0 +1,106 @@
+#include "cli/command.h"
+#include "cli/output.h"
+
+#include <stipple/upkeep.h>
+
+#include <string.h>
+#include <strings.h>
+
+static stipple_status show_photo(void *context, const stipple_photo *photo, stipple_error *error)
+{
+    (void)error;
+    json_t *paths = context;
+    if (paths) {
+        json_array_append_new(paths, json_text(photo->path));
+    } else {
+        printf("%-8s ", stipple_state_name(photo->state));
+        print_text(stdout, photo->path);
+        putchar('\n');
+    }
+    return STIPPLE_OK;
+}
+
+static bool user_agrees(const stipple_prune_counts *counts)
+{
+    output_flush();
+    fprintf(stderr, "Remove %llu photo%s and %llu stored image%s from the catalogue? [y/N] ",
+            (unsigned long long)counts->photos, plural(counts->photos), (unsigned long long)counts->images,
+            plural(counts->images));
+    fflush(stderr);
+    char answer[16];
+    if (!fgets(answer, sizeof answer, stdin)) {
+        fputs("\nThere was no answer; --yes gives one.\n", stderr);
+        return false;
+    }
+    answer[strcspn(answer, " \r\n")] = '\0';
+    return strcasecmp(answer, "y") == 0 || strcasecmp(answer, "yes") == 0;
+}
+
+static enum exit_status prune(const struct invocation *call, stipple_catalogue *catalogue,
+                              const stipple_prune_options *options)
+{
+    json_t *paths = call->json ? json_array() : NULL;
+    stipple_prune_counts counts = {0};
+    stipple_error error;
+    stipple_status status = stipple_prune_preview(catalogue, options, show_photo, paths, &counts, &error);
+    if (counts.spared > 0)
+        say("sparing %llu labelled photo%s; --labelled takes those too", (unsigned long long)counts.spared,
+            plural(counts.spared));
+    const bool removes = status == STIPPLE_OK && counts.photos + counts.images > 0 &&
+                         !option_given(call, "dry-run") &&
+                         (option_given(call, "yes") || user_agrees(&counts));
+    if (removes)
+        status = stipple_prune(catalogue, options, &counts, &error);
+
+    if (status != STIPPLE_OK)
+        json_decref(paths);
+    else if (paths)
+        print_json(json_pack("{sb sI sI sI so}", "removed", removes, "photos", (json_int_t)counts.photos,
+                             "images", (json_int_t)counts.images, "spared", (json_int_t)counts.spared,
+                             "paths", paths));
+    else if (removes)
+        printf("%llu photo%s removed\n", (unsigned long long)counts.photos, plural(counts.photos));
+    else
+        puts("nothing removed");
+    return conclude(status, &error);
+}
+
+static enum exit_status run(const struct invocation *call)
+{
+    const stipple_prune_options options = {
+        .filter = {.where = option_text(call, "where"),
+                   .paths = call->operands,
+                   .path_count = call->operand_count},
+        .offline = option_given(call, "offline"),
+        .labelled = option_given(call, "labelled"),
+        .forget = option_given(call, "forget"),
+    };
+    if (options.forget && !options.filter.where && call->operand_count == 0)
+        return usage_error(call, "--forget needs paths or --where");
+    stipple_catalogue *catalogue = open_catalogue(call, STIPPLE_WRITE);
+    const enum exit_status result = catalogue ? prune(call, catalogue, &options) : EXIT_FAILED;
+    stipple_catalogue_close(catalogue);
+    return result;
+}
+
+const struct command prune_command = {
+    .name = "prune",
+    .section = SECTION_UPKEEP,
+    .operands = "[PATH...]",
+    .summary = "drop missing photos from the catalogue",
+    .details = "It shows what would go, and asks. It spares offline photos, a camera's frames\n"
+               "and whatever a person labelled. No file is ever deleted.",
+    .example = "stipple index && stipple prune\n"
+               "stipple prune --forget ~/Downloads",
+    .options =
+        (const struct option_spec[]){
+            {"yes", 'y', NULL, "do not ask"},
+            {"dry-run", 'n', NULL, "only show what would go"},
+            {"offline", 0, NULL, "take offline photos too"},
+            {"labelled", 0, NULL, "take photos that a person labelled too"},
+            {"forget", 0, NULL, "take the chosen photos even if present, and stop rescanning the paths"},
+            WHERE_OPTION("only these photos"),
+            {0},
+        },
+    .run = run,
+};

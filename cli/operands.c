@@ -1,0 +1,65 @@
+#include "cli/operands.h"
+
+#include "cli/output.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+static bool read_input(char **input, size_t *size)
+{
+    FILE *copy = or_exit(open_memstream(input, size));
+    char block[BUFSIZ];
+    for (size_t got; (got = fread(block, 1, sizeof block, stdin)) > 0;)
+        or_exit(fwrite(block, 1, got, copy) == got ? copy : NULL);
+    const int cause = ferror(stdin) ? errno : 0;
+    or_exit(fclose(copy) == 0 ? *input : NULL);
+    if (cause)
+        say("standard input: %s", strerror(cause));
+    return !cause;
+}
+
+static void split_input(struct path_list *list, size_t size, char separator)
+{
+    char *start = list->input, *const end = list->input + size;
+    if (strncmp(start, "\xef\xbb\xbf", 3) == 0)
+        start += 3;
+    for (char *stop; start < end; start = stop + 1) {
+        stop = strchrnul(start, separator);
+        *stop = '\0';
+        if (separator == '\n' && stop > start && stop[-1] == '\r' && access(start, F_OK) != 0)
+            stop[-1] = '\0';
+        if (start[0])
+            list->paths[list->count++] = start;
+    }
+}
+
+bool path_list_gather(const struct invocation *call, size_t first, struct path_list *list)
+{
+    *list = (struct path_list){0};
+    size_t size = 0, most = call->operand_count + 1;
+    for (size_t i = first; i < call->operand_count && !list->input; i++)
+        if (strcmp(call->operands[i], "-") == 0 && !read_input(&list->input, &size))
+            return false;
+    const char separator = list->input && memchr(list->input, '\0', size) ? '\0' : '\n';
+    for (size_t i = 0; list->input && i < size; i++)
+        most += list->input[i] == separator;
+
+    list->paths = or_exit(calloc(most, sizeof *list->paths));
+    for (size_t i = first; i < call->operand_count; i++) {
+        if (strcmp(call->operands[i], "-") != 0) {
+            list->paths[list->count++] = call->operands[i];
+        } else if (list->input && size > 0) {
+            split_input(list, size, separator);
+            size = 0;
+        }
+    }
+    return true;
+}
+
+void path_list_release(struct path_list *list)
+{
+    free(list->paths);
+    free(list->input);
+}

@@ -1,0 +1,20 @@
+/* Paths from the command line, where "-" stands for a list on standard input. */
+#ifndef STIPPLE_CLI_OPERANDS_H
+#define STIPPLE_CLI_OPERANDS_H
+
+#include "cli/command.h"
+
+struct path_list {
+    const char **paths;
+    size_t count;
+    char *input; /* holds those that were read */
+};
+
+/*
+ * Takes the call's operands from `first` on. The list has a path a line, or is separated by NULs if it has
+ * any. False once it has reported a failure. Release the list either way.
+ */
+bool path_list_gather(const struct invocation *call, size_t first, struct path_list *list);
+void path_list_release(struct path_list *list);
+
+#endif

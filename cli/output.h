@@ -1,0 +1,39 @@
+/* Results on standard output, and messages on standard error. */
+#ifndef STIPPLE_CLI_OUTPUT_H
+#define STIPPLE_CLI_OUTPUT_H
+
+#include <stipple/photos.h>
+
+#include <jansson.h>
+#include <stdio.h>
+
+/* A line on standard error, after "stipple: ". */
+__attribute__((format(printf, 1, 2))) void say(const char *format, ...);
+
+/* Gives back a pointer that is not NULL, and otherwise ends the program for lack of memory. */
+__attribute__((returns_nonnull)) void *or_exit(void *pointer);
+
+/* Writes a name or label for a person, with control characters as escapes so that a terminal obeys none. */
+void print_text(FILE *stream, const char *text);
+
+/* Writes a catalogued path for a program: its exact bytes, then `terminator`. */
+void print_path(const char *text, char terminator);
+
+/* Writes one line of JSON, and releases the value. Numbers keep 7 digits. */
+void print_json(json_t *value);
+
+/* A JSON string from any bytes, such as a path that the user typed. NULL gives null. */
+json_t *json_text(const char *bytes);
+
+json_t *json_labels(const stipple_photo *photo);
+
+/* "s", unless the count is one. */
+const char *plural(uint64_t count);
+
+/* A size for a person, such as "1.5 MB", in the caller's `text`. */
+const char *format_bytes(uint64_t bytes, char text[static 32]);
+
+/* Sends what was printed on its way. False, once it has said why, if standard output cannot be written. */
+bool output_flush(void);
+
+#endif

@@ -1,0 +1,227 @@
+"""Keeping in step with a library that other programs and people change."""
+
+import os
+import random
+import shutil
+
+from harness import Case
+
+
+def sidecar(*keywords):
+    items = "".join(f"<rdf:li>{keyword}</rdf:li>" for keyword in keywords)
+    return (
+        '<x:xmpmeta xmlns:x="adobe:ns:meta/">'
+        '<rdf:RDF xmlns:rdf="http://www.w3.org/1999/02/22-rdf-syntax-ns#">'
+        '<rdf:Description xmlns:dc="http://purl.org/dc/elements/1.1/">'
+        f"<dc:subject><rdf:Bag>{items}</rdf:Bag></dc:subject></rdf:Description></rdf:RDF></x:xmpmeta>"
+    )
+
+
+def scramble_unnoticed(path):
+    """Ruins a file but keeps its size and time, so that only opening it would tell."""
+    before = path.stat()
+    path.write_bytes(bytes(before.st_size))
+    os.utime(path, ns=(before.st_atime_ns, before.st_mtime_ns))
+
+
+class Library(Case):
+    def setUp(self):
+        super().setUp()
+        self.disk = self.folder / "disk"
+        self.tom = self.photo("disk/cats/tom.jpg")
+        self.rex = self.photo("disk/dogs/rex.jpg")
+        self.photo("disk/dogs/fido.jpg")
+        self.index("disk", "--label-from", "folder")
+        self.stipple("label", "add", "mine", self.tom)
+        self.first_labels = self.labels()
+
+    def ids(self):
+        return self.sql("SELECT image_id, hash FROM photos ORDER BY 1")
+
+    def states(self):
+        return dict(self.sql("SELECT state, count(*) FROM photos GROUP BY 1"))
+
+    def labels_of(self, name):
+        return [label for path, label in self.labels() if path == name]
+
+
+class Rescans(Library):
+    def test_an_unchanged_file_is_not_opened_and_nothing_is_written(self):
+        scramble_unnoticed(self.tom)
+        before = self.db.read_bytes()
+        self.assertEqual(self.index(), {"unchanged": 3})
+        self.assertEqual(self.db.read_bytes(), before)
+
+    def test_an_unplugged_disk_is_offline_until_it_returns(self):
+        scramble_unnoticed(self.tom)
+        self.disk.rename(self.folder / "away")
+        self.assertEqual(self.index(), {"offline": 3})
+        self.disk.mkdir()
+        self.assertEqual(self.index("disk"), {"offline": 3})
+        self.assertEqual(self.json("prune", "--yes")[0]["photos"], 0)
+        (self.folder / "away").rename(self.disk)
+        self.assertEqual(self.index(), {"unchanged": 3})
+        self.assertEqual((self.states(), self.labels()), ({"present": 3}, self.first_labels))
+
+    def test_deleted_files_and_folders_are_missing(self):
+        self.rex.unlink()
+        shutil.rmtree(self.tom.parent)
+        self.assertEqual(self.index(), {"unchanged": 1, "missing": 2})
+        self.assertEqual(self.labels(), self.first_labels)
+
+    def test_a_scan_of_one_folder_leaves_the_others_alone(self):
+        self.tom.unlink()
+        self.assertEqual(self.index("disk/dogs"), {"unchanged": 2})
+        self.assertEqual(self.states(), {"present": 3})
+
+    def test_indexing_the_new_place_of_a_root_follows_it(self):
+        ids = self.ids()
+        shutil.copytree(self.disk, self.folder / "mounted")
+        shutil.rmtree(self.disk)
+        self.assertEqual(self.index("mounted"), {"moved": 3})
+        self.assertEqual(self.index(), {"unchanged": 3})
+        self.assertEqual(self.ids(), ids)
+        self.assertEqual(self.labels_of("mounted/cats/tom.jpg"), ["cats", "mine"])
+
+    def test_relocate(self):
+        ids = self.ids()
+        shutil.copytree(self.disk, self.folder / "new")
+        self.index("new")
+        shutil.rmtree(self.disk)
+        self.index()
+        self.assertIn("no such folder", self.fails("relocate", "disk", "typo"))
+        self.assertIn("no catalogued photo", self.fails("relocate", "dis", "new"))
+        self.assertEqual(self.json("relocate", "disk/", "new"), [{"relocated": 3}])
+        self.assertEqual((self.ids(), self.states()), (ids, {"present": 3}))
+        self.photo("new/birds/tweety.jpg")
+        self.assertEqual(self.index(), {"added": 1, "unchanged": 3})
+        self.assertEqual(
+            self.labels_of("new/cats/tom.jpg") + self.labels_of("new/birds/tweety.jpg"),
+            ["cats", "mine", "birds"],
+        )
+        self.stipple("check")
+
+    def test_relocating_part_of_a_root_and_a_folder_into_itself(self):
+        (self.disk / "dogs").rename(self.folder / "hounds")
+        self.stipple("relocate", "disk/dogs", "hounds")
+        (self.disk / "cats").rename(self.folder / "aside")
+        (self.disk / "old").mkdir()
+        (self.folder / "aside").rename(self.disk / "old/cats")
+        self.stipple("relocate", "disk", "disk/old")
+        self.assertEqual(self.index(), {"unchanged": 3})
+        self.assertEqual(self.labels_of("hounds/rex.jpg"), ["hounds"])
+
+    def test_a_persons_label_follows_a_move_and_a_folders_label_changes(self):
+        self.tom.rename(self.disk / "dogs/thomas.jpg")
+        self.assertEqual(self.index(), {"moved": 1, "unchanged": 2})
+        self.assertEqual(self.labels_of("disk/dogs/thomas.jpg"), ["dogs", "mine"])
+        self.assertEqual(self.states(), {"present": 3})
+
+    def test_a_move_is_seen_across_two_scans_and_from_its_new_place_alone(self):
+        self.tom.rename(self.folder / "tom.jpg")
+        self.index()
+        self.assertEqual(self.index("tom.jpg"), {"moved": 1})
+        self.assertEqual(self.labels_of("tom.jpg"), ["mine"])
+
+    def test_a_copy_of_an_offline_file_is_not_a_move(self):
+        (self.folder / "laptop").mkdir()
+        shutil.copy2(self.tom, self.folder / "laptop")
+        self.disk.rename(self.folder / "away")
+        self.assertEqual(self.index("laptop", "disk"), {"added": 1, "offline": 3})
+
+    def test_a_keyword_written_into_a_renamed_file(self):
+        packet = b"http://ns.adobe.com/xap/1.0/\0" + sidecar("whiskers").encode()
+        original = self.tom.read_bytes()
+        self.tom.unlink()
+        segment = b"\xff\xe1" + (len(packet) + 2).to_bytes(2, "big") + packet
+        (self.disk / "cats/tagged.jpg").write_bytes(original[:2] + segment + original[2:])
+        self.assertEqual(self.index(), {"moved": 1, "unchanged": 2})
+        self.assertEqual(self.labels_of("disk/cats/tagged.jpg"), ["cats", "mine", "whiskers"])
+
+    def test_another_picture_under_the_same_name_does_not_inherit_labels(self):
+        original = self.tom.read_bytes()
+        self.photo(self.tom, seed="a stranger")
+        self.assertEqual(self.index(), {"changed": 1, "unchanged": 2})
+        self.assertEqual(self.labels_of("disk/cats/tom.jpg"), ["cats"])
+        self.stipple("prune", "--yes")
+        self.tom.write_bytes(original)
+        self.index()
+        self.assertEqual(self.labels(), self.first_labels)
+
+    def test_a_file_that_is_ruined_and_restored_keeps_its_labels(self):
+        original = self.tom.read_bytes()
+        self.tom.write_bytes(original[:900])
+        self.assertEqual(self.index(), {"unchanged": 2, "missing": 1, "problems": 1})
+        self.tom.write_bytes(original)
+        self.assertEqual(self.index(), {"changed": 1, "unchanged": 2})
+        self.assertEqual(self.labels(), self.first_labels)
+
+    def test_sidecars_add_up_and_their_edits_are_noticed(self):
+        (self.disk / "dogs/rex.jpg.xmp").write_text(sidecar("park"))
+        (self.disk / "dogs/rex.XMP").write_text(sidecar("ball"))
+        scramble_unnoticed(self.rex)
+        self.index()
+        self.assertEqual(self.labels_of("disk/dogs/rex.jpg"), ["ball", "dogs", "park"])
+        (self.disk / "dogs/rex.XMP").write_text(sidecar("stick"))
+        self.index(self.rex)
+        self.assertEqual(self.labels_of("disk/dogs/rex.jpg"), ["dogs", "park", "stick"])
+        (self.disk / "dogs/rex.XMP").write_text(sidecar("stick")[:100])
+        self.assertEqual(self.index(), {"unchanged": 3, "problems": 1})
+        self.assertEqual(self.labels_of("disk/dogs/rex.jpg"), ["dogs", "park", "stick"])
+        (self.disk / "dogs/rex.XMP").unlink()
+        self.assertEqual(self.index(), {"unchanged": 3})
+        self.assertEqual(self.labels_of("disk/dogs/rex.jpg"), ["dogs", "park"])
+
+    def test_the_files_of_an_unreadable_folder_are_not_missing(self):
+        (self.disk / "dogs").chmod(0)
+        self.addCleanup((self.disk / "dogs").chmod, 0o755)
+        self.assertEqual(self.index(unprivileged=True), {"unchanged": 1, "offline": 2, "problems": 1})
+        (self.disk / "dogs").chmod(0o755)
+        self.assertEqual(self.index(), {"unchanged": 3})
+
+
+class RandomHistories(Case):
+    """Moves, copies, overwrites, deletions and labels in any order, against a model of dictionaries."""
+
+    def test_the_catalogue_agrees_with_the_model(self):
+        contents = [self.photo(f"stock/{n}.png", size=(48, 48)).read_bytes() for n in range(6)]
+        for seed in range(3):
+            with self.subTest(seed=seed):
+                self.db = self.folder / f"{seed}.db"
+                self.play(random.Random(seed), self.folder / f"root{seed}", contents)
+
+    def play(self, rng, root, contents):
+        places = [root / folder / f"{n}.png" for folder in "ab" for n in range(3)]
+        for place in places:
+            place.parent.mkdir(parents=True, exist_ok=True)
+        files, given, removed = {}, set(), set()
+        for step in range(60):
+            place, other = rng.sample(places, 2)
+            action = rng.choice(["write", "write", "move", "delete", "scan", "scan"])
+            if action == "write":
+                files[place] = rng.randrange(len(contents))
+                place.write_bytes(contents[files[place]])
+                os.utime(place, (step, step))
+            elif action == "move" and place in files:
+                files[other] = files.pop(place)
+                place.replace(other)
+            elif action == "delete" and files.pop(place, None) is not None:
+                place.unlink()
+            elif action == "scan":
+                self.index(root, "--label-from", "folder", "--db", self.db)
+                expected = {
+                    (str(path), label)
+                    for path, picture in files.items()
+                    for label in ("a", "b", "x")
+                    if (picture, label) in given
+                    or (label == path.parent.name and (picture, label) not in removed)
+                }
+                present = "FROM photos LEFT JOIN photo_labels USING (path) WHERE state = 'present'"
+                self.assertEqual({row[0] for row in self.sql(f"SELECT path {present}")}, set(map(str, files)))
+                self.assertEqual(set(self.sql(f"SELECT path, label {present} AND label NOT NULL")), expected)
+                if place in files:
+                    edit, label = rng.choice(["add", "remove"]), rng.choice("abx")
+                    if self.json("label", edit, label, place, "--db", self.db)[0]["changed"]:
+                        (given if edit == "add" else removed).add((files[place], label))
+                        (removed if edit == "add" else given).discard((files[place], label))
+        self.stipple("check", "--db", self.db)

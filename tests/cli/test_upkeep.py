@@ -1,0 +1,78 @@
+"""status, check, backup and prune."""
+
+import shutil
+
+import test_rescan
+
+
+class Upkeep(test_rescan.Library):
+    def test_status_counts(self):
+        self.rex.unlink()
+        self.index()
+        status = self.json("status")[0]
+        self.assertEqual([status[key] for key in ("photos", "missing", "labels", "labelled")], [3, 1, 3, 3])
+        self.assertEqual(status["roots"], [{"path": str(self.disk), "count": 3}])
+        self.assertIn(b"3  photos", self.stipple("status").stdout)
+
+    def test_check_names_each_fault(self):
+        self.assertEqual(self.json("check"), [{"ok": True, "faults": []}])
+        for damage, words in (
+            ("UPDATE vectors SET vector = x'00' WHERE image_id = 1", "wrong size"),
+            ("DELETE FROM vectors WHERE image_id = 2", "no sdpf2"),
+            ("UPDATE thumbnails SET jpeg = substr(jpeg, 1, 700) WHERE image_id = 1", "cannot be decoded"),
+            ("DELETE FROM thumbnails WHERE image_id = 2", "no thumbnail"),
+            ("DELETE FROM folders", "folders that is gone"),
+        ):
+            self.sql(damage)
+            self.assertIn(words, self.stipple("check", status=1).stdout.decode())
+
+    def test_a_damaged_file_is_named_with_the_remedy(self):
+        whole = self.db.read_bytes()
+        self.db.write_bytes(whole[: len(whole) // 2])
+        for command in ("check", "status", "index"):
+            self.assertRegex(self.fails(command), "stipple.db.*damaged.*backup")
+
+    def test_a_backup_is_a_catalogue_and_replaces_nothing_unasked(self):
+        self.stipple("backup", "copy.db")
+        self.stipple("check", "--db", "copy.db")
+        query = "SELECT * FROM photo_labels JOIN photos USING (file_id)"
+        self.assertEqual(self.sql(query, db=self.folder / "copy.db"), self.sql(query))
+        self.assertIn("already exists", self.fails("backup", self.tom))
+        self.assertIn("itself", self.fails("backup", "--force", "stipple.db"))
+        self.assertIn("nowhere/x.db", self.fails("backup", "nowhere/x.db"))
+        self.stipple("backup", "--force", "copy.db")
+
+    def test_prune_shows_asks_and_spares_labelled_photos(self):
+        self.rex.unlink()
+        self.tom.unlink()
+        self.index()
+        for answer in (b"", b"n\n", b"\n"):
+            shown = self.stipple("prune", stdin=answer).stdout.decode()
+            self.assertEqual(("rex.jpg" in shown, "tom.jpg" in shown, len(self.ids())), (True, False, 3))
+        self.stipple("prune", stdin=b"y\n")
+        self.assertEqual(self.states(), {"present": 1, "missing": 1})
+        self.stipple("prune", "--yes", "--labelled")
+        self.assertEqual(self.sql("SELECT count(*) FROM thumbnails"), [(1,)])
+        self.stipple("check")
+
+    def test_prune_spares_a_file_that_came_back(self):
+        self.rex.rename(self.folder / "aside")
+        self.index()
+        (self.folder / "aside").rename(self.rex)
+        self.assertEqual(self.json("prune", "--yes")[0]["photos"], 0)
+
+    def test_ids_are_never_reused(self):
+        self.rex.unlink()
+        self.index()
+        self.stipple("prune", "--yes")
+        self.photo("disk/new.jpg")
+        self.index()
+        self.assertEqual([row[0] for row in self.ids()], [1, 2, 4])
+
+    def test_forgetting_a_folder_deletes_no_file(self):
+        shutil.copytree(self.disk / "cats", self.folder / "downloads")
+        self.index("downloads")
+        self.assertEqual(self.json("prune", "--forget", "downloads", "--yes")[0]["photos"], 1)
+        self.assertEqual(self.index(), {"unchanged": 3})
+        self.assertEqual(self.labels(), self.first_labels)
+        self.assertTrue((self.folder / "downloads/tom.jpg").exists())
