@@ -12,6 +12,15 @@
  */
 #define DESCRIPTOR_SCALE 256
 
+/* The pictures that a descriptor learns from. */
+struct descriptor_examples {
+    size_t count;
+    void *context;
+
+    /* Creates a picture of SQUARE_SIDE x SQUARE_SIDE. Called once for each index, on several threads. */
+    stipple_status (*read)(void *context, size_t index, struct image *square, stipple_error *error);
+};
+
 struct descriptor {
     const char *name;
     int version; /* changes whenever the bytes for any picture would */
@@ -20,11 +29,19 @@ struct descriptor {
 
     /*
      * Writes `length` values for a picture of SQUARE_SIDE x SQUARE_SIDE. `scratch` is aligned to 64 bytes,
-     * and its contents do not matter. `learnt` is what the descriptor has learnt from a catalogue, or NULL.
+     * and its contents do not matter. `learnt`, aligned alike, is what `learn` gave, or else NULL.
      */
     void (*describe)(const struct image *square, const void *learnt, void *scratch, int8_t *vector);
+
+    /*
+     * Only for a descriptor that learns: fills `learnt_size` bytes, which can be stored as they are. The
+     * result does not depend on `threads`, and `describe` is safe on any bytes of that size.
+     */
+    stipple_status (*learn)(const struct descriptor_examples *examples, unsigned threads, void *learnt,
+                            stipple_error *error);
+    size_t learnt_size;
 };
 
-extern const struct descriptor sdpf_descriptor, sdpf2_descriptor, pca_bow_descriptor;
+extern const struct descriptor sdpf_descriptor, sdpf2_descriptor, pca_bow_descriptor, pca_bow_dog_descriptor;
 
 #endif

@@ -37,7 +37,6 @@ static double linear_light(int value)
 
 static void tables_follow_their_sources(void **state)
 {
-    (void)state;
     for (int value = 0; value < 256; value++)
         assert_near(dither_linear_level(value), 255 * linear_light(value), value % 255 ? 0.95 : 1e-9);
     const int published[][4] = {{0, 13, 0, 5}, {10, 7, 3, 3}, {64, 1, 1, 0}, {100, 5, 3, 2}, {127, 4, 1, 1}};
@@ -55,7 +54,6 @@ static void tables_follow_their_sources(void **state)
  */
 static void dither_carries_errors_as_worked_out(void **state)
 {
-    (void)state;
     fill(137, 0, 255);
     describe();
     assert_memory_equal(stages.colours, ((uint8_t[]){1, 1, 1, 1, 1, 1, 1, 5, 1}), 9);
@@ -64,7 +62,6 @@ static void dither_carries_errors_as_worked_out(void **state)
 
 static void dither_keeps_the_light_of_each_channel(void **state)
 {
-    (void)state;
     for (int value = 0; value < 256; value += 15) {
         const uint8_t colour[3] = {value, 255 - value, value * 7};
         fill(colour[0], colour[1], colour[2]);
@@ -104,7 +101,6 @@ static void dither_channel_plainly(int channel, uint8_t *colours)
 
 static void dither_equals_a_scan_in_reading_order(void **state)
 {
-    (void)state;
     for (uint64_t seed = 0; seed < 4; seed++) {
         random_fill(&(struct random){seed}, rgb, sizeof rgb);
         uint8_t expected[PIXELS] = {0};
@@ -117,7 +113,6 @@ static void dither_equals_a_scan_in_reading_order(void **state)
 
 static void patterns_are_sorted_whatever_their_arrangement(void **state)
 {
-    (void)state;
     for (int code = 0; code < SDPF_PATTERNS; code++)
         for (int n = 0; n < 4; n++)
             stages.colours[(code / 64 * 2 + n / 2) * SQUARE_SIDE + code % 64 * 2 + n % 2] = code >> 3 * n & 7;
@@ -134,7 +129,6 @@ static void patterns_are_sorted_whatever_their_arrangement(void **state)
 /* A white pattern on black has Lxx = Lyy = 8 and T = 0. Beside it det H is 0, or -4 against a T of 8. */
 static void a_lone_pattern_is_the_only_salient_one(void **state)
 {
-    (void)state;
     fill(0, 0, 0);
     memset(rgb + 3 * (40 * SQUARE_SIDE + 20), 255, 6);
     memset(rgb + 3 * (41 * SQUARE_SIDE + 20), 255, 6);
@@ -188,7 +182,6 @@ static void draw_scene(uint64_t seed)
 
 static void strengths_follow_the_equations(void **state)
 {
-    (void)state;
     draw_scene(1);
     describe();
     for (int y = 0; y < SDPF_SIDE; y++)
@@ -198,7 +191,6 @@ static void strengths_follow_the_equations(void **state)
 
 static void suppression_keeps_ties_and_looks_one_pattern_away(void **state)
 {
-    (void)state;
     const int given[][3] = {{1, 1, 5},   {62, 1, 9},  {1, 2, 4},   {10, 10, 7},
                             {11, 10, 7}, {12, 11, 6}, {14, 11, 1}, {62, 62, 2}};
     const uint16_t kept[] = {PLACE(1, 1),   PLACE(62, 1),  PLACE(10, 10),
@@ -220,7 +212,6 @@ static void check_cells(const uint16_t *places, size_t count, const unsigned *ce
 /* Squared distances of 100, 36 and 256: the first is in ring 1 and the second in ring 0. */
 static void orientation_points_to_the_fuller_side(void **state)
 {
-    (void)state;
     const unsigned cells[] = {8, 0, 24 + 4};
     check_cells((uint16_t[]){PLACE(20, 9), PLACE(24, 9), PLACE(46, 9)}, 3, cells);
     check_cells((uint16_t[]){PLACE(40, 9), PLACE(36, 9), PLACE(14, 9)}, 3, cells);
@@ -230,7 +221,6 @@ static void orientation_points_to_the_fuller_side(void **state)
 
 static void ties_and_boundaries_are_settled(void **state)
 {
-    (void)state;
     const uint16_t star[] = {PLACE(34, 30), PLACE(34, 34), PLACE(30, 34), PLACE(26, 34), PLACE(26, 30),
                              PLACE(26, 26), PLACE(30, 26), PLACE(34, 26), PLACE(30, 30)};
     check_cells(star, 9, (unsigned[]){8, 25, 10, 27, 12, 29, 14, 31, 0});
@@ -239,7 +229,6 @@ static void ties_and_boundaries_are_settled(void **state)
 
 static void cells_agree_with_trigonometry(void **state)
 {
-    (void)state;
     draw_scene(2);
     describe();
     const struct sdpf_frame *frame = &stages.frame;
@@ -261,7 +250,6 @@ static void cells_agree_with_trigonometry(void **state)
 
 static void a_picture_without_points_is_all_zeros(void **state)
 {
-    (void)state;
     fill(255, 255, 0);
     describe();
     assert_memory_equal(vector, (int8_t[SDPF_LENGTH]){0}, SDPF_LENGTH);
@@ -270,7 +258,6 @@ static void a_picture_without_points_is_all_zeros(void **state)
 /* A change here needs a new version of the descriptor. */
 static void bytes_are_pinned(void **state)
 {
-    (void)state;
     uint32_t checksum = 0;
     for (uint64_t seed = 0; seed < 20; seed++) {
         draw_scene(seed);

@@ -24,7 +24,6 @@ static void run(const struct kernels *kernels, const uint8_t *rgb, struct result
 
 static void levels_agree(void **state)
 {
-    (void)state;
     static uint8_t unaligned[3 * SQUARE_SIDE * SQUARE_SIDE + 1];
     static struct results expected, actual;
     const uint8_t masks[] = {0xFF, 0x00, 0x1F, 0x87, 0xC0, 0xF0};
