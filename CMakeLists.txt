@@ -18,6 +18,7 @@ include(Embed)
 add_subdirectory(engine)
 add_subdirectory(cli)
 add_subdirectory(tools)
+add_subdirectory(packaging)
 
 if(STIPPLE_TESTS AND CMOCKA_FOUND)
   enable_testing()

@@ -1,6 +1,7 @@
 /* Reads the command line, and runs the command. */
 #include "cli/commands.h"
 #include "cli/help.h"
+#include "cli/manual.h"
 #include "cli/output.h"
 #include "cli/progress.h"
 
@@ -107,7 +108,11 @@ static enum exit_status dispatch(struct invocation *call, int count, char **word
 {
     const int at = find_command_word(count, words);
     if (at < count && strcmp(words[at], "help") == 0) {
-        help_print(stdout, at + 1 < count ? find_command(words[at + 1]) : NULL);
+        const char *topic = at + 1 < count ? words[at + 1] : "";
+        if (strcmp(topic, "man") == 0)
+            manual_print();
+        else
+            help_print(stdout, find_command(topic));
         return EXIT_DONE;
     }
     if (at < count && !(call->command = find_command(words[at])))

@@ -7,7 +7,7 @@ add_compile_options(-Wno-conversion -Wno-unused-parameter -O1)
 
 file(GLOB support_sources CONFIGURE_DEPENDS support/*.c)
 add_library(test_support STATIC ${support_sources})
-target_link_libraries(test_support PUBLIC stipple_static PkgConfig::CMOCKA)
+target_link_libraries(test_support PUBLIC stipple_static PkgConfig::CMOCKA $<TARGET_NAME_IF_EXISTS:stipple_importers>)
 
 # tests/codec/test_jpeg.c is the test codec_jpeg.
 function(name_test path result)
@@ -28,14 +28,14 @@ endforeach()
 
 # The system's Python is the one that sees the distribution's Pillow and NumPy.
 find_program(STIPPLE_PYTHON python3 HINTS /usr/bin)
-file(GLOB cli_tests CONFIGURE_DEPENDS cli/test_*.py)
+file(GLOB cli_tests CONFIGURE_DEPENDS */test_*.py)
 foreach(source IN LISTS cli_tests)
   name_test(${source} name)
   get_filename_component(module ${source} NAME_WE)
-  add_test(NAME ${name} COMMAND ${STIPPLE_PYTHON} -B -m unittest ${module}
-           WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/cli)
+  get_filename_component(folder ${source} DIRECTORY)
+  add_test(NAME ${name} COMMAND ${STIPPLE_PYTHON} -B -m unittest ${module} WORKING_DIRECTORY ${folder})
   set_tests_properties(${name} PROPERTIES LABELS cli TIMEOUT 900 ENVIRONMENT
-                       "STIPPLE_BUILD=${PROJECT_BINARY_DIR};STIPPLE_SANITIZE=${STIPPLE_SANITIZE}")
+                       "PYTHONPATH=${CMAKE_CURRENT_SOURCE_DIR}/cli;STIPPLE_BUILD=${PROJECT_BINARY_DIR};STIPPLE_SANITIZE=${STIPPLE_SANITIZE}")
 endforeach()
 
 # Programs that the benchmarks and accuracy checks run: `cmake --build build --target bench_programs`.
@@ -47,4 +47,20 @@ foreach(source IN LISTS bench_sources)
   target_compile_options(bench_${name} PRIVATE -O3)
   target_link_libraries(bench_${name} PRIVATE test_support)
   add_dependencies(bench_programs bench_${name})
+endforeach()
+
+# libFuzzer targets, for scripts/fuzz. Other builds only compile them, so that they cannot rot.
+file(GLOB fuzz_sources CONFIGURE_DEPENDS fuzz/*.c)
+add_custom_target(fuzz_programs)
+foreach(source IN LISTS fuzz_sources)
+  get_filename_component(name ${source} NAME_WE)
+  if(STIPPLE_SANITIZE MATCHES fuzzer)
+    add_executable(fuzz_${name} EXCLUDE_FROM_ALL ${source})
+    target_link_options(fuzz_${name} PRIVATE -fsanitize=fuzzer)
+    add_dependencies(fuzz_programs fuzz_${name})
+  else()
+    add_library(fuzz_${name} OBJECT ${source})
+  endif()
+  target_compile_options(fuzz_${name} PRIVATE -Wno-missing-prototypes)
+  target_link_libraries(fuzz_${name} PRIVATE test_support)
 endforeach()

@@ -60,6 +60,8 @@ static bool is_escape(const char *text)
 
 char *text_from_path(const char *path)
 {
+    if (!strchr(path, 0xee) && text_is_utf8(path))
+        return strdup(path);
     char *text = array_new(strlen(path) + 1, 3);
     if (!text)
         return NULL;

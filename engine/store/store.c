@@ -17,7 +17,8 @@ static int wait_for_lock(void *unused, int attempts)
 {
     (void)unused;
     const struct timespec pause = {.tv_nsec = LOCK_POLL_MILLISECONDS * 1000000L};
-    return attempts < LOCK_WAIT_SECONDS * 1000 / LOCK_POLL_MILLISECONDS && nanosleep(&pause, NULL) == 0;
+    nanosleep(&pause, NULL);
+    return attempts < LOCK_WAIT_SECONDS * 1000 / LOCK_POLL_MILLISECONDS;
 }
 
 static stipple_status open_connection(struct store *store, const char *path, stipple_access access,

@@ -2,6 +2,8 @@
 
 import math
 import random
+import sys
+from pathlib import Path
 
 from PIL import Image, ImageDraw, ImageEnhance, ImageFilter
 
@@ -51,3 +53,17 @@ def thing(kind, view, side=160):
         draw.ellipse((x - radius, y - radius, x + radius, y + radius), fill=palette[1 + number % 2])
     image = image.resize((side, side), Image.LANCZOS)
     return ImageEnhance.Brightness(image).enhance(pose.uniform(0.85, 1.1))
+
+
+def write_demo(folder):
+    """Twelve views of each of six objects, another view of one of them, and a seventh object."""
+    for kind in ("badge", "brooch", "button", "cog", "medal", "rosette"):
+        (folder / "photos" / kind).mkdir(parents=True)
+        for view in range(12):
+            thing(kind, view, 256).save(folder / "photos" / kind / f"{view + 1:02}.jpg", quality=90)
+    thing("cog", 100, 256).save(folder / "new-view.jpg", quality=90)
+    thing("token", 0, 256).save(folder / "never-taught.jpg", quality=90)
+
+
+if __name__ == "__main__":
+    write_demo(Path(sys.argv[1]))

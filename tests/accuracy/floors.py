@@ -1,0 +1,244 @@
+"""
+Holds recognition and retrieval to their floors, on real images, through the command line.
+
+    floors.py DATA [--seed N] [EXPERIMENT...]
+
+DATA is laid out as docs/figures.md says. Exits with 1 if any figure is under its floor.
+"""
+
+import argparse
+import io
+import json
+import os
+import random
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+from PIL import Image, ImageDraw, ImageEnhance
+
+BUILD = Path(os.environ.get("STIPPLE_BUILD", Path(__file__).resolve().parents[2] / "build"))
+shortfalls = []
+
+
+def hold(name, figure, floor):
+    print(f"{name:44}{figure:7.2f}   floor {floor}{'' if figure >= floor else '   UNDER'}", flush=True)
+    if figure < floor:
+        shortfalls.append(name)
+
+
+def per_cent(outcomes):
+    outcomes = list(outcomes)
+    return 100 * sum(outcomes) / len(outcomes)
+
+
+def photos(folder):
+    return sorted(folder.glob("**/*.jpg"))
+
+
+class Trial:
+    """A catalogue in a folder of its own, with room for edited pictures."""
+
+    def __init__(self, scratch):
+        self.folder = Path(tempfile.mkdtemp(dir=scratch))
+        self.written = 0
+
+    def ask(self, *words, paths=()):
+        command = [BUILD / "stipple", "--json", *words, *paths]
+        output = subprocess.run(command, cwd=self.folder, stdout=subprocess.PIPE, check=True, env={}).stdout
+        return [json.loads(line) for line in output.splitlines()]
+
+    def teach(self, paths, *labelling):
+        self.ask("index", *labelling, paths=paths)
+        self.ask("train")
+        return self
+
+    def recognise(self, paths, truths, *options):
+        """Per cent whose first candidate is right, and per cent whose answer is."""
+        pairs = list(zip(self.ask("classify", *options, paths=paths), truths))
+        first = per_cent(answer["candidates"][0]["label"] == truth for answer, truth in pairs)
+        return first, per_cent(answer["label"] == truth for answer, truth in pairs)
+
+    def neighbours(self, paths, count):
+        answers = self.ask("similar", "-k", str(count), paths=paths)
+        return [[Path(match["path"]) for match in answer["matches"]] for answer in answers]
+
+    def edit(self, paths, change):
+        copies = []
+        for path in paths:
+            self.written += 1
+            copies.append(self.folder / f"{self.written}.png")
+            with Image.open(path) as image:
+                change(image.convert("RGB")).save(copies[-1], compress_level=0)
+        return copies
+
+
+BY_OBJECT = ("--label-pattern", "^(obj[0-9]+)__")
+
+
+def objects(paths):
+    return [path.name.partition("__")[0] for path in paths]
+
+
+def degrees(path):
+    return int(path.stem.partition("__")[2])
+
+
+def coil(data, scratch, rng):
+    views = photos(data / "coil-100")
+    taught = [path for at in range(0, len(views), 72) for path in rng.sample(views[at : at + 72], 29)]
+    others = sorted(set(views) - set(taught))
+    trial = Trial(scratch).teach(taught, *BY_OBJECT)
+    hold("COIL-100, 40% taught", trial.recognise(others, objects(others))[0], 99.8)
+
+    def spin(image):
+        return image.rotate(360 * rng.random(), Image.BILINEAR, fillcolor=image.getpixel((1, 1)))
+
+    def change_light(image):
+        level = 0.6 + 0.7 * rng.random()
+        gains = [level * (0.9 + 0.2 * rng.random()), level, level * (0.9 + 0.2 * rng.random())]
+        return image.point([min(255, int(value * gain)) for gain in gains for value in range(256)])
+
+    sample = rng.sample(others, 1000)
+    for name, change, floors in (("turned", spin, (99.5, 97)), ("in other light", change_light, (99, 90))):
+        first, named = trial.recognise(trial.edit(sample, change), objects(sample))
+        hold(f"  {name}", first, floors[0])
+        hold(f"  {name}, and named", named, floors[1])
+
+    trial.ask("train", "--descriptor", "sdpf", "--model", "paper")
+    hold("  with sdpf", trial.recognise(others, objects(others), "--model", "paper")[0], 91)
+
+
+def few_views(data, scratch, rng):
+    views = photos(data / "coil-100")
+    others = [path for path in views if degrees(path) % 90]
+    trial = Trial(scratch).teach([path for path in views if degrees(path) % 90 == 0], *BY_OBJECT)
+    first, named = trial.recognise(others, objects(others))
+    hold("COIL-100, 4 views taught", first, 99)
+    hold("  and named", named, 90)
+
+
+def strangers(data, scratch, rng):
+    views = photos(data / "coil-100")
+    known = set(rng.sample(sorted(set(objects(views))), 50))
+    familiar = [path for path, name in zip(views, objects(views)) if name in known]
+    trial = Trial(scratch).teach([path for path in familiar if degrees(path) % 30 == 0], *BY_OBJECT)
+    others, strange = [path for path in familiar if degrees(path) % 30], sorted(set(views) - set(familiar))
+    hold("COIL-100, half taught: those named", trial.recognise(others, objects(others))[1], 98)
+    hold("  the others refused", trial.recognise(strange, [None] * len(strange))[1], 93)
+
+
+def by_folder(data, scratch, name):
+    trial = Trial(scratch).teach([data / name / "train"], "--label-from", "folder")
+    tests = photos(data / name / "test")
+    return trial, tests, [path.parent.name for path in tests]
+
+
+def grocery(data, scratch, rng):
+    trial, tests, truths = by_folder(data, scratch, "grocery")
+    first, named = trial.recognise(tests, truths)
+    hold("Grocery Store", first, 65)
+    hold("  and named", named, 58)
+    holidays = photos(data / "holidays")
+    hold("  holiday photos refused", trial.recognise(holidays, [None] * len(holidays))[1], 97)
+
+
+def caltech(data, scratch, rng):
+    trial, tests, truths = by_folder(data, scratch, "caltech-4")
+    hold("Caltech-4, named", trial.recognise(tests, truths)[1], 90)
+    trial.ask("index", "--descriptor", "pca-bow")
+    trial.ask("train", "--descriptor", "pca-bow")
+    hold("  with pca-bow", trial.recognise(tests, truths)[0], 97)
+
+
+def ukbench(data, scratch, rng):
+    def subject(path):
+        return int(path.stem[-5:]) // 4
+
+    trial, paths = Trial(scratch), photos(data / "ukbench")
+    trial.ask("index", data / "ukbench")
+    found = zip(paths, trial.neighbours(paths, 3))
+    hits = sum(subject(match) == subject(path) for path, matches in found for match in matches)
+    hold("UKBench, of 4", 1 + hits / len(paths), 3.87)
+
+
+def holidays(data, scratch, rng):
+    trial, paths = Trial(scratch), photos(data / "holidays")
+    trial.ask("index", data / "holidays")
+    queries = [path for path in paths if path.stem[4:] == "00"]
+    averages = []
+    for query, ranking in zip(queries, trial.neighbours(queries, len(paths))):
+        places = [place for place, path in enumerate(ranking, 1) if path.stem[:4] == query.stem[:4]]
+        if places:
+            averages.append(sum((found + 1) / place for found, place in enumerate(places)) / len(places))
+    hold("Holidays, mAP", per_cent(averages), 78)
+
+
+def recompress(image):
+    file = io.BytesIO()
+    image.reduce(2).save(file, "JPEG", quality=40)
+    return Image.open(file)
+
+
+def add_banner(image):
+    banner = (0, 0.87 * image.height, 0.6 * image.width, image.height)
+    ImageDraw.Draw(image).rectangle(banner, fill="white")
+    ImageDraw.Draw(image).text((8, banner[1] + 8), "wish you were here", fill="black")
+    return image
+
+
+def crop(image):
+    width, height = image.size
+    return image.crop((0.06 * width, 0.14 * height, 0.86 * width, 0.94 * height))
+
+
+COPIES = {
+    "shrunk": recompress,
+    "brighter": lambda image: ImageEnhance.Brightness(image).enhance(1.3),
+    "flatter": lambda image: ImageEnhance.Contrast(image).enhance(0.7),
+    "cropped": crop,
+    "turned": lambda image: image.transpose(Image.ROTATE_270),
+    "mirrored": lambda image: image.transpose(Image.FLIP_LEFT_RIGHT),
+    "captioned": add_banner,
+    "grey": lambda image: image.convert("L"),
+}
+
+
+def copies(data, scratch, rng):
+    trial = Trial(scratch)
+    originals = [path for path in photos(data / "holidays") if path.stem[4:] == "00"]
+    trial.ask("index", data / "ukbench", data / "caltech-4", paths=originals)
+    source = {}
+    for name, change in COPIES.items():
+        edited = trial.edit(originals, change)
+        found = per_cent(nearest == [path] for path, nearest in zip(originals, trial.neighbours(edited, 1)))
+        hold(f"original found from a copy: {name}", found, 85 if name == "grey" else 99)
+        source |= {} if name == "grey" else dict(zip(edited, originals))
+
+    trial = Trial(scratch)
+    trial.ask("index", data / "ukbench", paths=[*originals, *source])
+    groups = [set(map(Path, group["paths"])) for group in trial.ask("dupes")]
+    grouped = {path for group in groups for path in group if source.get(path) in group}
+    hold("dupes: copies grouped", per_cent(path in grouped for path in source), 97)
+    hold("dupes: groups of one photo", per_cent(len({source.get(p, p) for p in g}) == 1 for g in groups), 100)
+
+
+def main():
+    experiments = {
+        f.__name__: f for f in (coil, few_views, strangers, grocery, caltech, ukbench, holidays, copies)
+    }
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("data", type=Path)
+    parser.add_argument("--seed", type=int, default=7)
+    parser.add_argument("names", nargs="*", metavar="EXPERIMENT", help=", ".join(experiments))
+    options = parser.parse_intermixed_args()
+    for name in options.names or experiments:
+        with tempfile.TemporaryDirectory() as scratch:
+            experiments[name](options.data.resolve(), Path(scratch).resolve(), random.Random(options.seed))
+    if shortfalls:
+        sys.exit(f"{len(shortfalls)} under their floors")
+
+
+if __name__ == "__main__":
+    main()
