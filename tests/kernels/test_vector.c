@@ -29,7 +29,6 @@ static void check_dots(const int8_t *queries, size_t query_count, const int8_t *
 
 static void every_level_is_exact_at_any_shape(void **state)
 {
-    (void)state;
     struct random random = {1};
     for (int round = 0; round < 300; round++) {
         const size_t length = random_below(&random, round % 3 ? 70 : 1100);
@@ -46,7 +45,6 @@ static void every_level_is_exact_at_any_shape(void **state)
 
 static void extreme_values_do_not_saturate(void **state)
 {
-    (void)state;
     const size_t length = STIPPLE_MAX_VECTOR_LENGTH, count = 5;
     int8_t *vectors = array_new(count, length);
     for (size_t i = 0; i < count; i++)

@@ -1,22 +1,10 @@
 /* One tile of dot products in AVX2. Values widen to 16 bits first, because pmaddubsw would saturate. */
-#include <immintrin.h>
+#include "kernels/x86/lanes.h"
 
 enum {
     STEP = 16,
     SHORTEST_TILED = STEP
 };
-
-static inline __m256i widen(const int8_t *values)
-{
-    return _mm256_cvtepi8_epi16(_mm_loadu_si128((const __m128i *)values));
-}
-
-static inline __m128i sum_each_of_four(const __m256i *sums)
-{
-    const __m256i halves =
-        _mm256_hadd_epi32(_mm256_hadd_epi32(sums[0], sums[1]), _mm256_hadd_epi32(sums[2], sums[3]));
-    return _mm_add_epi32(_mm256_castsi256_si128(halves), _mm256_extracti128_si256(halves, 1));
-}
 
 static ALWAYS_INLINE void tile_step(const int8_t *queries, size_t query_count, const int8_t *rows,
                                     size_t length, __m256i keep, __m256i sums[][TILE_ROWS])

@@ -1,0 +1,17 @@
+/* Small AVX2 steps that the vector and search kernels share. */
+#include <immintrin.h>
+#include <stdint.h>
+
+/* 16 bytes as 16-bit values. */
+static inline __m256i widen(const int8_t *values)
+{
+    return _mm256_cvtepi8_epi16(_mm_loadu_si128((const __m128i *)values));
+}
+
+/* The totals of the 32-bit lanes of four registers. */
+static inline __m128i sum_each_of_four(const __m256i *sums)
+{
+    const __m256i halves =
+        _mm256_hadd_epi32(_mm256_hadd_epi32(sums[0], sums[1]), _mm256_hadd_epi32(sums[2], sums[3]));
+    return _mm_add_epi32(_mm256_castsi256_si128(halves), _mm256_extracti128_si256(halves, 1));
+}
