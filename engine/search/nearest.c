@@ -182,17 +182,31 @@ static stipple_status search_window(void *context, size_t index, unsigned worker
     return STIPPLE_OK;
 }
 
+/* The place of the first id that is at least `id`, or the count. */
+static size_t seek_id(const struct id_list *list, int64_t id)
+{
+    size_t low = 0, high = list->count;
+    while (low < high) {
+        const size_t middle = low + (high - low) / 2;
+        if (list->items[middle] < id)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
 /* Opens a chunk, unless the request allows no id in its range, and lists its allowed rows. */
 static stipple_status open_visit(const struct search *search, size_t index, struct visit *visit,
                                  stipple_error *error)
 {
     const struct chunk_source *source = search->source;
-    const struct id_set *allowed = search->request->allowed;
+    const struct id_list *allowed = search->request->allowed;
     const int64_t first_id = source->first_id(source->context, index);
-    size_t place = allowed ? id_set_seek(allowed, first_id) : 0;
+    size_t place = allowed ? seek_id(allowed, first_id) : 0;
     visit->index = index;
     visit->allowed_count = 0;
-    if (allowed && (place == allowed->count || allowed->ids[place] - first_id >= CHUNK_ROWS))
+    if (allowed && (place == allowed->count || allowed->items[place] - first_id >= CHUNK_ROWS))
         return STIPPLE_OK;
 
     const struct chunk *chunk;
@@ -206,9 +220,9 @@ static stipple_status open_visit(const struct search *search, size_t index, stru
     }
     for (uint8_t row = 0; row < chunk->count; row++) {
         const int64_t id = first_id + chunk->members[row];
-        while (place < allowed->count && allowed->ids[place] < id)
+        while (place < allowed->count && allowed->items[place] < id)
             place++;
-        if (place < allowed->count && allowed->ids[place] == id)
+        if (place < allowed->count && allowed->items[place] == id)
             visit->allowed[visit->allowed_count++] = row;
     }
     return STIPPLE_OK;

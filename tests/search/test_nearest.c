@@ -24,14 +24,6 @@ static uint8_t *random_vectors(struct random *random, const struct space *space,
     return vectors;
 }
 
-static bool is_allowed(const struct id_set *allowed, int64_t id)
-{
-    for (size_t i = 0; allowed && i < allowed->count; i++)
-        if (allowed->ids[i] == id)
-            return true;
-    return !allowed;
-}
-
 /* The neighbours are in order, and every other allowed row ranks behind the last. */
 static void check_query(const struct space *space, const uint8_t *rows, size_t row_count, const void *query,
                         const struct nearest_request *request, const struct neighbour *found, size_t count)
@@ -41,7 +33,7 @@ static void check_query(const struct space *space, const uint8_t *rows, size_t r
                     (found[i - 1].sum == found[i].sum && found[i - 1].id < found[i].id));
     size_t allowed = 0, listed = 0;
     for (int64_t id = 0; id < (int64_t)row_count; id++) {
-        if (!is_allowed(request->allowed, id))
+        if (request->allowed && !id_list_has(request->allowed, id))
             continue;
         allowed++;
         double distance;
@@ -67,10 +59,10 @@ static void agrees_with_brute_force(void **state)
     for (int round = 0; round < 96; round++) {
         const struct space space = {1 + random_below(&random, 300), round & 1, round & 2, 1};
         const size_t row_count = random_below(&random, 900);
-        struct id_set allowed = {0};
+        struct id_list allowed = {0};
         for (size_t i = random_below(&random, round & 8 ? 4 : 200); i > 0; i--)
-            assert_ok(id_set_add(&allowed, (int64_t)random_below(&random, 1000) - 5, NULL));
-        id_set_finish(&allowed);
+            assert_ok(id_list_add(&allowed, (int64_t)random_below(&random, 1000) - 5, NULL));
+        id_list_sort(&allowed);
 
         const size_t query_count = round % 5 ? 1 + random_below(&random, 3) : 40;
         uint8_t *rows = random_vectors(&random, &space, row_count);
@@ -88,7 +80,7 @@ static void agrees_with_brute_force(void **state)
             check_query(&space, rows, row_count, queries + q * space_vector_size(&space), &request,
                         result.count ? result.neighbours + q * result.stride : NULL, result.count);
         free(result.neighbours);
-        free(allowed.ids);
+        id_list_release(&allowed);
         free(queries);
         free(rows);
     }

@@ -14,4 +14,8 @@
 #define STIPPLE_MAX_UPLOAD_BYTES 134217728  /* the body of an HTTP request */
 #define STIPPLE_MAX_THREADS 256             /* asking for more gives this many */
 
+/* The vectors that one open catalogue keeps in memory for repeated searches, and never over a quarter of the
+ * machine's. */
+#define STIPPLE_MAX_SEARCH_CACHE_BYTES 201326592
+
 #endif

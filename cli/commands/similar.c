@@ -1,0 +1,145 @@
+#include "cli/output.h"
+#include "cli/queries.h"
+
+#include <stipple/search.h>
+
+#include <string.h>
+
+enum {
+    DEFAULT_MATCHES = 10
+};
+
+struct answering {
+    const struct invocation *call;
+    stipple_catalogue *catalogue;
+    stipple_search search;
+};
+
+/* Matches are gathered before any is printed, so that a slow reader never holds the catalogue's lock. */
+static stipple_status gather_match(void *context, size_t query, const stipple_photo *photo, double distance,
+                                   stipple_error *error)
+{
+    (void)error;
+    json_t *match = json_pack("{so sf so sI ss}", "path", json_text(photo->path), "distance", distance,
+                              "labels", json_labels(photo), "image_id", (json_int_t)photo->image_id, "state",
+                              stipple_state_name(photo->state));
+    json_array_append_new(json_array_get(context, query), or_exit(match));
+    return STIPPLE_OK;
+}
+
+static const char *text_in(const json_t *match, const char *key)
+{
+    return json_string_value(json_object_get(match, key));
+}
+
+static void print_match(const json_t *match)
+{
+    printf("%.4f  ", json_real_value(json_object_get(match, "distance")));
+    print_text(stdout, text_in(match, "path"));
+    const json_t *labels = json_object_get(match, "labels");
+    for (size_t i = 0; i < json_array_size(labels); i++) {
+        fputs(i == 0 ? "  " : ", ", stdout);
+        print_text(stdout, json_string_value(json_array_get(labels, i)));
+    }
+    if (strcmp(text_in(match, "state"), stipple_state_name(STIPPLE_PRESENT)) != 0)
+        printf("  (%s)", text_in(match, "state"));
+    putchar('\n');
+}
+
+static void print_answer(const struct invocation *call, const char *query, json_t *matches)
+{
+    if (call->json) {
+        print_json(json_pack("{so sO}", "query", json_text(query), "matches", matches));
+        return;
+    }
+    const bool is_nul_separated = option_given(call, "null");
+    const bool is_bare = is_nul_separated || option_given(call, "paths");
+    const bool has_heading = !is_bare && call->operand_count > 1;
+    if (has_heading) {
+        print_text(stdout, query);
+        puts(":");
+    }
+    for (size_t i = 0; i < json_array_size(matches); i++) {
+        if (has_heading)
+            fputs("  ", stdout);
+        if (is_bare)
+            print_path(text_in(json_array_get(matches, i), "path"), is_nul_separated ? '\0' : '\n');
+        else
+            print_match(json_array_get(matches, i));
+    }
+    if (json_array_size(matches) == 0)
+        say("%s: no other photo to compare it with%s", query,
+            option_given(call, "where") || option_given(call, "label") ? " passes the filter" : "");
+}
+
+static stipple_status answer(void *context, const char *const *paths, const void *vectors, size_t count,
+                             stipple_error *error)
+{
+    struct answering *answering = context;
+    answering->search.vectors = vectors;
+    answering->search.own_paths = paths;
+    answering->search.count = count;
+
+    json_t *answers = or_exit(json_array());
+    for (size_t i = 0; i < count; i++)
+        json_array_append_new(answers, or_exit(json_array()));
+    const stipple_status status =
+        stipple_search_photos(answering->catalogue, &answering->search, gather_match, answers, error);
+    for (size_t i = 0; i < count && status == STIPPLE_OK; i++)
+        print_answer(answering->call, paths[i], json_array_get(answers, i));
+    json_decref(answers);
+    return status;
+}
+
+static enum exit_status run(const struct invocation *call)
+{
+    int64_t k = DEFAULT_MATCHES;
+    if (call->operand_count == 0)
+        return usage_error(call, "name at least one image");
+    if (!option_integer(call, "count", 1, INT32_MAX, &k))
+        return EXIT_USAGE;
+    if (call->json && (option_given(call, "paths") || option_given(call, "null")))
+        return usage_error(call, "choose one of --json, --paths and -0");
+
+    const stipple_filter filter = {.where = option_text(call, "where"), .label = option_text(call, "label")};
+    struct answering answering = {
+        .call = call,
+        .catalogue = open_catalogue(call, STIPPLE_READ),
+        .search = {.kind = option_text(call, "descriptor"), .k = (size_t)k, .filter = &filter},
+    };
+    if (!answering.catalogue)
+        return EXIT_FAILED;
+
+    stipple_describer *describer;
+    stipple_error error;
+    enum exit_status result = conclude(
+        stipple_describer_create(answering.catalogue, answering.search.kind, &describer, &error), &error);
+    if (result == EXIT_DONE)
+        result = queries_answer(call, describer, "query", answer, &answering);
+    stipple_describer_destroy(describer);
+    stipple_catalogue_close(answering.catalogue);
+    return result;
+}
+
+const struct command similar_command = {
+    .name = "similar",
+    .section = SECTION_ASK,
+    .operands = "IMAGE...",
+    .summary = "find the catalogued photos that look most like an image",
+    .details = "Prints the distance, path and labels of each match, nearest first. The search is\n"
+               "exact, and filters apply before it. The image's own path is left out, but not\n"
+               "its copies. With imported vectors, IMAGE is a catalogued path or name.",
+    .example = "stipple similar photo.jpg -k 5\n"
+               "stipple similar mug.jpg --where \"taken_at >= '2024'\" -0 | xargs -0 ls -l",
+    .options =
+        (const struct option_spec[]){
+            {"count", 'k', "N", "matches for each image (default: 10)"},
+            WHERE_OPTION("search only these photos"),
+            {"label", 0, "NAME", "search only photos with this label"},
+            {"descriptor", 0, "NAME", "the kind of descriptor (default: " STIPPLE_DEFAULT_KIND ")"},
+            {"paths", 0, NULL, "print only the paths, one a line"},
+            {"null", '0', NULL, "print only the paths, each ended by a NUL byte"},
+            {0},
+        },
+    .run = run,
+};

@@ -1,0 +1,44 @@
+/* Searching one kind of a catalogue's vectors. */
+#ifndef STIPPLE_CATALOGUE_SEARCH_H
+#define STIPPLE_CATALOGUE_SEARCH_H
+
+#include "catalogue/kinds.h"
+#include "search/nearest.h"
+#include "store/chunks.h"
+
+#define FAIL_PACKED_COPY(error, store)                                                                       \
+    FAIL(error, STIPPLE_DAMAGED,                                                                             \
+         "%s: the packed copy of its vectors is damaged; "                                                   \
+         "rebuild it with: stipple sql 'DELETE FROM packed_chunks'",                                         \
+         store_path(store))
+
+struct space kind_space(const struct kind *kind);
+
+/* Builds chunks from the table `vectors`. Set the first two, zero the rest, and release it after use. */
+struct chunk_loader {
+    const struct kind *kind;
+    struct chunk_reader reader;
+    uint8_t *slices; /* of the chunk last loaded */
+    uint8_t *joined;
+};
+
+/* Fills in the chunk that starts at chunk->first_id. */
+stipple_status chunk_loader_load(struct chunk_loader *loader, struct chunk *chunk, stipple_error *error);
+void chunk_loader_release(struct chunk_loader *loader);
+
+/*
+ * The nearest images, among the latest rows whoever wrote them. Call it inside store_begin_read. A first
+ * search only streams the rows; if another finds them unchanged, it keeps them in memory, unless it merely
+ * asks for a further page.
+ */
+stipple_status catalogue_nearest(stipple_catalogue *catalogue, const struct kind *kind,
+                                 const struct nearest_request *request, struct nearest_result *result,
+                                 stipple_error *error);
+
+/* The size of the page that follows one of `size`. Each page costs a whole search, so they grow fast. */
+static inline size_t next_page_size(size_t size)
+{
+    return size < SIZE_MAX / 16 ? size * 16 : SIZE_MAX;
+}
+
+#endif

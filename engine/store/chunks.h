@@ -1,0 +1,60 @@
+/* Vectors in the chunks that search reads, and their packed copy (schema/003_search.sql). */
+#ifndef STIPPLE_STORE_CHUNKS_H
+#define STIPPLE_STORE_CHUNKS_H
+
+#include "base/text.h"
+#include "search/chunk.h"
+#include "store/kinds.h"
+#include "store/statement.h"
+
+#define PACKED_MOST_SLICES 16
+
+struct stored_chunk {
+    struct chunk chunk; /* only its first id is known, unless it is packed */
+    bool is_packed;
+};
+
+/* A zeroed struct is empty. Release `items` with free. */
+struct chunk_list {
+    struct stored_chunk *items;
+    size_t count;
+    size_t capacity;
+};
+
+/* Differs whenever the kind's vectors do. 0 if that cannot be told. */
+stipple_status store_vector_stamp(struct store *store, int64_t kind_id, int64_t *stamp, stipple_error *error);
+
+/* Appends the chunks that hold any of the kind's vectors. */
+stipple_status store_list_chunks(struct store *store, int64_t kind_id, struct chunk_list *list,
+                                 stipple_error *error);
+
+/* The names of the kinds, in the order of their ids. */
+stipple_status store_list_kind_names(struct store *store, struct text_list *names, stipple_error *error);
+
+/* Thousands of reads on two statements, which even a borrowed connection then prepares only once. */
+struct chunk_reader {
+    struct store *store;
+    struct rows vectors;
+    struct rows slices;
+};
+
+typedef void vector_visitor(void *context, int64_t image_id, const void *vector);
+
+/* Visits the vectors of a chunk in order, passing over any of the wrong size. */
+stipple_status chunk_reader_vectors(struct chunk_reader *reader, const struct stored_kind *kind,
+                                    int64_t first_id, vector_visitor *visit, void *context,
+                                    stipple_error *error);
+
+/* A packed slice, valid until the next is read. NULL if it is gone or does not fit its chunk. */
+stipple_status chunk_reader_slice(struct chunk_reader *reader, int64_t kind_id, const struct chunk *chunk,
+                                  size_t slice, const void **rows, stipple_error *error);
+
+void chunk_reader_finish(struct chunk_reader *reader);
+
+/* Whether the ids of the packed copy have room for this chunk. */
+bool store_can_pack(int64_t kind_id, int64_t first_id);
+
+stipple_status store_put_chunk(struct store *store, int64_t kind_id, const struct space *space,
+                               const struct chunk *chunk, const uint8_t *slices, stipple_error *error);
+
+#endif

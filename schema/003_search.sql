@@ -1,0 +1,52 @@
+-- What search derives from `vectors`. Search is right without any of it, and only slower.
+
+-- A packed copy of a large kind. Chunk n holds the images with ids from 255 n to 255 n + 254.
+CREATE TABLE packed_chunks (
+    id INTEGER PRIMARY KEY, -- kind_id * 2^32 + n
+    members BLOB NOT NULL -- a byte for each image in it, rising: its id less 255 n
+);
+
+-- Slice s holds values 64 s to 64 s + 63 of each member, which fills one page.
+CREATE TABLE packed_slices (
+    id INTEGER PRIMARY KEY, -- the chunk's id * 16 + s
+    slice BLOB NOT NULL
+);
+
+-- Changes with any of a kind's vectors, so a connection knows when what it holds in memory is stale. It is
+-- random because a counter would repeat itself after a rollback.
+CREATE TABLE vector_stamps (
+    kind_id INTEGER PRIMARY KEY,
+    stamp INTEGER
+);
+
+-- Whoever changes a vector drops its chunk, which is then read from `vectors` until it is packed again.
+CREATE TRIGGER vector_inserted AFTER INSERT ON vectors BEGIN
+    DELETE FROM packed_chunks WHERE id = (new.kind_id << 32) + new.image_id / 255;
+    UPDATE vector_stamps SET stamp = random() WHERE kind_id = new.kind_id;
+END;
+
+CREATE TRIGGER vector_deleted AFTER DELETE ON vectors BEGIN
+    DELETE FROM packed_chunks WHERE id = (old.kind_id << 32) + old.image_id / 255;
+    UPDATE vector_stamps SET stamp = random() WHERE kind_id = old.kind_id;
+END;
+
+CREATE TRIGGER vector_updated AFTER UPDATE ON vectors BEGIN
+    DELETE FROM packed_chunks WHERE id = (old.kind_id << 32) + old.image_id / 255;
+    DELETE FROM packed_chunks WHERE id = (new.kind_id << 32) + new.image_id / 255;
+    UPDATE vector_stamps SET stamp = random() WHERE kind_id = old.kind_id OR kind_id = new.kind_id;
+END;
+
+CREATE TRIGGER packed_chunk_deleted AFTER DELETE ON packed_chunks BEGIN
+    DELETE FROM packed_slices WHERE id BETWEEN old.id * 16 AND old.id * 16 + 15;
+END;
+
+CREATE TRIGGER kind_inserted AFTER INSERT ON descriptor_kinds BEGIN
+    DELETE FROM vector_stamps WHERE kind_id = new.id;
+    INSERT INTO vector_stamps VALUES (new.id, random());
+END;
+
+CREATE TRIGGER kind_reshaped AFTER UPDATE ON descriptor_kinds
+WHEN (old.type, old.length, old.metric) <> (new.type, new.length, new.metric) BEGIN
+    DELETE FROM packed_chunks WHERE id >> 32 = old.id;
+    UPDATE vector_stamps SET stamp = random() WHERE kind_id = old.id;
+END;
