@@ -29,6 +29,7 @@ stipple_status canvas_start(struct canvas *canvas, uint32_t width, uint32_t heig
                             stipple_error *error)
 {
     const size_t shortest = size_min(width, height);
+    resizer_release(&canvas->resizer);
     return resizer_start(&canvas->resizer, width, height, reduction,
                          reduced_side(width, shortest, canvas->short_side),
                          reduced_side(height, shortest, canvas->short_side), error);
@@ -45,4 +46,14 @@ void canvas_push_row(struct canvas *canvas, const uint8_t *row, size_t channels)
         memcpy(resizer_next_row(resizer), row, resizer->row_size);
     }
     resizer_push_row(resizer);
+}
+
+stipple_status canvas_draw(struct canvas *canvas, const struct raster *raster, stipple_error *error)
+{
+    if (!raster->pixels)
+        return FAIL(error, STIPPLE_DAMAGED, "the image has no pixels");
+    TRY(canvas_start(canvas, raster->width, raster->height, 1, error));
+    for (size_t y = 0; y < raster->height; y++)
+        canvas_push_row(canvas, raster->pixels + y * raster->stride, raster->channels);
+    return STIPPLE_OK;
 }

@@ -29,4 +29,16 @@ stipple_status canvas_start(struct canvas *canvas, uint32_t width, uint32_t heig
 /* Takes a row of RGB or RGBA. A decoder that can write RGB anywhere may use the resizer directly. */
 void canvas_push_row(struct canvas *canvas, const uint8_t *row, size_t channels);
 
+/* Pixels that a library has decoded whole. */
+struct raster {
+    const uint8_t *pixels;
+    uint32_t width;
+    uint32_t height;
+    size_t channels;
+    size_t stride;
+};
+
+/* Starts the canvas, and pushes every row. */
+stipple_status canvas_draw(struct canvas *canvas, const struct raster *raster, stipple_error *error);
+
 #endif

@@ -1,6 +1,7 @@
 /* The steps that are the same for every format. */
 #include "codec/codec.h"
 
+#include "codec/colour.h"
 #include "codec/format.h"
 #include "codec/metadata/blocks.h"
 
@@ -51,7 +52,6 @@ static stipple_status paint(struct span file, const struct reader *reader, struc
     TRY(reader->decode(file, canvas, error));
     if (!canvas->has_alpha || !is_blank(&canvas->resizer.image))
         return STIPPLE_OK;
-    resizer_release(&canvas->resizer);
     canvas->backdrop = BLACK;
     return reader->decode(file, canvas, error);
 }
@@ -64,6 +64,7 @@ static stipple_status decode(struct span file, struct parts *parts, struct canva
     picture->format = format.name;
     canvas->profile = span_of_buffer(&parts->blocks[PART_ICC]);
     TRY(paint(file, format.reader, canvas, error));
+    colour_apply_profile(canvas->profile, &canvas->resizer.image);
 
     const bool swaps = parts->orientation >= ORIENTATION_TRANSPOSE;
     picture->width = swaps ? canvas->height : canvas->width;
@@ -78,6 +79,8 @@ stipple_status codec_decode(const uint8_t *bytes, size_t size, uint32_t short_si
                             stipple_error *error)
 {
     *picture = (struct picture){0};
+    if (short_side == 0)
+        return FAIL(error, STIPPLE_INVALID, "a picture needs at least one pixel on its short side");
     struct parts parts = {0};
     struct canvas canvas = {.short_side = short_side};
     const stipple_status status = decode((struct span){bytes, size}, &parts, &canvas, picture, error);
@@ -123,7 +126,7 @@ stipple_status codec_read_metadata(const uint8_t *bytes, size_t size, struct met
 {
     *metadata = (struct metadata){0};
     struct format format;
-    struct parts parts = {.wants_keywords = true};
+    struct parts parts = {.metadata = metadata};
     stipple_status status = find_parts((struct span){bytes, size}, &format, &parts, error);
     if (status == STIPPLE_OK)
         status = read_blocks(parts.blocks, metadata, error);

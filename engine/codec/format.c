@@ -1,30 +1,154 @@
-/* Tells formats apart by their signatures. */
+/* Tells formats apart by their signatures, and by a closer look where several share a container. */
 #include "codec/format.h"
 
-#define SIGNATURE(offset, literal)                                                                           \
-    offset,                                                                                                  \
-    {                                                                                                        \
-        (const uint8_t *)(literal), sizeof(literal) - 1                                                      \
-    }
+#include "codec/codec.h"
 
-static const struct {
-    size_t offset;
-    struct span signature;
+#ifdef STIPPLE_WEBP_LIBRARY
+#define WEBP &reader_webp
+#else
+#define WEBP NULL
+#endif
+#ifdef STIPPLE_HEIF_LIBRARY
+#define HEIF &reader_heif
+#else
+#define HEIF NULL
+#endif
+#ifdef STIPPLE_RAW_LIBRARY
+#define RAW &reader_raw
+#else
+#define RAW NULL
+#endif
+
+#define PATTERN(literal) literal, sizeof(literal) - 1
+
+/* In a pattern, a dot stands for any byte. */
+struct signature {
+    const char *pattern;
+    size_t size;
     struct format format;
-} signatures[] = {
-    {SIGNATURE(0, "\xff\xd8\xff"), {"jpeg", &reader_jpeg}},
-    {SIGNATURE(0, "\x89PNG"), {"png", &reader_png}},
-    {SIGNATURE(8, "\0\0\0\rIHDR"), {"png", &reader_png}}, /* one whose signature is damaged */
-    {SIGNATURE(0, "GIF87a"), {"gif", NULL}},
-    {SIGNATURE(0, "GIF89a"), {"gif", NULL}},
 };
+
+static const struct signature file_starts[] = {
+    {PATTERN("\xff\xd8\xff"), {"jpeg", &reader_jpeg}},
+    {PATTERN("\x89PNG"), {"png", &reader_png}},
+    {PATTERN("........\0\0\0\rIHDR"), {"png", &reader_png}}, /* with a damaged signature */
+    {PATTERN("RIFF....WEBP"), {"webp", WEBP}},
+    {PATTERN("II*\0....CR\2"), {"raw", RAW}},  /* Canon CR2 */
+    {PATTERN("II....HEAPCCDR"), {"raw", RAW}}, /* Canon CRW */
+    {PATTERN("II*\0....IIII"), {"raw", RAW}},  /* Phase One */
+    {PATTERN("FUJIFILMCCD-RAW"), {"raw", RAW}},
+    {PATTERN("IIRO\x08\0"), {"raw", RAW}}, /* Olympus */
+    {PATTERN("IIRS\x08\0"), {"raw", RAW}},
+    {PATTERN("MMOR\0\0"), {"raw", RAW}},
+    {PATTERN("IIU\0"), {"raw", RAW}}, /* Panasonic */
+    {PATTERN("\0MRM"), {"raw", RAW}}, /* Minolta */
+    {PATTERN("FOVb"), {"raw", RAW}},  /* Sigma */
+    {PATTERN("II+\0"), {"tiff", NULL}},
+    {PATTERN("MM\0+"), {"tiff", NULL}},
+    {PATTERN("GIF8.a"), {"gif", NULL}},
+    {PATTERN("BM.............\0\0\0"), {"bmp", NULL}},
+    {PATTERN("\xff\x0a"), {"jpeg-xl", NULL}},
+    {PATTERN("\0\0\0\x0cJXL "), {"jpeg-xl", NULL}},
+    {PATTERN("\0\0\0\x0cjP  "), {"jpeg-2000", NULL}},
+    {PATTERN("\xff\x4f\xff\x51"), {"jpeg-2000", NULL}},
+    {PATTERN("II\xbc\x01"), {"jpeg-xr", NULL}},
+    {PATTERN("8BPS\0"), {"psd", NULL}},
+    {PATTERN("gimp xcf "), {"xcf", NULL}},
+    {PATTERN("v/1\x01"), {"exr", NULL}},
+    {PATTERN("#?RADIANCE"), {"hdr", NULL}},
+    {PATTERN("qoif\0"), {"qoi", NULL}},
+    {PATTERN("DDS |\0"), {"dds", NULL}},
+    {PATTERN("\0\0\1\0.\0...\0.\0.\0"), {"ico", NULL}},
+};
+
+/* Videos share this container, and have none of these brands. The more particular come first. */
+static const struct signature brands[] = {
+    {PATTERN("crx "), {"raw", RAW}},   {PATTERN("avif"), {"avif", HEIF}}, {PATTERN("avis"), {"avif", HEIF}},
+    {PATTERN("hei."), {"heic", HEIF}}, {PATTERN("mif1"), {"heif", HEIF}}, {PATTERN("msf1"), {"heif", HEIF}},
+};
+
+static bool matches(struct span bytes, const struct signature *signature)
+{
+    if (bytes.size < signature->size)
+        return false;
+    for (size_t i = 0; i < signature->size; i++)
+        if (signature->pattern[i] != '.' && (uint8_t)signature->pattern[i] != bytes.bytes[i])
+            return false;
+    return true;
+}
+
+static struct format identify_by_brand(struct span head)
+{
+    const struct span box = {head.bytes,
+                             size_min(head.size, span_take_big_endian(&(struct span){head.bytes, 4}, 4))};
+    for (size_t i = 0; i < COUNT_OF(brands); i++)
+        for (struct span rest = box; rest.size > 0;)
+            if (matches(span_take(&rest, 4), &brands[i]))
+                return brands[i].format;
+    return (struct format){0};
+}
+
+enum {
+    TIFF_ENTRY_SIZE = 12,
+    TAG_PHOTOMETRIC = 0x106,
+    TAG_SUBDIRECTORIES = 0x14a,
+    TAG_DNG_VERSION = 0xc612,
+    PHOTOMETRIC_SENSOR = 32803
+};
+
+/* Most RAW files are TIFFs, whose first directory holds sensor data or points to more directories. */
+static struct format identify_tiff(struct span file)
+{
+    uint32_t (*const take)(struct span *, size_t) =
+        file.bytes[0] == 'M' ? span_take_big_endian : span_take_little_endian;
+    struct span header = file, directory = file;
+    span_take(&header, 4);
+    span_take(&directory, take(&header, 4));
+    for (uint32_t left = take(&directory, 2); left > 0 && directory.size > 0; left--) {
+        struct span entry = span_take(&directory, TIFF_ENTRY_SIZE);
+        const uint32_t tag = take(&entry, 2);
+        span_take(&entry, 6); /* its type and count */
+        if (tag == TAG_DNG_VERSION || tag == TAG_SUBDIRECTORIES ||
+            (tag == TAG_PHOTOMETRIC && take(&entry, 2) == PHOTOMETRIC_SENSOR))
+            return (struct format){"raw", RAW};
+    }
+    const bool may_go_on = directory.size == 0 && file.size == CODEC_HEAD_SIZE;
+    return (struct format){"tiff", may_go_on ? RAW : NULL};
+}
+
+static bool is_netpbm(struct span head)
+{
+    return head.size > 3 && head.bytes[0] == 'P' && head.bytes[1] >= '1' && head.bytes[1] <= '6' &&
+           head.bytes[2] == '\n' && (head.bytes[3] == '#' || (head.bytes[3] >= '1' && head.bytes[3] <= '9'));
+}
+
+/* The first element must be the drawing, or a web page that holds one would count. */
+static bool is_svg(struct span head)
+{
+    span_skip(&head, SPAN_OF("\xef\xbb\xbf"));
+    if (!span_has_at(head, 0, SPAN_OF("<")))
+        return false;
+    for (span_take_through(&head, '<'); span_skip(&head, SPAN_OF("?")) || span_skip(&head, SPAN_OF("!"));)
+        span_take_through(&head, '<');
+    return span_skip(&head, SPAN_OF("svg"));
+}
+
+static struct format identify(struct span file)
+{
+    const struct span head = {file.bytes, size_min(file.size, CODEC_HEAD_SIZE)};
+    if (span_has_at(head, 4, SPAN_OF("ftyp")))
+        return identify_by_brand(head);
+    for (size_t i = 0; i < COUNT_OF(file_starts); i++)
+        if (matches(head, &file_starts[i]))
+            return file_starts[i].format;
+    if (span_has_at(head, 0, SPAN_OF("II*\0")) || span_has_at(head, 0, SPAN_OF("MM\0*")))
+        return identify_tiff(file);
+    return (struct format){is_netpbm(head) ? "pnm" : is_svg(head) ? "svg" : NULL, NULL};
+}
 
 stipple_status format_identify(struct span file, struct format *format, stipple_error *error)
 {
-    *format = (struct format){0};
-    for (size_t i = 0; i < COUNT_OF(signatures) && !format->name; i++)
-        if (span_has_at(file, signatures[i].offset, signatures[i].signature))
-            *format = signatures[i].format;
+    *format = identify(file);
     if (!format->name)
         return FAIL(error, STIPPLE_NOT_IMAGE, "%s", file.size ? "not an image" : "the file is empty");
     if (!format->reader)

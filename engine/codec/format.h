@@ -6,12 +6,12 @@
 #include "codec/parts.h"
 
 struct reader {
-    /* Gathers what it can. Damage is for `decode` to report. */
+    /* Gathers what it can, and may leave damage for `decode` to report. */
     stipple_status (*find_parts)(struct span file, struct parts *parts, stipple_error *error);
     stipple_status (*decode)(struct span file, struct canvas *canvas, stipple_error *error);
 };
 
-extern const struct reader reader_jpeg, reader_png;
+extern const struct reader reader_jpeg, reader_png, reader_webp, reader_heif, reader_raw;
 
 struct format {
     const char *name;

@@ -4,7 +4,7 @@
 
 bool parts_want(const struct parts *parts, enum part part)
 {
-    return part == PART_EXIF || (part == PART_ICC) != parts->wants_keywords;
+    return part == PART_EXIF || (part == PART_ICC) == !parts->metadata;
 }
 
 void parts_add(struct parts *parts, enum part part, struct span bytes)

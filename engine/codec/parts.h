@@ -2,8 +2,8 @@
 #ifndef STIPPLE_CODEC_PARTS_H
 #define STIPPLE_CODEC_PARTS_H
 
+#include "codec/codec.h"
 #include "codec/span.h"
-#include "image/image.h"
 
 #include <xxhash.h>
 
@@ -18,8 +18,8 @@ enum part {
 
 /* The caller sets the first two fields, and zeroes the rest. */
 struct parts {
-    bool wants_keywords;
-    XXH3_state_t *picture; /* takes the coded pixels, unless it is NULL */
+    struct metadata *metadata; /* NULL unless it is wanted; a container may fill in what it knows */
+    XXH3_state_t *picture;     /* takes the coded pixels, unless it is NULL */
 
     struct buffer blocks[PART_KINDS];
     enum orientation orientation; /* where the container overrules EXIF; else 0 */

@@ -20,12 +20,31 @@ static inline struct span span_of_buffer(const struct buffer *buffer)
     return (struct span){buffer->bytes, buffer->size};
 }
 
+static inline struct span span_of_text(const char *text)
+{
+    return (struct span){(const uint8_t *)text, strlen(text)};
+}
+
+static inline bool span_is(struct span span, const char *text)
+{
+    return span.size == strlen(text) && memcmp(span.bytes, text, span.size) == 0;
+}
+
 /* Removes the first `size` bytes, or as many as there are, and gives them. */
 static inline struct span span_take(struct span *span, size_t size)
 {
     const struct span taken = {span->bytes, size_min(size, span->size)};
     if (taken.size > 0)
         *span = (struct span){span->bytes + taken.size, span->size - taken.size};
+    return taken;
+}
+
+/* Removes the bytes up to and including `end`, and gives those before it. */
+static inline struct span span_take_through(struct span *span, uint8_t end)
+{
+    const uint8_t *found = span->size ? memchr(span->bytes, end, span->size) : NULL;
+    const struct span taken = span_take(span, found ? (size_t)(found - span->bytes) : span->size);
+    span_take(span, 1);
     return taken;
 }
 

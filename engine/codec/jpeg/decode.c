@@ -1,5 +1,7 @@
 /* JPEG through libjpeg-turbo, at the smallest of its fast scales that keeps the pixels asked for. */
+#include "codec/colour.h"
 #include "codec/format.h"
+#include "codec/jpeg/means.h"
 #include "codec/jpeg/scans.h"
 #include "codec/jpeg/segments.h"
 
@@ -11,7 +13,9 @@ enum {
 struct decoder {
     struct jpeg_decompress_struct jpeg;
     struct faults faults;
-    uint8_t *inks;
+    struct buffer means;
+    struct inks inks;
+    uint8_t *ink_row; /* NULL unless the file is CMYK */
 };
 
 /* A copy that was interrupted can end in zeros, which would decode as if they were the picture. */
@@ -31,28 +35,45 @@ static uint32_t choose_reduction(const struct canvas *canvas)
     return reduction;
 }
 
-/* Adobe's files store 255 for no ink. */
-static void inks_to_rgb(const uint8_t *inks, size_t width, bool inverted, uint8_t *rgb)
-{
-    const uint8_t flip = inverted ? 0 : 255;
-    for (size_t x = 0; x < width; x++)
-        for (size_t channel = 0; channel < 3; channel++)
-            rgb[3 * x + channel] =
-                (uint8_t)(((inks[4 * x + channel] ^ flip) * (inks[4 * x + 3] ^ flip) + 127) / 255);
-}
-
 static stipple_status read_rows(struct decoder *decoder, struct canvas *canvas, stipple_error *error)
 {
     j_decompress_ptr jpeg = &decoder->jpeg;
-    if (jpeg->out_color_space == JCS_CMYK && !(decoder->inks = array_new(jpeg->output_width, 4)))
-        return FAIL_NO_MEMORY(error);
+    if (jpeg->out_color_space == JCS_CMYK) {
+        decoder->inks = colour_start_inks(canvas->profile, jpeg->saw_Adobe_marker);
+        if (!(decoder->ink_row = array_new(jpeg->output_width, 4)))
+            return FAIL_NO_MEMORY(error);
+    }
     while (jpeg->output_scanline < jpeg->output_height) {
         uint8_t *rgb = resizer_next_row(&canvas->resizer);
-        jpeg_read_scanlines(jpeg, decoder->inks ? &decoder->inks : &rgb, 1);
-        if (decoder->inks)
-            inks_to_rgb(decoder->inks, jpeg->output_width, jpeg->saw_Adobe_marker, rgb);
+        jpeg_read_scanlines(jpeg, decoder->ink_row ? &decoder->ink_row : &rgb, 1);
+        if (decoder->ink_row)
+            colour_convert_inks(&decoder->inks, decoder->ink_row, jpeg->output_width, rgb);
         resizer_push_row(&canvas->resizer);
     }
+    return STIPPLE_OK;
+}
+
+static void read_header(j_decompress_ptr jpeg, struct span file)
+{
+    jpeg_abort_decompress(jpeg);
+    jpeg_mem_src(jpeg, file.bytes, file.size);
+    jpeg_read_header(jpeg, TRUE);
+}
+
+/*
+ * Later scans may go unread, and arithmetic coding may lawfully run out of bytes, so those files need a check
+ * of their own. Others fail as their rows are read.
+ */
+static stipple_status check_whole(j_decompress_ptr jpeg, struct span file, stipple_error *error)
+{
+    if ((!jpeg->arith_code && !jpeg_has_multiple_scans(jpeg)) || segments_have_end(file))
+        return STIPPLE_OK;
+    if (jpeg->arith_code)
+        return faults_cut_short(error);
+    jpeg->buffered_image = TRUE;
+    jpeg_start_decompress(jpeg);
+    TRY(scans_read_all(jpeg, error));
+    read_header(jpeg, file);
     return STIPPLE_OK;
 }
 
@@ -61,9 +82,14 @@ static stipple_status read_picture(struct decoder *decoder, struct span file, st
 {
     j_decompress_ptr jpeg = &decoder->jpeg;
     jpeg_create_decompress(jpeg);
-    jpeg_mem_src(jpeg, file.bytes, file.size);
-    jpeg_read_header(jpeg, TRUE);
+    read_header(jpeg, file);
     TRY(canvas_set_size(canvas, jpeg->image_width, jpeg->image_height, error));
+    TRY(check_whole(jpeg, file, error));
+    if (means_are_enough(jpeg, canvas->short_side)) {
+        TRY(means_extract(file, &decoder->means, error));
+        read_header(jpeg, span_of_buffer(&decoder->means));
+        means_use_small_storage(jpeg);
+    }
 
     jpeg->scale_num = 1;
     jpeg->scale_denom = choose_reduction(canvas);
@@ -78,10 +104,7 @@ static stipple_status read_picture(struct decoder *decoder, struct span file, st
         TRY(scans_read_enough(jpeg, canvas->short_side, error));
         jpeg_start_output(jpeg, jpeg->input_scan_number);
     }
-    TRY(read_rows(decoder, canvas, error));
-
-    /* Arithmetic coding may lawfully run out of bytes, so only the end marker shows that it is whole. */
-    return jpeg->buffered_image || jpeg->arith_code ? scans_check_rest(jpeg, file, error) : STIPPLE_OK;
+    return read_rows(decoder, canvas, error);
 }
 
 static stipple_status read_guarded(struct decoder *decoder, struct span file, struct canvas *canvas,
@@ -98,7 +121,9 @@ static stipple_status decode(struct span file, struct canvas *canvas, stipple_er
     decoder.jpeg.err = faults_start(&decoder.faults, error);
     const stipple_status status = read_guarded(&decoder, without_unwritten_end(file), canvas, error);
     jpeg_destroy_decompress(&decoder.jpeg);
-    free(decoder.inks);
+    buffer_release(&decoder.means);
+    colour_release_inks(&decoder.inks);
+    free(decoder.ink_row);
     return status;
 }
 

@@ -5,7 +5,7 @@
  */
 #include "codec/jpeg/scans.h"
 
-#include "codec/jpeg/segments.h"
+#include "base/memory.h"
 
 #include <stipple/limits.h>
 
@@ -74,21 +74,8 @@ stipple_status scans_read_enough(j_decompress_ptr jpeg, uint32_t short_side, sti
     return STIPPLE_OK;
 }
 
-static bool has_end_marker(struct span file)
+stipple_status scans_read_all(j_decompress_ptr jpeg, stipple_error *error)
 {
-    for (uint8_t marker; (marker = segments_next(&file).marker) != 0;)
-        if (marker == MARKER_END_OF_IMAGE)
-            return true;
-    return false;
-}
-
-stipple_status scans_check_rest(j_decompress_ptr jpeg, struct span file, stipple_error *error)
-{
-    if (has_end_marker(file))
-        return STIPPLE_OK;
-    if (jpeg->arith_code)
-        return faults_cut_short(error);
-    if (!all_have_enough(jpeg, UINT32_MAX))
-        TRY(scans_read_enough(jpeg, UINT32_MAX, error));
+    TRY(scans_read_enough(jpeg, UINT32_MAX, error));
     return all_have_enough(jpeg, UINT32_MAX) ? STIPPLE_OK : faults_cut_short(error);
 }

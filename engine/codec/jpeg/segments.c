@@ -43,6 +43,14 @@ struct segment segments_next(struct span *rest)
     return segment;
 }
 
+bool segments_have_end(struct span file)
+{
+    for (uint8_t marker; (marker = segments_next(&file).marker) != 0;)
+        if (marker == MARKER_END_OF_IMAGE)
+            return true;
+    return false;
+}
+
 static void add_metadata(struct segment segment, struct parts *parts, struct span *profile_pieces)
 {
     struct span payload = segment.payload;

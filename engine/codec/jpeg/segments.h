@@ -20,6 +20,8 @@ struct segment {
 /* Removes the next segment from `rest`. */
 struct segment segments_next(struct span *rest);
 
+bool segments_have_end(struct span file);
+
 stipple_status segments_find_parts(struct span file, struct parts *parts, stipple_error *error);
 
 #endif

@@ -16,7 +16,7 @@ struct property {
 };
 
 static const struct property properties[] = {
-    {"http://purl.org/dc/elements/1.1/ subject", false, '|'},
+    {"http://purl.org/dc/elements/1.1/ subject", false, 0},
     {"http://ns.adobe.com/lightroom/1.0/ hierarchicalSubject", false, '|'},
     {"http://www.digikam.org/ns/1.0/ TagsList", false, '/'},
     {"http://ns.microsoft.com/photo/1.0/ LastKeywordXMP", false, '/'},
@@ -57,20 +57,32 @@ static void add_text(void *context, const char *text, int size)
         keep_status(reading, buffer_append(&reading->text, text, (size_t)size, NULL));
 }
 
-/* Hierarchies are all spelt as Lightroom spells them, so that each program's copy gives the same keyword. */
+/*
+ * A hierarchy gives its last level, and its whole path. Paths are spelt as Lightroom spells them, so that
+ * each program's copy gives the same keyword.
+ */
+static stipple_status add_keyword(struct buffer *path, char separator, struct text_list *keywords)
+{
+    size_t last_level = 0;
+    for (size_t i = 0; i < path->size; i++)
+        if (separator && path->bytes[i] == (uint8_t)separator) {
+            path->bytes[i] = '|';
+            last_level = i + 1;
+        }
+    struct span keyword = span_of_buffer(path);
+    TRY(fields_add_keyword(keywords, keyword, NULL));
+    span_take(&keyword, last_level);
+    return last_level > 0 ? fields_add_keyword(keywords, keyword, NULL) : STIPPLE_OK;
+}
+
 static void use_text(struct reading *reading)
 {
-    struct buffer *text = &reading->text;
-    if (reading->property->is_date) {
-        fields_set_date(reading->metadata, span_of_buffer(text));
-    } else {
-        for (size_t i = 0; i < text->size; i++)
-            if (text->bytes[i] == (uint8_t)reading->property->level_separator)
-                text->bytes[i] = '|';
-        keep_status(reading,
-                    fields_add_keyword(&reading->metadata->xmp_keywords, span_of_buffer(text), NULL));
-    }
-    text->size = 0;
+    if (reading->property->is_date)
+        fields_set_date(reading->metadata, span_of_buffer(&reading->text));
+    else
+        keep_status(reading, add_keyword(&reading->text, reading->property->level_separator,
+                                         &reading->metadata->xmp_keywords));
+    reading->text.size = 0;
 }
 
 static void start_element(void *context, const char *name, const char **attributes)
@@ -131,6 +143,9 @@ stipple_status xmp_read(struct span packet, struct metadata *metadata, stipple_e
     if (packet.size > STIPPLE_MAX_METADATA_BYTES)
         return FAIL(error, STIPPLE_TOO_LARGE, "the XMP is past the limit of %d MiB",
                     STIPPLE_MAX_METADATA_BYTES >> 20);
+    while (span_skip(&packet, SPAN_OF("\n")) || span_skip(&packet, SPAN_OF("\r")) ||
+           span_skip(&packet, SPAN_OF(" ")))
+        continue; /* expat allows nothing before an XML declaration */
     struct reading reading = {.parser = XML_ParserCreateNS(NULL, JOINER), .metadata = metadata};
     if (!reading.parser)
         return FAIL_NO_MEMORY(error);

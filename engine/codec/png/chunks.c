@@ -31,15 +31,6 @@ struct walk {
     size_t packed_chunks;
 };
 
-/* Removes the bytes up to and including `end`, and gives those before it. */
-static struct span take_through(struct span *span, uint8_t end)
-{
-    const uint8_t *found = span->size ? memchr(span->bytes, end, span->size) : NULL;
-    const struct span taken = span_take(span, found ? (size_t)(found - span->bytes) : span->size);
-    span_take(span, 1);
-    return taken;
-}
-
 /* Gives nothing if the stream is damaged or too large. */
 static struct span unpack(struct walk *walk, struct span packed)
 {
@@ -67,7 +58,7 @@ static struct span unpack(struct walk *walk, struct span packed)
 static void add_hexadecimal(struct parts *parts, enum part part, struct span text)
 {
     for (int line = 0; line < 3; line++)
-        take_through(&text, '\n');
+        span_take_through(&text, '\n');
     uint8_t *bytes = array_zeroed(text.size / 2 + 1, 1);
     parts->out_of_memory |= !bytes;
     size_t digits = 0;
@@ -86,8 +77,7 @@ static void add_hexadecimal(struct parts *parts, enum part part, struct span tex
 static const struct text_chunk *find_text_chunk(struct span keyword)
 {
     for (size_t i = 0; i < COUNT_OF(text_chunks); i++)
-        if (keyword.size == strlen(text_chunks[i].keyword) &&
-            memcmp(keyword.bytes, text_chunks[i].keyword, keyword.size) == 0)
+        if (span_is(keyword, text_chunks[i].keyword))
             return &text_chunks[i];
     return NULL;
 }
@@ -95,14 +85,14 @@ static const struct text_chunk *find_text_chunk(struct span keyword)
 /* `kind` is the first letter of tEXt, zTXt or iTXt. */
 static void add_text(struct walk *walk, uint8_t kind, struct span text)
 {
-    const struct text_chunk *known = find_text_chunk(take_through(&text, 0));
+    const struct text_chunk *known = find_text_chunk(span_take_through(&text, 0));
     if (!known || !parts_want(walk->parts, known->part) || walk->parts->blocks[known->part].size > 0)
         return;
     const bool is_packed = kind == 'z' || (kind == 'i' && span_take_big_endian(&text, 1));
     if (kind != 't')
         span_take(&text, 1); /* the method of compression */
     for (int field = 0; kind == 'i' && field < 2; field++)
-        take_through(&text, 0); /* the language, and the translated keyword */
+        span_take_through(&text, 0); /* the language, and the translated keyword */
     if (is_packed)
         text = unpack(walk, text);
     if (known->is_hexadecimal)
@@ -111,25 +101,20 @@ static void add_text(struct walk *walk, uint8_t kind, struct span text)
         parts_add(walk->parts, known->part, text);
 }
 
-static bool is(struct span type, const char *name)
-{
-    return memcmp(type.bytes, name, type.size) == 0;
-}
-
 static void add_chunk(struct walk *walk, struct span type, struct span data)
 {
-    if (is(type, "IDAT") || is(type, "fdAT")) {
+    if (span_is(type, "IDAT") || span_is(type, "fdAT")) {
         parts_add_picture(walk->parts, data); /* however it is split into chunks */
-    } else if (is(type, "IHDR") || is(type, "PLTE") || is(type, "tRNS")) {
+    } else if (span_is(type, "IHDR") || span_is(type, "PLTE") || span_is(type, "tRNS")) {
         parts_add_picture(walk->parts, type);
         parts_add_picture(walk->parts, data);
-    } else if (is(type, "eXIf")) {
+    } else if (span_is(type, "eXIf")) {
         parts_add(walk->parts, PART_EXIF, data);
-    } else if (is(type, "iCCP") && parts_want(walk->parts, PART_ICC)) {
-        take_through(&data, 0);
+    } else if (span_is(type, "iCCP") && parts_want(walk->parts, PART_ICC)) {
+        span_take_through(&data, 0);
         span_take(&data, 1);
         parts_add(walk->parts, PART_ICC, unpack(walk, data));
-    } else if (is(type, "tEXt") || is(type, "zTXt") || is(type, "iTXt")) {
+    } else if (span_is(type, "tEXt") || span_is(type, "zTXt") || span_is(type, "iTXt")) {
         add_text(walk, type.bytes[0], data);
     }
 }
@@ -142,7 +127,7 @@ stipple_status chunks_find_parts(struct span file, struct parts *parts, stipple_
     for (;;) {
         const uint32_t size = span_take_big_endian(&file, 4);
         const struct span type = span_take(&file, 4);
-        if (type.size < 4 || is(type, "IEND"))
+        if (type.size < 4 || span_is(type, "IEND"))
             break;
         add_chunk(&walk, type, span_take(&file, size));
         span_take(&file, CHECKSUM_SIZE);

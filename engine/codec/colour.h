@@ -1,0 +1,24 @@
+/* Conversion to sRGB. A profile that is missing, broken or for other channels is ignored. */
+#ifndef STIPPLE_CODEC_COLOUR_H
+#define STIPPLE_CODEC_COLOUR_H
+
+#include "codec/span.h"
+#include "image/image.h"
+
+/* In place, from an RGB or grey ICC profile. Any profile of sRGB leaves the bytes alone. */
+void colour_apply_profile(struct span profile, struct image *image);
+
+/* The same, from the CIE x and y of red, green, blue and white, with sRGB's tone curve. */
+void colour_apply_primaries(const float xy[4][2], struct image *image);
+
+/* Converts rows of CMYK. A zeroed struct is empty. */
+struct inks {
+    void *transform; /* NULL without a profile */
+    bool inverted;   /* 255 is no ink, as in Adobe's files */
+};
+
+struct inks colour_start_inks(struct span profile, bool inverted);
+void colour_convert_inks(const struct inks *inks, const uint8_t *cmyk, uint32_t width, uint8_t *rgb);
+void colour_release_inks(struct inks *inks);
+
+#endif

@@ -1,0 +1,46 @@
+/* Loading a format's library on first use, so that commands that never meet the format start no slower. */
+#ifndef STIPPLE_CODEC_OPTIONAL_LIBRARY_H
+#define STIPPLE_CODEC_OPTIONAL_LIBRARY_H
+
+#include "base/error.h"
+
+#include <pthread.h>
+#include <stdbool.h>
+#include <stddef.h>
+
+struct library_function {
+    const char *name;
+    void *pointer; /* to the function pointer that is to be filled in */
+};
+
+struct library {
+    const char *file;
+    const struct library_function *functions;
+    size_t function_count;
+    void (*prepare)(void); /* if not NULL, runs once after loading, before any thread goes on */
+    pthread_mutex_t lock;
+    bool is_tried;
+    bool is_loaded;
+};
+
+/*
+ * Given a list macro, defines `lib`, with a pointer named after each function in the list, and `library`,
+ * which library_load fills it from.
+ */
+#define LIBRARY_POINTER(name) __typeof__(name) *(name);
+#define LIBRARY_FUNCTION(name) {#name, &lib.name},
+#define DEFINE_LIBRARY(file_name, FUNCTIONS, prepare_function)                                               \
+    static struct {                                                                                          \
+        FUNCTIONS(LIBRARY_POINTER)                                                                           \
+    } lib;                                                                                                   \
+    static const struct library_function functions[] = {FUNCTIONS(LIBRARY_FUNCTION)};                        \
+    static struct library library = {.file = (file_name),                                                    \
+                                     .functions = functions,                                                 \
+                                     .function_count = COUNT_OF(functions),                                  \
+                                     .prepare = (prepare_function),                                          \
+                                     .lock = PTHREAD_MUTEX_INITIALIZER}
+
+/* A library that is not installed is STIPPLE_UNSUPPORTED. */
+stipple_status library_load(struct library *library, stipple_error *error);
+
+#endif

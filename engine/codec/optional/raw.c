@@ -1,0 +1,124 @@
+/* Camera RAW through LibRaw, by way of the preview that the camera embeds. The sensor data is never decoded.
+ */
+#include "codec/format.h"
+#include "codec/metadata/blocks.h"
+#include "codec/metadata/fields.h"
+#include "codec/optional/library.h"
+
+#include <libraw/libraw.h>
+#include <time.h>
+
+#define FUNCTIONS(each)                                                                                      \
+    each(libraw_init) each(libraw_close) each(libraw_set_dataerror_handler) each(libraw_open_buffer)         \
+        each(libraw_unpack_thumb) each(libraw_strerror)
+DEFINE_LIBRARY(STIPPLE_RAW_LIBRARY, FUNCTIONS, NULL);
+
+static stipple_status explain(int code, stipple_error *error)
+{
+    if (code == LIBRAW_SUCCESS)
+        return STIPPLE_OK;
+    if (code == LIBRAW_UNSUFFICIENT_MEMORY)
+        return FAIL_NO_MEMORY(error);
+    if (code == LIBRAW_FILE_UNSUPPORTED)
+        return FAIL(error, STIPPLE_UNSUPPORTED, "a TIFF, or a kind of RAW file that LibRaw does not know");
+    if (code == LIBRAW_NO_THUMBNAIL || code == LIBRAW_UNSUPPORTED_THUMBNAIL)
+        return FAIL(error, STIPPLE_UNSUPPORTED, "the RAW file has no preview that can be read");
+    return FAIL(error, STIPPLE_DAMAGED, "damaged RAW file: %s", lib.libraw_strerror(code));
+}
+
+/* Close `raw` if it is set, even after a failure. */
+static stipple_status open_raw(struct span file, libraw_data_t **raw, stipple_error *error)
+{
+    TRY(library_load(&library, error));
+    if (!(*raw = lib.libraw_init(0)))
+        return FAIL_NO_MEMORY(error);
+    lib.libraw_set_dataerror_handler(*raw, NULL, NULL); /* the usual one prints */
+    TRY(explain(lib.libraw_open_buffer(*raw, (void *)file.bytes, file.size), error));
+    return explain(lib.libraw_unpack_thumb(*raw), error);
+}
+
+static struct span preview_of(const libraw_data_t *raw)
+{
+    return (struct span){(const uint8_t *)raw->thumbnail.thumb, raw->thumbnail.tlength};
+}
+
+static double to_degrees(const float parts[3], bool is_negative)
+{
+    return (is_negative ? -1 : 1) * ((double)parts[0] + (double)parts[1] / 60 + (double)parts[2] / 3600);
+}
+
+/* Plain EXIF goes first, so that a RAW file names its camera as its JPEG does. LibRaw fills in the rest. */
+static stipple_status add_metadata(struct span file, const libraw_data_t *raw, struct metadata *metadata,
+                                   stipple_error *error)
+{
+    TRY(exif_read(file, metadata, error));
+    fields_set_camera(metadata, span_of_text(raw->idata.make), span_of_text(raw->idata.model));
+    const libraw_gps_info_t *gps = &raw->other.parsed_gps;
+    fields_set_position(metadata, to_degrees(gps->latitude, gps->latref == 'S'),
+                        to_degrees(gps->longitude, gps->longref == 'W'));
+
+    struct tm local; /* LibRaw reads the camera's clock as local time */
+    char date[sizeof metadata->taken_at];
+    if (raw->other.timestamp > 0 && localtime_r(&raw->other.timestamp, &local) &&
+        strftime(date, sizeof date, "%Y-%m-%dT%H:%M:%S", &local))
+        fields_set_date(metadata, span_of_text(date));
+    return STIPPLE_OK;
+}
+
+static stipple_status gather(struct span file, const libraw_data_t *raw, struct parts *parts,
+                             stipple_error *error)
+{
+    static const enum orientation by_flip[] = {
+        ORIENTATION_UPRIGHT,   ORIENTATION_MIRROR,   ORIENTATION_FLIP,    ORIENTATION_TURN_180,
+        ORIENTATION_TRANSPOSE, ORIENTATION_TURN_270, ORIENTATION_TURN_90, ORIENTATION_TRANSVERSE};
+    parts->orientation = by_flip[(unsigned)raw->sizes.flip % COUNT_OF(by_flip)];
+    parts_add(parts, PART_XMP, (struct span){(const uint8_t *)raw->idata.xmpdata, raw->idata.xmplen});
+
+    /* The sensor's size sets the RAW file apart from a copy of its preview. */
+    const uint16_t sensor[] = {raw->sizes.raw_width, raw->sizes.raw_height};
+    parts_add_picture(parts, (struct span){(const uint8_t *)sensor, sizeof sensor});
+    if (raw->thumbnail.tformat == LIBRAW_THUMBNAIL_JPEG)
+        TRY(reader_jpeg.find_parts(preview_of(raw), parts, error));
+    else
+        parts_add_picture(parts, preview_of(raw));
+    return parts->metadata ? add_metadata(file, raw, parts->metadata, error) : STIPPLE_OK;
+}
+
+static stipple_status find_parts(struct span file, struct parts *parts, stipple_error *error)
+{
+    libraw_data_t *raw = NULL;
+    stipple_status status = open_raw(file, &raw, error);
+    if (status == STIPPLE_OK)
+        status = gather(file, raw, parts, error);
+    if (raw)
+        lib.libraw_close(raw);
+    return status;
+}
+
+static stipple_status draw(const libraw_data_t *raw, struct canvas *canvas, stipple_error *error)
+{
+    const libraw_thumbnail_t *preview = &raw->thumbnail;
+    const struct raster raster = {preview_of(raw).bytes, preview->twidth, preview->theight, 3,
+                                  (size_t)preview->twidth * 3};
+    if (preview->tformat == LIBRAW_THUMBNAIL_JPEG)
+        TRY(reader_jpeg.decode(preview_of(raw), canvas, error));
+    else if (preview->tformat == LIBRAW_THUMBNAIL_BITMAP &&
+             preview->tlength >= (uint64_t)raster.stride * raster.height)
+        TRY(canvas_draw(canvas, &raster, error));
+    else
+        return explain(LIBRAW_UNSUPPORTED_THUMBNAIL, error);
+    return canvas_set_size(canvas, raw->sizes.width, raw->sizes.height, error);
+}
+
+static stipple_status decode(struct span file, struct canvas *canvas, stipple_error *error)
+{
+    libraw_data_t *raw = NULL;
+    stipple_status status = open_raw(file, &raw, error);
+    if (status == STIPPLE_OK)
+        status = draw(raw, canvas, error);
+    if (raw)
+        lib.libraw_close(raw);
+    return status;
+}
+
+const struct reader reader_raw = {find_parts, decode};
