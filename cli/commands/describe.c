@@ -1,6 +1,17 @@
 #include "cli/output.h"
 #include "cli/queries.h"
 
+#include <stipple/explain.h>
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+enum {
+    PNG_SHAPE_SIZE = 24 /* a PNG's first bytes, up to its width and height */
+};
+
 struct printing {
     const struct invocation *call;
     const stipple_kind *kind;
@@ -43,8 +54,56 @@ static stipple_status print_vectors(void *context, const char *const *paths, con
     return STIPPLE_OK;
 }
 
+/* `--explain *.png` would name a photo, so only an earlier explanation, known by its shape, is replaced. */
+static bool may_replace(const char *path, const void *png)
+{
+    struct stat status;
+    if (stat(path, &status) != 0 || !S_ISREG(status.st_mode) || status.st_size == 0)
+        return true;
+    FILE *file = fopen(path, "rb");
+    if (!file)
+        return false;
+    char shape[PNG_SHAPE_SIZE];
+    const bool is_alike = fread(shape, sizeof shape, 1, file) == 1 && memcmp(shape, png, sizeof shape) == 0;
+    fclose(file);
+    return is_alike;
+}
+
+static enum exit_status save_explanation(const char *path, const void *png, size_t size)
+{
+    if (!may_replace(path, png)) {
+        say("%s: this file is not an earlier explanation, so it is kept; give --explain a new name", path);
+        return EXIT_FAILED;
+    }
+    FILE *file = fopen(path, "wb");
+    const bool is_written = file && fwrite(png, size, 1, file) == 1;
+    if (file && fclose(file) == 0 && is_written)
+        return EXIT_DONE;
+    say("%s: %s", path, strerror(errno));
+    return EXIT_FAILED;
+}
+
+static enum exit_status explain(const char *image_path, const char *png_path)
+{
+    stipple_picture *picture;
+    stipple_error error;
+    void *png = NULL;
+    size_t size = 0;
+    stipple_status status = stipple_picture_read(image_path, &picture, &error);
+    if (status == STIPPLE_OK)
+        status = stipple_explain(picture, &png, &size, &error);
+    const enum exit_status result =
+        status == STIPPLE_OK ? save_explanation(png_path, png, size) : conclude(status, &error);
+    free(png);
+    stipple_picture_destroy(picture);
+    return result;
+}
+
 static enum exit_status run(const struct invocation *call)
 {
+    const char *explanation = option_text(call, "explain");
+    if (explanation && call->operand_count != 1)
+        return usage_error(call, "--explain takes the PNG file to write, and then one image");
     if (call->operand_count == 0)
         return usage_error(call, "name at least one image");
 
@@ -63,6 +122,8 @@ static enum exit_status run(const struct invocation *call)
         struct printing printing = {call, stipple_describer_kind(describer)};
         result = queries_answer(call, describer, "path", print_vectors, &printing);
     }
+    if (result == EXIT_DONE && explanation)
+        result = explain(call->operands[0], explanation);
     stipple_describer_destroy(describer);
     stipple_catalogue_close(catalogue);
     return result;
@@ -73,11 +134,14 @@ const struct command describe_command = {
     .section = SECTION_ASK,
     .operands = "IMAGE...",
     .summary = "print the descriptors of images",
-    .details = "sdpf2 and sdpf need no catalogue.",
-    .example = "stipple describe photo.jpg --descriptor sdpf --json",
+    .details = "sdpf2 and sdpf need no catalogue. pca-bow and pca-bow-dog use the vocabulary\n"
+               "that `index --descriptor` has learnt. Join kinds with +, as in sdpf2+pca-bow.",
+    .example = "stipple describe photo.jpg --descriptor sdpf --json\n"
+               "stipple describe photo.jpg --explain stages.png",
     .options =
         (const struct option_spec[]){
             {"descriptor", 0, "NAME", "the kind of descriptor (default: " STIPPLE_DEFAULT_KIND ")"},
+            {"explain", 0, "FILE.png", "also draw the stages of sdpf, and the salience of sdpf2"},
             {0},
         },
     .run = run,

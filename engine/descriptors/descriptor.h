@@ -4,7 +4,7 @@
 
 #include "image/image.h"
 
-#include <stddef.h>
+#include <stdlib.h>
 
 /*
  * A descriptor is a unit vector times this, rounded and clipped to -127..127. With one scale for all of
@@ -41,6 +41,12 @@ struct descriptor {
                             stipple_error *error);
     size_t learnt_size;
 };
+
+/* Memory that is aligned for `scratch` and `learnt`, to be freed; NULL if there is none. */
+static inline void *descriptor_memory(size_t size)
+{
+    return aligned_alloc(64, (size / 64 + 1) * 64);
+}
 
 extern const struct descriptor sdpf_descriptor, sdpf2_descriptor, pca_bow_descriptor, pca_bow_dog_descriptor;
 
