@@ -8,25 +8,46 @@
 
 #include <string.h>
 
-enum {
-    SCRATCH_ALIGNMENT = 64
-};
+static stipple_status load(stipple_describer *describer, const char *name, stipple_error *error)
+{
+    const struct kind *kind = &describer->kind;
+    TRY(kind_resolve(describer->catalogue, name, &describer->kind, error));
+    for (size_t i = 0; i < kind->part_count; i++)
+        if (kind->parts[i].descriptor && kind->parts[i].descriptor->learn)
+            TRY(kind_load_learnt(describer->catalogue, &kind->parts[i], &describer->learnt[i], error));
+    return STIPPLE_OK;
+}
+
+/* A version and its vocabulary must be read together. */
+static stipple_status load_from_catalogue(stipple_describer *describer, const char *name,
+                                          stipple_error *error)
+{
+    struct store *store = &describer->catalogue->store;
+    TRY(store_begin_read(store, error));
+    return store_end(store, load(describer, name, error), error);
+}
 
 stipple_status stipple_describer_create(stipple_catalogue *catalogue, const char *kind,
                                         stipple_describer **describer, stipple_error *error)
 {
     *describer = NULL;
-    stipple_describer made = {.catalogue = catalogue};
-    TRY(kind_resolve(catalogue, kind, &made.kind, error));
-    *describer = malloc(sizeof made);
-    if (!*describer)
+    stipple_describer *made = calloc(1, sizeof *made);
+    if (!made)
         return FAIL_NO_MEMORY(error);
-    **describer = made;
-    return STIPPLE_OK;
+    made->catalogue = catalogue;
+    const stipple_status status =
+        catalogue ? load_from_catalogue(made, kind, error) : load(made, kind, error);
+    if (status == STIPPLE_OK)
+        *describer = made;
+    else
+        stipple_describer_destroy(made);
+    return status;
 }
 
 void stipple_describer_destroy(stipple_describer *describer)
 {
+    for (size_t i = 0; describer && i < KIND_MOST_PARTS; i++)
+        free(describer->learnt[i]);
     free(describer);
 }
 
@@ -35,17 +56,19 @@ const stipple_kind *stipple_describer_kind(const stipple_describer *describer)
     return &describer->kind.shape;
 }
 
-static stipple_status describe_square(const struct kind *kind, const struct image *square, int8_t *vector,
-                                      stipple_error *error)
+static stipple_status describe_square(const stipple_describer *describer, const struct image *square,
+                                      int8_t *vector, stipple_error *error)
 {
-    size_t scratch_size = SCRATCH_ALIGNMENT;
+    const struct kind *kind = &describer->kind;
+    size_t scratch_size = 0;
     for (size_t i = 0; i < kind->part_count; i++)
         scratch_size = size_max(scratch_size, kind->parts[i].descriptor->scratch_size);
-    void *scratch;
-    if (posix_memalign(&scratch, SCRATCH_ALIGNMENT, scratch_size) != 0)
+    void *scratch = descriptor_memory(scratch_size);
+    if (!scratch)
         return FAIL_NO_MEMORY(error);
     for (size_t i = 0; i < kind->part_count; i++)
-        kind->parts[i].descriptor->describe(square, NULL, scratch, vector + kind->parts[i].offset);
+        kind->parts[i].descriptor->describe(square, describer->learnt[i], scratch,
+                                            vector + kind->parts[i].offset);
     free(scratch);
     return STIPPLE_OK;
 }
@@ -58,11 +81,11 @@ stipple_status describer_describe(const stipple_describer *describer, const stru
         return FAIL(error, STIPPLE_UNSUPPORTED,
                     "%s vectors were imported, so only catalogued photos have one", kind->shape.name);
     if (image->width == SQUARE_SIDE && image->height == SQUARE_SIDE)
-        return describe_square(kind, image, vector, error);
+        return describe_square(describer, image, vector, error);
 
     struct image square;
     TRY(image_resize(image, SQUARE_SIDE, SQUARE_SIDE, &square, error));
-    const stipple_status status = describe_square(kind, &square, vector, error);
+    const stipple_status status = describe_square(describer, &square, vector, error);
     image_release(&square);
     return status;
 }

@@ -7,6 +7,7 @@
 struct stipple_describer {
     stipple_catalogue *catalogue; /* may be NULL */
     struct kind kind;
+    void *learnt[KIND_MOST_PARTS]; /* for each part, or NULL */
 };
 
 /* Describes an image of any size. Safe on several threads at once. */

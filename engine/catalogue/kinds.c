@@ -4,13 +4,27 @@
 
 #include <stdio.h>
 #include <string.h>
+#include <xxhash.h>
 
-static const struct descriptor *const built_in[] = {&sdpf2_descriptor, &sdpf_descriptor};
+enum {
+    CODE_VERSION_BITS = 16 /* of a kind's version; above them is a hash of what it has learnt */
+};
 
-static struct stored_kind describe_built_in(const struct descriptor *descriptor)
+static const struct descriptor *const built_in[] = {&sdpf2_descriptor, &sdpf_descriptor, &pca_bow_descriptor,
+                                                    &pca_bow_dog_descriptor};
+
+_Static_assert(COUNT_OF(built_in) <= KIND_MOST_PARTS, "STANDARD_KINDS can stand for all of them");
+
+const struct descriptor *kind_built_in(size_t index)
 {
+    return index < COUNT_OF(built_in) ? built_in[index] : NULL;
+}
+
+struct stored_kind kind_row(const struct descriptor *descriptor, const void *learnt)
+{
+    const uint32_t hash = learnt ? (uint32_t)XXH3_64bits(learnt, descriptor->learnt_size) : 0;
     struct stored_kind kind = {
-        .version = descriptor->version,
+        .version = (int64_t)hash << CODE_VERSION_BITS | descriptor->version,
         .shape = {.type = STIPPLE_INT8,
                   .metric = STIPPLE_L2,
                   .length = descriptor->length,
@@ -18,6 +32,42 @@ static struct stored_kind describe_built_in(const struct descriptor *descriptor)
     };
     snprintf(kind.shape.name, sizeof kind.shape.name, "%s", descriptor->name);
     return kind;
+}
+
+bool kind_is_current(const struct descriptor *descriptor, const struct stored_kind *stored)
+{
+    const int64_t version = descriptor->learn ? stored->version % (1 << CODE_VERSION_BITS) : stored->version;
+    return version == descriptor->version && stored->shape.type == STIPPLE_INT8 &&
+           stored->shape.length == descriptor->length;
+}
+
+static stipple_status refuse_unlearnt(const struct descriptor *descriptor, stipple_error *error)
+{
+    return FAIL(error, STIPPLE_NOT_FOUND,
+                "%s has to be learnt from a catalogue first; run `stipple index --descriptor %s`",
+                descriptor->name, descriptor->name);
+}
+
+stipple_status kind_load_learnt(stipple_catalogue *catalogue, const struct kind_part *part, void **learnt,
+                                stipple_error *error)
+{
+    const struct descriptor *descriptor = part->descriptor;
+    *learnt = NULL;
+    if (!catalogue)
+        return refuse_unlearnt(descriptor, error);
+    struct buffer data = {0};
+    stipple_status status = store_get_vocabulary(&catalogue->store, part->stored.id, &data, error);
+    if (status == STIPPLE_OK && (data.size != descriptor->learnt_size ||
+                                 kind_row(descriptor, data.bytes).version != part->stored.version))
+        status = FAIL(error, STIPPLE_DAMAGED,
+                      "%s: its %s vocabulary is damaged; run `stipple index` to learn it again",
+                      stipple_catalogue_path(catalogue), descriptor->name);
+    if (status == STIPPLE_OK && !(*learnt = descriptor_memory(data.size)))
+        status = FAIL_NO_MEMORY(error);
+    if (status == STIPPLE_OK)
+        memcpy(*learnt, data.bytes, data.size);
+    buffer_release(&data);
+    return status;
 }
 
 static stipple_status resolve_part(stipple_catalogue *catalogue, const char *name, struct kind_part *part,
@@ -29,14 +79,20 @@ static stipple_status resolve_part(stipple_catalogue *catalogue, const char *nam
     if (catalogue)
         TRY(store_find_kind(&catalogue->store, name, &part->stored, error));
 
-    if (part->stored.id == 0 && !part->descriptor)
-        return FAIL(error, STIPPLE_NOT_FOUND, "there is no descriptor called '%s'; try sdpf2 or sdpf", name);
-    if (part->stored.id == 0)
-        part->stored = describe_built_in(part->descriptor);
-    else if (part->descriptor && (part->stored.version != part->descriptor->version ||
-                                  part->stored.shape.size != part->descriptor->length))
-        return FAIL(error, STIPPLE_UNSUPPORTED, "%s: another version of stipple made its %s descriptors",
-                    stipple_catalogue_path(catalogue), name);
+    const struct descriptor *descriptor = part->descriptor;
+    if (part->stored.id != 0 && descriptor && !kind_is_current(descriptor, &part->stored))
+        return FAIL(
+            error, STIPPLE_UNSUPPORTED,
+            "%s: another version of stipple made its %s descriptors; run `stipple index` to make them again",
+            stipple_catalogue_path(catalogue), name);
+    if (part->stored.id != 0)
+        return STIPPLE_OK;
+    if (!descriptor)
+        return FAIL(error, STIPPLE_NOT_FOUND,
+                    "there is no descriptor called '%s'; try sdpf2, sdpf, pca-bow or pca-bow-dog", name);
+    if (catalogue && descriptor->learn)
+        return refuse_unlearnt(descriptor, error);
+    part->stored = kind_row(descriptor, NULL);
     return STIPPLE_OK;
 }
 
@@ -58,6 +114,21 @@ static stipple_status add_part(stipple_catalogue *catalogue, const char *name, s
     return STIPPLE_OK;
 }
 
+static stipple_status resolve_standard(stipple_catalogue *catalogue, struct kind *kind, stipple_error *error)
+{
+    for (size_t i = 0; i < COUNT_OF(built_in); i++) {
+        struct stored_kind stored = {0};
+        int64_t basis = 0;
+        if (catalogue && built_in[i]->learn)
+            TRY(store_find_kind(&catalogue->store, built_in[i]->name, &stored, error));
+        if (stored.id != 0)
+            TRY(store_get_vocabulary_basis(&catalogue->store, stored.id, &basis, error));
+        if (!built_in[i]->learn || basis >= KIND_SETTLED_PICTURES)
+            TRY(add_part(catalogue, built_in[i]->name, kind, error));
+    }
+    return STIPPLE_OK;
+}
+
 stipple_status kind_resolve(stipple_catalogue *catalogue, const char *name, struct kind *kind,
                             stipple_error *error)
 {
@@ -67,6 +138,8 @@ stipple_status kind_resolve(stipple_catalogue *catalogue, const char *name, stru
         return FAIL(error, STIPPLE_TOO_LARGE, "a descriptor's name can have at most %zu bytes",
                     sizeof names - 1);
     memcpy(kind->shape.name, names, strlen(names));
+    if (strcmp(names, STANDARD_KINDS) == 0)
+        return resolve_standard(catalogue, kind, error);
     for (char *rest = names; rest;)
         TRY(add_part(catalogue, strsep(&rest, "+"), kind, error));
     return STIPPLE_OK;
@@ -88,21 +161,4 @@ stipple_status kind_put_vector(stipple_catalogue *catalogue, const struct kind *
         TRY(store_put_vector(&catalogue->store, &part->stored, image_id,
                              (const uint8_t *)vector + part->offset, error));
     return STIPPLE_OK;
-}
-
-stipple_status kinds_prepare(stipple_catalogue *catalogue, stipple_error *error)
-{
-    struct kind standard;
-    TRY(kind_resolve(catalogue, STANDARD_KINDS, &standard, error));
-    for (size_t i = 0; i < standard.part_count; i++)
-        if (standard.parts[i].stored.id == 0)
-            TRY(store_put_kind(&catalogue->store, &standard.parts[i].stored, error));
-    return STIPPLE_OK;
-}
-
-stipple_status kinds_complete(stipple_catalogue *catalogue, const char *wanted, stipple_error *error)
-{
-    /* Images are added with every kind that is built in, so only the name is left to check. */
-    struct kind kind;
-    return kind_resolve(catalogue, wanted, &kind, error);
 }

@@ -8,8 +8,14 @@
 
 #define KIND_MOST_PARTS 4
 
-/* The kinds that every image is given as it is added. */
-#define STANDARD_KINDS "sdpf2+sdpf"
+/*
+ * Stands for the kinds that an image is given as it is added: sdpf2, then sdpf, then any other that the
+ * catalogue keeps and that will not be learnt again.
+ */
+#define STANDARD_KINDS "(standard)"
+
+/* A vocabulary that was learnt from fewer pictures than this is learnt again each time that they double. */
+#define KIND_SETTLED_PICTURES 200
 
 /* One kind, or several whose vectors are joined end to end. */
 struct kind {
@@ -22,6 +28,21 @@ struct kind {
     } parts[KIND_MOST_PARTS];
 };
 
+/* The descriptors that this library computes, from the default at 0; NULL past the last. */
+const struct descriptor *kind_built_in(size_t index);
+
+/* The row that a descriptor has in a catalogue, without its id. `learnt` is NULL unless the descriptor
+ * learns. */
+struct stored_kind kind_row(const struct descriptor *descriptor, const void *learnt);
+
+/* Whether this version of the descriptor made the stored kind. */
+bool kind_is_current(const struct descriptor *descriptor, const struct stored_kind *stored);
+
+/* What a part has learnt, aligned for its descriptor, to be freed. STIPPLE_DAMAGED unless it made the
+ * vectors. */
+stipple_status kind_load_learnt(stipple_catalogue *catalogue, const struct kind_part *part, void **learnt,
+                                stipple_error *error);
+
 /* `name` NULL is the default kind. `catalogue` may be NULL. */
 stipple_status kind_resolve(stipple_catalogue *catalogue, const char *name, struct kind *kind,
                             stipple_error *error);
@@ -32,10 +53,17 @@ stipple_status kind_get_vector(stipple_catalogue *catalogue, const struct kind *
 stipple_status kind_put_vector(stipple_catalogue *catalogue, const struct kind *kind, int64_t image_id,
                                const void *vector, stipple_error *error);
 
-/* Call before adding images: gives the catalogue the standard kinds. */
+/*
+ * Call before adding images. Gives the catalogue the standard kinds. Where another version made a kind,
+ * describes every image again and retrains the models that use it, all or nothing.
+ */
 stipple_status kinds_prepare(stipple_catalogue *catalogue, stipple_error *error);
 
-/* Call after adding images. `wanted`, which may be NULL, names a kind that every image is to have. */
+/*
+ * Call after adding images. Upgrades as kinds_prepare does, then describes the pictures that lack a learnt
+ * kind which the catalogue keeps, or a part of `wanted`, which may be NULL. That work is committed in
+ * batches.
+ */
 stipple_status kinds_complete(stipple_catalogue *catalogue, const char *wanted, stipple_error *error);
 
 #endif

@@ -1,5 +1,6 @@
 #include "store/kinds.h"
 
+#include "store/images.h"
 #include "store/statement.h"
 
 #include <stipple/limits.h>
@@ -49,8 +50,19 @@ stipple_status store_put_kind(struct store *store, struct stored_kind *kind, sti
 stipple_status store_put_vector(struct store *store, const struct stored_kind *kind, int64_t image_id,
                                 const void *vector, stipple_error *error)
 {
-    return store_run(store, "INSERT INTO vectors VALUES (?1, ?2, ?3) ON CONFLICT DO UPDATE SET vector = ?3",
-                     ARGS(INTEGER(kind->id), INTEGER(image_id), BLOB(vector, kind->shape.size)), error);
+    /* A version that is gone gives a NULL id, which the table refuses and OR IGNORE lets pass. */
+    TRY(store_run(
+        store,
+        "INSERT OR IGNORE INTO vectors"
+        " VALUES ((SELECT id FROM descriptor_kinds WHERE id = ?1 AND version = ?2), ?3, ?4)"
+        " ON CONFLICT DO UPDATE SET vector = ?4",
+        ARGS(INTEGER(kind->id), INTEGER(kind->version), INTEGER(image_id), BLOB(vector, kind->shape.size)),
+        error));
+    if (store_changes(store) == 0)
+        return FAIL(error, STIPPLE_BUSY,
+                    "%s: another program replaced its %s descriptors meanwhile; try again", store_path(store),
+                    kind->shape.name);
+    return STIPPLE_OK;
 }
 
 stipple_status store_get_vector(struct store *store, const struct stored_kind *kind, int64_t image_id,
@@ -66,4 +78,97 @@ stipple_status store_get_vector(struct store *store, const struct stored_kind *k
     TRY(rows_finish(&rows));
     return is_whole ? STIPPLE_OK
                     : FAIL(error, STIPPLE_NOT_FOUND, "no %s vector is stored for it", kind->shape.name);
+}
+
+stipple_status store_put_vocabulary(struct store *store, int64_t kind_id, const void *data, size_t size,
+                                    stipple_error *error)
+{
+    return store_run(store, "INSERT OR REPLACE INTO vocabularies SELECT ?, count(*), ? FROM thumbnails",
+                     ARGS(INTEGER(kind_id), BLOB(data, size)), error);
+}
+
+stipple_status store_get_vocabulary(struct store *store, int64_t kind_id, struct buffer *data,
+                                    stipple_error *error)
+{
+    return store_blob(store, "SELECT data FROM vocabularies WHERE kind_id = ?", ARGS(INTEGER(kind_id)), data,
+                      error);
+}
+
+stipple_status store_get_vocabulary_basis(struct store *store, int64_t kind_id, int64_t *image_count,
+                                          stipple_error *error)
+{
+    return store_integer(store, "SELECT image_count FROM vocabularies WHERE kind_id = ?",
+                         ARGS(INTEGER(kind_id)), image_count, error);
+}
+
+stipple_status store_set_vocabulary_basis(struct store *store, int64_t kind_id, int64_t image_count,
+                                          stipple_error *error)
+{
+    return store_run(store, "UPDATE vocabularies SET image_count = ? WHERE kind_id = ?",
+                     ARGS(INTEGER(image_count), INTEGER(kind_id)), error);
+}
+
+stipple_status store_list_pictures(struct store *store, struct id_list *ids, stipple_error *error)
+{
+    return store_ids(store, "SELECT image_id FROM thumbnails ORDER BY 1", NO_ARGS, ids, error);
+}
+
+/* Thumbnails are large, so they are looked at last. */
+stipple_status store_list_undescribed(struct store *store, int64_t kind_id, struct id_list *ids,
+                                      stipple_error *error)
+{
+    return store_ids(store,
+                     "SELECT id FROM (SELECT id FROM images EXCEPT SELECT image_id FROM vectors WHERE "
+                     "kind_id = ? ORDER BY 1)"
+                     " CROSS JOIN thumbnails ON image_id = id ORDER BY 1",
+                     ARGS(INTEGER(kind_id)), ids, error);
+}
+
+stipple_status store_list_described(struct store *store, int64_t kind_id, struct id_list *ids,
+                                    stipple_error *error)
+{
+    return store_ids(store, "SELECT image_id FROM vectors WHERE kind_id = ? ORDER BY 1",
+                     ARGS(INTEGER(kind_id)), ids, error);
+}
+
+stipple_status store_has_image(struct store *store, int64_t image_id, bool *is_there, stipple_error *error)
+{
+    int64_t found = 0;
+    TRY(store_integer(store, "SELECT 1 FROM images WHERE id = ?", ARGS(INTEGER(image_id)), &found, error));
+    *is_there = found;
+    return STIPPLE_OK;
+}
+
+stipple_status store_get_source(struct store *store, int64_t image_id, struct image_source *source,
+                                stipple_error *error)
+{
+    *source = (struct image_source){0};
+    struct rows rows = store_select(store,
+                                    "SELECT hash, path FROM images AS i JOIN files ON image_id = i.id"
+                                    " WHERE i.id = ? AND state = 'present' LIMIT 1",
+                                    ARGS(INTEGER(image_id)), error);
+    size_t size = 0;
+    const void *hash = rows_next(&rows) ? rows_blob(&rows, 0, &size) : NULL;
+    const char *path = hash && size == sizeof source->hash ? rows_text(&rows, 1) : NULL;
+    if (path) {
+        memcpy(source->hash, hash, size);
+        source->path = strdup(path);
+        if (!source->path)
+            rows.status = FAIL_NO_MEMORY(error);
+    }
+    TRY(rows_finish(&rows));
+    return store_get_thumbnail(store, image_id, &source->thumbnail, error);
+}
+
+void image_source_release(struct image_source *source)
+{
+    free(source->path);
+    source->path = NULL;
+    buffer_release(&source->thumbnail);
+}
+
+/* SQLite also reads the count's low byte as a switch, so it must not be a multiple of 256. */
+stipple_status store_hold_changes(struct store *store, bool is_on, stipple_error *error)
+{
+    return store_script(store, is_on ? "PRAGMA cache_spill = 8000" : "PRAGMA cache_spill = 1", error);
 }

@@ -1,0 +1,167 @@
+#include "catalogue/redescribe.h"
+
+#include "base/memory.h"
+#include "base/parallel.h"
+#include "catalogue/picture.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+enum {
+    MOST_EXAMPLES = 500,
+    BATCH = 256
+};
+
+static stipple_status decode_thumbnail(const struct image_source *source, struct picture *picture,
+                                       stipple_error *error)
+{
+    if (source->thumbnail.size == 0)
+        return FAIL(error, STIPPLE_NOT_FOUND, "it has no thumbnail");
+    return codec_decode(source->thumbnail.bytes, source->thumbnail.size, SQUARE_SIDE, picture, error);
+}
+
+/* False too if the file has changed since it was indexed. */
+static bool decode_original(struct image_source *source, struct picture *picture)
+{
+    if (!source->path)
+        return false;
+    text_to_path(source->path);
+    struct buffer contents = {0};
+    const char *format;
+    uint8_t hash[CODEC_HASH_SIZE];
+    const bool is_decoded =
+        picture_read_file(source->path, &contents, &format, NULL) == STIPPLE_OK &&
+        codec_hash(contents.bytes, contents.size, hash, NULL) == STIPPLE_OK &&
+        memcmp(hash, source->hash, sizeof hash) == 0 &&
+        codec_decode(contents.bytes, contents.size, SQUARE_SIDE, picture, NULL) == STIPPLE_OK;
+    buffer_release(&contents);
+    return is_decoded;
+}
+
+/* Reads `count` of the `span` images at `ids`, evenly spaced. */
+static stipple_status read_sources(struct store *store, const int64_t *ids, size_t span, size_t count,
+                                   struct image_source *sources, stipple_error *error)
+{
+    TRY(store_begin_read(store, error));
+    stipple_status status = STIPPLE_OK;
+    for (size_t i = 0; i < count && status == STIPPLE_OK; i++)
+        status = store_get_source(store, ids[(uint64_t)i * span / count], &sources[i], error);
+    return store_end(store, status, error);
+}
+
+static void release_sources(struct image_source *sources, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        image_source_release(&sources[i]);
+}
+
+/* A damaged thumbnail counts as a black picture, so that one cannot stop the rest. */
+static stipple_status read_example(void *context, size_t index, struct image *square, stipple_error *error)
+{
+    const struct image_source *sources = context;
+    struct picture picture;
+    stipple_status status = decode_thumbnail(&sources[index], &picture, error);
+    if (status == STIPPLE_NO_MEMORY)
+        return status;
+    if (status != STIPPLE_OK)
+        return image_resize(&(struct image){1, 1, (uint8_t[3]){0}}, SQUARE_SIDE, SQUARE_SIDE, square, error);
+    status = image_resize(&picture.image, SQUARE_SIDE, SQUARE_SIDE, square, error);
+    image_release(&picture.image);
+    return status;
+}
+
+stipple_status redescribe_learn(stipple_catalogue *catalogue, const struct descriptor *descriptor,
+                                void *learnt, stipple_error *error)
+{
+    TRY(catalogue_report(catalogue, "learning words", 0, 0, error));
+    struct id_list ids = {0};
+    struct image_source sources[MOST_EXAMPLES] = {0};
+    stipple_status status = store_list_pictures(&catalogue->store, &ids, error);
+    const struct descriptor_examples examples = {size_min(ids.count, MOST_EXAMPLES), sources, read_example};
+    if (status == STIPPLE_OK)
+        status = read_sources(&catalogue->store, ids.items, ids.count, examples.count, sources, error);
+    if (status == STIPPLE_OK)
+        status = descriptor->learn(&examples, catalogue->threads, learnt, error);
+    release_sources(sources, examples.count);
+    id_list_release(&ids);
+    return status;
+}
+
+struct batch {
+    stipple_describer *describer;
+    bool needs_all;
+    const int64_t *ids;
+    size_t count;
+    struct image_source sources[BATCH];
+    bool is_described[BATCH];
+    uint8_t *vectors;
+};
+
+static stipple_status describe_source(void *context, size_t index, unsigned worker, stipple_error *error)
+{
+    (void)worker;
+    struct batch *batch = context;
+    struct image_source *source = &batch->sources[index];
+    struct picture picture;
+    stipple_status status =
+        decode_original(source, &picture) ? STIPPLE_OK : decode_thumbnail(source, &picture, error);
+    batch->is_described[index] = status == STIPPLE_OK;
+    if (status == STIPPLE_NO_MEMORY)
+        return status;
+    if (status != STIPPLE_OK && batch->needs_all)
+        return FAIL(error, STIPPLE_DAMAGED,
+                    "image %" PRId64
+                    " has neither its original nor a sound thumbnail; bring the original back,"
+                    " or delete that row of `images`",
+                    batch->ids[index]);
+    if (status != STIPPLE_OK)
+        return STIPPLE_OK;
+    status = describer_describe(batch->describer, &picture.image,
+                                batch->vectors + index * batch->describer->kind.shape.size, error);
+    image_release(&picture.image);
+    return status;
+}
+
+static stipple_status store_batch(const struct batch *batch, stipple_error *error)
+{
+    stipple_catalogue *catalogue = batch->describer->catalogue;
+    const struct kind *kind = &batch->describer->kind;
+    for (size_t i = 0; i < batch->count; i++) {
+        bool is_there;
+        TRY(store_has_image(&catalogue->store, batch->ids[i], &is_there, error));
+        if (is_there && batch->is_described[i])
+            TRY(kind_put_vector(catalogue, kind, batch->ids[i], batch->vectors + i * kind->shape.size,
+                                error));
+    }
+    return STIPPLE_OK;
+}
+
+static stipple_status run_batch(struct batch *batch, stipple_error *error)
+{
+    stipple_catalogue *catalogue = batch->describer->catalogue;
+    struct store *store = &catalogue->store;
+    TRY(read_sources(store, batch->ids, batch->count, batch->count, batch->sources, error));
+    TRY(parallel_for(catalogue->threads, batch->count, describe_source, batch, error));
+    TRY(store_begin(store, error));
+    return store_end(store, store_batch(batch, error), error);
+}
+
+stipple_status redescribe_images(stipple_catalogue *catalogue, const struct descriptor *descriptor,
+                                 const struct id_list *ids, bool needs_all, stipple_error *error)
+{
+    struct batch batch = {.needs_all = needs_all, .vectors = array_new(BATCH, descriptor->length)};
+    if (!batch.vectors)
+        return FAIL_NO_MEMORY(error);
+    stipple_status status = stipple_describer_create(catalogue, descriptor->name, &batch.describer, error);
+    for (size_t done = 0; done < ids->count && status == STIPPLE_OK; done += batch.count) {
+        batch.ids = ids->items + done;
+        batch.count = size_min(BATCH, ids->count - done);
+        status = catalogue_report(catalogue, "describing", done, ids->count, error);
+        if (status == STIPPLE_OK)
+            status = run_batch(&batch, error);
+        release_sources(batch.sources, batch.count);
+    }
+    stipple_describer_destroy(batch.describer);
+    free(batch.vectors);
+    return status;
+}

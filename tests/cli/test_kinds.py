@@ -1,0 +1,142 @@
+"""Kinds of descriptor in a catalogue: learning a vocabulary, keeping a kind complete, and upgrades."""
+
+import array
+import shutil
+
+from harness import Case
+
+
+class KindsCase(Case):
+    def photos(self, numbers, folder="photos"):
+        return [self.photo(f"{folder}/{number:03}.jpg") for number in numbers]
+
+    def vectors(self, kind):
+        query = "SELECT path, d.vector FROM descriptors AS d JOIN photos USING (image_id) WHERE kind = ?"
+        return {path: list(array.array("b", vector)) for path, vector in self.sql(query, kind)}
+
+    def described(self, kind, paths):
+        return {line["path"]: line["vector"] for line in self.json("describe", "--descriptor", kind, *paths)}
+
+    def version(self, kind):
+        return self.sql("SELECT version FROM descriptor_kinds WHERE kind = ?", kind)[0][0]
+
+    def outdate(self, kind):
+        """Makes the kind look like the work of another version."""
+        self.sql("UPDATE descriptor_kinds SET version = version + 1 WHERE kind = ?", kind)
+        self.sql(
+            "UPDATE vectors SET vector = zeroblob(length(vector))"
+            " WHERE kind_id = (SELECT id FROM descriptor_kinds WHERE kind = ?)",
+            kind,
+        )
+
+
+class Vocabulary(KindsCase):
+    def test_index_learns_it_and_describes_every_image(self):
+        paths = self.photos(range(3))
+        self.index("photos")
+        for kind in ("pca-bow", "pca-bow-dog"):
+            self.assertIn(
+                f"index --descriptor {kind}", self.fails("describe", paths[0], "--descriptor", kind)
+            )
+            self.index("--descriptor", kind)
+            stored = self.vectors(kind)
+            self.assertEqual(stored, self.described(kind, paths))
+            self.assertEqual([len(vector) for vector in set(map(tuple, stored.values()))], [1000] * 3)
+
+    def test_it_needs_a_catalogue(self):
+        self.assertIn(
+            "learnt from a catalogue", self.fails("describe", self.photo("a.jpg"), "--descriptor", "pca-bow")
+        )
+        self.assertFalse(self.db.exists())
+
+    def test_kinds_join_end_to_end(self):
+        (path,) = self.photos([0])
+        self.index("photos", "--descriptor", "sdpf2+pca-bow")
+        joined = self.vectors("sdpf2")[str(path)] + self.vectors("pca-bow")[str(path)]
+        self.assertEqual(self.described("sdpf2+pca-bow", [path]), {str(path): joined})
+
+    def test_it_is_learnt_again_only_when_a_small_catalogue_doubles(self):
+        (self.folder / "photos").mkdir()
+        self.index("photos", "--descriptor", "pca-bow")
+        versions = [self.version("pca-bow")]
+        for count in (2, 3, 4):
+            paths = self.photos(range(count))
+            self.index()
+            versions.append(self.version("pca-bow"))
+            self.assertEqual(self.vectors("pca-bow"), self.described("pca-bow", paths))
+        self.assertEqual([versions.index(version) for version in versions], [0, 1, 1, 3])
+
+    def test_a_settled_vocabulary_describes_images_as_they_are_added(self):
+        self.photos([0])
+        self.index("photos", "--descriptor", "pca-bow")
+        self.sql("UPDATE vocabularies SET image_count = 200")
+        version, paths = self.version("pca-bow"), self.photos(range(4))
+        self.index()
+        self.assertEqual(self.version("pca-bow"), version)
+        self.assertEqual(self.vectors("pca-bow"), self.described("pca-bow", paths))
+
+    def test_a_damaged_one_is_refused_and_then_learnt_again(self):
+        paths = self.photos([0])
+        self.index("photos", "--descriptor", "pca-bow")
+        sound = self.vectors("pca-bow")
+        for damage in (
+            "UPDATE vocabularies SET data = randomblob(length(data))",
+            "UPDATE vocabularies SET data = x'00'",
+            "DELETE FROM vocabularies",
+        ):
+            self.sql(damage)
+            self.assertIn("damaged", self.fails("describe", *paths, "--descriptor", "pca-bow"))
+            self.index()
+            self.assertEqual(self.described("pca-bow", paths), sound)
+
+    def test_an_image_without_pixels_stops_nothing(self):
+        paths = self.photos(range(2))
+        self.index("photos")
+        paths[0].unlink()
+        self.sql("UPDATE thumbnails SET jpeg = x'ffd8' WHERE image_id = 1")
+        self.index("--descriptor", "pca-bow")
+        self.assertEqual(list(self.vectors("pca-bow")), [str(paths[1])])
+
+
+class Upgrade(KindsCase):
+    def setUp(self):
+        super().setUp()
+        self.paths = self.photos(range(3))
+        self.index("photos", "--descriptor", "pca-bow")
+
+    def test_originals_give_the_same_vectors_as_a_new_catalogue(self):
+        kinds = ("sdpf2", "sdpf", "pca-bow")
+        before = [(self.version(kind), self.vectors(kind)) for kind in kinds]
+        for kind in kinds:
+            self.outdate(kind)
+        self.assertIn("run `stipple index`", self.fails("describe", self.paths[0], "--descriptor", "pca-bow"))
+        self.index()
+        self.assertEqual([(self.version(kind), self.vectors(kind)) for kind in kinds], before)
+
+    def test_thumbnails_stand_in_for_files_that_are_gone_or_overwritten(self):
+        thumbnails = [self.folder / f"thumbnail{number}.jpg" for number in (1, 2)]
+        for path, (jpeg,) in zip(thumbnails, self.sql("SELECT jpeg FROM thumbnails ORDER BY image_id")):
+            path.write_bytes(jpeg)
+        self.paths[0].unlink()
+        self.photo("photos/001.jpg", seed="another")
+        self.outdate("sdpf2")
+        self.index()
+        stored = self.sql(
+            "SELECT vector FROM descriptors WHERE kind = 'sdpf2' AND image_id < 3 ORDER BY image_id"
+        )
+        expected = self.described("sdpf2", thumbnails).values()
+        self.assertEqual([list(array.array("b", vector)) for (vector,) in stored], list(expected))
+
+    def test_it_is_all_or_nothing(self):
+        self.outdate("sdpf2")
+        self.outdate("sdpf")
+        shutil.move(self.paths[2], self.folder / "away.jpg")
+        self.sql("DELETE FROM thumbnails WHERE image_id = 3")
+        self.sql("DELETE FROM descriptors WHERE image_id = 3 AND kind = 'sdpf2'")
+        before = self.db.read_bytes()
+        self.assertIn("image 3 has neither", self.fails("index"))
+        self.assertEqual(self.db.read_bytes(), before)
+
+        shutil.move(self.folder / "away.jpg", self.paths[2])
+        self.index()
+        self.assertEqual(self.vectors("sdpf"), self.described("sdpf", self.paths))
