@@ -12,6 +12,7 @@
 #define STIPPLE_MAX_LINE_BYTES 1048576      /* a line or record of an imported text file */
 #define STIPPLE_MAX_FRAME_BYTES 67108864    /* a frame of a stream */
 #define STIPPLE_MAX_UPLOAD_BYTES 134217728  /* the body of an HTTP request */
+#define STIPPLE_MAX_MODEL_BYTES 900000000   /* a trained model, with its examples */
 #define STIPPLE_MAX_THREADS 256             /* asking for more gives this many */
 
 /* The vectors that one open catalogue keeps in memory for repeated searches, and never over a quarter of the
