@@ -1,0 +1,91 @@
+#include "cli/training.h"
+
+#include "cli/output.h"
+
+#include <math.h>
+
+static const char *const class_weights[] = {"equal", "balanced", NULL};
+
+bool training_options_read(const struct invocation *call, stipple_train_options *options)
+{
+    static const char *const kernels[] = {"polynomial", "gaussian", "linear", "nearest", NULL};
+    *options = (stipple_train_options){
+        .descriptor = option_text(call, "descriptor"),
+        .where = option_text(call, "where"),
+        .labels = option_text(call, "labels"),
+        .source = option_text(call, "source"),
+        .always_name = option_given(call, "always-name"),
+    };
+    stipple_parameters *parameters = &options->parameters;
+    int kernel = -1, weights = -1;
+    int64_t degree = 0, seed = 0;
+    if (!option_choice(call, "kernel", kernels, &kernel) || !option_integer(call, "degree", 1, 10, &degree) ||
+        !option_real(call, "gamma", 1e-4, 1e4, &parameters->gamma) ||
+        !option_real(call, "cost", 1e-4, 1e4, &parameters->cost) ||
+        !option_choice(call, "class-weights", class_weights, &weights) ||
+        !option_real(call, "whitening", 0, 0.999, &parameters->whitening) ||
+        !option_integer(call, "seed", 0, UINT32_MAX, &seed))
+        return false;
+    parameters->kernel = (stipple_kernel)(STIPPLE_KERNEL_POLYNOMIAL + kernel);
+    parameters->degree = (unsigned)degree;
+    parameters->class_weights = (stipple_class_weights)(STIPPLE_WEIGHTS_EQUAL + weights);
+    if (option_given(call, "whitening") && parameters->whitening == 0)
+        parameters->whitening = STIPPLE_NO_WHITENING;
+    options->seed = (uint32_t)seed;
+    return true;
+}
+
+static const char *weights_name(const stipple_parameters *parameters)
+{
+    return class_weights[parameters->class_weights == STIPPLE_WEIGHTS_BALANCED];
+}
+
+/* Null for a share that was not measured. */
+static json_t *json_share(double share)
+{
+    return isfinite(share) ? json_real(share) : json_null();
+}
+
+static json_t *json_parameter(double value)
+{
+    return value > 0 ? json_share(value) : json_null();
+}
+
+json_t *training_json(const stipple_training *training)
+{
+    const stipple_parameters *chosen = &training->parameters;
+    return or_exit(json_pack(
+        "{sI sI sI sI ss? so so so ss? so sI so so so}", "classes", (json_int_t)training->class_count,
+        "examples", (json_int_t)training->example_count, "support_vectors",
+        (json_int_t)training->support_vector_count, "bytes", (json_int_t)training->bytes, "kernel",
+        stipple_kernel_name(chosen->kernel), "degree",
+        chosen->degree ? json_integer(chosen->degree) : json_null(), "gamma", json_parameter(chosen->gamma),
+        "cost", json_parameter(chosen->cost), "class_weights",
+        chosen->class_weights ? weights_name(chosen) : NULL, "whitening",
+        json_share(fmax(chosen->whitening, 0)), "validated", (json_int_t)training->validated_count,
+        "accuracy", json_share(training->accuracy), "known_accepted", json_share(training->known_accepted),
+        "strangers_refused", json_share(training->strangers_refused)));
+}
+
+void training_print(const stipple_training *training)
+{
+    const stipple_parameters *chosen = &training->parameters;
+    printf("  settings: --kernel %s", stipple_kernel_name(chosen->kernel));
+    if (chosen->degree)
+        printf(" --degree %u", chosen->degree);
+    if (chosen->gamma > 0)
+        printf(" --gamma %g", chosen->gamma);
+    if (chosen->cost > 0)
+        printf(" --cost %g --class-weights %s", chosen->cost, weights_name(chosen));
+    printf(" --whitening %g\n", fmax(chosen->whitening, 0));
+    if (training->validated_count)
+        printf("  cross-validation: %.1f%% right, of %zu examples held out\n", 100 * training->accuracy,
+               training->validated_count);
+    if (!isnan(training->known_accepted))
+        printf("  unknown: said of %.1f%% of held-out examples and edited copies",
+               100 * (1 - training->known_accepted));
+    if (!isnan(training->known_accepted) && !isnan(training->strangers_refused))
+        printf(", and of %.1f%% whose label was hidden", 100 * training->strangers_refused);
+    if (!isnan(training->known_accepted))
+        putchar('\n');
+}

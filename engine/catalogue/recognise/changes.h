@@ -1,0 +1,24 @@
+/* How the catalogue's labels differ from those that a model was trained on. */
+#ifndef STIPPLE_CATALOGUE_CHANGES_H
+#define STIPPLE_CATALOGUE_CHANGES_H
+
+#include "catalogue/recognise/training_set.h"
+#include "classifier/model.h"
+
+struct changes {
+    struct labelling added; /* only its items are used, with each class's together */
+    uint32_t *withdrawn;    /* examples of the model */
+    size_t withdrawn_count;
+    size_t withdrawn_capacity;
+    size_t renamed_count; /* classes */
+};
+
+/*
+ * `labels` comes with the name of each of the model's classes. Renamed ones get their new names, and new
+ * classes are appended. Release the changes even on failure.
+ */
+stipple_status changes_find(const struct model *model, const struct labelling *now, struct text_list *labels,
+                            struct changes *changes, stipple_error *error);
+void changes_release(struct changes *changes);
+
+#endif

@@ -1,0 +1,27 @@
+/* The inside of a classifier handle. */
+#ifndef STIPPLE_CATALOGUE_CLASSIFIER_H
+#define STIPPLE_CATALOGUE_CLASSIFIER_H
+
+#include "catalogue/recognise/changes.h"
+#include "store/models.h"
+
+struct stipple_classifier {
+    struct stored_model stored; /* its id is 0 where the nearest examples stand in for a model */
+    int64_t label_clock;        /* when it was opened */
+    struct kind kind;
+    struct text_list labels;
+    struct model model;
+    struct changes changes;
+    struct model supplement; /* of the added examples; its header is NULL if there are none */
+};
+
+/* The steps of opening one whose `stored` and `label_clock` have been read, within one transaction. */
+stipple_status classifier_resolve_kind(stipple_catalogue *catalogue, stipple_classifier *classifier,
+                                       stipple_error *error);
+stipple_status classifier_read_model(stipple_catalogue *catalogue, stipple_classifier *classifier,
+                                     stipple_error *error);
+
+/* Frees what it holds, but not the struct. */
+void classifier_release(stipple_classifier *classifier);
+
+#endif

@@ -1,0 +1,123 @@
+/* Training, listing and removing a catalogue's models. */
+#include "catalogue/recognise/classifier.h"
+
+#include "classifier/parameters.h"
+#include "classifier/train.h"
+#include "store/predictions.h"
+
+#include <stipple/limits.h>
+
+#include <string.h>
+
+static stipple_status check_options(const stipple_train_options *options, stipple_error *error)
+{
+    if (!options->model[0] || strlen(options->model) > STIPPLE_MAX_LABEL_BYTES ||
+        !text_is_utf8(options->model))
+        return FAIL(error, STIPPLE_INVALID, "a model's name must be 1 to %d bytes of UTF-8",
+                    STIPPLE_MAX_LABEL_BYTES);
+    return parameters_check(&options->parameters, error);
+}
+
+static stipple_status train_and_store(stipple_catalogue *catalogue, const struct training_set *set,
+                                      struct stored_model *stored, stipple_error *error)
+{
+    const struct work work = catalogue_work(catalogue);
+    struct model model;
+    TRY(model_train(&set->examples, &set->edited, &stored->options, &work, &model, &stored->training, error));
+    stored->descriptor_stamp = kind_stamp(&set->kind);
+    stored->vector_scale = set->vector_scale;
+    stored->label_clock = set->label_clock;
+    stipple_status status = store_begin(&catalogue->store, error);
+    if (status == STIPPLE_OK) {
+        status = store_put_model(&catalogue->store, stored, &set->labels, model.header, model.size, error);
+        status = store_end(&catalogue->store, status, error);
+    }
+    model_release(&model);
+    return status;
+}
+
+stipple_status stipple_train(stipple_catalogue *catalogue, const stipple_train_options *options,
+                             stipple_training *training, stipple_error *error)
+{
+    struct stored_model stored = {.options = train_options_complete(options)};
+    options = &stored.options;
+    TRY(check_options(options, error));
+    TRY(kinds_complete(catalogue, options->descriptor, error));
+
+    struct training_set set;
+    stipple_status status = training_set_gather(catalogue, options, &set, error);
+    const bool needs_edits = !options->always_name || options->parameters.whitening != STIPPLE_NO_WHITENING;
+    if (status == STIPPLE_OK && needs_edits)
+        status = training_set_edit(catalogue, TRAINING_EDITS, options->seed, &set, error);
+    if (status == STIPPLE_OK)
+        status = train_and_store(catalogue, &set, &stored, error);
+    training_set_release(&set);
+    if (training)
+        *training = stored.training;
+    return status;
+}
+
+/* The model's data is read only if some label has changed. */
+static stipple_status examine(stipple_catalogue *catalogue, const char *name, stipple_classifier *classifier,
+                              stipple_model *summary, stipple_error *error)
+{
+    const struct stored_model *stored = &classifier->stored;
+    TRY(store_label_clock(&catalogue->store, &classifier->label_clock, error));
+    TRY(store_get_model(&catalogue->store, name, &classifier->stored, error));
+    if (!stored->id)
+        return STIPPLE_OK;
+    stipple_status status = classifier_resolve_kind(catalogue, classifier, error);
+    if (status == STIPPLE_OK && stored->label_clock != classifier->label_clock)
+        status = classifier_read_model(catalogue, classifier, error);
+
+    const struct changes *changes = &classifier->changes;
+    *summary = (stipple_model){
+        .options = stored->options,
+        .training = stored->training,
+        .trained_at = stored->trained_at,
+        .added_count = changes->added.count,
+        .withdrawn_count = changes->withdrawn_count,
+        .is_unusable = status != STIPPLE_OK,
+        .is_stale = status != STIPPLE_OK || changes->added.count || changes->withdrawn_count ||
+                    changes->renamed_count,
+    };
+    return status == STIPPLE_NO_MEMORY || status == STIPPLE_IO ? status : STIPPLE_OK;
+}
+
+stipple_status stipple_models_each(stipple_catalogue *catalogue, stipple_model_visitor *visit, void *context,
+                                   stipple_error *error)
+{
+    struct store *store = &catalogue->store;
+    struct text_list names = {0};
+    stipple_status status = store_list_models(store, &names, error);
+    for (size_t i = 0; i < names.count && status == STIPPLE_OK; i++) {
+        stipple_classifier classifier = {0};
+        stipple_model summary;
+        status = store_begin_read(store, error);
+        if (status == STIPPLE_OK)
+            status =
+                store_end(store, examine(catalogue, names.items[i], &classifier, &summary, error), error);
+        if (status == STIPPLE_OK && classifier.stored.id)
+            status = visit(context, &summary, error);
+        classifier_release(&classifier);
+    }
+    text_list_release(&names);
+    return status;
+}
+
+static stipple_status remove_model(struct store *store, const char *name, stipple_error *error)
+{
+    int64_t id = 0;
+    TRY(store_find_model(store, name, &id, error));
+    if (!id)
+        return FAIL(error, STIPPLE_NOT_FOUND, "%s: there is no model called '%s'", store_path(store), name);
+    TRY(store_delete_model(store, name, error));
+    return store_delete_predictions(store, name, error);
+}
+
+stipple_status stipple_model_remove(stipple_catalogue *catalogue, const char *model, stipple_error *error)
+{
+    struct store *store = &catalogue->store;
+    TRY(store_begin(store, error));
+    return store_end(store, remove_model(store, model ? model : STIPPLE_DEFAULT_MODEL, error), error);
+}

@@ -1,0 +1,215 @@
+#include "catalogue/recognise/training_set.h"
+
+#include "base/memory.h"
+#include "base/random.h"
+#include "classifier/bytes.h"
+#include "classifier/kernel.h"
+#include "store/models.h"
+#include "store/selection.h"
+
+#include <string.h>
+
+stipple_train_options train_options_complete(const stipple_train_options *options)
+{
+    stipple_train_options complete = options ? *options : (stipple_train_options){0};
+    if (!complete.model)
+        complete.model = STIPPLE_DEFAULT_MODEL;
+    if (!complete.descriptor)
+        complete.descriptor = STIPPLE_DEFAULT_KIND;
+    if (!complete.parameters.kernel)
+        complete.parameters.kernel =
+            strcmp(complete.descriptor, "pca-bow") == 0 && !complete.parameters.degree
+                ? STIPPLE_KERNEL_GAUSSIAN
+                : STIPPLE_KERNEL_POLYNOMIAL;
+    return complete;
+}
+
+int64_t kind_stamp(const struct kind *kind)
+{
+    struct random mixer = {(uint64_t)kind->shape.size << 1 | kind->shape.metric};
+    for (size_t i = 0; i < kind->part_count; i++)
+        mixer.state = random_next(&mixer) ^ (uint64_t)kind->parts[i].stored.version;
+    return (int64_t)(random_next(&mixer) >> 1);
+}
+
+static bool needs_scaling(const stipple_kind *kind)
+{
+    return kind->type != STIPPLE_INT8 || kind->metric != STIPPLE_L2;
+}
+
+/* The vector may be unaligned. A value that is no number counts as 0. */
+static double value_at(const stipple_kind *kind, const uint8_t *vector, size_t index)
+{
+    if (kind->type == STIPPLE_INT8)
+        return (int8_t)vector[index];
+    float value;
+    memcpy(&value, vector + index * sizeof value, sizeof value);
+    return isfinite(value) ? value : 0;
+}
+
+/* Under the cosine metric a vector's length means nothing, so it is brought to 1. */
+static double normaliser(const stipple_kind *kind, const uint8_t *vector)
+{
+    double sum = 0;
+    for (size_t i = 0; kind->metric == STIPPLE_COSINE && i < kind->length; i++)
+        sum += value_at(kind, vector, i) * value_at(kind, vector, i);
+    return sum > 0 ? 1 / sqrt(sum) : 1;
+}
+
+void vectors_to_bytes(const stipple_kind *kind, double scale, const void *vectors, size_t count,
+                      int8_t *bytes)
+{
+    if (!needs_scaling(kind)) {
+        memcpy(bytes, vectors, count * kind->size);
+        return;
+    }
+    for (const uint8_t *vector = vectors; count > 0; count--, vector += kind->size) {
+        const double factor = scale * normaliser(kind, vector);
+        for (size_t i = 0; i < kind->length; i++)
+            *bytes++ = nearest_byte(value_at(kind, vector, i) * factor);
+    }
+}
+
+stipple_status labelling_add(struct labelling *labelling, struct example example, stipple_error *error)
+{
+    if (!array_reserve(&labelling->items, &labelling->capacity, labelling->count + 1, sizeof example))
+        return FAIL_NO_MEMORY(error);
+    labelling->items[labelling->count++] = example;
+    return STIPPLE_OK;
+}
+
+struct reading {
+    struct selection selection;
+    struct labelling *labelling;
+};
+
+/* Copies of an image, and one label from several sources, make one example. */
+static stipple_status take_label(void *context, const struct labelled_file *file, stipple_error *error)
+{
+    const struct reading *reading = context;
+    struct labelling *labelling = reading->labelling;
+    struct text_list *labels = &labelling->labels;
+    if (!selection_has_file(&reading->selection, file->file_id))
+        return STIPPLE_OK;
+    if (!labels->count || strcmp(labels->items[labels->count - 1], file->label) != 0)
+        TRY(text_list_add(labels, file->label, strlen(file->label), error));
+    else if (labelling->items[labelling->count - 1].image == file->image_id)
+        return STIPPLE_OK;
+    const int64_t group = file->capture_id ? ~file->capture_id : file->image_id;
+    return labelling_add(labelling, (struct example){file->image_id, group, (uint32_t)labels->count - 1},
+                         error);
+}
+
+stipple_status labelling_read(stipple_catalogue *catalogue, const stipple_train_options *options,
+                              const struct kind *kind, struct labelling *labelling, stipple_error *error)
+{
+    *labelling = (struct labelling){0};
+    struct reading reading = {.labelling = labelling};
+    stipple_status status = selection_make(&catalogue->store, &(stipple_filter){.where = options->where},
+                                           &reading.selection, error);
+    if (status == STIPPLE_OK)
+        status = store_visit_labelled(&catalogue->store, options, kind->parts[0].stored.id, take_label,
+                                      &reading, error);
+    selection_release(&reading.selection);
+    return status;
+}
+
+void labelling_release(struct labelling *labelling)
+{
+    text_list_release(&labelling->labels);
+    free(labelling->items);
+    *labelling = (struct labelling){0};
+}
+
+/* The largest value of all becomes the largest byte. */
+static stipple_status choose_scale(stipple_catalogue *catalogue, const struct labelling *labelling,
+                                   struct training_set *set, stipple_error *error)
+{
+    const stipple_kind *kind = &set->kind.shape;
+    uint8_t *vector = array_new(kind->size, 1);
+    stipple_status status = vector ? STIPPLE_OK : FAIL_NO_MEMORY(error);
+    double largest = 0;
+    for (size_t e = 0; e < labelling->count && needs_scaling(kind) && status == STIPPLE_OK; e++) {
+        status = kind_get_vector(catalogue, &set->kind, labelling->items[e].image, vector, error);
+        const double factor = status == STIPPLE_OK ? normaliser(kind, vector) : 0;
+        for (size_t i = 0; factor > 0 && i < kind->length; i++)
+            largest = fmax(largest, fabs(value_at(kind, vector, i)) * factor);
+    }
+    free(vector);
+    set->vector_scale = largest > 0 ? INT8_MAX / largest : 1;
+    return status;
+}
+
+static double typical_length(const struct training_set *set)
+{
+    if (set->kind.parts[0].descriptor)
+        return DESCRIPTOR_SCALE * sqrt((double)set->kind.part_count);
+    const struct kernels *cpu = kernels_get();
+    double sum = 0;
+    for (size_t e = 0; e < set->examples.count; e++)
+        sum += squared_norm(cpu, examples_vector(&set->examples, e), set->examples.length);
+    return fmax(sqrt(sum / (double)set->examples.count), 1);
+}
+
+stipple_status training_set_load(stipple_catalogue *catalogue, const struct labelling *labelling,
+                                 struct training_set *set, stipple_error *error)
+{
+    const stipple_kind *kind = &set->kind.shape;
+    uint8_t *vector = array_new(kind->size + kind->length, 1);
+    if (!vector)
+        return FAIL_NO_MEMORY(error);
+    int8_t *bytes = (int8_t *)vector + kind->size;
+    set->examples.length = kind->length;
+    stipple_status status = STIPPLE_OK;
+    for (size_t e = 0; e < labelling->count && status == STIPPLE_OK; e++) {
+        status = kind_get_vector(catalogue, &set->kind, labelling->items[e].image, vector, error);
+        if (status == STIPPLE_OK) {
+            vectors_to_bytes(kind, set->vector_scale, vector, 1, bytes);
+            status = examples_add(&set->examples, labelling->items[e], bytes, error);
+        }
+    }
+    free(vector);
+    return status;
+}
+
+static stipple_status explain_emptiness(const stipple_catalogue *catalogue,
+                                        const stipple_train_options *options, stipple_error *error)
+{
+    const bool is_narrowed = options->where || options->labels || options->source;
+    return FAIL(error, STIPPLE_NOT_FOUND, "%s: %s", stipple_catalogue_path(catalogue),
+                is_narrowed ? "the condition, labels and sources that were given pick no labelled photo"
+                            : "no photo has a label to learn from; give some with `stipple label add` or "
+                              "`stipple index --label-from folder`, or train with `--source keywords`");
+}
+
+stipple_status training_set_gather(stipple_catalogue *catalogue, const stipple_train_options *options,
+                                   struct training_set *set, stipple_error *error)
+{
+    *set = (struct training_set){0};
+    struct labelling labelling = {0};
+    TRY(store_begin_read(&catalogue->store, error));
+    stipple_status status = kind_resolve(catalogue, options->descriptor, &set->kind, error);
+    if (status == STIPPLE_OK)
+        status = store_label_clock(&catalogue->store, &set->label_clock, error);
+    if (status == STIPPLE_OK)
+        status = labelling_read(catalogue, options, &set->kind, &labelling, error);
+    if (status == STIPPLE_OK && !labelling.count)
+        status = explain_emptiness(catalogue, options, error);
+    if (status == STIPPLE_OK)
+        status = choose_scale(catalogue, &labelling, set, error);
+    if (status == STIPPLE_OK)
+        status = training_set_load(catalogue, &labelling, set, error);
+    if (status == STIPPLE_OK)
+        set->examples.unit = typical_length(set);
+    set->edited = examples_like(&set->examples);
+    set->labels = labelling.labels;
+    free(labelling.items);
+    return store_end(&catalogue->store, status, error);
+}
+
+void training_set_release(struct training_set *set)
+{
+    text_list_release(&set->labels);
+    examples_release(&set->examples);
+    examples_release(&set->edited);
+}
