@@ -1,6 +1,7 @@
 /* Training, listing and removing a catalogue's models. */
-#include "catalogue/recognise/classifier.h"
+#include "catalogue/recognise/models.h"
 
+#include "catalogue/recognise/classifier.h"
 #include "classifier/parameters.h"
 #include "classifier/train.h"
 #include "store/predictions.h"
@@ -36,24 +37,53 @@ static stipple_status train_and_store(stipple_catalogue *catalogue, const struct
     return status;
 }
 
-stipple_status stipple_train(stipple_catalogue *catalogue, const stipple_train_options *options,
-                             stipple_training *training, stipple_error *error)
+static stipple_status train(stipple_catalogue *catalogue, struct stored_model *stored, stipple_error *error)
 {
-    struct stored_model stored = {.options = train_options_complete(options)};
-    options = &stored.options;
-    TRY(check_options(options, error));
-    TRY(kinds_complete(catalogue, options->descriptor, error));
-
+    const stipple_train_options *options = &stored->options;
     struct training_set set;
     stipple_status status = training_set_gather(catalogue, options, &set, error);
     const bool needs_edits = !options->always_name || options->parameters.whitening != STIPPLE_NO_WHITENING;
     if (status == STIPPLE_OK && needs_edits)
         status = training_set_edit(catalogue, TRAINING_EDITS, options->seed, &set, error);
     if (status == STIPPLE_OK)
-        status = train_and_store(catalogue, &set, &stored, error);
+        status = train_and_store(catalogue, &set, stored, error);
     training_set_release(&set);
+    return status;
+}
+
+stipple_status stipple_train(stipple_catalogue *catalogue, const stipple_train_options *options,
+                             stipple_training *training, stipple_error *error)
+{
+    struct stored_model stored = {.options = train_options_complete(options)};
+    TRY(check_options(&stored.options, error));
+    TRY(kinds_complete(catalogue, stored.options.descriptor, error));
+    TRY(train(catalogue, &stored, error));
     if (training)
         *training = stored.training;
+    return STIPPLE_OK;
+}
+
+static stipple_status retrain_if_outdated(stipple_catalogue *catalogue, const char *name,
+                                          stipple_error *error)
+{
+    struct stored_model stored;
+    struct kind kind;
+    stipple_status status = store_get_model(&catalogue->store, name, &stored, error);
+    if (status == STIPPLE_OK)
+        status = kind_resolve(catalogue, stored.options.descriptor, &kind, error);
+    if (status == STIPPLE_OK && stored.id && kind_stamp(&kind) != stored.descriptor_stamp)
+        status = train(catalogue, &stored, error);
+    stored_model_release(&stored);
+    return status == STIPPLE_NOT_FOUND ? STIPPLE_OK : status;
+}
+
+stipple_status models_retrain_outdated(stipple_catalogue *catalogue, stipple_error *error)
+{
+    struct text_list names = {0};
+    stipple_status status = store_list_models(&catalogue->store, &names, error);
+    for (size_t i = 0; i < names.count && status == STIPPLE_OK; i++)
+        status = retrain_if_outdated(catalogue, names.items[i], error);
+    text_list_release(&names);
     return status;
 }
 
