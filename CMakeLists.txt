@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.18)
 project(stipple VERSION 0.1.0 LANGUAGES C DESCRIPTION "Image retrieval and cataloguing in one SQLite file")
 
 option(STIPPLE_TESTS "Build the tests and benchmarks, where cmocka is installed" ON)
+option(STIPPLE_STATIC "Build just the program, as one file, with no optional library" OFF)
 option(STIPPLE_WERROR "Treat compiler warnings as errors" OFF)
 set(STIPPLE_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
 
@@ -20,7 +21,7 @@ add_subdirectory(cli)
 add_subdirectory(tools)
 add_subdirectory(packaging)
 
-if(STIPPLE_TESTS AND CMOCKA_FOUND)
+if(STIPPLE_TESTS AND CMOCKA_FOUND AND NOT STIPPLE_STATIC)
   enable_testing()
   add_subdirectory(tests)
 endif()

@@ -3,6 +3,14 @@
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
 
+if(STIPPLE_STATIC)
+  set(CMAKE_FIND_LIBRARY_SUFFIXES .a)
+  # What the static archives need in turn: LIBSVM is C++, and libpng uses zlib.
+  string(APPEND CMAKE_C_STANDARD_LIBRARIES " -lstdc++ -lz -lm")
+  add_compile_options(-ffunction-sections -fdata-sections)
+  add_link_options(-static -s -Wl,--gc-sections)
+endif()
+
 pkg_check_modules(SQLITE REQUIRED IMPORTED_TARGET sqlite3>=3.38)
 pkg_check_modules(CODECS REQUIRED IMPORTED_TARGET libjpeg libpng libexif lcms2 expat libxxhash)
 pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET jansson)

@@ -24,6 +24,10 @@ add_library(stipple_static STATIC ${kernel_objects})
 target_link_libraries(stipple_static PUBLIC stipple_core stipple_catalogue)
 target_include_directories(stipple_static PUBLIC include)
 
+if(STIPPLE_STATIC)
+  return()
+endif()
+
 add_library(stipple_shared SHARED ${kernel_objects})
 target_link_libraries(stipple_shared PRIVATE stipple_core stipple_catalogue)
 target_include_directories(stipple_shared INTERFACE $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)

@@ -26,10 +26,11 @@ need_packages() {
         apt-get install -y -qq --no-install-recommends "${missing[@]}" >&2
 }
 
+LIBRARY_PACKAGES=(libsqlite3-dev libjpeg-dev libpng-dev libsvm-dev libexif-dev liblcms2-dev libexpat1-dev
+    libxxhash-dev libjansson-dev libcsv-dev libwebp-dev libheif-dev libraw-dev libmicrohttpd-dev)
+
 need_build_packages() {
-    need_packages gcc libc6-dev make cmake pkg-config libsqlite3-dev libjpeg-dev libpng-dev libsvm-dev \
-        libexif-dev liblcms2-dev libexpat1-dev libxxhash-dev libjansson-dev libcsv-dev \
-        libwebp-dev libheif-dev libraw-dev libmicrohttpd-dev
+    need_packages gcc libc6-dev make cmake pkg-config "${LIBRARY_PACKAGES[@]}"
 }
 
 need_test_packages() {

@@ -17,8 +17,21 @@ macro(add_kernel_level level)
   list(APPEND kernel_objects $<TARGET_OBJECTS:kernels_${level}>)
 endmacro()
 
+# The compiler is asked, since a 32-bit system often runs on a 64-bit kernel.
+include(CheckSymbolExists)
+check_symbol_exists(__x86_64__ "" STIPPLE_TARGETS_X86_64)
+check_symbol_exists(__aarch64__ "" STIPPLE_TARGETS_AARCH64)
+check_symbol_exists(__ARM_PCS_VFP "" STIPPLE_TARGETS_ARM)
+
 add_kernel_level(scalar)
-if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+if(STIPPLE_TARGETS_X86_64)
   add_kernel_level(avx2 -mavx2 -mbmi2 -mpopcnt)
   add_kernel_level(avx512 -mavx512f -mavx512bw -mavx512vl -mavx512dq -mavx512vnni -mbmi2 -mpopcnt)
+elseif(STIPPLE_TARGETS_AARCH64)
+  # Every such CPU has NEON, so the scalar level would otherwise be the same code, and no check on it.
+  target_compile_options(kernels_scalar PRIVATE -fno-tree-vectorize -fno-tree-slp-vectorize)
+  add_kernel_level(neon)
+  add_kernel_level(neon_dot -march=armv8.2-a+dotprod -DKERNELS_NEON)
+elseif(STIPPLE_TARGETS_ARM)
+  add_kernel_level(neon -march=armv7-a -mfpu=neon)
 endif()

@@ -4,8 +4,9 @@
 #include <pthread.h>
 #include <stdlib.h>
 #include <strings.h>
+#include <sys/auxv.h>
 
-extern const struct kernels kernels_scalar, kernels_avx2, kernels_avx512;
+extern const struct kernels kernels_scalar, kernels_avx2, kernels_avx512, kernels_neon, kernels_neon_dot;
 
 enum {
     MOST_LEVELS = 3
@@ -25,6 +26,13 @@ static void add_vector_levels(void)
     if (__builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512vl") &&
         __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512vnni"))
         levels[level_count++] = &kernels_avx512;
+#elif defined(__aarch64__)
+    levels[level_count++] = &kernels_neon;
+    if (getauxval(AT_HWCAP) & HWCAP_ASIMDDP)
+        levels[level_count++] = &kernels_neon_dot;
+#elif defined(__ARM_PCS_VFP)
+    if (getauxval(AT_HWCAP) & HWCAP_ARM_NEON)
+        levels[level_count++] = &kernels_neon;
 #endif
 }
 
