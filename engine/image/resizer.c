@@ -13,6 +13,12 @@
 
 #include <string.h>
 
+/* libjpeg-turbo writes past the cache to a row that is aligned, so the ring's rows never are. */
+enum {
+    ALIGNMENT = 16,
+    MISALIGNMENT = 4
+};
+
 static uint32_t divide_up(uint32_t value, uint32_t divisor)
 {
     return value / divisor + (value % divisor != 0);
@@ -103,7 +109,7 @@ static uint8_t *output_row(const struct resizer *resizer, size_t y)
 
 static const uint8_t *source_row(const struct resizer *resizer, size_t y)
 {
-    return resizer->source + y % resizer->source_rows * resizer->row_size;
+    return resizer->source + y % resizer->source_rows * resizer->source_stride;
 }
 
 static void make_row(struct resizer *resizer, size_t y)
@@ -129,13 +135,16 @@ stipple_status resizer_start(struct resizer *resizer, uint32_t original_width, u
 {
     TRY(prepare(resizer, original_width, original_height, reduction, width, height, error));
     resizer->source_rows = size_min(resizer->down.taps, divide_up(original_height, reduction));
-    resizer->source = resizer->ring = array_new(resizer->source_rows, resizer->row_size);
-    return resizer->ring ? STIPPLE_OK : FAIL_NO_MEMORY(error);
+    resizer->source_stride = (resizer->row_size / ALIGNMENT + 2) * ALIGNMENT;
+    if (!(resizer->ring = array_new(resizer->source_rows, resizer->source_stride)))
+        return FAIL_NO_MEMORY(error);
+    resizer->source = resizer->ring + MISALIGNMENT;
+    return STIPPLE_OK;
 }
 
 uint8_t *resizer_next_row(struct resizer *resizer)
 {
-    return resizer->ring + resizer->rows_in % resizer->source_rows * resizer->row_size;
+    return (uint8_t *)source_row(resizer, resizer->rows_in);
 }
 
 static uint32_t rows_needed(const struct resize_filter *down, uint32_t y)
@@ -176,6 +185,7 @@ stipple_status image_resize(const struct image *image, uint32_t width, uint32_t 
     const stipple_status status = prepare(&resizer, image->width, image->height, 1, width, height, error);
     resizer.source = image->rgb;
     resizer.source_rows = image->height;
+    resizer.source_stride = resizer.row_size;
     for (size_t y = 0; status == STIPPLE_OK && y < height; y++)
         make_row(&resizer, y);
     *resized = resizer_take_image(&resizer);

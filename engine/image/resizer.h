@@ -24,6 +24,7 @@ struct resizer {
     size_t row_size;
     const uint8_t *source; /* row y is at y % source_rows */
     size_t source_rows;
+    size_t source_stride;
     uint8_t *ring;
     const uint8_t **tapped_rows;
     uint8_t *blended_row;

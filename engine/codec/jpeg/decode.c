@@ -7,12 +7,15 @@
 
 enum {
     GREATEST_REDUCTION = 8,
-    UNWRITTEN_ZEROS = 512
+    UNWRITTEN_ZEROS = 512,
+    SMALL_FILE_BYTES = 65536,
+    PADDING_BYTES = 512 * D_MAX_BLOCKS_IN_MCU
 };
 
 struct decoder {
     struct jpeg_decompress_struct jpeg;
     struct faults faults;
+    struct buffer padded;
     struct buffer means;
     struct inks inks;
     uint8_t *ink_row; /* NULL unless the file is CMYK */
@@ -25,6 +28,18 @@ static struct span without_unwritten_end(struct span file)
     while (size > 0 && file.bytes[size - 1] == 0)
         size--;
     return file.size - size >= UNWRITTEN_ZEROS ? (struct span){file.bytes, size} : file;
+}
+
+/* libjpeg-turbo takes a slower path through its last few kilobytes of input, which is much of a small file.
+ */
+static stipple_status pad_if_small(struct span *file, struct buffer *padded, stipple_error *error)
+{
+    if (file->size > SMALL_FILE_BYTES || !span_has_at(*file, file->size - 2, SPAN_OF("\xff\xd9")))
+        return STIPPLE_OK;
+    TRY(buffer_reserve(padded, file->size + PADDING_BYTES, error));
+    memset(mempcpy(padded->bytes, file->bytes, file->size), 0, PADDING_BYTES);
+    *file = (struct span){padded->bytes, file->size + PADDING_BYTES};
+    return STIPPLE_OK;
 }
 
 static uint32_t choose_reduction(const struct canvas *canvas)
@@ -81,6 +96,7 @@ static stipple_status read_picture(struct decoder *decoder, struct span file, st
                                    stipple_error *error)
 {
     j_decompress_ptr jpeg = &decoder->jpeg;
+    TRY(pad_if_small(&file, &decoder->padded, error));
     jpeg_create_decompress(jpeg);
     read_header(jpeg, file);
     TRY(canvas_set_size(canvas, jpeg->image_width, jpeg->image_height, error));
@@ -121,6 +137,7 @@ static stipple_status decode(struct span file, struct canvas *canvas, stipple_er
     decoder.jpeg.err = faults_start(&decoder.faults, error);
     const stipple_status status = read_guarded(&decoder, without_unwritten_end(file), canvas, error);
     jpeg_destroy_decompress(&decoder.jpeg);
+    buffer_release(&decoder.padded);
     buffer_release(&decoder.means);
     colour_release_inks(&decoder.inks);
     free(decoder.ink_row);

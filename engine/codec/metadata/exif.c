@@ -19,6 +19,7 @@ static stipple_status load(struct span tiff, ExifData **data, stipple_error *err
         memcpy(block, prefix.bytes, prefix.size);
         memcpy(block + prefix.size, tiff.bytes, size - prefix.size);
         exif_data_unset_option(*data, EXIF_DATA_OPTION_FOLLOW_SPECIFICATION); /* which invents values */
+        exif_data_unset_option(*data, EXIF_DATA_OPTION_IGNORE_UNKNOWN_TAGS);  /* which drops misplaced ones */
         exif_data_load_data(*data, block, (unsigned)size);
     }
     free(block);
@@ -75,6 +76,7 @@ stipple_status exif_read(struct span tiff, struct metadata *metadata, stipple_er
     ExifData *data;
     TRY(load(tiff, &data, error));
     fields_set_date(metadata, find(data, EXIF_IFD_EXIF, EXIF_TAG_DATE_TIME_ORIGINAL, EXIF_FORMAT_ASCII));
+    fields_set_date(metadata, find(data, EXIF_IFD_0, EXIF_TAG_DATE_TIME_ORIGINAL, EXIF_FORMAT_ASCII));
     fields_set_date(metadata, find(data, EXIF_IFD_EXIF, EXIF_TAG_DATE_TIME_DIGITIZED, EXIF_FORMAT_ASCII));
     fields_set_camera(metadata, find(data, EXIF_IFD_0, EXIF_TAG_MAKE, EXIF_FORMAT_ASCII),
                       find(data, EXIF_IFD_0, EXIF_TAG_MODEL, EXIF_FORMAT_ASCII));

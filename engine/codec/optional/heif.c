@@ -108,16 +108,17 @@ static struct box find_box(struct span boxes, const char *type)
 /* Metadata is stored among the coded pixels. libheif does not say where, so it is found by its bytes. */
 static void add_all_but_metadata(const struct heif *heif, struct span data, struct parts *parts)
 {
+    const uint8_t *places[MOST_ITEMS] = {0};
+    for (size_t i = 0; i < MOST_ITEMS && data.size > 0; i++)
+        if (heif->blocks[i].size > 0)
+            places[i] = memmem(data.bytes, data.size, heif->blocks[i].bytes, heif->blocks[i].size);
     while (data.size > 0) {
         size_t before = data.size, skipped = 0;
-        for (const struct buffer *block = heif->blocks; block < heif->blocks + MOST_ITEMS; block++) {
-            const size_t reach = size_min(data.size, before + block->size);
-            const uint8_t *found = block->size ? memmem(data.bytes, reach, block->bytes, block->size) : NULL;
-            if (found) {
-                before = (size_t)(found - data.bytes);
-                skipped = block->size;
+        for (size_t i = 0; i < MOST_ITEMS; i++)
+            if (places[i] && places[i] >= data.bytes && places[i] < data.bytes + before) {
+                before = (size_t)(places[i] - data.bytes);
+                skipped = heif->blocks[i].size;
             }
-        }
         parts_add_picture(parts, span_take(&data, before));
         span_take(&data, skipped);
     }
