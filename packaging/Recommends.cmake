@@ -1,6 +1,6 @@
 # Run by cpack: recommends the packages of the optional libraries that this build was made against.
 
-foreach(library IN ITEMS libwebp libwebpdemux libheif libraw libmicrohttpd)
+foreach(library IN ITEMS libwebpdemux libheif libraw_r libmicrohttpd)
   execute_process(COMMAND pkg-config --variable=libdir ${library} OUTPUT_VARIABLE folder
                   OUTPUT_STRIP_TRAILING_WHITESPACE ERROR_QUIET)
   get_filename_component(file ${folder}/${library}.so REALPATH)

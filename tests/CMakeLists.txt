@@ -64,3 +64,7 @@ foreach(source IN LISTS fuzz_sources)
   target_compile_options(fuzz_${name} PRIVATE -Wno-missing-prototypes)
   target_link_libraries(fuzz_${name} PRIVATE test_support)
 endforeach()
+
+# project_install runs the example. Here it gets the same warnings as the rest.
+add_library(example OBJECT ../examples/lookup.c)
+target_link_libraries(example PRIVATE stipple_static)

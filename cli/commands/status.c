@@ -1,5 +1,6 @@
 #include "cli/command.h"
 #include "cli/output.h"
+#include "cli/training.h"
 
 #include <stipple/upkeep.h>
 
@@ -54,6 +55,32 @@ static stipple_status print_problem(void *context, const char *path, const char 
     return STIPPLE_OK;
 }
 
+static stipple_status add_model(void *context, const stipple_model *model, stipple_error *error)
+{
+    struct tally *tally = context;
+    const char *descriptor = model->options.descriptor ? model->options.descriptor : STIPPLE_DEFAULT_KIND;
+    if (tally->rows) {
+        json_t *row =
+            json_pack("{so so so sb sb sI sI}", "model", json_text(model->options.model), "descriptor",
+                      json_text(descriptor), "trained_at", json_text(model->trained_at), "stale",
+                      model->is_stale, "unusable", model->is_unusable, "added",
+                      (json_int_t)model->added_count, "withdrawn", (json_int_t)model->withdrawn_count);
+        json_object_update_new(row, training_json(&model->training));
+        json_array_append_new(tally->rows, row);
+        return STIPPLE_OK;
+    }
+    char detail[512];
+    if (model->is_unusable)
+        snprintf(detail, sizeof detail, "unusable; train it again");
+    else if (model->is_stale)
+        snprintf(detail, sizeof detail, "stale, with %zu label%s added and %zu removed since; train it again",
+                 model->added_count, plural(model->added_count), model->withdrawn_count);
+    else
+        snprintf(detail, sizeof detail, "%zu label%s on %s, trained %s", model->training.class_count,
+                 plural(model->training.class_count), descriptor, model->trained_at);
+    return add_row(tally, model->options.model, detail, model->training.example_count, error);
+}
+
 static void print_summary(const char *path, const stipple_summary *summary)
 {
     char size[32];
@@ -101,6 +128,11 @@ static stipple_status report(const struct invocation *call, stipple_catalogue *c
             json_object_set_new(line, tallies[i].key, tallies[i].rows = json_array());
         status = stipple_tally(catalogue, tallies[i].topic, add_row, &tallies[i], error);
     }
+    struct tally models = {.heading = "Models, by their examples"};
+    if (line)
+        json_object_set_new(line, "models", models.rows = json_array());
+    if (status == STIPPLE_OK)
+        status = stipple_models_each(catalogue, add_model, &models, error);
     if (line && status == STIPPLE_OK)
         print_json(line);
     else

@@ -3,6 +3,9 @@
 #include "catalogue/catalogue.h"
 #include "codec/codec.h"
 
+#include <stipple/classify.h>
+#include <stipple/search.h>
+
 #include <stdio.h>
 
 struct inspection {
@@ -38,6 +41,17 @@ static stipple_status check_thumbnail(void *context, int64_t image_id, const uin
     return catalogue_report(inspection->catalogue, "Checking", ++inspection->thumbnails, 0, error);
 }
 
+static stipple_status check_model(void *context, const stipple_model *model, stipple_error *error)
+{
+    (void)error;
+    if (model->is_unusable) {
+        char fault[256];
+        snprintf(fault, sizeof fault, "the model '%s' cannot be used; train it again", model->options.model);
+        note_fault(context, fault);
+    }
+    return STIPPLE_OK;
+}
+
 static stipple_status inspect(struct inspection *inspection, stipple_error *error)
 {
     struct store *store = &inspection->catalogue->store;
@@ -49,11 +63,12 @@ static stipple_status inspect(struct inspection *inspection, stipple_error *erro
                  (unsigned long long)inspection->broken_thumbnails);
         note_fault(inspection, fault);
     }
-    if (inspection->faults > 0)
-        return FAIL(error, STIPPLE_DAMAGED,
-                    "%s: the catalogue is damaged; restore a backup, or export its labels and index again",
-                    store_path(store));
-    return STIPPLE_OK;
+    TRY(stipple_models_each(inspection->catalogue, check_model, inspection, error));
+    if (inspection->faults == 0)
+        return stipple_search_check(inspection->catalogue, error);
+    return FAIL(error, STIPPLE_DAMAGED,
+                "%s: the catalogue is damaged; restore a backup, or export its labels and index again",
+                store_path(store));
 }
 
 stipple_status stipple_check(stipple_catalogue *catalogue, stipple_fault_visitor *visit, void *context,

@@ -6,6 +6,7 @@
 #include "store/photos.h"
 #include "store/selection.h"
 
+#include <stipple/search.h>
 #include <stipple/upkeep.h>
 
 #include <stdlib.h>
@@ -116,5 +117,6 @@ stipple_status stipple_prune(stipple_catalogue *catalogue, const stipple_prune_o
     if (status == STIPPLE_OK)
         status = carry_out(store, &plan, error);
     plan_release(&plan);
-    return store_end(store, status, error);
+    TRY(store_end(store, status, error));
+    return stipple_search_pack(catalogue, error);
 }

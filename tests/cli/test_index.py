@@ -91,6 +91,7 @@ class Adding(Case):
         ):
             self.photo(f"a/{name}", format=kind)
         self.assertEqual(self.index("a"), {"added": 4, "problems": 1})
+        self.assertEqual([cause["format"] for cause in self.json("status")[0]["problem_causes"]], ["bmp"])
 
     def test_extreme_sizes_and_plain_pictures(self):
         for number, size in enumerate([(1, 1), (1, 5000), (5000, 1), (50, 50)]):

@@ -14,6 +14,12 @@ class Upkeep(test_rescan.Library):
         self.assertEqual(status["roots"], [{"path": str(self.disk), "count": 3}])
         self.assertIn(b"3  photos", self.stipple("status").stdout)
 
+    def test_status_says_when_a_model_is_stale(self):
+        self.stipple("train")
+        self.assertFalse(self.json("status")[0]["models"][0]["stale"])
+        self.stipple("label", "add", "loud", self.rex)
+        self.assertIn(b"default: stale, with 1 label added", self.stipple("status").stdout)
+
     def test_check_names_each_fault(self):
         self.assertEqual(self.json("check"), [{"ok": True, "faults": []}])
         for damage, words in (

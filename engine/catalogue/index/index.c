@@ -4,6 +4,7 @@
 #include "catalogue/index/scan.h"
 
 #include <stipple/labels.h>
+#include <stipple/search.h>
 
 #include <errno.h>
 #include <stdlib.h>
@@ -172,7 +173,8 @@ static stipple_status run(struct scan *scan, const stipple_index_options *option
     TRY(scan_settle_moves(scan, error));
     TRY(store_begin_read(scan->store, error));
     TRY(store_end(scan->store, count_unread(scan, error), error));
-    return kinds_complete(scan->catalogue, options->descriptor, error);
+    TRY(kinds_complete(scan->catalogue, options->descriptor, error));
+    return stipple_search_pack(scan->catalogue, error);
 }
 
 stipple_status stipple_index(stipple_catalogue *catalogue, const stipple_index_options *options,

@@ -1,0 +1,17 @@
+/* The whole of the C API. docs/c-api.md is the guide to it. */
+#ifndef STIPPLE_H
+#define STIPPLE_H
+
+#include <stipple/catalogue.h>
+#include <stipple/classify.h>
+#include <stipple/describe.h>
+#include <stipple/error.h>
+#include <stipple/explain.h>
+#include <stipple/index.h>
+#include <stipple/labels.h>
+#include <stipple/limits.h>
+#include <stipple/photos.h>
+#include <stipple/search.h>
+#include <stipple/upkeep.h>
+
+#endif
