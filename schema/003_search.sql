@@ -50,3 +50,22 @@ WHEN (old.type, old.length, old.metric) <> (new.type, new.length, new.metric) BE
     DELETE FROM packed_chunks WHERE id >> 32 = old.id;
     UPDATE vector_stamps SET stamp = random() WHERE kind_id = old.id;
 END;
+
+-- Search leaves out an image that has no file, so gaining the first or losing the last is a change too.
+CREATE TRIGGER first_file_inserted AFTER INSERT ON files
+WHEN NOT EXISTS (SELECT 1 FROM files WHERE image_id = new.image_id AND id <> new.id) BEGIN
+    DELETE FROM packed_chunks WHERE id IN (SELECT (id << 32) + new.image_id / 255 FROM descriptor_kinds);
+    UPDATE vector_stamps SET stamp = random();
+END;
+
+CREATE TRIGGER last_file_deleted AFTER DELETE ON files
+WHEN NOT EXISTS (SELECT 1 FROM files WHERE image_id = old.image_id) BEGIN
+    DELETE FROM packed_chunks WHERE id IN (SELECT (id << 32) + old.image_id / 255 FROM descriptor_kinds);
+    UPDATE vector_stamps SET stamp = random();
+END;
+
+CREATE TRIGGER file_changed_image AFTER UPDATE OF image_id ON files WHEN old.image_id <> new.image_id BEGIN
+    DELETE FROM packed_chunks WHERE id IN (SELECT (id << 32) + old.image_id / 255 FROM descriptor_kinds);
+    DELETE FROM packed_chunks WHERE id IN (SELECT (id << 32) + new.image_id / 255 FROM descriptor_kinds);
+    UPDATE vector_stamps SET stamp = random();
+END;

@@ -13,7 +13,6 @@ struct searching {
     struct kind kind;
     struct space space;
     struct selection selection;
-    struct nearest_request request;
     struct nearest_result result;
 };
 
@@ -25,14 +24,14 @@ static stipple_status find_images(struct searching *searching, size_t k, stipple
     TRY(kind_resolve(catalogue, search->kind, &searching->kind, error));
     TRY(selection_make(&catalogue->store, search->filter, &searching->selection, error));
     searching->space = kind_space(&searching->kind);
-    searching->request = (struct nearest_request){
+    const struct nearest_request request = {
         .queries = search->vectors,
         .query_count = search->count,
         .k = k,
         .allowed = searching->selection.is_everything ? NULL : &searching->selection.images,
         .threads = catalogue->threads,
     };
-    return catalogue_nearest(catalogue, &searching->kind, &searching->request, &searching->result, error);
+    return catalogue_nearest(catalogue, &searching->kind, &request, &searching->result, error);
 }
 
 static stipple_status finish(struct searching *searching, stipple_status status, stipple_error *error)
@@ -68,7 +67,7 @@ struct matching {
     size_t query;
     int64_t own_file_id;
     size_t wanted;
-    struct neighbour last;
+    double distance;
 };
 
 static stipple_status match_photo(void *context, const stipple_photo *photo, stipple_error *error)
@@ -79,19 +78,7 @@ static stipple_status match_photo(void *context, const stipple_photo *photo, sti
         !selection_has_file(&searching->selection, photo->file_id))
         return STIPPLE_OK;
     matching->wanted--;
-    return matching->visit(matching->context, matching->query, photo,
-                           space_distance_of_sum(&searching->space, matching->last.sum), error);
-}
-
-static stipple_status match_page(struct matching *matching, const struct nearest_result *page, size_t row,
-                                 stipple_error *error)
-{
-    for (size_t rank = 0; rank < page->count && matching->wanted > 0; rank++) {
-        matching->last = page->neighbours[row * page->stride + rank];
-        TRY(store_visit_image(&matching->searching->catalogue->store, matching->last.id, match_photo,
-                              matching, error));
-    }
-    return STIPPLE_OK;
+    return matching->visit(matching->context, matching->query, photo, matching->distance, error);
 }
 
 static stipple_status find_own_file(struct matching *matching, stipple_error *error)
@@ -112,19 +99,11 @@ static stipple_status match_query(struct matching *matching, stipple_error *erro
 {
     const struct searching *searching = matching->searching;
     TRY(find_own_file(matching, error));
-    TRY(match_page(matching, &searching->result, matching->query, error));
-
-    /* Images that have lost their files give no match, so the first page can fall short. */
-    struct nearest_request request = searching->request;
-    request.queries = (const uint8_t *)request.queries + matching->query * searching->kind.shape.size;
-    request.query_count = 1;
-    request.after = &matching->last;
-    for (struct nearest_result page = searching->result; matching->wanted > 0 && page.count == request.k;) {
-        request.k = next_page_size(request.k);
-        TRY(catalogue_nearest(searching->catalogue, &searching->kind, &request, &page, error));
-        const stipple_status status = match_page(matching, &page, 0, error);
-        free(page.neighbours);
-        TRY(status);
+    const struct nearest_result *result = &searching->result;
+    for (size_t rank = 0; rank < result->count && matching->wanted > 0; rank++) {
+        const struct neighbour *near = &result->neighbours[matching->query * result->stride + rank];
+        matching->distance = space_distance_of_sum(&searching->space, near->sum);
+        TRY(store_visit_image(&searching->catalogue->store, near->id, match_photo, matching, error));
     }
     return STIPPLE_OK;
 }
@@ -134,8 +113,8 @@ stipple_status stipple_search_photos(stipple_catalogue *catalogue, const stipple
 {
     TRY(store_begin_read(&catalogue->store, error));
     struct searching searching = {.catalogue = catalogue, .search = search};
-    const size_t spare = 3; /* for the query's own file, and the odd image with none */
-    stipple_status status = find_images(&searching, size_min(search->k, SIZE_MAX - spare) + spare, error);
+    /* Every image has a file, but one of them may have only the query's own. */
+    stipple_status status = find_images(&searching, size_min(search->k, SIZE_MAX - 1) + 1, error);
     for (size_t query = 0; query < search->count && status == STIPPLE_OK; query++) {
         struct matching matching = {
             .searching = &searching, .visit = visit, .context = context, .query = query, .wanted = search->k};

@@ -35,10 +35,4 @@ stipple_status catalogue_nearest(stipple_catalogue *catalogue, const struct kind
                                  const struct nearest_request *request, struct nearest_result *result,
                                  stipple_error *error);
 
-/* The size of the page that follows one of `size`. Each page costs a whole search, so they grow fast. */
-static inline size_t next_page_size(size_t size)
-{
-    return size < SIZE_MAX / 16 ? size * 16 : SIZE_MAX;
-}
-
 #endif

@@ -136,10 +136,27 @@ stipple_status store_list_kind_names(struct store *store, struct text_list *name
     return rows_finish(&rows);
 }
 
+static stipple_status find_files(struct chunk_reader *reader, int64_t first_id, bool has_file[CHUNK_ROWS],
+                                 stipple_error *error)
+{
+    struct rows *rows = &reader->files;
+    select_again(reader->store, rows, "SELECT image_id FROM files WHERE image_id >= ? AND image_id < ?",
+                 ARGS(INTEGER(first_id), INTEGER(first_id + CHUNK_ROWS)), error);
+    while (rows_next(rows)) {
+        const uint64_t member = (uint64_t)rows_integer(rows, 0) - (uint64_t)first_id;
+        if (member < CHUNK_ROWS)
+            has_file[member] = true;
+    }
+    return rows->status;
+}
+
 stipple_status chunk_reader_vectors(struct chunk_reader *reader, const struct stored_kind *kind,
                                     int64_t first_id, vector_visitor *visit, void *context,
                                     stipple_error *error)
 {
+    bool has_file[CHUNK_ROWS] = {false};
+    TRY(find_files(reader, first_id, has_file, error));
+
     struct rows *rows = &reader->vectors;
     select_again(reader->store, rows,
                  "SELECT image_id, vector FROM vectors WHERE kind_id = ? AND image_id >= ? AND image_id < ?"
@@ -150,7 +167,8 @@ stipple_status chunk_reader_vectors(struct chunk_reader *reader, const struct st
         size_t size;
         const void *vector = rows_blob(rows, 1, &size);
         const int64_t id = rows_integer(rows, 0);
-        if (size == kind->shape.size && id >= lowest && id < first_id + CHUNK_ROWS) {
+        if (size == kind->shape.size && id >= lowest && id < first_id + CHUNK_ROWS &&
+            has_file[id - first_id]) {
             visit(context, id, vector);
             lowest = id + 1;
         }
@@ -171,6 +189,7 @@ stipple_status chunk_reader_slice(struct chunk_reader *reader, int64_t kind_id, 
 
 void chunk_reader_finish(struct chunk_reader *reader)
 {
+    rows_finish(&reader->files);
     rows_finish(&reader->vectors);
     rows_finish(&reader->slices);
 }

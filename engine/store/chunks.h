@@ -31,16 +31,17 @@ stipple_status store_list_chunks(struct store *store, int64_t kind_id, struct ch
 /* The names of the kinds, in the order of their ids. */
 stipple_status store_list_kind_names(struct store *store, struct text_list *names, stipple_error *error);
 
-/* Thousands of reads on two statements, which even a borrowed connection then prepares only once. */
+/* Thousands of reads on a few statements, which even a borrowed connection then prepares only once. */
 struct chunk_reader {
     struct store *store;
+    struct rows files;
     struct rows vectors;
     struct rows slices;
 };
 
 typedef void vector_visitor(void *context, int64_t image_id, const void *vector);
 
-/* Visits the vectors of a chunk in order, passing over any of the wrong size. */
+/* Visits the vectors of a chunk in order, but for any of the wrong size, or whose image has no file. */
 stipple_status chunk_reader_vectors(struct chunk_reader *reader, const struct stored_kind *kind,
                                     int64_t first_id, vector_visitor *visit, void *context,
                                     stipple_error *error);

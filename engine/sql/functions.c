@@ -1,0 +1,194 @@
+/* The scalar functions: stipple_describe, stipple_distance and stipple_classify. */
+#include "sql/sql.h"
+
+#include <string.h>
+
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
+typedef stipple_status function_body(sqlite3_context *call, sqlite3_value **arguments, const char *name,
+                                     stipple_error *error);
+
+/* NULL gives NULL. An argument after the `required` ones names a kind or a model. */
+static void run(sqlite3_context *call, const char *function, function_body *body, int required, int count,
+                sqlite3_value **arguments)
+{
+    for (int i = 0; i < count; i++)
+        if (sqlite3_value_type(arguments[i]) == SQLITE_NULL)
+            return;
+    stipple_error error;
+    const char *name;
+    stipple_status status = sql_name(count > required ? arguments[required] : NULL, &name, &error);
+    if (status == STIPPLE_OK)
+        status = body(call, arguments, name, &error);
+    sql_conclude(call, function, status, &error);
+}
+
+/* `catalogue` may be NULL. */
+static stipple_status describe_bytes(stipple_catalogue *catalogue, const char *kind, const void *bytes,
+                                     size_t size, struct buffer *vector, stipple_error *error)
+{
+    stipple_describer *describer;
+    stipple_picture *picture = NULL;
+    TRY(stipple_describer_create(catalogue, kind, &describer, error));
+    const size_t vector_size = stipple_describer_kind(describer)->size;
+    stipple_status status = buffer_reserve(vector, vector_size, error);
+    if (status == STIPPLE_OK)
+        status = stipple_picture_decode(bytes, size, &picture, error);
+    if (status == STIPPLE_OK)
+        status = stipple_describe(describer, picture, vector->bytes, error);
+    if (status == STIPPLE_OK)
+        vector->size = vector_size;
+    stipple_picture_destroy(picture);
+    stipple_describer_destroy(describer);
+    return status;
+}
+
+static stipple_status describe(sqlite3_context *call, sqlite3_value **arguments, const char *kind,
+                               stipple_error *error)
+{
+    struct sql_state *state = sqlite3_user_data(call);
+    if (sqlite3_value_type(arguments[0]) != SQLITE_BLOB)
+        return FAIL(error, STIPPLE_INVALID,
+                    "give the image's bytes as a blob, not its path: readfile('a.jpg')");
+    const void *bytes = sqlite3_value_blob(arguments[0]);
+    const size_t size = bytes ? (size_t)sqlite3_value_bytes(arguments[0]) : 0;
+    bytes = bytes ? bytes : "";
+
+    struct kind resolved;
+    if (kind_resolve(NULL, kind, &resolved, NULL) != STIPPLE_OK) {
+        /* What a catalogue has learnt can change, so this result is not remembered. */
+        state->described.size = 0;
+        memset(state->described_hash, 0, sizeof state->described_hash);
+        TRY(sql_begin_read(state, error));
+        TRY(sql_end_read(state, describe_bytes(state->catalogue, kind, bytes, size, &state->described, error),
+                         error));
+    } else {
+        const char *name = resolved.shape.name;
+        const XXH128_hash_t hash = XXH3_128bits_withSeed(bytes, size, XXH3_64bits(name, strlen(name)));
+        if (state->described.size == 0 || hash.low64 != state->described_hash[0] ||
+            hash.high64 != state->described_hash[1]) {
+            state->described.size = 0;
+            TRY(describe_bytes(NULL, kind, bytes, size, &state->described, error));
+            state->described_hash[0] = hash.low64;
+            state->described_hash[1] = hash.high64;
+        }
+    }
+    sqlite3_result_blob64(call, state->described.bytes, state->described.size, SQLITE_TRANSIENT);
+    return STIPPLE_OK;
+}
+
+void sql_describe(sqlite3_context *call, int count, sqlite3_value **arguments)
+{
+    run(call, "stipple_describe", describe, 1, count, arguments);
+}
+
+static stipple_status measure(sqlite3_context *call, sqlite3_value **arguments, const struct kind *kind,
+                              stipple_error *error)
+{
+    const void *a, *b;
+    double result;
+    const struct space space = kind_space(kind);
+    TRY(sql_vector(arguments[0], &kind->shape, &a, error));
+    TRY(sql_vector(arguments[1], &kind->shape, &b, error));
+    TRY(space_distance(&space, a, b, &result, error));
+    sqlite3_result_double(call, result);
+    return STIPPLE_OK;
+}
+
+/*
+ * Under a negative number, SQLite keeps auxiliary data for a whole statement, as its own JSON functions need.
+ * The manual does not promise that; without it, the look-ups below would merely repeat for every row.
+ */
+enum {
+    STATEMENT_KIND = -0x5354,
+    STATEMENT_MODEL = -0x5355
+};
+
+static stipple_status distance(sqlite3_context *call, sqlite3_value **arguments, const char *name,
+                               stipple_error *error)
+{
+    struct kind *kind = sqlite3_get_auxdata(call, STATEMENT_KIND);
+    if (kind && strcmp(kind->shape.name, name ? name : STIPPLE_DEFAULT_KIND) == 0)
+        return measure(call, arguments, kind, error);
+
+    kind = malloc(sizeof *kind);
+    if (!kind)
+        return FAIL_NO_MEMORY(error);
+    stipple_status status = sql_find_kind(sqlite3_user_data(call), name, kind, error);
+    if (status == STIPPLE_OK)
+        status = measure(call, arguments, kind, error);
+    if (status == STIPPLE_OK)
+        sqlite3_set_auxdata(call, STATEMENT_KIND, kind, free);
+    else
+        free(kind);
+    return status;
+}
+
+void sql_distance(sqlite3_context *call, int count, sqlite3_value **arguments)
+{
+    run(call, "stipple_distance", distance, 2, count, arguments);
+}
+
+static stipple_status refresh_model(struct sql_state *state, struct remembered_model *model,
+                                    stipple_error *error)
+{
+    bool is_current = false;
+    if (model->classifier)
+        TRY(stipple_classifier_is_current(model->classifier, state->catalogue, &is_current, error));
+    if (is_current)
+        return STIPPLE_OK;
+    stipple_classifier_close(model->classifier);
+    model->classifier = NULL;
+    return stipple_classifier_open(state->catalogue, model->name, &model->classifier, error);
+}
+
+/* NULL if memory ran out. */
+static struct remembered_model *remember_model(struct sql_state *state, const char *name)
+{
+    for (size_t i = 0; i < SQL_REMEMBERED_MODELS; i++)
+        if (state->models[i].name && strcmp(state->models[i].name, name) == 0)
+            return &state->models[i];
+    struct remembered_model *model = &state->models[state->next_model++ % SQL_REMEMBERED_MODELS];
+    free(model->name);
+    stipple_classifier_close(model->classifier);
+    *model = (struct remembered_model){.name = strdup(name)};
+    return model->name ? model : NULL;
+}
+
+static stipple_status classify(sqlite3_context *call, sqlite3_value **arguments, const char *name,
+                               stipple_error *error)
+{
+    struct sql_state *state = sqlite3_user_data(call);
+    if (state->is_reading)
+        return sql_begin_read(state, error);
+    struct remembered_model *model = remember_model(state, name ? name : STIPPLE_DEFAULT_MODEL);
+    if (!model)
+        return FAIL_NO_MEMORY(error);
+
+    /* Once a statement, so that one which adds labels as it goes gives every row the same model. */
+    const int checked = STATEMENT_MODEL - (int)(model - state->models);
+    if (!model->classifier || !sqlite3_get_auxdata(call, checked)) {
+        TRY(sql_begin_read(state, error));
+        TRY(sql_end_read(state, refresh_model(state, model, error), error));
+        sqlite3_set_auxdata(call, checked, model, NULL);
+    }
+
+    /* Copied, since a blob is not aligned for floats. */
+    const stipple_kind *kind = stipple_classifier_kind(model->classifier);
+    const void *blob;
+    struct buffer vector = {0};
+    stipple_answer answer;
+    TRY(sql_vector(arguments[0], kind, &blob, error));
+    TRY(buffer_append(&vector, blob, kind->size, error));
+    const stipple_status status = stipple_classify(model->classifier, vector.bytes, 1, 1, &answer, error);
+    buffer_release(&vector);
+    if (status == STIPPLE_OK)
+        sqlite3_result_text(call, answer.label, -1, SQLITE_TRANSIENT);
+    return status;
+}
+
+void sql_classify(sqlite3_context *call, int count, sqlite3_value **arguments)
+{
+    run(call, "stipple_classify", classify, 1, count, arguments);
+}

@@ -1,0 +1,173 @@
+/* Running a user's SQL on the catalogue's own connection. */
+#include "sql/sql.h"
+
+#include "base/file.h"
+
+#include <stipple/limits.h>
+#include <stipple/search.h>
+#include <stipple/sql.h>
+
+stipple_status stipple_sql_enable(stipple_catalogue *catalogue, stipple_error *error)
+{
+    struct store *store = &catalogue->store;
+    return sql_register(store->connection) == SQLITE_OK ? STIPPLE_OK : store_fail(store, error);
+}
+
+static stipple_status read_path(const struct store *store, const char *path, struct buffer *contents,
+                                stipple_error *error)
+{
+    /* Closing a second descriptor of the catalogue would drop the connection's locks. */
+    struct stat file, own;
+    if (stat(path, &file) == 0 && stat(store_path(store), &own) == 0 && file.st_dev == own.st_dev &&
+        file.st_ino == own.st_ino)
+        return FAIL(error, STIPPLE_INVALID, "this is the catalogue itself; copy it with `stipple backup`");
+    return file_read(path, STIPPLE_MAX_FILE_BYTES, contents, error);
+}
+
+/* Unlike the shell's, it fails on a missing file, where NULL would look like a search that found nothing. */
+static void readfile(sqlite3_context *call, int count, sqlite3_value **arguments)
+{
+    (void)count;
+    const char *text = (const char *)sqlite3_value_text(arguments[0]);
+    if (!text)
+        return;
+    stipple_error error;
+    struct buffer contents = {0};
+    char *path = stipple_path_bytes(text);
+    const stipple_status status =
+        path ? read_path(sqlite3_user_data(call), path, &contents, &error) : FAIL_NO_MEMORY(&error);
+    if (status == STIPPLE_OK)
+        sqlite3_result_blob64(call, contents.size ? (void *)contents.bytes : "", contents.size,
+                              SQLITE_TRANSIENT);
+    else
+        error_name(&error, text);
+    sql_conclude(call, "readfile", status, &error);
+    buffer_release(&contents);
+    free(path);
+}
+
+/* False if memory ran out. */
+static bool read_value(sqlite3_stmt *statement, int column, stipple_sql_value *value)
+{
+    static const stipple_sql_type types[] = {[SQLITE_NULL] = STIPPLE_SQL_NULL,
+                                             [SQLITE_INTEGER] = STIPPLE_SQL_INTEGER,
+                                             [SQLITE_FLOAT] = STIPPLE_SQL_REAL,
+                                             [SQLITE_TEXT] = STIPPLE_SQL_TEXT,
+                                             [SQLITE_BLOB] = STIPPLE_SQL_BLOB};
+    *value = (stipple_sql_value){.type = types[sqlite3_column_type(statement, column)]};
+    if (value->type == STIPPLE_SQL_INTEGER)
+        value->integer = sqlite3_column_int64(statement, column);
+    if (value->type == STIPPLE_SQL_REAL)
+        value->real = sqlite3_column_double(statement, column);
+    value->bytes = value->type == STIPPLE_SQL_BLOB ? sqlite3_column_blob(statement, column)
+                                                   : (const void *)sqlite3_column_text(statement, column);
+    value->size = (size_t)sqlite3_column_bytes(statement, column);
+    return value->bytes ||
+           (value->size == 0 && (value->type == STIPPLE_SQL_NULL || value->type == STIPPLE_SQL_BLOB));
+}
+
+struct running {
+    struct store *store;
+    stipple_sql_visitor *visit;
+    void *context;
+};
+
+/* A mistake in the SQL is no fault of the catalogue, so its message does not name that. */
+static stipple_status fail_sql(const struct store *store, stipple_error *error)
+{
+    const int code = sqlite3_errcode(store->connection) & 0xff;
+    if (code == SQLITE_ERROR || code == SQLITE_CONSTRAINT)
+        return FAIL(error, STIPPLE_INVALID, "%s", sqlite3_errmsg(store->connection));
+    return store_fail(store, error);
+}
+
+/* `result` is that of the first step. */
+static stipple_status visit_rows(const struct running *running, sqlite3_stmt *statement, int result,
+                                 const char **names, stipple_sql_value *values, stipple_error *error)
+{
+    stipple_sql_row row = {.column_count = (size_t)sqlite3_column_count(statement), .names = names};
+    for (size_t i = 0; i < row.column_count; i++) {
+        names[i] = sqlite3_column_name(statement, (int)i);
+        if (!names[i])
+            return FAIL_NO_MEMORY(error);
+    }
+    if (row.column_count > 0)
+        TRY(running->visit(running->context, &row, error));
+
+    row.values = values;
+    for (; result == SQLITE_ROW; result = sqlite3_step(statement)) {
+        for (size_t i = 0; i < row.column_count; i++)
+            if (!read_value(statement, (int)i, &values[i]))
+                return FAIL_NO_MEMORY(error);
+        if (row.column_count > 0)
+            TRY(running->visit(running->context, &row, error));
+    }
+    return result == SQLITE_DONE ? STIPPLE_OK : fail_sql(running->store, error);
+}
+
+static stipple_status run_statement(const struct running *running, sqlite3_stmt *statement,
+                                    stipple_error *error)
+{
+    if (sqlite3_bind_parameter_count(statement) > 0)
+        return FAIL(error, STIPPLE_INVALID,
+                    "the SQL has a parameter, which nothing fills; write the value in its place");
+
+    /* The first step can prepare the statement again, with other columns. */
+    const int result = sqlite3_step(statement);
+    if (result != SQLITE_ROW && result != SQLITE_DONE)
+        return fail_sql(running->store, error);
+    const size_t count = (size_t)sqlite3_column_count(statement);
+    const char **names = array_new(count, sizeof *names);
+    stipple_sql_value *values = array_new(count, sizeof *values);
+    const stipple_status status = names && values
+                                      ? visit_rows(running, statement, result, names, values, error)
+                                      : FAIL_NO_MEMORY(error);
+    free(names);
+    free(values);
+    return status;
+}
+
+static stipple_status run_script(const struct running *running, const char *sql, stipple_error *error)
+{
+    while (*sql) {
+        sqlite3_stmt *statement;
+        if (sqlite3_prepare_v2(running->store->connection, sql, -1, &statement, &sql) != SQLITE_OK)
+            return fail_sql(running->store, error);
+        const stipple_status status = statement ? run_statement(running, statement, error) : STIPPLE_OK;
+        sqlite3_finalize(statement);
+        TRY(status);
+    }
+    return STIPPLE_OK;
+}
+
+/* Deterministic, so that SQLite reads a file once for a statement, not once for each row. */
+static int set_readfile(struct store *store, void (*function)(sqlite3_context *, int, sqlite3_value **))
+{
+    return sqlite3_create_function(store->connection, "readfile", 1,
+                                   SQLITE_UTF8 | SQLITE_DIRECTONLY | SQLITE_DETERMINISTIC, store, function,
+                                   NULL, NULL);
+}
+
+stipple_status stipple_sql_run(stipple_catalogue *catalogue, const char *sql, stipple_sql_visitor *visit,
+                               void *context, stipple_error *error)
+{
+    struct store *store = &catalogue->store;
+    TRY(stipple_sql_enable(catalogue, error));
+    if (set_readfile(store, readfile) != SQLITE_OK)
+        return store_fail(store, error);
+
+    const sqlite3_int64 earlier_changes = sqlite3_total_changes64(store->connection);
+    stipple_status status = run_script(&(struct running){store, visit, context}, sql, error);
+    if (store->depth == 0 && !sqlite3_get_autocommit(store->connection)) {
+        store_script(store, "ROLLBACK", NULL);
+        if (status == STIPPLE_OK)
+            status = FAIL(error, STIPPLE_INVALID,
+                          "the SQL left a transaction open, so it was rolled back; end with COMMIT");
+    }
+    set_readfile(store, NULL);
+
+    /* The statements are done either way, and search does not depend on the copy. */
+    if (status == STIPPLE_OK && sqlite3_total_changes64(store->connection) != earlier_changes)
+        stipple_search_pack(catalogue, NULL);
+    return status;
+}

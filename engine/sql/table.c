@@ -1,0 +1,91 @@
+#include "sql/table.h"
+
+int table_connect(sqlite3 *connection, struct sql_state *state, const char *declaration, sqlite3_vtab **table)
+{
+    const int result = sqlite3_declare_vtab(connection, declaration);
+    if (result != SQLITE_OK)
+        return result;
+    struct table *made = calloc(1, sizeof *made);
+    if (!made)
+        return SQLITE_NOMEM;
+    made->state = state;
+    *table = &made->base;
+    sqlite3_vtab_config(connection, SQLITE_VTAB_INNOCUOUS);
+    return SQLITE_OK;
+}
+
+int table_disconnect(sqlite3_vtab *table)
+{
+    free(table);
+    return SQLITE_OK;
+}
+
+int table_plan_arguments(sqlite3_index_info *plan, int *used)
+{
+    *used = 0;
+    for (int argument = 0; argument < TABLE_MOST_ARGUMENTS; argument++) {
+        bool is_given = false;
+        for (int i = 0; i < plan->nConstraint && !(plan->idxNum & 1 << argument); i++) {
+            const struct sqlite3_index_constraint *constraint = &plan->aConstraint[i];
+            if (constraint->iColumn != TABLE_FIRST_ARGUMENT + argument ||
+                constraint->op != SQLITE_INDEX_CONSTRAINT_EQ)
+                continue;
+            is_given = true;
+            if (constraint->usable) {
+                plan->aConstraintUsage[i] =
+                    (struct sqlite3_index_constraint_usage){.argvIndex = ++*used, .omit = 1};
+                plan->idxNum |= 1 << argument;
+            }
+        }
+        if (is_given && !(plan->idxNum & 1 << argument))
+            return SQLITE_CONSTRAINT;
+    }
+    return SQLITE_OK;
+}
+
+stipple_status table_take_arguments(struct table_cursor *cursor, int plan, sqlite3_value ***values,
+                                    stipple_error *error)
+{
+    table_release_arguments(cursor);
+    cursor->row = 0;
+    cursor->is_done = true;
+    for (int argument = 0; argument < TABLE_MOST_ARGUMENTS; argument++) {
+        if (!(plan & 1 << argument))
+            continue;
+        cursor->arguments[argument] = sqlite3_value_dup(*(*values)++);
+        if (!cursor->arguments[argument])
+            return FAIL_NO_MEMORY(error);
+    }
+    return cursor->arguments[0] ? STIPPLE_OK
+                                : FAIL(error, STIPPLE_INVALID, "give a vector as its first argument");
+}
+
+bool table_argument_is_null(const struct table_cursor *cursor, size_t argument)
+{
+    return cursor->arguments[argument] && sqlite3_value_type(cursor->arguments[argument]) == SQLITE_NULL;
+}
+
+void table_release_arguments(struct table_cursor *cursor)
+{
+    for (size_t i = 0; i < TABLE_MOST_ARGUMENTS; i++) {
+        sqlite3_value_free(cursor->arguments[i]);
+        cursor->arguments[i] = NULL;
+    }
+}
+
+void table_result_argument(const struct table_cursor *cursor, sqlite3_context *call, int column)
+{
+    if (cursor->arguments[column - TABLE_FIRST_ARGUMENT])
+        sqlite3_result_value(call, cursor->arguments[column - TABLE_FIRST_ARGUMENT]);
+}
+
+int table_open(size_t size, sqlite3_vtab_cursor **cursor)
+{
+    *cursor = calloc(1, size);
+    return *cursor ? SQLITE_OK : SQLITE_NOMEM;
+}
+
+int table_is_done(sqlite3_vtab_cursor *cursor)
+{
+    return ((const struct table_cursor *)cursor)->is_done;
+}
