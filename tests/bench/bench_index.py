@@ -90,8 +90,8 @@ def camera_photos():
         OPTIONS.data / "camera" if OPTIONS.data else generate("source", 2, (4000, 3000), "JPEG", quality=92)
     )
     originals = sorted(source.iterdir())
-    folder = crops("camera", originals, 204)
-    measure("camera photos", folder, 8, at_most=1.1, at_least=2, megabytes=64)
+    measure("camera photos", crops("camera", originals, 204), 8, at_most=1.1, megabytes=64)
+    measure("camera photos", crops("fewer", originals, 42), 8, at_least=2)  # the peer is slow
     measure("progressive camera photos", crops("progressive", originals, 12, "-progressive"), 8)
 
 

@@ -61,7 +61,16 @@ class _HeifError(ctypes.Structure):
     _fields_ = [("code", ctypes.c_int), ("subcode", ctypes.c_int), ("message", ctypes.c_char_p)]
 
 
-def write_heif(path, image, thumbnail=None, exif=b"", xmp=b"", icc_profile=b""):
+class _HeifOptions(ctypes.Structure):
+    _fields_ = [
+        ("flags", ctypes.c_uint8 * 4),
+        ("named_profile", ctypes.c_void_p),
+        ("leaves_out_named_profile", ctypes.c_uint8),
+        ("orientation", ctypes.c_int),
+    ]
+
+
+def write_heif(path, image, thumbnail=None, orientation=1, exif=b"", xmp=b"", icc_profile=b""):
     """AVIF if the path ends in .avif, and otherwise HEIC. Raises OSError if libheif cannot write it."""
     heif = ctypes.CDLL("libheif.so.1")
     heif.heif_context_alloc.restype = heif.heif_image_get_plane.restype = ctypes.c_void_p
@@ -85,8 +94,11 @@ def write_heif(path, image, thumbnail=None, exif=b"", xmp=b"", icc_profile=b""):
             call(
                 "image_set_raw_color_profile", pixels, b"prof", icc_profile, ctypes.c_size_t(len(icc_profile))
             )
-        return call("context_encode_image", context, pixels, encoder, None, gives=True)
+        return call("context_encode_image", context, pixels, encoder, options, gives=True)
 
+    heif.heif_encoding_options_alloc.restype = ctypes.POINTER(_HeifOptions)
+    options = heif.heif_encoding_options_alloc()
+    options.contents.orientation = orientation
     is_avif = path.suffix == ".avif"
     context = ctypes.c_void_p(heif.heif_context_alloc())
     encoder = call("context_get_encoder_for_format", context, 4 if is_avif else 1, gives=True)

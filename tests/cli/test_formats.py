@@ -166,6 +166,27 @@ class Avif(TransparentFormat, FormatCase):
 class Heic(Avif):
     suffix = "heic"
 
+    def test_a_damaged_box_gives_a_reason_of_one_line(self):
+        path = self.write("a", self.scene)
+        whole = path.read_bytes()
+        for box in b"iloc", b"ipco", b"hvcC", b"pitm":
+            (self.folder / box.decode()).write_bytes(whole.replace(box, b"none", 1))
+            (self.folder / f"long {box.decode()}").write_bytes(whole.replace(box, b"\x7f" * 4 + box, 1))
+        self.assertEqual(self.index("."), {"added": 1, "problems": 8})
+        for reason in self.problems().values():
+            self.assertRegex(reason, r"\A.*HEIF.*\Z")
+
+    def test_a_turn_that_exif_repeats_is_made_once(self):
+        exif = Image.Exif()
+        exif[274] = 6
+        turned = {"orientation": 6, "exif": exif.tobytes()}
+        whole = self.write("a", self.scene, **turned)
+        previewed = self.write("b", self.scene, thumbnail=self.scene.resize((240, 180)), **turned)
+        self.index(".")
+        self.assertEqual(self.sql("SELECT DISTINCT width, height FROM photos"), [SIZE[::-1]])
+        for path in whole, previewed:
+            self.assert_shows(path, self.scene.rotate(-90, expand=True))
+
     def test_only_a_large_thumbnail_of_the_same_shape_stands_in(self):
         other = pictures.scene(2, SIZE)
         sizes = {"large": (240, 180), "small": (160, 120), "square": (200, 200)}

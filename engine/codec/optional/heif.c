@@ -45,13 +45,15 @@ static stipple_status explain(struct heif_error fault, stipple_error *error)
 {
     if (fault.code == heif_error_Ok)
         return STIPPLE_OK;
+    const int line = (int)strcspn(fault.message, "\n");
     if (fault.subcode == heif_suberror_Security_limit_exceeded)
-        return FAIL(error, STIPPLE_TOO_LARGE, "the HEIF file is past a limit of libheif: %s", fault.message);
+        return FAIL(error, STIPPLE_TOO_LARGE, "the HEIF file is past a limit of libheif: %.*s", line,
+                    fault.message);
     if (fault.code == heif_error_Memory_allocation_error)
         return FAIL_NO_MEMORY(error);
     if (fault.code == heif_error_Unsupported_feature || fault.code == heif_error_Unsupported_filetype)
-        return FAIL(error, STIPPLE_UNSUPPORTED, "unsupported kind of HEIF file: %s", fault.message);
-    return FAIL(error, STIPPLE_DAMAGED, "damaged HEIF file: %s", fault.message);
+        return FAIL(error, STIPPLE_UNSUPPORTED, "unsupported kind of HEIF file: %.*s", line, fault.message);
+    return FAIL(error, STIPPLE_DAMAGED, "damaged HEIF file: %.*s", line, fault.message);
 }
 
 static stipple_status open_heif(struct span file, struct heif *heif, stipple_error *error)
