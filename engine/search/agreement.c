@@ -1,0 +1,216 @@
+/*
+ * One picture's tones are mapped to the other's, and their detail is then compared block by block.
+ *
+ * An edit leaves nothing but compression noise, except under a caption or logo. Another shot of the scene
+ * leaves small differences all over, from parallax, or a large one where something moved.
+ */
+#include "search/agreement.h"
+
+#include "base/memory.h"
+
+#include <math.h>
+#include <string.h>
+
+enum {
+    BLOCKS = AGREEMENT_BLOCKS,
+    BLOCK_COUNT = BLOCKS * BLOCKS,
+    TONE_STEP = 8,
+    TONES = 256 / TONE_STEP,
+    MARGIN = BLOCKS / 4,
+    SHORTEST_TEXT = 5,
+    FEWEST_DETAILED = 6
+};
+
+#define NOISE 5.0F /* squared levels, as is the next */
+#define LEAST_DETAIL 0.5F
+#define SLIGHTEST_TONING 3.0F /* levels */
+#define MOST_LOCAL_GAIN 1.3F
+
+/* A block's difference as a share of its detail and noise. */
+#define COVERED_SHARE 2.0F
+#define ALTERED_SHARE 0.3F
+#define MEAN_SHARE 0.09F
+#define MEAN_SHARE_OF_TWINS 0.05F
+#define MEAN_SHARE_CAPTIONED 0.02F
+#define MEAN_SHARE_UNEDITED 0.006F
+
+static size_t level_of(float level)
+{
+    return level < 0 ? 0 : size_min((size_t)level, 255);
+}
+
+static size_t count_extremes(const float *levels, size_t count)
+{
+    unsigned extremes = 0;
+    for (size_t i = 0; i < count; i++)
+        extremes += (unsigned)(levels[i] < 6) + (unsigned)(levels[i] > 245);
+    return extremes;
+}
+
+/* The curve runs through the median of the levels that each band of tones lies over. */
+static void match_tones(float *levels, const float *wanted, size_t count)
+{
+    uint16_t counts[TONES][256] = {{0}}, totals[TONES] = {0};
+    float sums[TONES] = {0};
+    for (size_t i = 0; i < count; i++) {
+        const size_t tone = level_of(levels[i]) / TONE_STEP;
+        counts[tone][level_of(wanted[i])]++;
+        totals[tone]++;
+        sums[tone] += levels[i];
+    }
+    float from[TONES + 1] = {0}, to[TONES + 1] = {0};
+    size_t knots = 0;
+    for (size_t tone = 0; tone < TONES; tone++) {
+        if (totals[tone] < 8)
+            continue;
+        size_t median = 0;
+        float below = 0;
+        const float half = (float)totals[tone] / 2;
+        for (; below + (float)counts[tone][median] < half; median++)
+            below += (float)counts[tone][median];
+        from[knots] = sums[tone] / (float)totals[tone];
+        to[knots++] = (float)median + (half - below) / (float)counts[tone][median];
+    }
+    if (knots < 2)
+        return;
+    float slopes[256], offsets[256];
+    for (size_t level = 0, knot = 0; level < 256; level++) {
+        knot += knot + 2 < knots && (float)level >= from[knot + 1];
+        const size_t last = knot + 1;
+        slopes[level] = (to[last] - to[knot]) / fmaxf(from[last] - from[knot], 1);
+        offsets[level] = to[knot] - slopes[level] * from[knot];
+    }
+    for (size_t i = 0; i < count; i++)
+        levels[i] = offsets[level_of(levels[i])] + slopes[level_of(levels[i])] * levels[i];
+}
+
+/* Mean squares, in levels. */
+struct block {
+    float detail;
+    float difference;
+};
+
+static struct block measure_block(const struct overlay *overlay, size_t index)
+{
+    const size_t size = overlay->side / BLOCKS;
+    float outer_squares = 1e-3F, inner_squares = 1e-3F, products = 0;
+    for (size_t y = 0; y < size; y++) {
+        const size_t first = (index / BLOCKS * size + y) * overlay->side + index % BLOCKS * size;
+        for (size_t i = first; i < first + size; i++) {
+            outer_squares += overlay->outer_detail[i] * overlay->outer_detail[i];
+            inner_squares += overlay->inner_detail[i] * overlay->inner_detail[i];
+            products += overlay->outer_detail[i] * overlay->inner_detail[i];
+        }
+    }
+    /* Clipped colours and sharpening change the strength of detail from place to place. */
+    const float gain =
+        fminf(fmaxf(sqrtf(inner_squares / outer_squares), 1 / MOST_LOCAL_GAIN), MOST_LOCAL_GAIN);
+    const float cells = (float)(size * size);
+    return (struct block){fminf(outer_squares, inner_squares) / cells,
+                          (outer_squares * gain + inner_squares / gain - 2 * products) / cells};
+}
+
+/* Bit x of lines[y] is set where a block is covered. */
+typedef unsigned cover[BLOCKS];
+
+static size_t longest_run(unsigned bits)
+{
+    size_t length = 0;
+    for (; bits; bits &= bits >> 1)
+        length++;
+    return length;
+}
+
+/* A line of text anywhere, a caption along the top or bottom, or a logo in a corner. */
+static bool is_lettering(size_t top, size_t bottom, unsigned columns)
+{
+    const size_t height = bottom - top, width = longest_run(columns);
+    const size_t depth = size_min(bottom, BLOCKS - top);
+    const unsigned middle = ((1U << (BLOCKS - 2 * MARGIN)) - 1) << MARGIN;
+    if (depth <= MARGIN && (width > height || !(columns & middle)))
+        return true;
+    return width >= SHORTEST_TEXT && (depth <= MARGIN + 1 || height <= 2 || (height == 3 && width > 6));
+}
+
+static bool is_all_lettering(const cover lines)
+{
+    for (size_t top = 0, bottom; top < BLOCKS; top = bottom + 1) {
+        unsigned columns = 0;
+        for (bottom = top; bottom < BLOCKS && lines[bottom]; bottom++)
+            columns |= lines[bottom];
+        if (columns && !is_lettering(top, bottom, columns))
+            return false;
+    }
+    return true;
+}
+
+static bool is_near(const cover rows, size_t index)
+{
+    const size_t y = index / BLOCKS;
+    const unsigned near = rows[y - (y > 0)] | rows[y] | rows[y + (y + 1 < BLOCKS)];
+    return (near | near << 1 | near >> 1) >> index % BLOCKS & 1;
+}
+
+/* Twins that show no edit of any kind must be all but identical, or they are two shots from a tripod. */
+static float mean_share_allowed(const struct circumstances *known, bool tones_kept, size_t covered)
+{
+    if (!known->are_twins)
+        return MEAN_SHARE;
+    if (known->orientation || !tones_kept)
+        return MEAN_SHARE_OF_TWINS;
+    return covered < SHORTEST_TEXT ? MEAN_SHARE_UNEDITED : MEAN_SHARE_CAPTIONED;
+}
+
+static bool blocks_agree(const struct overlay *overlay, const struct circumstances *known, bool tones_kept)
+{
+    float shares[BLOCK_COUNT], details[BLOCK_COUNT];
+    cover rows = {0}, columns = {0};
+    const float allowance = known->is_coarse ? 2 : 1;
+    size_t covered = 0;
+    for (size_t i = 0; i < BLOCK_COUNT; i++) {
+        const struct block block = measure_block(overlay, i);
+        details[i] = block.detail;
+        shares[i] = block.difference / (block.detail + NOISE * allowance) / allowance;
+        if (shares[i] > ALTERED_SHARE && block.difference > COVERED_SHARE * NOISE * allowance) {
+            rows[i / BLOCKS] |= 1U << i % BLOCKS;
+            columns[i % BLOCKS] |= 1U << i / BLOCKS;
+            covered++;
+        }
+    }
+    size_t detailed = 0;
+    float total = 0;
+    for (size_t i = 0; i < BLOCK_COUNT; i++)
+        if ((details[i] > LEAST_DETAIL || shares[i] > ALTERED_SHARE) && !is_near(rows, i)) {
+            detailed++;
+            total += shares[i];
+        }
+    const float mean_limit = mean_share_allowed(known, tones_kept, covered);
+    return detailed >= FEWEST_DETAILED + covered / 3 && total <= mean_limit * (float)detailed &&
+           (is_all_lettering(rows) || (known->orientation & SWAP_AXES && is_all_lettering(columns)));
+}
+
+/* Whether most cells keep their level, as they do under a caption but not after a change of tone. */
+static bool tones_are_kept(const struct overlay *overlay)
+{
+    const size_t count = overlay->side * overlay->side;
+    unsigned kept = 0;
+    for (size_t i = 0; i < count; i++)
+        kept += fabsf(overlay->outer[i] - overlay->inner[i]) < SLIGHTEST_TONING;
+    return 3 * kept >= 2 * count;
+}
+
+bool agreement_holds(struct overlay *overlay, const struct circumstances *known)
+{
+    const bool kept = tones_are_kept(overlay);
+    if (kept && blocks_agree(overlay, known, kept))
+        return true;
+    const size_t count = overlay->side * overlay->side;
+    if (count_extremes(overlay->outer, count) <= count_extremes(overlay->inner, count)) {
+        match_tones(overlay->outer, overlay->inner, count);
+        grid_find_detail(overlay->outer, overlay->side, overlay->spare, overlay->outer_detail);
+    } else {
+        match_tones(overlay->inner, overlay->outer, count);
+        grid_find_detail(overlay->inner, overlay->side, overlay->spare, overlay->inner_detail);
+    }
+    return blocks_agree(overlay, known, kept);
+}

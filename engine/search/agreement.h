@@ -1,0 +1,20 @@
+/* Whether two aligned pictures differ only as an edit makes them differ. */
+#ifndef STIPPLE_SEARCH_AGREEMENT_H
+#define STIPPLE_SEARCH_AGREEMENT_H
+
+#include "search/alignment.h"
+
+enum {
+    AGREEMENT_BLOCKS = 12 /* along a side; the overlay's side must be a multiple of it */
+};
+
+struct circumstances {
+    unsigned orientation;
+    bool is_coarse; /* one picture is so small that its own compression shows in its thumbnail */
+    bool are_twins; /* neither was cropped, shrunk or compressed harder, so there is little noise to excuse */
+};
+
+/* Spoils the overlay. */
+bool agreement_holds(struct overlay *overlay, const struct circumstances *known);
+
+#endif
