@@ -17,8 +17,8 @@ enum {
     CHANNELS = 3,
     LANES = 16,
     LAG = DITHER_SIDE / LANES, /* in steps; also the run of pixels that is copied at once */
-    LANE_PIXELS = DITHER_SIDE * DITHER_SIDE / LANES,
-    ALL_STEPS = LANE_PIXELS + LANES * LAG,
+    AREA = DITHER_SIDE * DITHER_SIDE,
+    ALL_STEPS = AREA / LANES + LANES * LAG,
     STEPS = 64, /* in a block, which keeps it in the first-level cache */
     STEP_SAMPLES = CHANNELS * LANES,
     PIXELS = STEPS * LANES,
@@ -67,29 +67,32 @@ static void look_up_shares(const struct dither_shares *restrict shares, struct b
 }
 #endif
 
-/* How many pixels a lane has done before a step. From LANE_PIXELS up, wrapped round or not, it is idle. */
-static inline size_t progress(size_t lane, size_t step)
+/* The pixel that a lane takes at a step. Before its first row and after its last, this is AREA or more. */
+static inline size_t pixel_at(size_t lane, size_t step)
 {
-    return step - lane * LAG;
+    const size_t done = step - lane * LAG;
+    return (done / DITHER_SIDE * LANES + lane) * DITHER_SIDE + done % DITHER_SIDE;
 }
 
-static inline size_t pixel_at(size_t lane, size_t done)
+/* The same lane's pixel, LAG steps later. */
+static inline size_t next_run(size_t pixel)
 {
-    return (done / DITHER_SIDE * LANES + lane) * DITHER_SIDE + done % DITHER_SIDE;
+    return pixel + LAG + ((pixel + LAG) % DITHER_SIDE ? 0 : (LANES - 1) * DITHER_SIDE);
 }
 
 static void read_levels(const uint8_t *restrict rgb, size_t first_step, struct block *restrict block)
 {
     uint8_t *by_lane = (uint8_t *)block->right, *halfway = by_lane + SAMPLES, *by_step = by_lane;
-    for (size_t lane = 0; lane < LANES; lane++)
-        for (size_t step = 0; step < STEPS; step += LAG) {
-            const size_t done = progress(lane, first_step + step);
+    for (size_t lane = 0; lane < LANES; lane++) {
+        size_t pixel = pixel_at(lane, first_step);
+        for (size_t step = 0; step < STEPS; step += LAG, pixel = next_run(pixel)) {
             uint8_t *run = by_lane + CHANNELS * (lane * STEPS + step);
-            if (done < LANE_PIXELS)
-                memcpy(run, rgb + CHANNELS * pixel_at(lane, done), (size_t)CHANNELS * LAG);
+            if (pixel < AREA)
+                memcpy(run, rgb + CHANNELS * pixel, (size_t)CHANNELS * LAG);
             else
                 memset(run, 0, (size_t)CHANNELS * LAG);
         }
+    }
     interleave_quarters(by_lane, halfway, SAMPLES);
     interleave_quarters(halfway, by_step, SAMPLES);
     for (size_t i = 0; i < SAMPLES; i++)
@@ -136,27 +139,34 @@ static inline void diffuse_channel(const struct block *restrict block, size_t at
     }
 }
 
+/* `phase` is the step modulo LAG. */
+static inline void diffuse_step(const struct block *restrict block, size_t step, size_t phase,
+                                struct errors *restrict errors, int16_t *restrict colours)
+{
+    int16_t lit[CHANNELS][LANES];
+#pragma GCC unroll 3
+    for (size_t channel = 0; channel < CHANNELS; channel++) {
+        diffuse_channel(block, step * STEP_SAMPLES + channel * LANES, errors->above[phase][channel],
+                        errors->right[channel], errors->down[channel],
+                        errors->above[(phase + LAG - 1) % LAG][channel], lit[channel]);
+
+        /* The last lane feeds the first. Midway between writing and reading, the copy stalls neither. */
+        int16_t *midway = errors->above[(phase + LAG / 2) % LAG][channel];
+        midway[0] = midway[LANES];
+    }
+#pragma GCC unroll 1
+    for (size_t lane = 0; lane < LANES; lane++)
+        colours[lane] = (int16_t)((lit[0][lane] & 4) | (lit[1][lane] & 2) | (lit[2][lane] & 1));
+}
+
 static void diffuse(const struct block *restrict block, struct errors *restrict errors,
                     uint8_t *restrict by_step)
 {
     int16_t colours[PIXELS];
-    for (size_t step = 0; step < STEPS; step++) {
-        int16_t lit[CHANNELS][LANES];
-#pragma GCC unroll 3
-        for (size_t channel = 0; channel < CHANNELS; channel++) {
-            diffuse_channel(block, step * STEP_SAMPLES + channel * LANES, errors->above[step % LAG][channel],
-                            errors->right[channel], errors->down[channel],
-                            errors->above[(step + LAG - 1) % LAG][channel], lit[channel]);
-
-            /* The last lane feeds the first. Midway between writing and reading, the copy stalls neither. */
-            int16_t *midway = errors->above[(step + LAG / 2) % LAG][channel];
-            midway[0] = midway[LANES];
-        }
-#pragma GCC unroll 1
-        for (size_t lane = 0; lane < LANES; lane++)
-            colours[step * LANES + lane] =
-                (int16_t)((lit[0][lane] & 4) | (lit[1][lane] & 2) | (lit[2][lane] & 1));
-    }
+    for (size_t run = 0; run < STEPS; run += LAG)
+#pragma GCC unroll 8
+        for (size_t phase = 0; phase < LAG; phase++)
+            diffuse_step(block, run + phase, phase, errors, colours + (run + phase) * LANES);
     for (size_t i = 0; i < PIXELS; i++)
         by_step[i] = (uint8_t)colours[i];
 }
@@ -167,12 +177,12 @@ static void write_colours(uint8_t *restrict by_step, size_t first_step, uint8_t 
     uint8_t *by_lane = by_step;
     separate_quarters(by_step, halfway, PIXELS);
     separate_quarters(halfway, by_lane, PIXELS);
-    for (size_t lane = 0; lane < LANES; lane++)
-        for (size_t step = 0; step < STEPS; step += LAG) {
-            const size_t done = progress(lane, first_step + step);
-            if (done < LANE_PIXELS)
-                memcpy(colours + pixel_at(lane, done), by_lane + lane * STEPS + step, LAG);
-        }
+    for (size_t lane = 0; lane < LANES; lane++) {
+        size_t pixel = pixel_at(lane, first_step);
+        for (size_t step = 0; step < STEPS; step += LAG, pixel = next_run(pixel))
+            if (pixel < AREA)
+                memcpy(colours + pixel, by_lane + lane * STEPS + step, LAG);
+    }
 }
 
 static void dither(const uint8_t *rgb, const struct dither_shares *shares, uint8_t *colours)
