@@ -1,4 +1,5 @@
 /* Gives a catalogue its kinds, keeps them complete, and remakes those that are out of date. */
+#include "catalogue/recognise/models.h"
 #include "catalogue/redescribe.h"
 
 enum condition {
@@ -105,7 +106,7 @@ static stipple_status remake_and_retrain(stipple_catalogue *catalogue, enum cond
         TRY(remake(catalogue, &standing.part, error));
         TRY(describe_the_rest(catalogue, &standing.part, error));
     }
-    return STIPPLE_OK;
+    return models_retrain_outdated(catalogue, error);
 }
 
 /* Renews every kind that is in `condition`, all or nothing. */

@@ -3,6 +3,8 @@
 import array
 import shutil
 
+from PIL import Image
+
 from harness import Case
 
 
@@ -96,6 +98,46 @@ class Vocabulary(KindsCase):
         self.sql("UPDATE thumbnails SET jpeg = x'ffd8' WHERE image_id = 1")
         self.index("--descriptor", "pca-bow")
         self.assertEqual(list(self.vectors("pca-bow")), [str(paths[1])])
+
+
+class Models(KindsCase):
+    def setUp(self):
+        super().setUp()
+        self.paths = self.things("things", ("mug", "key"), 4)
+        self.index("things", "--label-from", "folder")
+
+    def answer(self, *options):
+        return self.json("classify", self.paths[0], *options)[0]["label"]
+
+    def test_train_computes_the_kinds_that_it_needs(self):
+        self.assertIn("index --descriptor", self.fails("similar", self.paths[0], "--descriptor", "pca-bow"))
+        self.stipple("train", "--descriptor", "sdpf2+pca-bow")
+        self.assertEqual(self.answer(), "mug")
+        copy = self.save("copy.png", Image.open(self.paths[5]))
+        for kind in ("pca-bow", "sdpf2+pca-bow"):
+            nearest = self.json("similar", copy, "--descriptor", kind)[0]["matches"][0]
+            self.assertEqual(nearest["path"], str(self.paths[5]))
+
+    def test_an_upgrade_retrains_those_that_use_the_kind(self):
+        self.stipple("train", "--kernel", "linear")
+        self.stipple("train", "--model", "paper", "--descriptor", "sdpf")
+        before = self.sql("SELECT id, options FROM models ORDER BY name")
+        self.outdate("sdpf2")
+        self.sql("UPDATE models SET descriptor_stamp = 1 WHERE name = 'default'")
+        self.assertIn("run `stipple index`", self.fails("classify", self.paths[0]))
+        self.index()
+        after = self.sql("SELECT id, options FROM models ORDER BY name")
+        self.assertEqual(after, [(3, before[0][1]), before[1]])
+        self.assertEqual(self.answer(), "mug")
+
+    def test_new_words_retrain_the_model(self):
+        self.stipple("train", "--descriptor", "pca-bow-dog")
+        version = self.version("pca-bow-dog")
+        self.things("things", ("pen", "cap"), 4)
+        self.index()
+        self.assertNotEqual(self.version("pca-bow-dog"), version)
+        self.assertEqual(self.sql("SELECT count(*) FROM model_labels"), [(4,)])
+        self.assertEqual(self.answer(), "mug")
 
 
 class Upgrade(KindsCase):
