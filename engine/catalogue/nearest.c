@@ -147,7 +147,9 @@ stipple_status catalogue_nearest(stipple_catalogue *catalogue, const struct kind
         .loaded = SIZE_MAX,
     };
     const struct chunk_source source = {feed.cache->chunks.count, &feed, first_id, open_chunk, read_slice};
+    const int64_t page_cache = feed.cache->shelf ? 0 : store_shrink_cache(&catalogue->store);
     const stipple_status status = nearest_find(&feed.space, &source, request, result, error);
     chunk_loader_release(&feed.loader);
+    store_restore_cache(&catalogue->store, page_cache);
     return status;
 }

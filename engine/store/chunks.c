@@ -6,6 +6,7 @@
 #define LAST_ID (INT64_MAX - 2 * CHUNK_ROWS)
 
 #define CHUNKS_IN_A_KIND ((int64_t)1 << 32)
+#define SCAN_CACHE_PAGES 16
 
 bool store_can_pack(int64_t kind_id, int64_t first_id)
 {
@@ -192,6 +193,30 @@ void chunk_reader_finish(struct chunk_reader *reader)
     rows_finish(&reader->files);
     rows_finish(&reader->vectors);
     rows_finish(&reader->slices);
+}
+
+static void set_cache_size(struct store *store, int64_t size)
+{
+    char sql[64];
+    sqlite3_snprintf(sizeof sql, sql, "PRAGMA cache_size = %lld", (long long)size);
+    store_script(store, sql, NULL);
+}
+
+int64_t store_shrink_cache(struct store *store)
+{
+    /* A writer's cache holds its changes, which would spill to the file and lock readers out. */
+    int64_t size = 0;
+    if (!store->is_borrowed && sqlite3_txn_state(store->connection, NULL) != SQLITE_TXN_WRITE)
+        store_integer(store, "PRAGMA cache_size", NO_ARGS, &size, NULL);
+    if (size != 0)
+        set_cache_size(store, SCAN_CACHE_PAGES);
+    return size;
+}
+
+void store_restore_cache(struct store *store, int64_t size)
+{
+    if (size != 0)
+        set_cache_size(store, size);
 }
 
 stipple_status store_put_chunk(struct store *store, int64_t kind_id, const struct space *space,

@@ -52,6 +52,13 @@ stipple_status chunk_reader_slice(struct chunk_reader *reader, int64_t kind_id, 
 
 void chunk_reader_finish(struct chunk_reader *reader);
 
+/*
+ * Shrinks the page cache for a scan that reads each page once, since reusing a few buffers costs far less than
+ * faulting in a cache full. Give the result to store_restore_cache. A borrowed connection is left alone.
+ */
+int64_t store_shrink_cache(struct store *store);
+void store_restore_cache(struct store *store, int64_t size);
+
 /* Whether the ids of the packed copy have room for this chunk. */
 bool store_can_pack(int64_t kind_id, int64_t first_id);
 

@@ -8,6 +8,19 @@ static inline __m256i widen(const int8_t *values)
     return _mm256_cvtepi8_epi16(_mm_loadu_si128((const __m128i *)values));
 }
 
+/* Pins a value to its register, where GCC 12 would copy a running sum at every step, or load a value again. */
+static inline __m256i pinned(__m256i value)
+{
+    __asm__("" : "+x"(value));
+    return value;
+}
+
+/* Adds the products of 16-bit values to a running sum, two in each 32-bit lane. */
+static inline __m256i add_products(__m256i sum, __m256i a, __m256i b)
+{
+    return pinned(_mm256_add_epi32(sum, _mm256_madd_epi16(a, b)));
+}
+
 /* The totals of the 32-bit lanes of four registers. */
 static inline __m128i sum_each_of_four(const __m256i *sums)
 {

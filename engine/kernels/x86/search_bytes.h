@@ -83,13 +83,13 @@ static void start_tile(const int8_t *queries, size_t query_stride, const struct 
             for (size_t half = 0; half < 2; half++)
                 tile[q][half] = _mm256_add_epi32(_mm256_set1_epi32(squares[q]),
                                                  ((const __m256i *)(turned->squares + r))[half]);
-#pragma GCC unroll 1
+#pragma GCC unroll 4
         for (size_t pair = 0; pair < PAIRS; pair++) {
-            const __m256i *values = (const __m256i *)turned->pairs[r / TILE_ROWS][pair];
+            const __m256i *stored = (const __m256i *)turned->pairs[r / TILE_ROWS][pair];
+            const __m256i values[2] = {pinned(stored[0]), pinned(stored[1])};
             for (size_t q = 0; q < TILE_QUERIES; q++)
                 for (size_t half = 0; half < 2; half++)
-                    tile[q][half] = _mm256_add_epi32(
-                        tile[q][half], _mm256_madd_epi16(values[half], _mm256_set1_epi32(factors[q][pair])));
+                    tile[q][half] = add_products(tile[q][half], values[half], _mm256_set1_epi32(factors[q][pair]));
         }
         for (size_t q = 0; q < TILE_QUERIES; q++)
             for (size_t half = 0; half < 2; half++)

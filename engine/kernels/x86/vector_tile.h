@@ -15,7 +15,7 @@ static ALWAYS_INLINE void tile_step(const int8_t *queries, size_t query_count, c
     for (size_t r = 0; r < TILE_ROWS; r++) {
         const __m256i row = widen(rows + r * length);
         for (size_t q = 0; q < query_count; q++)
-            sums[q][r] = _mm256_add_epi32(sums[q][r], _mm256_madd_epi16(wide[q], row));
+            sums[q][r] = add_products(sums[q][r], wide[q], row);
     }
 }
 
