@@ -13,10 +13,6 @@
 #include <math.h>
 #include <string.h>
 
-enum {
-    LANES = 8
-};
-
 /* One slice of a stored vector, which may be unaligned, as floats. */
 static void read_floats(const struct space *space, const void *vector, size_t slice, float *values)
 {
@@ -30,36 +26,24 @@ static void read_floats(const struct space *space, const void *vector, size_t sl
             values[i] = ((const int8_t *)vector)[first + i];
 }
 
-static bool prepare_floats(const struct space *space, const void *vector, uint8_t *slices, size_t stride)
+static bool prepare_floats(const struct space *space, const void *vector, float *slices, size_t stride)
 {
-    double lanes[LANES] = {0}, squares = 0;
-    for (size_t slice = 0; slice < space_slice_count(space); slice++) {
-        float *values = (float *)(slices + slice * stride);
-        read_floats(space, vector, slice, values);
-        for (size_t i = 0; i < SLICE_VALUES; i += LANES)
-            for (size_t lane = 0; lane < LANES; lane++)
-                lanes[lane] += (double)values[i + lane] * values[i + lane];
-    }
-    for (size_t lane = 0; lane < LANES; lane++)
-        squares += lanes[lane];
+    const struct search_kernels *kernels = kernels_get()->search;
+    const size_t count = space_slice_count(space);
+    for (size_t slice = 0; slice < count; slice++)
+        read_floats(space, vector, slice, slices + slice * stride);
+    const double squares = kernels->sum_squares(slices, count, stride);
     if (!isfinite(squares) || (space->cosine && squares == 0))
         return false;
-    if (!space->cosine)
-        return true;
-
-    const double scale = 1 / sqrt(squares);
-    for (size_t slice = 0; slice < space_slice_count(space); slice++) {
-        float *values = (float *)(slices + slice * stride);
-        for (size_t i = 0; i < SLICE_VALUES; i++)
-            values[i] = (float)(values[i] * scale);
-    }
+    if (space->cosine)
+        kernels->scale(slices, count, stride, 1 / sqrt(squares));
     return true;
 }
 
 bool space_prepare(const struct space *space, const void *vector, void *slices, size_t stride)
 {
     if (!space_prepares_bytes(space))
-        return prepare_floats(space, vector, slices, stride);
+        return prepare_floats(space, vector, slices, stride / sizeof(float));
 
     const uint8_t *from = vector;
     uint8_t *to = slices;

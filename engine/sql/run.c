@@ -91,7 +91,8 @@ static stipple_status visit_rows(const struct running *running, sqlite3_stmt *st
         if (!names[i])
             return FAIL_NO_MEMORY(error);
     }
-    if (row.column_count > 0)
+    const bool is_visited = row.column_count > 0 && running->visit;
+    if (is_visited)
         TRY(running->visit(running->context, &row, error));
 
     row.values = values;
@@ -99,7 +100,7 @@ static stipple_status visit_rows(const struct running *running, sqlite3_stmt *st
         for (size_t i = 0; i < row.column_count; i++)
             if (!read_value(statement, (int)i, &values[i]))
                 return FAIL_NO_MEMORY(error);
-        if (row.column_count > 0)
+        if (is_visited)
             TRY(running->visit(running->context, &row, error));
     }
     return result == SQLITE_DONE ? STIPPLE_OK : fail_sql(running->store, error);

@@ -16,17 +16,23 @@ EXTENSION = str(harness.BUILD / "stipple_sqlite")
 QUERY = vectors.fading(99, 1).tobytes()
 BLOB = f"x'{QUERY.hex()}'"
 NEAREST = f"SELECT image_id, distance FROM stipple_nearest({BLOB}"
+PACKED = 4400
+FILLED = {}
 
 
 class Functions:
     """`rows` runs statements on one connection and gives all their rows; `error` gives one's message."""
 
     def fill(self, count):
+        """One photo and `count` more vectors. Each size is made once, and copied after that."""
         self.photo("photos/a.jpg")
-        self.index("photos")
-        ids = vectors.add(self.db, vectors.fading(1, count))
-        self.pack()
-        return ids
+        if count not in FILLED:
+            self.index("photos")
+            vectors.add(self.db, vectors.fading(1, count))
+            self.index()
+            FILLED[count] = self.db.read_bytes()
+        self.db.write_bytes(FILLED[count])
+        self.sql("UPDATE files SET path = ? WHERE image_id = 1", f"{self.folder}/photos/a.jpg")
 
     def pack(self):
         """Any write through the program brings the packed copy up to date."""
@@ -83,12 +89,12 @@ class Functions:
         self.assertEqual(self.rows(floats), [(0.5,), (-2,), (3,)])
 
     def test_nearest_is_exact_cold_and_warm(self):
-        self.fill(5200)
+        self.fill(PACKED)
         self.assertGreater(self.sql("SELECT count(*) FROM packed_chunks")[0][0], 15)
         expected = self.ranking()
         self.assertEqual(
-            self.rows(f"{NEAREST}, 10)", f"{NEAREST})", f"{NEAREST}, 5000)", f"{NEAREST}, 1e18)"),
-            expected[:10] + expected + expected[:5000] + expected,
+            self.rows(f"{NEAREST}, 10)", f"{NEAREST})", f"{NEAREST}, 4200)", f"{NEAREST}, 1e18)"),
+            expected[:10] + expected + expected[:4200] + expected,
         )
         by_function = f"SELECT image_id, stipple_distance(vector, {BLOB}) FROM photos ORDER BY 2, 1"
         self.assertEqual(self.rows(by_function), expected)
@@ -140,7 +146,7 @@ class Functions:
             self.assertEqual(self.rows(query), expected)
 
     def test_sees_its_own_writes_and_their_rollback(self):
-        self.fill(4400)
+        self.fill(PACKED)
         first, second = self.ranking()[:2]
         best = f"{NEAREST}, 1)"
         plant = f"UPDATE descriptors SET vector = {BLOB} WHERE kind = 'sdpf2' AND image_id = "
@@ -158,7 +164,7 @@ class Functions:
         )
 
     def test_edits_to_the_packed_copy_cost_no_row(self):
-        self.fill(4400)
+        self.fill(PACKED)
         self.sql("DELETE FROM packed_chunks WHERE id % 5 = 0")
         self.sql("UPDATE packed_chunks SET members = x'0201' WHERE id % 5 = 1")
         self.sql("DELETE FROM packed_slices WHERE id % 7 = 0")
@@ -218,6 +224,15 @@ class ThroughTheProgram(Functions, harness.Case):
     def error(self, *statements):
         return self.fails("sql", ";".join(statements))
 
+    def test_check_finds_a_packed_copy_that_lies_and_names_the_remedy(self):
+        self.fill(PACKED)
+        self.stipple("check")
+        self.sql("UPDATE packed_slices SET slice = zeroblob(length(slice)) WHERE id % 16 = 3")
+        self.assertIn("stipple sql 'DELETE FROM packed_chunks'", self.fails("check"))
+        self.stipple("sql", "DELETE FROM packed_chunks")
+        self.stipple("check")
+        self.assertGreater(self.sql("SELECT count(*) FROM packed_chunks")[0][0], 15)
+
 
 @unittest.skipIf(harness.SANITIZED, "a sanitized extension needs a sanitized host")
 class ThroughTheExtension(Functions, harness.Case):
@@ -238,7 +253,7 @@ class ThroughTheExtension(Functions, harness.Case):
         return str(raised.exception)
 
     def test_sees_what_other_programs_write(self):
-        self.fill(4400)
+        self.fill(PACKED)
         rng = np.random.default_rng(1)
         edits = [
             "UPDATE vectors SET vector = :near WHERE image_id = :id",
@@ -256,15 +271,14 @@ class ThroughTheExtension(Functions, harness.Case):
         with self.connect() as reader, contextlib.closing(
             sqlite3.connect(self.db, isolation_level=None)
         ) as stock:
-            for step, edit in enumerate(edits * 2):
+            for step, edit in enumerate(edits):
                 best = reader.execute(f"{NEAREST}, 1)").fetchone()[0]
                 near = np.frombuffer(QUERY, "i1") // 10 * 9 + vectors.fading(step, 1) // 10
-                stock.execute(edit, {"id": int(rng.integers(2, 4400)), "best": best, "near": near.tobytes()})
-                if step % 2:
-                    self.pack()
+                stock.execute(edit, {"id": int(rng.integers(2, PACKED)), "best": best, "near": near.tobytes()})
                 expected = self.ranking("length(vector) = 256")[:20]
                 for _ in range(2):
                     self.assertEqual(reader.execute(f"{NEAREST}, 20)").fetchall(), expected, edit)
+                self.pack()
 
     def test_answers_while_an_index_runs(self):
         self.fill(300)

@@ -83,11 +83,37 @@ static void later_slices_match_the_scalar_level(void **state)
         }
 }
 
+static void scaling_matches_the_scalar_level(void **state)
+{
+    enum {
+        STRIDE = SLICE_VALUES + 5,
+        SLICES = 7
+    };
+    float expected[SLICES * STRIDE], values[SLICES * STRIDE];
+    double expected_squares = 0;
+    for (size_t level = 0; kernels_at(level); level++) {
+        const struct search_kernels *kernels = kernels_at(level)->search;
+        struct random random = {1};
+        for (size_t i = 0; i < COUNT_OF(values); i++)
+            values[i] = (float)random_unit(&random) - 0.5F;
+        const double squares = kernels->sum_squares(values, SLICES, STRIDE);
+        kernels->scale(values, SLICES, STRIDE, 3 / squares);
+        assert_near(kernels->sum_squares(values, SLICES, STRIDE), 9 / squares, 1e-7);
+        if (level == 0) {
+            memcpy(expected, values, sizeof values);
+            expected_squares = squares;
+        }
+        assert_true(squares == expected_squares);
+        assert_memory_equal(values, expected, sizeof values);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(first_sums_are_exact_at_every_level),
         cmocka_unit_test(later_slices_match_the_scalar_level),
+        cmocka_unit_test(scaling_matches_the_scalar_level),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

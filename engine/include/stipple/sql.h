@@ -36,7 +36,7 @@ typedef stipple_status stipple_sql_visitor(void *context, const stipple_sql_row 
 /*
  * Runs the statements in `sql` up to the first that fails. As in the sqlite3 shell, each commits by itself
  * unless they say BEGIN, and they may call readfile(path): do not give it SQL from strangers. A transaction
- * that they leave open is rolled back, and is a failure.
+ * that they leave open is rolled back, and is a failure. `visit` may be NULL.
  */
 STIPPLE_API stipple_status stipple_sql_run(stipple_catalogue *catalogue, const char *sql,
                                            stipple_sql_visitor *visit, void *context, stipple_error *error);

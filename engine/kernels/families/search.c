@@ -3,7 +3,8 @@
 #include <string.h>
 
 enum {
-    FLOAT_LANES = 8
+    FLOAT_LANES = 8,
+    DOUBLE_LANES = 32
 };
 
 #if defined(KERNELS_AVX2) || defined(KERNELS_AVX512)
@@ -87,9 +88,32 @@ static size_t add_floats(const void *query, const void *rows, uint8_t *kept, siz
     return left;
 }
 
+static double sum_squares(const float *slices, size_t slice_count, size_t stride)
+{
+    double lanes[DOUBLE_LANES] = {0}, sum = 0;
+    for (size_t slice = 0; slice < slice_count; slice++)
+        for (size_t i = 0; i < SLICE_VALUES; i += DOUBLE_LANES)
+            for (size_t lane = 0; lane < DOUBLE_LANES; lane++) {
+                const double value = slices[slice * stride + i + lane];
+                lanes[lane] += value * value;
+            }
+    for (size_t lane = 0; lane < DOUBLE_LANES; lane++)
+        sum += lanes[lane];
+    return sum;
+}
+
+static void scale(float *slices, size_t slice_count, size_t stride, double factor)
+{
+    for (size_t slice = 0; slice < slice_count; slice++)
+        for (size_t i = 0; i < SLICE_VALUES; i++)
+            slices[slice * stride + i] = (float)(slices[slice * stride + i] * factor);
+}
+
 const struct search_kernels LEVEL_SYMBOL(search_kernels) = {
     .start_bytes = start_bytes,
     .keep_below = keep_below,
     .add_bytes = add_bytes,
     .add_floats = add_floats,
+    .sum_squares = sum_squares,
+    .scale = scale,
 };

@@ -35,6 +35,10 @@ struct search_kernels {
 
     slice_adder *add_bytes;
     slice_adder *add_floats;
+
+    /* For one vector, whose slices are `stride` floats apart. Doubles keep any finite floats in range. */
+    double (*sum_squares)(const float *slices, size_t slice_count, size_t stride);
+    void (*scale)(float *slices, size_t slice_count, size_t stride, double factor);
 };
 
 #endif
