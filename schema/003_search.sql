@@ -6,9 +6,10 @@ CREATE TABLE packed_chunks (
     members BLOB NOT NULL -- a byte for each image in it, rising: its id less 255 n
 );
 
--- Slice s holds values 64 s to 64 s + 63 of each member, which fills one page.
+-- Slice s holds values 64 s to 64 s + 63 of each member, which fills one page. Under the cosine they are
+-- rounded to bytes, as engine/search/space.c says, and only pick the vectors that are worth reading.
 CREATE TABLE packed_slices (
-    id INTEGER PRIMARY KEY, -- the chunk's id * 16 + s
+    id INTEGER PRIMARY KEY, -- the chunk's id * 64 + s
     slice BLOB NOT NULL
 );
 
@@ -37,7 +38,7 @@ CREATE TRIGGER vector_updated AFTER UPDATE ON vectors BEGIN
 END;
 
 CREATE TRIGGER packed_chunk_deleted AFTER DELETE ON packed_chunks BEGIN
-    DELETE FROM packed_slices WHERE id BETWEEN old.id * 16 AND old.id * 16 + 15;
+    DELETE FROM packed_slices WHERE id BETWEEN old.id * 64 AND old.id * 64 + 63;
 END;
 
 CREATE TRIGGER kind_inserted AFTER INSERT ON descriptor_kinds BEGIN

@@ -12,6 +12,13 @@ struct space kind_space(const struct kind *kind)
     };
 }
 
+struct space kind_chunk_space(const struct kind *kind)
+{
+    struct space space = kind_space(kind);
+    space.rounded = space.cosine && kind->part_count == 1 && space.length <= SPACE_LONGEST_ROUNDED;
+    return space;
+}
+
 struct loading {
     const struct chunk_loader *loader;
     struct space space;
@@ -40,7 +47,7 @@ static void take_part(void *context, int64_t image_id, const void *vector)
 stipple_status chunk_loader_load(struct chunk_loader *loader, struct chunk *chunk, stipple_error *error)
 {
     const struct kind *kind = loader->kind;
-    struct loading loading = {.loader = loader, .space = kind_space(kind), .chunk = chunk};
+    struct loading loading = {.loader = loader, .space = kind_chunk_space(kind), .chunk = chunk};
     if (!loader->slices)
         loader->slices = array_new(1, chunk_size(&loading.space));
     if (!loader->joined)

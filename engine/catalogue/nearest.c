@@ -1,136 +1,114 @@
-/* Feeds search from the nearest place that has each slice: memory, the packed copy, or the table of vectors.
+/*
+ * Exact neighbours from a scan of rounded vectors, by filter and refine.
+ *
+ * The scan ranks candidates by a lower bound of their distance. They are measured in that order until a bound
+ * passes the k-th distance found. If the candidates run out first, the scan is repeated for more.
  */
 #include "catalogue/search.h"
 
-#include "search/shelf.h"
-
+#include <math.h>
 #include <string.h>
 
-/* The state of one kind. All whole words, so that it can be compared as bytes. */
-struct cache_key {
-    int64_t ids[KIND_MOST_PARTS];
-    int64_t stamps[KIND_MOST_PARTS];
-    uint64_t prepared_size;
-    uint64_t slice_size;
+enum {
+    SPARE_CANDIDATES = 64,
+    CANDIDATE_GROWTH = 8
 };
 
-/* What a catalogue remembers of the kind that was searched last. */
-struct search_cache {
-    struct cache_key key;
-    struct chunk_list chunks;
-    struct shelf *shelf;
+struct refining {
+    stipple_catalogue *catalogue;
+    const struct kind *kind;
+    const struct nearest_request *request;
+    struct space exact;
+    struct space rounded;
+    struct chunk_reader reader;
+    uint8_t *query; /* prepared, as is the next */
+    uint8_t *row;
 };
 
-struct feed {
-    struct search_cache *cache;
-    struct space space;
-    struct chunk_loader loader;
-    size_t loaded; /* the chunk that the loader holds, or SIZE_MAX */
-};
-
-static void destroy_cache(void *contents)
+static int compare_neighbours(const void *a, const void *b)
 {
-    struct search_cache *cache = contents;
-    if (cache) {
-        shelf_destroy(cache->shelf);
-        free(cache->chunks.items);
+    const struct neighbour first = *(const struct neighbour *)a, second = *(const struct neighbour *)b;
+    return neighbour_ranks_before(second, first) - neighbour_ranks_before(first, second);
+}
+
+/* Measures list[first] to list[end - 1], and moves those that the request wants to list[*kept] onwards. */
+static stipple_status measure(struct refining *refining, struct neighbour *list, size_t first, size_t end,
+                              size_t *kept, stipple_error *error)
+{
+    /* Without sums they sort by id, which is the order of the table. */
+    for (size_t i = first; i < end; i++)
+        list[i].sum = 0;
+    qsort(list + first, end - first, sizeof *list, compare_neighbours);
+
+    const struct neighbour *after = refining->request->after;
+    for (size_t i = first; i < end; i++) {
+        const void *vector;
+        TRY(chunk_reader_vector(&refining->reader, &refining->kind->parts[0].stored, list[i].id, &vector, error));
+        if (!vector || !space_prepare(&refining->exact, vector, refining->row, space_slice_size(&refining->exact)))
+            return FAIL_PACKED_COPY(error, refining->reader.store);
+        list[i].sum = space_sum(&refining->exact, refining->query, refining->row);
+        if (!after || neighbour_ranks_before(*after, list[i]))
+            list[(*kept)++] = list[i];
     }
-    free(cache);
-}
-
-static stipple_status make_cache(stipple_catalogue *catalogue, const struct kind *kind,
-                                 const struct cache_key *key, stipple_error *error)
-{
-    destroy_cache(catalogue->search_cache.contents);
-    struct search_cache *cache = calloc(1, sizeof *cache);
-    catalogue->search_cache = (struct catalogue_cache){cache, destroy_cache};
-    if (!cache)
-        return FAIL_NO_MEMORY(error);
-    TRY(store_list_chunks(&catalogue->store, kind->parts[0].stored.id, &cache->chunks, error));
-
-    const struct space space = kind_space(kind);
-    if (kind->part_count > 1 || !space_prepares_bytes(&space))
-        for (size_t i = 0; i < cache->chunks.count; i++)
-            cache->chunks.items[i].is_packed = false;
-    cache->key = *key;
+    qsort(list, *kept, sizeof *list, compare_neighbours);
     return STIPPLE_OK;
 }
 
-static stipple_status refresh_cache(stipple_catalogue *catalogue, const struct kind *kind, bool may_keep_rows,
-                                    stipple_error *error)
+/* Turns the start of `list` into `*kept` true neighbours. They are certain if a candidate was ruled out. */
+static stipple_status refine(struct refining *refining, struct neighbour *list, size_t count, size_t *kept,
+                             bool *is_certain, stipple_error *error)
 {
-    const struct space space = kind_space(kind);
-    struct cache_key key = {.prepared_size = space_prepared_size(&space),
-                            .slice_size = space_slice_size(&space)};
-    bool is_stamped = true;
-    for (size_t i = 0; i < kind->part_count; i++) {
-        key.ids[i] = kind->parts[i].stored.id;
-        TRY(store_vector_stamp(&catalogue->store, key.ids[i], &key.stamps[i], error));
-        is_stamped &= key.stamps[i] != 0;
+    const size_t k = refining->request->k;
+    *kept = 0;
+    for (size_t done = 0, end = 0;; done = end) {
+        const double reach = *kept < k ? INFINITY : space_distance_of_sum(&refining->exact, list[k - 1].sum);
+        const size_t most = done + size_min(size_max(done, k), count - done);
+        while (end < most && space_least_distance(&refining->rounded, list[end].sum) <= reach)
+            end++;
+        *is_certain = end < count;
+        if (end == done)
+            return STIPPLE_OK;
+        TRY(measure(refining, list, done, end, kept, error));
     }
-    struct search_cache *cache = catalogue->search_cache.contents;
-    if (!cache || !is_stamped || memcmp(&cache->key, &key, sizeof key) != 0)
-        return make_cache(catalogue, kind, &key, error);
-    if (may_keep_rows && !cache->shelf)
-        cache->shelf = shelf_create(&space, cache->chunks.count, shelf_most_bytes());
-    return STIPPLE_OK;
 }
 
-static int64_t first_id(void *context, size_t index)
+/* `list` has the `count` candidates that a scan for `asked` found, and gets the `*found` neighbours. */
+static stipple_status answer(struct refining *refining, const void *query, struct neighbour *list, size_t count,
+                             size_t asked, size_t *found, stipple_error *error)
 {
-    const struct feed *feed = context;
-    return feed->cache->chunks.items[index].chunk.first_id;
-}
+    space_prepare(&refining->exact, query, refining->query, space_slice_size(&refining->exact));
+    bool is_certain;
+    TRY(refine(refining, list, count, found, &is_certain, error));
 
-static const void *loaded_slice(const struct feed *feed, size_t slice)
-{
-    return feed->loader.slices + slice * chunk_slice_size(&feed->space);
-}
-
-static stipple_status open_chunk(void *context, size_t index, const struct chunk **chunk,
-                                 stipple_error *error)
-{
-    struct feed *feed = context;
-    struct stored_chunk *stored = &feed->cache->chunks.items[index];
-    *chunk = &stored->chunk;
-    if (stored->is_packed || shelf_find(feed->cache->shelf, index, 0))
-        return STIPPLE_OK;
-
-    TRY(chunk_loader_load(&feed->loader, &stored->chunk, error));
-    feed->loaded = index;
-    for (size_t slice = 0; slice < space_slice_count(&feed->space); slice++)
-        shelf_keep(feed->cache->shelf, index, stored->chunk.count, true, slice, loaded_slice(feed, slice));
-    return STIPPLE_OK;
-}
-
-/* For a packed chunk that has lost a slice. */
-static stipple_status load_in_place_of_packed(struct feed *feed, size_t index, stipple_error *error)
-{
-    const struct chunk *packed = &feed->cache->chunks.items[index].chunk;
-    struct chunk chunk = {.first_id = packed->first_id};
-    TRY(chunk_loader_load(&feed->loader, &chunk, error));
-    if (chunk.count != packed->count || memcmp(chunk.members, packed->members, chunk.count) != 0)
-        return FAIL_PACKED_COPY(error, feed->loader.reader.store);
-    feed->loaded = index;
-    return STIPPLE_OK;
-}
-
-static stipple_status read_slice(void *context, size_t index, size_t slice, const void **rows,
-                                 stipple_error *error)
-{
-    struct feed *feed = context;
-    const struct chunk *chunk = &feed->cache->chunks.items[index].chunk;
-    *rows = feed->loaded == index ? loaded_slice(feed, slice) : shelf_find(feed->cache->shelf, index, slice);
-    if (*rows)
-        return STIPPLE_OK;
-
-    TRY(chunk_reader_slice(&feed->loader.reader, feed->loader.kind->parts[0].stored.id, chunk, slice, rows,
-                           error));
-    if (!*rows) {
-        TRY(load_in_place_of_packed(feed, index, error));
-        *rows = loaded_slice(feed, slice);
+    struct nearest_request again = {.queries = query, .query_count = 1, .k = asked, .allowed = refining->request->allowed};
+    struct nearest_result more = {.count = count};
+    stipple_status status = STIPPLE_OK;
+    while (status == STIPPLE_OK && !is_certain && more.count == again.k) {
+        free(more.neighbours);
+        again.k = size_min(again.k, SIZE_MAX / CANDIDATE_GROWTH) * CANDIDATE_GROWTH;
+        status = catalogue_scan(refining->catalogue, refining->kind, &again, false, &more, error);
+        if (status == STIPPLE_OK)
+            status = refine(refining, more.neighbours, more.count, found, &is_certain, error);
     }
-    shelf_keep(feed->cache->shelf, index, chunk->count, false, slice, *rows);
+    *found = size_min(*found, size_min(refining->request->k, count));
+    if (status == STIPPLE_OK && more.neighbours)
+        memcpy(list, more.neighbours, *found * sizeof *list);
+    free(more.neighbours);
+    return status;
+}
+
+static stipple_status answer_all(struct refining *refining, struct nearest_result *result, stipple_error *error)
+{
+    const struct nearest_request *request = refining->request;
+    struct nearest_request wider = *request;
+    wider.k = size_min(request->k, SIZE_MAX / 8) * 4 + SPARE_CANDIDATES;
+    wider.after = NULL;
+    TRY(catalogue_scan(refining->catalogue, refining->kind, &wider, !request->after, result, error));
+
+    const size_t candidates = result->count;
+    for (size_t q = 0; q < request->query_count && candidates > 0; q++)
+        TRY(answer(refining, (const uint8_t *)request->queries + q * refining->kind->shape.size,
+                   result->neighbours + q * result->stride, candidates, wider.k, &result->count, error));
     return STIPPLE_OK;
 }
 
@@ -138,18 +116,29 @@ stipple_status catalogue_nearest(stipple_catalogue *catalogue, const struct kind
                                  const struct nearest_request *request, struct nearest_result *result,
                                  stipple_error *error)
 {
-    *result = (struct nearest_result){0};
-    TRY(refresh_cache(catalogue, kind, !request->after, error));
-    struct feed feed = {
-        .cache = catalogue->search_cache.contents,
-        .space = kind_space(kind),
-        .loader = {.kind = kind, .reader.store = &catalogue->store},
-        .loaded = SIZE_MAX,
+    struct refining refining = {
+        .catalogue = catalogue,
+        .kind = kind,
+        .request = request,
+        .exact = kind_space(kind),
+        .rounded = kind_chunk_space(kind),
+        .reader.store = &catalogue->store,
     };
-    const struct chunk_source source = {feed.cache->chunks.count, &feed, first_id, open_chunk, read_slice};
-    const int64_t page_cache = feed.cache->shelf ? 0 : store_shrink_cache(&catalogue->store);
-    const stipple_status status = nearest_find(&feed.space, &source, request, result, error);
-    chunk_loader_release(&feed.loader);
-    store_restore_cache(&catalogue->store, page_cache);
+    if (!refining.rounded.rounded || request->k == 0)
+        return catalogue_scan(catalogue, kind, request, !request->after, result, error);
+
+    *result = (struct nearest_result){0};
+    uint8_t *room = array_new(2, space_prepared_size(&refining.exact));
+    if (!room)
+        return FAIL_NO_MEMORY(error);
+    refining.query = room;
+    refining.row = room + space_prepared_size(&refining.exact);
+    const stipple_status status = answer_all(&refining, result, error);
+    chunk_reader_finish(&refining.reader);
+    free(room);
+    if (status != STIPPLE_OK) {
+        free(result->neighbours);
+        *result = (struct nearest_result){0};
+    }
     return status;
 }

@@ -10,11 +10,11 @@ enum {
     FEWEST_CHUNKS = 16     /* a smaller kind is read from its table in about a millisecond */
 };
 
-/* Bytes under the Euclidean metric, of the default kind or imported: those that a catalogue is searched by.
+/* Chunks of bytes, of the default kind or an imported one: those that a catalogue is searched by.
  */
 static bool deserves_packing(const struct kind *kind)
 {
-    const struct space space = kind_space(kind);
+    const struct space space = kind_chunk_space(kind);
     return kind->part_count == 1 && space_prepares_bytes(&space) &&
            space_slice_count(&space) <= PACKED_MOST_SLICES &&
            (!kind->parts[0].descriptor || strcmp(kind->shape.name, STIPPLE_DEFAULT_KIND) == 0);
@@ -23,7 +23,7 @@ static bool deserves_packing(const struct kind *kind)
 static stipple_status pack_chunks(stipple_catalogue *catalogue, const struct kind *kind,
                                   struct stored_chunk *chunks, size_t count, stipple_error *error)
 {
-    const struct space space = kind_space(kind);
+    const struct space space = kind_chunk_space(kind);
     const int64_t kind_id = kind->parts[0].stored.id;
     struct chunk_loader loader = {.kind = kind, .reader.store = &catalogue->store};
     stipple_status status = STIPPLE_OK;
@@ -74,7 +74,7 @@ static stipple_status pack_listed(stipple_catalogue *catalogue, const char *name
 static stipple_status check_chunk(struct chunk_loader *loader, const struct chunk *packed,
                                   stipple_error *error)
 {
-    const struct space space = kind_space(loader->kind);
+    const struct space space = kind_chunk_space(loader->kind);
     struct chunk chunk = {.first_id = packed->first_id};
     TRY(chunk_loader_load(loader, &chunk, error));
     bool agrees = chunk.count == packed->count && memcmp(chunk.members, packed->members, chunk.count) == 0;

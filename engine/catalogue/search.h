@@ -14,6 +14,9 @@
 
 struct space kind_space(const struct kind *kind);
 
+/* The space of its chunks, which is rounded where it can be. */
+struct space kind_chunk_space(const struct kind *kind);
+
 /* Builds chunks from the table `vectors`. Set the first two, zero the rest, and release it after use. */
 struct chunk_loader {
     const struct kind *kind;
@@ -25,6 +28,9 @@ struct chunk_loader {
 /* Fills in the chunk that starts at chunk->first_id. */
 stipple_status chunk_loader_load(struct chunk_loader *loader, struct chunk *chunk, stipple_error *error);
 void chunk_loader_release(struct chunk_loader *loader);
+
+/* As catalogue_nearest, but by the sums of kind_chunk_space. Only `may_keep_rows` lets it fill the memory. */
+stipple_status catalogue_scan(stipple_catalogue *catalogue, const struct kind *kind, const struct nearest_request *request, bool may_keep_rows, struct nearest_result *result, stipple_error *error);
 
 /*
  * The nearest images, among the latest rows whoever wrote them. Call it inside store_begin_read. A first

@@ -55,17 +55,12 @@ struct search {
     size_t visit_count;
 };
 
-static bool ranks_before(struct neighbour a, struct neighbour b)
-{
-    return a.sum != b.sum ? a.sum < b.sum : a.id < b.id;
-}
-
 static void replace_top(struct neighbour *heap, size_t count, struct neighbour entering)
 {
     size_t place = 0;
     for (size_t child = 1; child < count; child = 2 * place + 1) {
-        child += child + 1 < count && ranks_before(heap[child], heap[child + 1]);
-        if (!ranks_before(entering, heap[child]))
+        child += child + 1 < count && neighbour_ranks_before(heap[child], heap[child + 1]);
+        if (!neighbour_ranks_before(entering, heap[child]))
             break;
         heap[place] = heap[child];
         place = child;
@@ -95,7 +90,7 @@ static void offer(const struct search *search, size_t query, const struct chunk 
     for (size_t i = 0; i < survivors->count; i++) {
         const uint8_t row = survivors->rows[i];
         const struct neighbour found = {.id = chunk->first_id + chunk->members[row], .sum = sums[row]};
-        if (found.sum < limit_of(search, query) && (!after || ranks_before(*after, found)))
+        if (found.sum < limit_of(search, query) && (!after || neighbour_ranks_before(*after, found)))
             replace_top(search->heaps + query * search->k, search->k, found);
     }
 }

@@ -10,6 +10,11 @@ struct neighbour {
     uint32_t sum; /* see space_distance_of_sum */
 };
 
+static inline bool neighbour_ranks_before(struct neighbour a, struct neighbour b)
+{
+    return a.sum != b.sum ? a.sum < b.sum : a.id < b.id;
+}
+
 struct nearest_request {
     const void *queries; /* packed, in their stored form */
     size_t query_count;

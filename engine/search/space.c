@@ -5,6 +5,12 @@
  *     cosine      1 - a.b / (|a| |b|)  =  sum (a/|a| - b/|b|)^2 / 2
  *
  * The second form of the cosine is also the accurate one for near vectors, and is exactly 0 for equal ones.
+ *
+ * A rounded space turns a unit vector of n values into bytes: times s = 32 sqrt(n), clipped, then rounded.
+ * Clipping brings no two vectors farther apart, and rounding moves each by at most sqrt(n) / 2. So for
+ * bytes A and B,
+ *
+ *     |a/|a| - b/|b||  >=  (|A - B| - sqrt(n)) / s
  */
 #include "search/space.h"
 
@@ -13,13 +19,19 @@
 #include <math.h>
 #include <string.h>
 
+enum {
+    ROUNDED_SPREAD = 32 /* the root mean square of rounded values */
+};
+
 /* One slice of a stored vector, which may be unaligned, as floats. */
 static void read_floats(const struct space *space, const void *vector, size_t slice, float *values)
 {
     const size_t first = slice * SLICE_VALUES, count = size_min(SLICE_VALUES, space->length - first);
     if (count < SLICE_VALUES)
         memset(values, 0, SLICE_VALUES * sizeof *values);
-    if (space->floats)
+    if (space->floats && count == SLICE_VALUES) /* a fixed size is several times as fast */
+        memcpy(values, (const uint8_t *)vector + first * sizeof *values, SLICE_VALUES * sizeof *values);
+    else if (space->floats)
         memcpy(values, (const uint8_t *)vector + first * sizeof *values, count * sizeof *values);
     else
         for (size_t i = 0; i < count; i++)
@@ -40,8 +52,26 @@ static bool prepare_floats(const struct space *space, const void *vector, float 
     return true;
 }
 
+static double rounding_scale(const struct space *space)
+{
+    return ROUNDED_SPREAD * sqrt((double)space->length);
+}
+
+static bool prepare_rounded(const struct space *space, const void *vector, int8_t *slices, size_t stride)
+{
+    float unit[SPACE_LONGEST_ROUNDED];
+    if (!prepare_floats(space, vector, unit, SLICE_VALUES))
+        return false;
+    const struct search_kernels *kernels = kernels_get()->search;
+    for (size_t slice = 0; slice < space_slice_count(space); slice++)
+        kernels->round(unit + slice * SLICE_VALUES, (float)rounding_scale(space), slices + slice * stride);
+    return true;
+}
+
 bool space_prepare(const struct space *space, const void *vector, void *slices, size_t stride)
 {
+    if (space->rounded)
+        return prepare_rounded(space, vector, slices, stride);
     if (!space_prepares_bytes(space))
         return prepare_floats(space, vector, slices, stride / sizeof(float));
 
@@ -90,6 +120,23 @@ double space_distance_of_sum(const struct space *space, uint32_t sum)
     return space->cosine ? (double)squares / 2 : sqrt((double)squares) / space->unit;
 }
 
+double space_least_distance(const struct space *space, uint32_t sum)
+{
+    const double slack = 1.01; /* far more than floating point can add to either side */
+    const double apart = fmax(sqrt(sum) - sqrt((double)space->length) * slack, 0) / rounding_scale(space);
+    return apart * apart / 2;
+}
+
+uint32_t space_sum(const struct space *space, const uint8_t *a, const uint8_t *b)
+{
+    slice_adder *add = space_adder(space);
+    uint32_t sum = 0;
+    uint8_t row = 0;
+    for (size_t at = 0; at < space_prepared_size(space); at += space_slice_size(space))
+        add(a + at, b + at, &row, 1, UINT32_MAX, &sum);
+    return sum;
+}
+
 stipple_status space_distance(const struct space *space, const void *a, const void *b, double *distance,
                               stipple_error *error)
 {
@@ -97,14 +144,8 @@ stipple_status space_distance(const struct space *space, const void *a, const vo
     stipple_status status = space_prepare_all(space, a, 1, &first, error);
     if (status == STIPPLE_OK)
         status = space_prepare_all(space, b, 1, &second, error);
-    if (status == STIPPLE_OK) {
-        slice_adder *add = space_adder(space);
-        uint32_t sum = 0;
-        uint8_t row = 0;
-        for (size_t at = 0; at < space_prepared_size(space); at += space_slice_size(space))
-            add(first + at, second + at, &row, 1, UINT32_MAX, &sum);
-        *distance = space_distance_of_sum(space, sum);
-    }
+    if (status == STIPPLE_OK)
+        *distance = space_distance_of_sum(space, space_sum(space, first, second));
     free(first);
     free(second);
     return status;

@@ -7,11 +7,14 @@
 
 #include <stdbool.h>
 
+#define SPACE_LONGEST_ROUNDED 4096
+
 struct space {
     size_t length;
     bool floats; /* float32 values, or else signed bytes */
     bool cosine; /* cosine distance, or else Euclidean */
     double unit; /* a Euclidean distance is divided by this */
+    bool rounded; /* for the cosine: prepare bytes, whose sums only bound the distance */
 };
 
 /* The bytes of a vector as it is stored. */
@@ -23,7 +26,7 @@ static inline size_t space_vector_size(const struct space *space)
 /* Search works on prepared vectors: padded with zeros to whole slices, and for the cosine, unit floats. */
 static inline bool space_prepares_bytes(const struct space *space)
 {
-    return !space->floats && !space->cosine;
+    return space->rounded || (!space->floats && !space->cosine);
 }
 
 static inline size_t space_slice_count(const struct space *space)
@@ -57,6 +60,12 @@ slice_adder *space_adder(const struct space *space);
 
 /* The distance that a finished sum stands for. */
 double space_distance_of_sum(const struct space *space, uint32_t sum);
+
+/* The least distance that a sum in a rounded space allows. */
+double space_least_distance(const struct space *space, uint32_t sum);
+
+/* The finished sum of two vectors, each prepared end to end. */
+uint32_t space_sum(const struct space *space, const uint8_t *a, const uint8_t *b);
 
 /* The distance between two stored vectors, to the last bit as search gives it. */
 stipple_status space_distance(const struct space *space, const void *a, const void *b, double *distance,

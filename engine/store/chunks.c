@@ -177,21 +177,35 @@ stipple_status chunk_reader_vectors(struct chunk_reader *reader, const struct st
     return rows->status;
 }
 
+/* The blob of the next row, if it has that size. */
+static stipple_status next_blob(struct rows *rows, size_t wanted, const void **blob)
+{
+    size_t size = 0;
+    const void *bytes = rows_next(rows) ? rows_blob(rows, 0, &size) : NULL;
+    *blob = size == wanted ? bytes : NULL;
+    return rows->status;
+}
+
+stipple_status chunk_reader_vector(struct chunk_reader *reader, const struct stored_kind *kind, int64_t image_id, const void **vector, stipple_error *error)
+{
+    select_again(reader->store, &reader->vector, "SELECT vector FROM vectors WHERE kind_id = ? AND image_id = ?",
+                 ARGS(INTEGER(kind->id), INTEGER(image_id)), error);
+    return next_blob(&reader->vector, kind->shape.size, vector);
+}
+
 stipple_status chunk_reader_slice(struct chunk_reader *reader, int64_t kind_id, const struct chunk *chunk,
                                   size_t slice, const void **rows, stipple_error *error)
 {
     select_again(reader->store, &reader->slices, "SELECT slice FROM packed_slices WHERE id = ?",
                  ARGS(INTEGER(slice_id(kind_id, chunk, slice))), error);
-    size_t size = 0;
-    const void *bytes = rows_next(&reader->slices) ? rows_blob(&reader->slices, 0, &size) : NULL;
-    *rows = size == (size_t)chunk->count * SLICE_VALUES ? bytes : NULL;
-    return reader->slices.status;
+    return next_blob(&reader->slices, (size_t)chunk->count * SLICE_VALUES, rows);
 }
 
 void chunk_reader_finish(struct chunk_reader *reader)
 {
     rows_finish(&reader->files);
     rows_finish(&reader->vectors);
+    rows_finish(&reader->vector);
     rows_finish(&reader->slices);
 }
 

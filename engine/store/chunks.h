@@ -7,7 +7,7 @@
 #include "store/kinds.h"
 #include "store/statement.h"
 
-#define PACKED_MOST_SLICES 16
+#define PACKED_MOST_SLICES (SPACE_LONGEST_ROUNDED / SLICE_VALUES)
 
 struct stored_chunk {
     struct chunk chunk; /* only its first id is known, unless it is packed */
@@ -36,6 +36,7 @@ struct chunk_reader {
     struct store *store;
     struct rows files;
     struct rows vectors;
+    struct rows vector;
     struct rows slices;
 };
 
@@ -45,6 +46,9 @@ typedef void vector_visitor(void *context, int64_t image_id, const void *vector)
 stipple_status chunk_reader_vectors(struct chunk_reader *reader, const struct stored_kind *kind,
                                     int64_t first_id, vector_visitor *visit, void *context,
                                     stipple_error *error);
+
+/* One vector, valid until the next is read. NULL if there is none of the right size. */
+stipple_status chunk_reader_vector(struct chunk_reader *reader, const struct stored_kind *kind, int64_t image_id, const void **vector, stipple_error *error);
 
 /* A packed slice, valid until the next is read. NULL if it is gone or does not fit its chunk. */
 stipple_status chunk_reader_slice(struct chunk_reader *reader, int64_t kind_id, const struct chunk *chunk,

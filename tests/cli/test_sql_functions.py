@@ -189,6 +189,27 @@ class Functions:
             self.assertEqual([row[1] for row in found], [row[2] for row in found])
             np.testing.assert_allclose([row[1] for row in found], np.sort(distances)[:20], atol=1e-5)
 
+    def test_rounding_for_the_cosine_changes_no_rank(self):
+        self.fill(1)
+        rng = np.random.default_rng(2)
+        rows = rng.normal(size=(PACKED, 70)).astype("f4")
+        rows[:900] = rows[0] + rows[:900] / 300  # closer together than rounding can tell
+        rows[900:2000, 5] *= 30  # past what a byte holds
+        rows[2000:2010] = rows[1000] * 2
+        rows[2010], rows[2011, 0] = 0, np.nan
+        ids = vectors.add(self.db, rows, "clip", "cosine")
+        self.pack()
+        self.assertGreater(self.sql("SELECT count(*) FROM packed_chunks")[0][0], 15)
+        self.stipple("check")
+        for row in (1, 1000, 3000):
+            query = f"x'{rows[row].tobytes().hex()}'"
+            expected = self.rows(
+                f"SELECT image_id, stipple_distance(vector, {query}, kind) FROM descriptors"
+                f" WHERE kind = 'clip' AND image_id NOT IN ({ids[2010]}, {ids[2011]}) ORDER BY 2, 1"
+            )
+            calls = [f"SELECT * FROM stipple_nearest({query}, {k}, 'clip')" for k in (1, 12, 300, "NULL")]
+            self.assertEqual(self.rows(*calls), expected[:1] + expected[:12] + expected[:300] + expected)
+
     def test_classifies_as_the_command_does_with_the_latest_labels(self):
         self.things("photos", ["mug", "key", "pen"], 8)
         self.index("photos", "--label-from", "folder")
@@ -227,7 +248,7 @@ class ThroughTheProgram(Functions, harness.Case):
     def test_check_finds_a_packed_copy_that_lies_and_names_the_remedy(self):
         self.fill(PACKED)
         self.stipple("check")
-        self.sql("UPDATE packed_slices SET slice = zeroblob(length(slice)) WHERE id % 16 = 3")
+        self.sql("UPDATE packed_slices SET slice = zeroblob(length(slice)) WHERE id % 64 = 3")
         self.assertIn("stipple sql 'DELETE FROM packed_chunks'", self.fails("check"))
         self.stipple("sql", "DELETE FROM packed_chunks")
         self.stipple("check")

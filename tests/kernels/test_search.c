@@ -4,6 +4,7 @@
 #include "base/random.h"
 #include "kernels/families/search.h"
 
+#include <math.h>
 #include <string.h>
 
 enum {
@@ -91,6 +92,7 @@ static void scaling_matches_the_scalar_level(void **state)
     };
     float expected[SLICES * STRIDE], values[SLICES * STRIDE];
     double expected_squares = 0;
+    int8_t expected_bytes[SLICE_VALUES];
     for (size_t level = 0; kernels_at(level); level++) {
         const struct search_kernels *kernels = kernels_at(level)->search;
         struct random random = {1};
@@ -99,10 +101,16 @@ static void scaling_matches_the_scalar_level(void **state)
         const double squares = kernels->sum_squares(values, SLICES, STRIDE);
         kernels->scale(values, SLICES, STRIDE, 3 / squares);
         assert_near(kernels->sum_squares(values, SLICES, STRIDE), 9 / squares, 1e-7);
+        int8_t bytes[SLICE_VALUES];
+        kernels->round(values, 4000, bytes);
+        for (size_t i = 0; i < SLICE_VALUES; i++)
+            assert_near(bytes[i], fmax(-128, fmin(values[i] * 4000.0, 127)), 0.501);
         if (level == 0) {
+            memcpy(expected_bytes, bytes, sizeof bytes);
             memcpy(expected, values, sizeof values);
             expected_squares = squares;
         }
+        assert_memory_equal(bytes, expected_bytes, sizeof bytes);
         assert_true(squares == expected_squares);
         assert_memory_equal(values, expected, sizeof values);
     }

@@ -57,7 +57,7 @@ static void agrees_with_brute_force(void **state)
 {
     struct random random = {1};
     for (int round = 0; round < 96; round++) {
-        const struct space space = {1 + random_below(&random, 300), round & 1, round & 2, 1};
+        const struct space space = {1 + random_below(&random, 300), round & 1, round & 2, 1, false};
         const size_t row_count = random_below(&random, 900);
         struct id_list allowed = {0};
         for (size_t i = random_below(&random, round & 8 ? 4 : 200); i > 0; i--)
@@ -117,13 +117,34 @@ static double distance_in(struct space space, const void *a, const void *b)
 static void distances_match_worked_examples(void **state)
 {
     const int8_t bytes[][2] = {{3, 0}, {0, 4}, {-128, -128}, {127, 127}};
-    assert_near(distance_in((struct space){2, false, false, 256}, bytes[0], bytes[1]), 5.0 / 256, 0);
-    assert_near(distance_in((struct space){2, false, false, 1}, bytes[2], bytes[3]), 255 * sqrt(2), 1e-12);
-    assert_near(distance_in((struct space){2, false, true, 1}, bytes[2], bytes[3]), 2, 1e-6);
+    assert_near(distance_in((struct space){2, false, false, 256, false}, bytes[0], bytes[1]), 5.0 / 256, 0);
+    assert_near(distance_in((struct space){2, false, false, 1, false}, bytes[2], bytes[3]), 255 * sqrt(2), 1e-12);
+    assert_near(distance_in((struct space){2, false, true, 1, false}, bytes[2], bytes[3]), 2, 1e-6);
     const float floats[][2] = {{1.5F, 0}, {0, 2}, {3e38F, 3e38F}, {1e-44F, 0}};
-    assert_near(distance_in((struct space){2, true, false, 1}, floats[0], floats[1]), 2.5, 0);
-    assert_near(distance_in((struct space){2, true, true, 1}, floats[0], floats[1]), 1, 0);
-    assert_near(distance_in((struct space){2, true, true, 1}, floats[2], floats[3]), 1 - sqrt(0.5), 1e-6);
+    assert_near(distance_in((struct space){2, true, false, 1, false}, floats[0], floats[1]), 2.5, 0);
+    assert_near(distance_in((struct space){2, true, true, 1, false}, floats[0], floats[1]), 1, 0);
+    assert_near(distance_in((struct space){2, true, true, 1, false}, floats[2], floats[3]), 1 - sqrt(0.5), 1e-6);
+}
+
+static void rounded_sums_bound_the_cosine_closely(void **state)
+{
+    struct random random = {3};
+    for (int round = 0; round < 500; round++) {
+        struct space space = {.length = 1 + random_below(&random, round % 9 ? 8 : SPACE_LONGEST_ROUNDED), .floats = true, .cosine = true};
+        float pair[2 * SPACE_LONGEST_ROUNDED];
+        for (size_t i = 0; i < space.length; i++) {
+            pair[i] = (float)(random_unit(&random) - 0.5);
+            pair[space.length + i] = pair[i] + (float)(random_unit(&random) - 0.5) / (float)(1 + round % 50);
+        }
+        const double distance = distance_in(space, pair, pair + space.length);
+        space.rounded = true;
+        uint8_t *bytes;
+        assert_ok(space_prepare_all(&space, pair, 2, &bytes, NULL));
+        const double least = space_least_distance(&space, space_sum(&space, bytes, bytes + space_prepared_size(&space)));
+        assert_true(least <= distance);
+        assert_near(sqrt(2 * least), sqrt(2 * distance), 2.1 / 32);
+        free(bytes);
+    }
 }
 
 static void vectors_without_distances_are_refused_or_passed_over(void **state)
@@ -147,6 +168,7 @@ int main(void)
         cmocka_unit_test(agrees_with_brute_force),
         cmocka_unit_test(pages_continue_the_ranking),
         cmocka_unit_test(distances_match_worked_examples),
+        cmocka_unit_test(rounded_sums_bound_the_cosine_closely),
         cmocka_unit_test(vectors_without_distances_are_refused_or_passed_over),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

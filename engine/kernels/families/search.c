@@ -109,6 +109,18 @@ static void scale(float *slices, size_t slice_count, size_t stride, double facto
             slices[slice * stride + i] = (float)(slices[slice * stride + i] * factor);
 }
 
+static void round_slice(const float *restrict values, float factor, int8_t *restrict bytes)
+{
+    /* Conversion cuts towards zero, so it rounds only what the offset has made positive. */
+    enum {
+        OFFSET = 8192
+    };
+    for (size_t i = 0; i < SLICE_VALUES; i++) {
+        const int32_t nearest = (int32_t)(values[i] * factor + (OFFSET + 0.5F)) - OFFSET;
+        bytes[i] = (int8_t)(nearest < INT8_MIN ? INT8_MIN : nearest > INT8_MAX ? INT8_MAX : nearest);
+    }
+}
+
 const struct search_kernels LEVEL_SYMBOL(search_kernels) = {
     .start_bytes = start_bytes,
     .keep_below = keep_below,
@@ -116,4 +128,5 @@ const struct search_kernels LEVEL_SYMBOL(search_kernels) = {
     .add_floats = add_floats,
     .sum_squares = sum_squares,
     .scale = scale,
+    .round = round_slice,
 };

@@ -39,6 +39,9 @@ struct search_kernels {
     /* For one vector, whose slices are `stride` floats apart. Doubles keep any finite floats in range. */
     double (*sum_squares)(const float *slices, size_t slice_count, size_t stride);
     void (*scale)(float *slices, size_t slice_count, size_t stride, double factor);
+
+    /* The nearest bytes to one slice of a unit vector times `factor`, which is at most 4096. */
+    void (*round)(const float *values, float factor, int8_t *bytes);
 };
 
 #endif
