@@ -135,8 +135,8 @@ static stipple_status read_slice(void *context, size_t index, size_t slice, cons
 }
 
 stipple_status catalogue_scan(stipple_catalogue *catalogue, const struct kind *kind,
-                                 const struct nearest_request *request, bool may_keep_rows, struct nearest_result *result,
-                                 stipple_error *error)
+                              const struct nearest_request *request, bool may_keep_rows,
+                              struct nearest_result *result, stipple_error *error)
 {
     *result = (struct nearest_result){0};
     TRY(refresh_cache(catalogue, kind, may_keep_rows, error));

@@ -43,8 +43,10 @@ static stipple_status measure(struct refining *refining, struct neighbour *list,
     const struct neighbour *after = refining->request->after;
     for (size_t i = first; i < end; i++) {
         const void *vector;
-        TRY(chunk_reader_vector(&refining->reader, &refining->kind->parts[0].stored, list[i].id, &vector, error));
-        if (!vector || !space_prepare(&refining->exact, vector, refining->row, space_slice_size(&refining->exact)))
+        TRY(chunk_reader_vector(&refining->reader, &refining->kind->parts[0].stored, list[i].id, &vector,
+                                error));
+        if (!vector ||
+            !space_prepare(&refining->exact, vector, refining->row, space_slice_size(&refining->exact)))
             return FAIL_PACKED_COPY(error, refining->reader.store);
         list[i].sum = space_sum(&refining->exact, refining->query, refining->row);
         if (!after || neighbour_ranks_before(*after, list[i]))
@@ -73,14 +75,15 @@ static stipple_status refine(struct refining *refining, struct neighbour *list, 
 }
 
 /* `list` has the `count` candidates that a scan for `asked` found, and gets the `*found` neighbours. */
-static stipple_status answer(struct refining *refining, const void *query, struct neighbour *list, size_t count,
-                             size_t asked, size_t *found, stipple_error *error)
+static stipple_status answer(struct refining *refining, const void *query, struct neighbour *list,
+                             size_t count, size_t asked, size_t *found, stipple_error *error)
 {
     space_prepare(&refining->exact, query, refining->query, space_slice_size(&refining->exact));
     bool is_certain;
     TRY(refine(refining, list, count, found, &is_certain, error));
 
-    struct nearest_request again = {.queries = query, .query_count = 1, .k = asked, .allowed = refining->request->allowed};
+    struct nearest_request again = {
+        .queries = query, .query_count = 1, .k = asked, .allowed = refining->request->allowed};
     struct nearest_result more = {.count = count};
     stipple_status status = STIPPLE_OK;
     while (status == STIPPLE_OK && !is_certain && more.count == again.k) {
@@ -97,7 +100,8 @@ static stipple_status answer(struct refining *refining, const void *query, struc
     return status;
 }
 
-static stipple_status answer_all(struct refining *refining, struct nearest_result *result, stipple_error *error)
+static stipple_status answer_all(struct refining *refining, struct nearest_result *result,
+                                 stipple_error *error)
 {
     const struct nearest_request *request = refining->request;
     struct nearest_request wider = *request;

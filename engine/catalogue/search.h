@@ -30,7 +30,9 @@ stipple_status chunk_loader_load(struct chunk_loader *loader, struct chunk *chun
 void chunk_loader_release(struct chunk_loader *loader);
 
 /* As catalogue_nearest, but by the sums of kind_chunk_space. Only `may_keep_rows` lets it fill the memory. */
-stipple_status catalogue_scan(stipple_catalogue *catalogue, const struct kind *kind, const struct nearest_request *request, bool may_keep_rows, struct nearest_result *result, stipple_error *error);
+stipple_status catalogue_scan(stipple_catalogue *catalogue, const struct kind *kind,
+                              const struct nearest_request *request, bool may_keep_rows,
+                              struct nearest_result *result, stipple_error *error);
 
 /*
  * The nearest images, among the latest rows whoever wrote them. Call it inside store_begin_read. A first

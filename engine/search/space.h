@@ -11,9 +11,9 @@
 
 struct space {
     size_t length;
-    bool floats; /* float32 values, or else signed bytes */
-    bool cosine; /* cosine distance, or else Euclidean */
-    double unit; /* a Euclidean distance is divided by this */
+    bool floats;  /* float32 values, or else signed bytes */
+    bool cosine;  /* cosine distance, or else Euclidean */
+    double unit;  /* a Euclidean distance is divided by this */
     bool rounded; /* for the cosine: prepare bytes, whose sums only bound the distance */
 };
 

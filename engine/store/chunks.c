@@ -186,9 +186,11 @@ static stipple_status next_blob(struct rows *rows, size_t wanted, const void **b
     return rows->status;
 }
 
-stipple_status chunk_reader_vector(struct chunk_reader *reader, const struct stored_kind *kind, int64_t image_id, const void **vector, stipple_error *error)
+stipple_status chunk_reader_vector(struct chunk_reader *reader, const struct stored_kind *kind,
+                                   int64_t image_id, const void **vector, stipple_error *error)
 {
-    select_again(reader->store, &reader->vector, "SELECT vector FROM vectors WHERE kind_id = ? AND image_id = ?",
+    select_again(reader->store, &reader->vector,
+                 "SELECT vector FROM vectors WHERE kind_id = ? AND image_id = ?",
                  ARGS(INTEGER(kind->id), INTEGER(image_id)), error);
     return next_blob(&reader->vector, kind->shape.size, vector);
 }

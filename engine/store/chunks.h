@@ -48,7 +48,8 @@ stipple_status chunk_reader_vectors(struct chunk_reader *reader, const struct st
                                     stipple_error *error);
 
 /* One vector, valid until the next is read. NULL if there is none of the right size. */
-stipple_status chunk_reader_vector(struct chunk_reader *reader, const struct stored_kind *kind, int64_t image_id, const void **vector, stipple_error *error);
+stipple_status chunk_reader_vector(struct chunk_reader *reader, const struct stored_kind *kind,
+                                   int64_t image_id, const void **vector, stipple_error *error);
 
 /* A packed slice, valid until the next is read. NULL if it is gone or does not fit its chunk. */
 stipple_status chunk_reader_slice(struct chunk_reader *reader, int64_t kind_id, const struct chunk *chunk,
@@ -57,8 +58,8 @@ stipple_status chunk_reader_slice(struct chunk_reader *reader, int64_t kind_id, 
 void chunk_reader_finish(struct chunk_reader *reader);
 
 /*
- * Shrinks the page cache for a scan that reads each page once, since reusing a few buffers costs far less than
- * faulting in a cache full. Give the result to store_restore_cache. A borrowed connection is left alone.
+ * Shrinks the page cache for a scan that reads each page once, since reusing a few buffers costs far less
+ * than faulting in a cache full. Give the result to store_restore_cache. A borrowed connection is left alone.
  */
 int64_t store_shrink_cache(struct store *store);
 void store_restore_cache(struct store *store, int64_t size);

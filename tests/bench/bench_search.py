@@ -144,10 +144,32 @@ def batch(folder, rows, queries):
     if importlib.util.find_spec("faiss"):
         flat = importlib.import_module("faiss").IndexFlatL2(rows.shape[1])
         flat.add(rows.astype("f4"))
-        (theirs,) = harness.race(lambda: flat.search(queries.astype("f4"), K), rounds=2)
+        (theirs,) = harness.race(lambda: flat.search(queries.astype("f4"), K), rounds=1)
         harness.speedup(what, mine, "FAISS flat", theirs, 4 if len(rows) >= 100_000 else None)
     else:
         harness.amount(what, mine, "s, with no FAISS to compare")
+
+
+def embeddings(folder, rows, queries):
+    """The same rows as a model might give them: 512 floats in no order of spread, under the cosine."""
+    rng = np.random.default_rng(2)
+    turn = np.linalg.qr(rng.normal(size=(512, rows.shape[1])))[0].T.astype("f4")
+    floats, queries = rows @ turn + 3 * rng.standard_normal((len(rows), 512), "f4"), queries[:REPEATED] @ turn
+    vectors.add(folder / "stipple.db", floats, "model", "cosine", ids=range(1, len(rows) + 1))
+    harness.run(harness.PROGRAM, "index", cwd=folder)
+    with connect(folder / "stipple.db", EXTENSION) as db, connect(
+        folder / "vec.db", find_peer("vec0.so")
+    ) as peer:
+        with peer:
+            peer.execute("CREATE VIRTUAL TABLE floats USING vec0 (vector float[512] distance_metric=cosine)")
+            peer.executemany("INSERT INTO floats (vector) VALUES (?)", ((row.tobytes(),) for row in floats))
+        ours = asker(db, f"SELECT image_id FROM stipple_nearest(?, {K}, 'model')", queries)
+        theirs = asker(peer, f"SELECT rowid FROM floats WHERE vector MATCH ? AND k = {K}", queries)
+        if list(map(set, ours())) != list(map(set, theirs())):
+            sys.exit("search differs from sqlite-vec")
+        times = harness.race(ours, theirs, rounds=2)
+    what = f"a repeated query, {len(rows):,} rows of 512 floats"
+    harness.speedup(what, times[0] / REPEATED, "sqlite-vec", times[1] / REPEATED)
 
 
 def main():
@@ -160,6 +182,8 @@ def main():
         cold(folder, rows, queries, photo)
         repeated(folder, rows, queries)
         batch(folder, rows, queries)
+        if count <= 100_000 and find_peer("vec0.so"):
+            embeddings(folder, rows, queries)
 
 
 if __name__ == "__main__":

@@ -56,7 +56,8 @@ static int remove_catalogue(void **state)
 static void check_batch(const char *where, int64_t modulus)
 {
     const stipple_filter filter = {.where = where};
-    const stipple_search search = {.kind = "noise", .vectors = rows, .count = QUERIES, .k = K, .filter = &filter};
+    const stipple_search search = {
+        .kind = "noise", .vectors = rows, .count = QUERIES, .k = K, .filter = &filter};
     stipple_neighbour neighbours[QUERIES][K];
     size_t found;
     assert_ok(stipple_search_images(catalogue, &search, neighbours[0], &found, NULL));
@@ -67,7 +68,8 @@ static void check_batch(const char *where, int64_t modulus)
             double distance;
             assert_ok(stipple_distance(catalogue, "noise", rows[query], rows[row], &distance, NULL));
             for (size_t rank = 0; rank < K; rank++)
-                assert_true(neighbours[query][rank].image_id != 3 * row + 1 || neighbours[query][rank].distance == distance);
+                assert_true(neighbours[query][rank].image_id != 3 * row + 1 ||
+                            neighbours[query][rank].distance == distance);
             as_near += (3 * row + 1) % modulus == 0 && distance <= neighbours[query][K - 1].distance;
         }
         assert_int_equal(as_near, K);

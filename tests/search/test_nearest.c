@@ -118,19 +118,23 @@ static void distances_match_worked_examples(void **state)
 {
     const int8_t bytes[][2] = {{3, 0}, {0, 4}, {-128, -128}, {127, 127}};
     assert_near(distance_in((struct space){2, false, false, 256, false}, bytes[0], bytes[1]), 5.0 / 256, 0);
-    assert_near(distance_in((struct space){2, false, false, 1, false}, bytes[2], bytes[3]), 255 * sqrt(2), 1e-12);
+    assert_near(distance_in((struct space){2, false, false, 1, false}, bytes[2], bytes[3]), 255 * sqrt(2),
+                1e-12);
     assert_near(distance_in((struct space){2, false, true, 1, false}, bytes[2], bytes[3]), 2, 1e-6);
     const float floats[][2] = {{1.5F, 0}, {0, 2}, {3e38F, 3e38F}, {1e-44F, 0}};
     assert_near(distance_in((struct space){2, true, false, 1, false}, floats[0], floats[1]), 2.5, 0);
     assert_near(distance_in((struct space){2, true, true, 1, false}, floats[0], floats[1]), 1, 0);
-    assert_near(distance_in((struct space){2, true, true, 1, false}, floats[2], floats[3]), 1 - sqrt(0.5), 1e-6);
+    assert_near(distance_in((struct space){2, true, true, 1, false}, floats[2], floats[3]), 1 - sqrt(0.5),
+                1e-6);
 }
 
 static void rounded_sums_bound_the_cosine_closely(void **state)
 {
     struct random random = {3};
     for (int round = 0; round < 500; round++) {
-        struct space space = {.length = 1 + random_below(&random, round % 9 ? 8 : SPACE_LONGEST_ROUNDED), .floats = true, .cosine = true};
+        struct space space = {.length = 1 + random_below(&random, round % 9 ? 8 : SPACE_LONGEST_ROUNDED),
+                              .floats = true,
+                              .cosine = true};
         float pair[2 * SPACE_LONGEST_ROUNDED];
         for (size_t i = 0; i < space.length; i++) {
             pair[i] = (float)(random_unit(&random) - 0.5);
@@ -140,7 +144,8 @@ static void rounded_sums_bound_the_cosine_closely(void **state)
         space.rounded = true;
         uint8_t *bytes;
         assert_ok(space_prepare_all(&space, pair, 2, &bytes, NULL));
-        const double least = space_least_distance(&space, space_sum(&space, bytes, bytes + space_prepared_size(&space)));
+        const double least =
+            space_least_distance(&space, space_sum(&space, bytes, bytes + space_prepared_size(&space)));
         assert_true(least <= distance);
         assert_near(sqrt(2 * least), sqrt(2 * distance), 2.1 / 32);
         free(bytes);

@@ -8,7 +8,8 @@ static inline __m256i widen(const int8_t *values)
     return _mm256_cvtepi8_epi16(_mm_loadu_si128((const __m128i *)values));
 }
 
-/* Pins a value to its register, where GCC 12 would copy a running sum at every step, or load a value again. */
+/* Pins a value to its register, where GCC 12 would copy a running sum at every step, or load a value again.
+ */
 static inline __m256i pinned(__m256i value)
 {
     __asm__("" : "+x"(value));

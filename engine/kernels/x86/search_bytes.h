@@ -89,7 +89,8 @@ static void start_tile(const int8_t *queries, size_t query_stride, const struct 
             const __m256i values[2] = {pinned(stored[0]), pinned(stored[1])};
             for (size_t q = 0; q < TILE_QUERIES; q++)
                 for (size_t half = 0; half < 2; half++)
-                    tile[q][half] = add_products(tile[q][half], values[half], _mm256_set1_epi32(factors[q][pair]));
+                    tile[q][half] =
+                        add_products(tile[q][half], values[half], _mm256_set1_epi32(factors[q][pair]));
         }
         for (size_t q = 0; q < TILE_QUERIES; q++)
             for (size_t half = 0; half < 2; half++)
