@@ -6,6 +6,12 @@
 
 #include <math.h>
 #include <string.h>
+#include <sys/mman.h>
+
+enum {
+    HUGE_PAGE = 2 * 1024 * 1024,
+    PIECE = 64 * 1024
+};
 
 /* A stipple_parameters as members of a JSON object, from six values, and back as six columns. */
 #define PARAMETERS_IN                                                                                        \
@@ -141,23 +147,41 @@ static stipple_status open_data(struct store *store, int64_t id, bool to_write, 
     return result == SQLITE_OK ? STIPPLE_OK : store_fail(store, error);
 }
 
+/*
+ * Most of the time goes into touching fresh memory. So the data lands in huge pages where there are any, and
+ * SQLite's cache is emptied as it goes, to be filled again in the same place.
+ */
+static stipple_status read_data(struct store *store, sqlite3_blob *blob, void **data, size_t size,
+                                stipple_error *error)
+{
+    const size_t page = size < HUGE_PAGE / 4 ? sizeof(double) : HUGE_PAGE, room = (size / page + 1) * page;
+    uint8_t *bytes = aligned_alloc(page, room);
+    if (!bytes)
+        return FAIL_NO_MEMORY(error);
+    if (page == HUGE_PAGE)
+        madvise(bytes, room, MADV_HUGEPAGE);
+    for (size_t done = 0; done < size; done += PIECE) {
+        if (sqlite3_blob_read(blob, bytes + done, (int)size_min(PIECE, size - done), (int)done) !=
+            SQLITE_OK) {
+            free(bytes);
+            return store_fail(store, error);
+        }
+        sqlite3_db_release_memory(store->connection);
+    }
+    *data = bytes;
+    return STIPPLE_OK;
+}
+
 stipple_status store_get_model_data(struct store *store, int64_t id, struct text_list *labels, void **data,
                                     size_t *size, stipple_error *error)
 {
-    *data = NULL;
     TRY(read_texts(store_select(store, "SELECT label FROM model_labels WHERE model_id = ? ORDER BY class",
                                 ARGS(INTEGER(id)), error),
                    labels));
     sqlite3_blob *blob;
     TRY(open_data(store, id, false, &blob, error));
     *size = (size_t)sqlite3_blob_bytes(blob);
-    *data = array_new(*size, 1);
-    stipple_status status = *data ? STIPPLE_OK : FAIL_NO_MEMORY(error);
-    if (*data && sqlite3_blob_read(blob, *data, (int)*size, 0) != SQLITE_OK) {
-        status = store_fail(store, error);
-        free(*data);
-        *data = NULL;
-    }
+    const stipple_status status = read_data(store, blob, data, *size, error);
     sqlite3_blob_close(blob);
     return status;
 }
