@@ -1,107 +1,77 @@
 /*
- * Two kinds of query are rehearsed. Known ones are examples and edited copies that were held out of their
- * class's profile. Strangers are examples whose own class is hidden, judged as the nearest other class.
+ * No fixed threshold suits both objects on a table and products on shelves, so the reach is set from a
+ * rehearsal on the model's own examples.
  *
- * The reach admits most known queries. If that also admits many strangers, the classes are so alike that a
- * new one could not be told from them anyway, so the reach widens, and refuses only what is plainly
- * different. If instead the strangers are far off, the reach moves out towards them, since new views of an
- * object vary more than the examples do.
+ * If a reach that admits most known queries also admits many strangers, the classes shade into each other. A
+ * new class of that kind could not be told from them, so the reach is wide, and refuses what is plainly
+ * different. Otherwise the classes are distinct, and the reach is strict; but where the strangers are far off
+ * it moves out towards them, since new views of an object vary more than the examples do.
  */
 #include "classifier/calibrate.h"
 
 #include "base/memory.h"
-#include "classifier/profile.h"
-#include "classifier/scan.h"
+#include "classifier/rehearsal.h"
 
 #include <math.h>
 
 enum {
-    MOST_STRANGERS = 1200,
-    TRUSTED_CLASSES = 30 /* so many stand well for the strangers to come */
+    FEWEST_FOR_RIVALS = 8, /* classes; among fewer, hiding one changes the rivals too much */
+    TRUSTED_CLASSES = 30   /* so many stand well for the strangers to come */
 };
 
-#define MOST_KNOWN_REFUSED 0.10
-#define LEAST_KNOWN_REFUSED 0.02
-#define LENIENCE 0.2 /* the fall in known queries refused for each stranger admitted */
-#define STRANGERS_ADMITTED 0.03
-#define UNRELATED_RESIDUAL 0.3 /* about the least that unrelated objects leave */
+#define EDIT_WHITENING 0.6
 #define LEAST_SPREAD 0.002
 
-/* Strangenesses, in rising order once they are complete. */
-struct scores {
-    float *values;
-    size_t count;
+/* Shares of the rehearsed queries. */
+#define STRICTLY_KNOWN 0.94
+#define WIDELY_KNOWN 0.975
+#define MANY_STRANGERS 0.3
+#define FEW_STRANGERS 0.025
+
+/* The strangeness of the nearest unrelated objects, as a share of that of scrambled vectors. */
+#define UNRELATED_SHARE 0.2
+
+struct measuring {
+    const struct model *model;
+    double *values; /* room for one a query */
 };
 
-struct rehearsal {
-    const struct model *model;
-    const struct examples *examples;
-    struct scores strangers;
-};
+typedef double measure(const struct model *model, const struct evidence *evidence);
+
+static double rival_of(const struct model *model, const struct evidence *evidence)
+{
+    (void)model;
+    return evidence->rival;
+}
+
+static double angle_of(const struct model *model, const struct evidence *evidence)
+{
+    (void)model;
+    return evidence->angle;
+}
 
 static int by_value(const void *a, const void *b)
 {
-    const float left = *(const float *)a, right = *(const float *)b;
+    const double left = *(const double *)a, right = *(const double *)b;
     return (left > right) - (left < right);
 }
 
-/* Also drops the places that hold NAN. */
-static void sort_scores(struct scores *scores)
+/* NAN if there are no queries, which fmin and fmax then pass over. */
+static double quantile(const struct measuring *measuring, measure *value_of, const struct rehearsed *queries,
+                       double share)
 {
-    size_t kept = 0;
-    for (size_t i = 0; i < scores->count; i++)
-        if (!isnan(scores->values[i]))
-            scores->values[kept++] = scores->values[i];
-    scores->count = kept;
-    qsort(scores->values, kept, sizeof *scores->values, by_value);
+    for (size_t q = 0; q < queries->count; q++)
+        measuring->values[q] = value_of(measuring->model, &queries->items[q]);
+    qsort(measuring->values, queries->count, sizeof *measuring->values, by_value);
+    return queries->count ? measuring->values[lround(share * (double)(queries->count - 1))] : NAN;
 }
 
-static double quantile(const struct scores *scores, double share, double if_empty)
+static double share_within(const struct model *model, const struct rehearsed *queries, double reach)
 {
-    return scores->count ? scores->values[(size_t)(share * (double)(scores->count - 1) + 0.5)] : if_empty;
-}
-
-static double share_within(const struct scores *scores, double reach)
-{
-    size_t within = 0;
-    while (within < scores->count && scores->values[within] <= reach)
-        within++;
-    return scores->count ? (double)within / (double)scores->count : NAN;
-}
-
-/* Classes that hold the very same picture are hidden too. */
-static float stranger_score(const struct scan *scan, uint32_t own)
-{
-    uint32_t nearest = own, least = SCAN_ABSENT;
-    for (uint32_t c = 0; c < scan->model->header->class_count; c++)
-        if (c != own && scan->class_distances[c] > 0 && scan->class_distances[c] < least) {
-            least = scan->class_distances[c];
-            nearest = c;
-        }
-    return nearest == own ? NAN : (float)scan_strangeness(scan, nearest);
-}
-
-static stipple_status rehearse_batch(void *context, size_t batch, unsigned worker, stipple_error *error)
-{
-    (void)worker;
-    const struct rehearsal *rehearsal = context;
-    const struct examples *examples = rehearsal->examples;
-    const size_t total = rehearsal->strangers.count, first = batch * SCAN_BATCH;
-    struct examples drawn = examples_like(examples);
-    struct scan scan;
-    stipple_status status = scan_create(&scan, rehearsal->model, SCAN_BATCH, error);
-    for (size_t i = first; i < size_min(first + SCAN_BATCH, total) && status == STIPPLE_OK; i++)
-        status = examples_copy(&drawn, examples, evenly_spaced(i, total, examples->count), error);
-    if (status == STIPPLE_OK) {
-        scan_load(&scan, drawn.vectors, drawn.count);
-        for (size_t i = 0; i < drawn.count; i++) {
-            scan_focus(&scan, i, false);
-            rehearsal->strangers.values[first + i] = stranger_score(&scan, drawn.items[i].class_index);
-        }
-    }
-    scan_release(&scan);
-    examples_release(&drawn);
-    return status;
+    double within = 0;
+    for (size_t q = 0; q < queries->count; q++)
+        within += strangeness(model, &queries->items[q]) <= reach;
+    return queries->count ? within / (double)queries->count : NAN;
 }
 
 static double typical_spread(const struct model *model)
@@ -114,57 +84,66 @@ static double typical_spread(const struct model *model)
     return fmax(sum / fmax(classes, 1), LEAST_SPREAD);
 }
 
-static double choose_reach(const struct model *model, const struct scores *known,
-                           const struct scores *strangers)
+/* Also chooses the evidence that strangeness is to use. */
+static double choose_reach(const struct measuring *measuring, const struct rehearsal *rehearsal)
 {
-    const double strict = quantile(known, 1 - MOST_KNOWN_REFUSED, 0);
-    const double admitted = strangers->count ? share_within(strangers, strict) : 0;
-    const double refused = fmax(MOST_KNOWN_REFUSED - LENIENCE * admitted, LEAST_KNOWN_REFUSED);
-
-    const double trust = fmin((double)model->header->class_count / TRUSTED_CLASSES, 1);
-    const double unrelated =
-        UNRELATED_RESIDUAL * (1 + trust) / (1.5 * model->header->calibration.typical_spread);
-    const double clear_of_strangers = fmin(quantile(strangers, STRANGERS_ADMITTED, INFINITY), unrelated);
-    return fmax(fmax(quantile(known, 1 - refused, 0), clear_of_strangers), LEAST_SPREAD);
-}
-
-static stipple_status set_reach(struct rehearsal *rehearsal, struct scores *known, const struct work *work,
-                                struct gate_report *report, stipple_error *error)
-{
-    const struct model *model = rehearsal->model;
+    const struct model *model = measuring->model;
+    const struct rehearsed *known = &rehearsal->known, *strangers = &rehearsal->strangers;
     struct calibration *calibration = &model->header->calibration;
     calibration->typical_spread = typical_spread(model);
-    for (size_t i = 0; i < known->count; i++)
-        known->values[i] =
-            (float)profile_strangeness(model, (uint32_t)(i / model->header->profile_rows), known->values[i]);
-    sort_scores(known);
+    if (share_within(model, strangers, quantile(measuring, strangeness, known, STRICTLY_KNOWN)) >
+        MANY_STRANGERS) {
+        calibration->typical_angle = quantile(measuring, angle_of, known, 0.5);
+        return quantile(measuring, strangeness, known, WIDELY_KNOWN);
+    }
+    if (model->header->class_count >= FEWEST_FOR_RIVALS && known->count)
+        calibration->typical_rival = quantile(measuring, rival_of, known, 0.5);
+    const double trust = fmin((double)model->header->class_count / TRUSTED_CLASSES, 1);
+    const double farthest =
+        UNRELATED_SHARE * (1 + trust / 2) * quantile(measuring, strangeness, &rehearsal->scrambled, 0.5);
+    return fmax(quantile(measuring, strangeness, known, STRICTLY_KNOWN),
+                fmin(quantile(measuring, strangeness, strangers, FEW_STRANGERS), farthest));
+}
 
-    const size_t batches = (rehearsal->strangers.count + SCAN_BATCH - 1) / SCAN_BATCH;
-    TRY(parallel_for(work->threads, batches, rehearse_batch, rehearsal, error));
-    sort_scores(&rehearsal->strangers);
-
-    calibration->reach = choose_reach(model, known, &rehearsal->strangers);
-    report->known_accepted = share_within(known, calibration->reach);
-    report->strangers_refused = 1 - share_within(&rehearsal->strangers, calibration->reach);
+static stipple_status set_reach(const struct model *model, const struct rehearsal *rehearsal,
+                                struct gate_report *report, stipple_error *error)
+{
+    const struct measuring measuring = {
+        model, array_new(rehearsal->known.count + rehearsal->strangers.count + rehearsal->scrambled.count,
+                         sizeof(double))};
+    if (!measuring.values)
+        return FAIL_NO_MEMORY(error);
+    const double reach = fmax(choose_reach(&measuring, rehearsal), LEAST_SPREAD);
+    free(measuring.values);
+    model->header->calibration.reach = reach;
+    report->known_accepted = share_within(model, &rehearsal->known, reach);
+    report->strangers_refused = 1 - share_within(model, &rehearsal->strangers, reach);
     return STIPPLE_OK;
 }
 
 stipple_status calibrate(const struct model *model, const struct examples *examples,
-                         const struct examples *edited, const struct calibration *established,
+                         const struct examples *edited, const struct model *established,
                          const struct work *work, struct gate_report *report, stipple_error *error)
 {
+    struct model_header *header = model->header;
     *report = (struct gate_report){NAN, NAN};
-    const size_t places = (size_t)model->header->class_count * model->header->profile_rows;
-    struct scores known = {array_new(places, sizeof(float)), places};
-    if (!known.values)
+    if (header->profiles_whitened && established)
+        whitening_copy(&model->profile_whitening, &established->profile_whitening);
+    else if (header->profiles_whitened)
+        TRY(whitening_fit_edits(&model->profile_whitening, examples, edited, EDIT_WHITENING, error));
+
+    struct held_out *held = array_zeroed(header->class_count, header->profile_rows * sizeof *held);
+    if (!held)
         return FAIL_NO_MEMORY(error);
-    float strangers[MOST_STRANGERS];
-    struct rehearsal rehearsal = {model, examples, {strangers, size_min(examples->count, MOST_STRANGERS)}};
-    stipple_status status = profiles_fit(model, examples, edited, work, known.values, error);
-    if (status == STIPPLE_OK && established)
-        model->header->calibration = *established;
+    struct rehearsal rehearsal = {0};
+    stipple_status status = profiles_fit(model, examples, edited, work, held, error);
+    if (established)
+        header->calibration = established->header->calibration;
     else if (status == STIPPLE_OK)
-        status = set_reach(&rehearsal, &known, work, report, error);
-    free(known.values);
+        status = rehearse(model, examples, held, work->threads, &rehearsal, error);
+    if (status == STIPPLE_OK && !established)
+        status = set_reach(model, &rehearsal, report, error);
+    rehearsal_release(&rehearsal);
+    free(held);
     return status;
 }

@@ -13,10 +13,10 @@ struct gate_report {
 
 /*
  * Fits the profiles of a model that has room for them, and sets its reach. If `established` is not NULL, its
- * reach is taken over, for a supplement whose few examples could not set one as well.
+ * reach and whitening are taken over, for a supplement whose few examples could not set them as well.
  */
 stipple_status calibrate(const struct model *model, const struct examples *examples,
-                         const struct examples *edited, const struct calibration *established,
+                         const struct examples *edited, const struct model *established,
                          const struct work *work, struct gate_report *report, stipple_error *error);
 
 #endif

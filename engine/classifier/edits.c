@@ -3,6 +3,8 @@
 #include "base/memory.h"
 #include "base/random.h"
 
+#include <string.h>
+
 enum {
     FRACTION_BITS = 16,
     ONE = 1 << FRACTION_BITS
@@ -30,66 +32,93 @@ static struct warp random_turn(struct random *random)
 
 static struct warp random_framing(struct random *random)
 {
-    struct warp warp = {.cosine = between(random, 0.75, 1.1)};
+    struct warp warp = {.cosine = between(random, 0.8, 1.1)};
     for (size_t axis = 0; axis < 2; axis++)
-        warp.shift[axis] = between(random, -0.08, 0.08);
+        warp.shift[axis] = between(random, -0.05, 0.05);
     return warp;
 }
 
-static size_t clamp(int64_t place, uint32_t side)
+/* A pixel's three values, 21 bits apart, so that one multiplication scales them all. */
+static uint64_t spread_out(const uint8_t *pixel)
 {
-    return place < 0 ? 0 : size_min((size_t)(place >> FRACTION_BITS), side - 1);
+    return pixel[0] | (uint64_t)pixel[1] << 21 | (uint64_t)pixel[2] << 42;
 }
 
-/* Bilinear, with the border's pixels repeated outwards. */
-static void sample(const struct image *image, int64_t x, int64_t y, uint8_t *pixel)
+/* Bilinear, in 64ths of a pixel. */
+static void sample(const uint8_t *above, size_t row_size, uint32_t x, uint32_t y, uint8_t *pixel)
 {
-    const size_t left = 3 * clamp(x, image->width), right = 3 * clamp(x + ONE, image->width);
-    const uint8_t *above = image->rgb + clamp(y, image->height) * image->width * 3;
-    const uint8_t *below = image->rgb + clamp(y + ONE, image->height) * image->width * 3;
-    const uint32_t across = (uint32_t)x >> 8 & 255, down = (uint32_t)y >> 8 & 255;
-    for (size_t channel = 0; channel < 3; channel++) {
-        const uint32_t top = above[left + channel] * (256 - across) + above[right + channel] * across;
-        const uint32_t bottom = below[left + channel] * (256 - across) + below[right + channel] * across;
-        pixel[channel] = (uint8_t)((top * (256 - down) + bottom * down + ONE / 2) / ONE);
+    const uint64_t across = x >> (FRACTION_BITS - 6) & 63, down = y >> (FRACTION_BITS - 6) & 63;
+    const uint64_t top = spread_out(above) * (64 - across) + spread_out(above + 3) * across;
+    const uint64_t bottom =
+        spread_out(above + row_size) * (64 - across) + spread_out(above + row_size + 3) * across;
+    const uint64_t blend = top * (64 - down) + bottom * down + spread_out((const uint8_t[]){1, 1, 1}) * 2048;
+    for (size_t channel = 0; channel < 3; channel++)
+        pixel[channel] = (uint8_t)(blend >> (21 * channel + 12));
+}
+
+/* What comes into view from outside is taken to be more of the background, as the corners show it. */
+static void guess_background(const struct image *image, uint8_t *colour)
+{
+    const size_t right = 3 * (size_t)(image->width - 1),
+                 bottom = 3 * (size_t)image->width * (image->height - 1);
+    for (const uint8_t *top = image->rgb; top < image->rgb + 3; top++)
+        *colour++ = (uint8_t)((top[0] + top[right] + top[bottom] + top[bottom + right] + 2) / 4);
+}
+
+static void apply_warp(const struct image *image, struct warp warp, struct image *square)
+{
+    const double sides[] = {image->width, image->height};
+    const double turn[2][2] = {{warp.cosine, -warp.sine}, {warp.sine, warp.cosine}};
+    int64_t steps[2][2], starts[2];
+    for (size_t axis = 0; axis < 2; axis++) {
+        for (size_t along = 0; along < 2; along++)
+            steps[axis][along] = (int64_t)(ONE * turn[axis][along] * sides[along] / SQUARE_SIDE);
+        starts[axis] = (int64_t)(ONE * (sides[axis] * (0.5 + warp.shift[axis]) - 0.5)) -
+                       (steps[axis][0] + steps[axis][1]) * (SQUARE_SIDE - 1) / 2;
     }
+    uint8_t background[3], *pixel = square->rgb;
+    guess_background(image, background);
+    const uint8_t *const rgb = image->rgb;
+    const size_t row_size = 3 * (size_t)image->width;
+    const uint64_t last_x = (uint64_t)(image->width - 1) * ONE, last_y = (uint64_t)(image->height - 1) * ONE;
+    for (int64_t row = 0; row < SQUARE_SIDE; row++)
+        for (int64_t column = 0; column < SQUARE_SIDE; column++, pixel += 3) {
+            const uint64_t x = (uint64_t)(starts[0] + column * steps[0][0] + row * steps[0][1]);
+            const uint64_t y = (uint64_t)(starts[1] + column * steps[1][0] + row * steps[1][1]);
+            if (x < last_x && y < last_y)
+                sample(rgb + y / ONE * row_size + x / ONE * 3, row_size, (uint32_t)x, (uint32_t)y, pixel);
+            else
+                memcpy(pixel, background, sizeof background);
+        }
 }
 
-static void apply_warp(const struct image *image, struct warp warp, struct image *edited)
+/* A lamp or a blue sky trades red against blue, by up to `most_warmth`. */
+static void relight(struct random *random, double most_warmth, struct image *square)
 {
-    const double middle_x = (image->width - 1) / 2., middle_y = (image->height - 1) / 2.;
-    const int64_t cosine = (int64_t)(warp.cosine * ONE), sine = (int64_t)(warp.sine * ONE);
-    const int64_t start_x =
-        (int64_t)(ONE * middle_x * (1 + 2 * warp.shift[0] - warp.cosine) + ONE * middle_y * warp.sine);
-    const int64_t start_y =
-        (int64_t)(ONE * middle_y * (1 + 2 * warp.shift[1] - warp.cosine) - ONE * middle_x * warp.sine);
-    uint8_t *pixel = edited->rgb;
-    for (int64_t y = 0; y < image->height; y++)
-        for (int64_t x = 0; x < image->width; x++, pixel += 3)
-            sample(image, start_x + x * cosine - y * sine, start_y + x * sine + y * cosine, pixel);
-}
-
-static void relight(const struct image *image, struct random *random, struct image *edited)
-{
-    const double gain = between(random, 0.55, 1.4);
-    const size_t size = (size_t)image->width * image->height * 3;
+    const double gain = between(random, 0.55, 1.4), warmth = between(random, -most_warmth, most_warmth);
+    uint8_t levels[3][256];
     for (size_t channel = 0; channel < 3; channel++) {
-        const double tint = channel == 1 ? 1 : between(random, 0.88, 1.12);
+        const double tint = channel == 1 ? 1 : between(random, 0.89, 1.11) + (channel ? -warmth : warmth);
         const size_t factor = (size_t)(gain * tint * 256);
-        for (size_t i = channel; i < size; i += 3)
-            edited->rgb[i] = (uint8_t)size_min((image->rgb[i] * factor + 128) / 256, UINT8_MAX);
+        for (size_t level = 0; level < 256; level++)
+            levels[channel][level] = (uint8_t)size_min((level * factor + 128) / 256, UINT8_MAX);
     }
+    uint8_t *pixel = square->rgb;
+    for (size_t i = 0; i < (size_t)SQUARE_SIDE * SQUARE_SIDE; i++, pixel += 3)
+        for (size_t channel = 0; channel < 3; channel++)
+            pixel[channel] = levels[channel][pixel[channel]];
 }
 
 stipple_status edit_image(const struct image *image, uint64_t seed, struct image *edited,
                           stipple_error *error)
 {
-    TRY(image_create(edited, image->width, image->height, error));
     struct random random = {seed};
-    const uint32_t kind = random_below(&random, 4);
-    if (kind < 2)
-        relight(image, &random, edited);
-    else
-        apply_warp(image, kind == 2 ? random_turn(&random) : random_framing(&random), edited);
+    if (seed % 2 == 0) {
+        TRY(image_resize(image, SQUARE_SIDE, SQUARE_SIDE, edited, error));
+        relight(&random, seed % 4 ? 0.2 : 0, edited);
+    } else {
+        TRY(image_create(edited, SQUARE_SIDE, SQUARE_SIDE, error));
+        apply_warp(image, seed % 8 == 7 ? random_framing(&random) : random_turn(&random), edited);
+    }
     return STIPPLE_OK;
 }

@@ -4,7 +4,10 @@
 
 #include "image/image.h"
 
-/* Creates a copy that is turned, lit otherwise or framed otherwise, as the seed decides. */
+/*
+ * Creates a copy that is lit otherwise, turned or framed otherwise, already squeezed into the descriptors'
+ * square. Consecutive seeds take turns at those kinds of edit.
+ */
 stipple_status edit_image(const struct image *image, uint64_t seed, struct image *edited,
                           stipple_error *error);
 

@@ -10,7 +10,6 @@
 #include "classifier/solver.h"
 
 #include <math.h>
-#include <string.h>
 
 enum {
     MOST_WIDE_WEIGHTS = 16000000,
@@ -207,6 +206,7 @@ stipple_status model_fit(const struct examples *examples, const struct examples 
         .weight_size = weight_size(examples, settings),
         .whitened = whitened,
         .profile_rows = settings->profile_rows,
+        .profiles_whitened = settings->profiles_whitened,
         .unit = examples->unit,
         .kernel = settings->kernel,
         .calibration = {.reach = 1, .typical_spread = 1, .sharpness = USUAL_SHARPNESS},
@@ -215,12 +215,10 @@ stipple_status model_fit(const struct examples *examples, const struct examples 
     TRY(model_create(model, &header, error));
 
     stipple_status status = STIPPLE_OK;
-    if (borrowed) {
-        memcpy(model->whitening.scales, borrowed->scales, borrowed->length * sizeof *borrowed->scales);
-        memcpy(model->whitening.matrix, borrowed->matrix, borrowed->length * borrowed->length);
-    } else if (whitened) {
-        status = whitening_fit(&model->whitening, examples, edited, settings->whitening, error);
-    }
+    if (borrowed)
+        whitening_copy(&model->whitening, borrowed);
+    else if (whitened)
+        status = whitening_fit_classes(&model->whitening, examples, edited, settings->whitening, error);
     if (status == STIPPLE_OK)
         status = store_examples(model, examples, error);
     if (status == STIPPLE_OK && header.weight_size)

@@ -10,7 +10,8 @@ struct fit_settings {
     double cost;
     double whitening;                           /* its strength, or 0 for none */
     const struct whitening *borrowed_whitening; /* copied in place of fitting one; may be NULL */
-    uint32_t profile_rows;                      /* room to leave for profiles_fit */
+    uint32_t profile_rows;                      /* room to leave for calibrate */
+    bool profiles_whitened;                     /* likewise */
     bool neighbours_only;                       /* solve no SVM */
     bool balanced;                              /* weigh each class's errors by the inverse of its size */
 };

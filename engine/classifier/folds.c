@@ -8,6 +8,8 @@ enum {
     MOST_CLASSES = 100,
     MOST_EXAMPLES = 3000,
     MOST_OF_A_CLASS = 300,
+
+    BURST = 10, /* about the photos that are taken together */
     NO_FOLD = FOLD_COUNT
 };
 
@@ -17,8 +19,10 @@ struct sampled_class {
     uint32_t index; /* in the sample, or LEFT_OUT */
     uint32_t size;
     uint32_t taken;
-    uint32_t groups_dealt;
-    uint32_t folds_seen; /* a bit for each */
+    uint32_t anchor_count;
+    const struct card *anchors[MOST_OF_A_CLASS / BURST];
+    uint32_t drawn;
+    uint32_t dealt[FOLD_COUNT]; /* examples in each fold */
 };
 
 /* An example or an edited copy. Sorting by key shuffles the groups, and keeps each together. */
@@ -76,13 +80,49 @@ static void draw_cards(struct dealing *dealing, uint32_t seed)
             struct sampled_class *sampled = &dealing->classes[example->class_index];
             const bool is_due = is_edit || (uint64_t)sampled->taken++ * most % sampled->size < most;
             struct random random = {(uint64_t)example->group ^ (uint64_t)seed << 32};
-            if (sampled->index != LEFT_OUT && is_due)
-                dealing->cards[dealing->card_count++] = (struct card){random_next(&random), e, is_edit, 0};
+            if (sampled->index == LEFT_OUT || !is_due)
+                continue;
+            dealing->cards[dealing->card_count++] = (struct card){random_next(&random), e, is_edit, 0};
+            sampled->drawn += !is_edit;
         }
     qsort(dealing->cards, dealing->card_count, sizeof *dealing->cards, by_key);
 }
 
-/* Each class deals its groups round the folds. Classes start at different folds, to keep those even. */
+static uint32_t squared_distance(const struct dealing *dealing, const struct card *a, const struct card *b)
+{
+    const int8_t *left = examples_vector(dealing->sets[a->is_edit], a->index);
+    const int8_t *right = examples_vector(dealing->sets[b->is_edit], b->index);
+    uint32_t sum = 0;
+    for (size_t i = 0; i < dealing->sets[0]->length; i++)
+        sum += (uint32_t)((left[i] - right[i]) * (left[i] - right[i]));
+    return sum;
+}
+
+/*
+ * A class deals its first few groups round the folds, and every later one joins the nearest of those, until
+ * that holds half of the class. People take photos in bursts, and a fold that split a burst would be far
+ * easier than the photos still to come.
+ */
+static uint8_t choose_fold(const struct dealing *dealing, struct sampled_class *sampled,
+                           const struct card *card)
+{
+    const size_t anchors = size_max(sampled->drawn / BURST, FOLD_COUNT);
+    if (sampled->anchor_count < anchors && (!card->is_edit || !sampled->anchor_count)) {
+        sampled->anchors[sampled->anchor_count] = card;
+        return (uint8_t)((sampled->index + sampled->anchor_count++) % FOLD_COUNT);
+    }
+    uint32_t least = UINT32_MAX;
+    uint8_t fold = 0;
+    for (size_t a = 0; a < sampled->anchor_count; a++) {
+        const uint32_t distance = squared_distance(dealing, card, sampled->anchors[a]);
+        if (distance < least && 2 * sampled->dealt[sampled->anchors[a]->fold] <= sampled->drawn) {
+            least = distance;
+            fold = sampled->anchors[a]->fold;
+        }
+    }
+    return fold;
+}
+
 static void deal(const struct dealing *dealing)
 {
     for (size_t i = 0; i < dealing->card_count; i++) {
@@ -91,14 +131,13 @@ static void deal(const struct dealing *dealing)
         if (i > 0 && card[-1].key == card->key)
             card->fold = card[-1].fold;
         else
-            card->fold = (uint8_t)((sampled->index + sampled->groups_dealt++) % FOLD_COUNT);
-        if (!card->is_edit)
-            sampled->folds_seen |= 1u << card->fold;
+            card->fold = choose_fold(dealing, sampled, card);
+        sampled->dealt[card->fold] += !card->is_edit;
     }
     for (size_t i = 0; i < dealing->card_count; i++) {
         struct card *card = &dealing->cards[i];
-        const uint32_t seen = class_of(dealing, card)->folds_seen;
-        if ((seen & (seen - 1)) == 0)
+        const struct sampled_class *sampled = class_of(dealing, card);
+        if (sampled->dealt[card->fold] == sampled->drawn)
             card->fold = card->is_edit ? (uint8_t)(i % FOLD_COUNT) : NO_FOLD;
     }
 }

@@ -22,21 +22,26 @@ static void *place(struct layout *layout, uint64_t count, size_t item_size)
     return start;
 }
 
+static struct whitening place_whitening(struct layout *layout, size_t length)
+{
+    float *scales = place(layout, length, sizeof *scales);
+    return (struct whitening){length, scales, place(layout, length, length)};
+}
+
 /* Points the arrays into the block, and gives its size. The counts are small enough not to overflow. */
 static uint64_t lay_out(struct model *model, const struct model_header *header, void *block)
 {
     const uint64_t examples = header->example_count, classes = header->class_count;
     const uint64_t rivals = header->weight_size ? classes - 1 : 0;
-    const uint64_t axes = header->whitened ? header->length : 0;
+
     struct layout layout = {block, 0};
     model->header = place(&layout, 1, sizeof *header);
     model->images = place(&layout, examples, sizeof *model->images);
     model->rules = place(&layout, classes * rivals / 2, sizeof *model->rules);
     model->starts = place(&layout, classes + 1, sizeof *model->starts);
     model->norms = place(&layout, examples, sizeof *model->norms);
-    model->whitening.length = (size_t)axes;
-    model->whitening.scales = place(&layout, axes, sizeof *model->whitening.scales);
-    model->whitening.matrix = place(&layout, axes, header->length);
+    model->whitening = place_whitening(&layout, header->whitened ? header->length : 0);
+    model->profile_whitening = place_whitening(&layout, header->profiles_whitened ? header->length : 0);
     model->spreads = place(&layout, classes, sizeof *model->spreads);
     model->profile_axes = place(&layout, classes * header->profile_rows, sizeof *model->profile_axes);
     model->profiles = place(&layout, classes * header->profile_rows, header->length);
@@ -52,7 +57,7 @@ static bool shape_is_valid(const struct model_header *header)
            header->class_count <= STIPPLE_MAX_MODEL_BYTES &&
            header->example_count <= STIPPLE_MAX_MODEL_BYTES && header->weight_size <= 2 &&
            header->profile_rows <= PROFILE_MAX_ROWS &&
-           (!header->whitened || header->length <= WHITENING_MAX_LENGTH);
+           (!(header->whitened || header->profiles_whitened) || header->length <= WHITENING_MAX_LENGTH);
 }
 
 stipple_status model_create(struct model *model, const struct model_header *header, stipple_error *error)
@@ -111,7 +116,7 @@ void model_release(struct model *model)
 void model_inputs(const struct model *model, const int8_t *vectors, size_t count, int8_t *inputs)
 {
     if (model->header->whitened)
-        whitening_apply(&model->whitening, vectors, count, inputs);
+        whitening_apply(&model->whitening, vectors, count, model_input_unit(model->header), inputs);
     else
         memcpy(inputs, vectors, count * model->header->length);
 }

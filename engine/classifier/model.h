@@ -11,11 +11,14 @@
 
 #define PROFILE_MAX_ROWS 65
 
-/* Turns strangeness (see profile.h) and margins into confidence. */
+/* Turns evidence (see strangeness.h) and margins into confidence. */
 struct calibration {
-    double reach;          /* the strangeness at which a query is as likely unknown as known */
+    double reach; /* the strangeness at which a query is as likely unknown as known */
+
     double typical_spread; /* the mean of the classes' spreads */
-    double sharpness;      /* the log odds that one unit of margin gives a class over its rival */
+    double typical_rival;  /* these two are 0 where that evidence is not used */
+    double typical_angle;
+    double sharpness; /* the log odds that one unit of margin gives a class over its rival */
 };
 
 struct model_header {
@@ -26,7 +29,7 @@ struct model_header {
     uint32_t weight_size; /* 1 or 2 bytes; 0 if there is no SVM, and the nearest example decides */
     uint32_t whitened;
     uint32_t profile_rows; /* of each class; 0 if the model knows no unknown */
-    uint32_t reserved;
+    uint32_t profiles_whitened;
     double unit; /* the length of a typical vector, before whitening */
     struct kernel kernel;
     struct calibration calibration;
@@ -47,12 +50,13 @@ struct profile_axis {
 struct model {
     struct model_header *header; /* the start of the block, which the model owns */
     size_t size;
-    int64_t *images;         /* of each example; examples are in order of class, then of image */
-    struct pair_rule *rules; /* for classes (0, 1), (0, 2) ... (1, 2) ... */
-    uint32_t *starts;        /* each class's first example, and then the example count */
-    uint32_t *norms;         /* squared, of each input */
-    struct whitening whitening;
-    float *spreads; /* of each class */
+    int64_t *images;                    /* of each example; examples are in order of class, then of image */
+    struct pair_rule *rules;            /* for classes (0, 1), (0, 2) ... (1, 2) ... */
+    uint32_t *starts;                   /* each class's first example, and then the example count */
+    uint32_t *norms;                    /* squared, of each input */
+    struct whitening whitening;         /* makes vectors into inputs */
+    struct whitening profile_whitening; /* makes vectors into what the profiles describe */
+    float *spreads;                     /* of each class */
     struct profile_axis *profile_axes;
     int8_t *profiles; /* for each class, its centre and then its directions */
     void *weights;    /* for each class, for each other class, for each example: alpha in steps */

@@ -7,6 +7,7 @@
 
 #include "base/memory.h"
 #include "base/parallel.h"
+#include "classifier/strangeness.h"
 
 #include <math.h>
 
@@ -28,16 +29,20 @@ static double relative_strangeness(const struct judge *judge, uint32_t class_ind
         const struct model_header *header = scan->model->header;
         if (!header->profile_rows)
             return 0;
-        if (class_index < header->class_count && scan->class_distances[class_index] != SCAN_ABSENT)
-            least = fmin(least, scan_strangeness(scan, class_index) / header->calibration.reach);
+        if (class_index >= header->class_count || scan->class_distances[class_index] == SCAN_ABSENT)
+            continue;
+        const struct evidence evidence =
+            evidence_gather(scan, class_index, judge->distances, judge->class_count);
+        least = fmin(least, strangeness(scan->model, &evidence) / header->calibration.reach);
     }
     return least;
 }
 
 static void rank_candidates(const struct judge *judge, uint32_t winner, struct verdict *verdict)
 {
-    const double *margins = judge->margins;
     const double sharpness = judge->scans[0].model->header->calibration.sharpness;
+    const double *margins = judge->margins;
+
     struct candidate *candidates = verdict->candidates;
     candidates[verdict->candidate_count++].class_index = winner;
     double total = 1;
@@ -99,9 +104,9 @@ static void give_verdict(struct judge *judge, size_t query, struct verdict *verd
     const uint32_t winner = judge_decide(judge, query);
     if (winner == NO_CLASS)
         return;
-    const double strangeness = relative_strangeness(judge, winner);
-    verdict->is_known = strangeness <= 1;
-    verdict->familiarity = 1 / (1 + pow(strangeness, 8));
+    const double share = relative_strangeness(judge, winner);
+    verdict->is_known = share <= 1;
+    verdict->familiarity = 1 / (1 + pow(share, 8));
     rank_candidates(judge, winner, verdict);
     find_nearest(judge, verdict);
 }

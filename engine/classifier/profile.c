@@ -9,7 +9,8 @@
  * and in no others. The class's spread is the mean residual of examples that were held out: a plain can is
  * held to a tighter standard than a toy that looks different from every side.
  *
- * Departures: one hull a class rather than one a query, and P is rounded to bytes.
+ * Departures: one hull a class rather than one a query; P is rounded to bytes; and vectors are first whitened
+ * against the edits, so that what light and turning do to the other classes is forgiven in this one too.
  */
 #include "classifier/profile.h"
 
@@ -30,6 +31,8 @@ _Static_assert(MOST + 1 == PROFILE_MAX_ROWS, "a centre, and a direction for each
 #define RIDGE_OF_UNIT 0.01
 #define RIDGE_OF_VARIANCE 0.15
 
+#define LEAST_ANGLE 1e-3
+
 struct sorted {
     const struct examples *examples;
     uint32_t *starts;
@@ -39,7 +42,7 @@ struct sorted {
 struct profiling {
     const struct model *model;
     struct sorted sets[2]; /* the examples, and the edited copies */
-    float *residuals;
+    struct held_out *held;
 };
 
 /* The members of one class's profile. */
@@ -47,6 +50,7 @@ struct sample {
     size_t count;
     size_t length;
     struct example members[MOST];
+    const int8_t *originals[MOST]; /* before whitening */
     uint8_t folds[MOST];
     int32_t dots[MOST * MOST];
     double factor[MOST * MOST];
@@ -98,13 +102,22 @@ uint32_t profile_rows_needed(const struct examples *examples, const struct examp
     return (uint32_t)rows;
 }
 
-static void draw_members(struct sample *sample, const struct sorted *sorted, size_t class_index)
+static void whiten(const struct model *model, const int8_t *vector, int8_t *whitened)
+{
+    if (model->header->profiles_whitened)
+        whitening_apply(&model->profile_whitening, vector, 1, 0, whitened);
+    else
+        memcpy(whitened, vector, model->header->length);
+}
+
+static void draw_members(const struct model *model, struct sample *sample, const struct sorted *sorted,
+                         size_t class_index)
 {
     const size_t size = class_size(sorted, class_index), picks = size_min(size, PROFILE_SAMPLE);
     for (size_t pick = 0; pick < picks; pick++) {
         const size_t e = sorted->order[sorted->starts[class_index] + evenly_spaced(pick, picks, size)];
-        memcpy(sample->vectors + sample->count * sample->length, examples_vector(sorted->examples, e),
-               sample->length);
+        sample->originals[sample->count] = examples_vector(sorted->examples, e);
+        whiten(model, sample->originals[sample->count], sample->vectors + sample->count * sample->length);
         sample->members[sample->count++] = sorted->examples->items[e];
     }
 }
@@ -146,7 +159,7 @@ static double dot(const struct sample *sample, size_t i, size_t j)
 }
 
 /* A large constant in every product leaves the centre free, as if the others were centred on their own. */
-static void hold_out(struct sample *sample, size_t fold, double unit_squared, float *residuals)
+static void hold_out(struct sample *sample, size_t fold, double unit_squared, struct held_out *results)
 {
     const double constant = 1000 * unit_squared;
     size_t others[MOST], count = 0;
@@ -169,7 +182,7 @@ static void hold_out(struct sample *sample, size_t fold, double unit_squared, fl
         cholesky_solve(sample->factor, count, 0, along);
         for (size_t i = 0; i < count; i++)
             residual -= along[i] * along[i];
-        residuals[held] = (float)(fmax(residual, 0) / unit_squared);
+        results[held] = (struct held_out){sample->originals[held], (float)(fmax(residual, 0) / unit_squared)};
     }
 }
 
@@ -220,7 +233,8 @@ static void store_profile(const struct model *model, size_t class_index, struct 
         axes[row].shift = axes[row].scale * (float)dots[row];
 }
 
-static void fit_sample(const struct model *model, size_t class_index, struct sample *sample, float *residuals)
+static void fit_sample(const struct model *model, size_t class_index, struct sample *sample,
+                       struct held_out *held)
 {
     const double unit_squared = model->header->unit * model->header->unit;
     kernels_get()->vector->dots(sample->vectors, sample->count, sample->vectors, sample->count,
@@ -229,9 +243,9 @@ static void fit_sample(const struct model *model, size_t class_index, struct sam
     store_profile(model, class_index, sample);
     assign_folds(sample);
     for (size_t fold = 0; fold < FOLDS; fold++)
-        hold_out(sample, fold, unit_squared, residuals);
-    for (size_t i = 0; sample->count > 1 && i < sample->count; i++)
-        model->spreads[class_index] += residuals[i] / (float)sample->count;
+        hold_out(sample, fold, unit_squared, held);
+    for (size_t i = 0; i < sample->count; i++)
+        model->spreads[class_index] += held[i].residual / (float)sample->count;
 }
 
 static stipple_status fit_class(void *context, size_t class_index, unsigned worker, stipple_error *error)
@@ -239,9 +253,7 @@ static stipple_status fit_class(void *context, size_t class_index, unsigned work
     (void)worker;
     const struct profiling *profiling = context;
     const size_t rows = profiling->model->header->profile_rows, length = profiling->model->header->length;
-    float *residuals = profiling->residuals + class_index * rows;
-    for (size_t i = 0; i < rows; i++)
-        residuals[i] = NAN;
+
     if (class_size(&profiling->sets[0], class_index) == 0)
         return STIPPLE_OK;
 
@@ -253,9 +265,9 @@ static stipple_status fit_class(void *context, size_t class_index, unsigned work
         sample->length = length;
         sample->vectors = vectors;
         sample->directions = directions;
-        draw_members(sample, &profiling->sets[0], class_index);
-        draw_members(sample, &profiling->sets[1], class_index);
-        fit_sample(profiling->model, class_index, sample, residuals);
+        draw_members(profiling->model, sample, &profiling->sets[0], class_index);
+        draw_members(profiling->model, sample, &profiling->sets[1], class_index);
+        fit_sample(profiling->model, class_index, sample, profiling->held + class_index * rows);
     }
     free(sample);
     free(vectors);
@@ -264,10 +276,10 @@ static stipple_status fit_class(void *context, size_t class_index, unsigned work
 }
 
 stipple_status profiles_fit(const struct model *model, const struct examples *examples,
-                            const struct examples *edited, const struct work *work, float *residuals,
+                            const struct examples *edited, const struct work *work, struct held_out *held,
                             stipple_error *error)
 {
-    struct profiling profiling = {.model = model, .residuals = residuals};
+    struct profiling profiling = {.model = model, .held = held};
     stipple_status status = sort_sets(profiling.sets, examples, edited) ? STIPPLE_OK : FAIL_NO_MEMORY(error);
     if (status == STIPPLE_OK)
         status = work_run(work, "calibrating", examples->class_count, fit_class, &profiling, error);
@@ -275,17 +287,24 @@ stipple_status profiles_fit(const struct model *model, const struct examples *ex
     return status;
 }
 
-double profile_residual(const struct model *model, const struct kernels *cpu, uint32_t class_index,
-                        const int8_t *vector)
+void profile_measure(const struct model *model, const struct kernels *cpu, uint32_t class_index,
+                     const int8_t *vector, double *residual, double *angle)
 {
     const size_t rows = model->header->profile_rows, length = model->header->length;
     const struct profile_axis *axes = model->profile_axes + class_index * rows;
+    int8_t whitened[WHITENING_MAX_LENGTH];
+    if (model->header->profiles_whitened) {
+        whiten(model, vector, whitened);
+        vector = whitened;
+    }
     int32_t dots[PROFILE_MAX_ROWS];
     cpu->vector->dots(vector, 1, model->profiles + class_index * rows * length, rows, length, dots);
-    double residual = squared_norm(cpu, vector, length);
+    const double norm = squared_norm(cpu, vector, length);
+    double rest = norm;
     for (size_t row = 0; row < rows; row++) {
         const double along = (double)axes[row].scale * dots[row] - axes[row].shift;
-        residual -= row ? along * along : along;
+        rest -= row ? along * along : along;
     }
-    return fmax(residual, 0) / (model->header->unit * model->header->unit);
+    *residual = fmax(rest, 0) / (model->header->unit * model->header->unit);
+    *angle = fmax(1 - dots[0] / sqrt(norm * axes[0].shift + 1), LEAST_ANGLE);
 }

@@ -11,23 +11,22 @@
 /* The rows that a model of these examples needs for each class. 0 if memory ran out. */
 uint32_t profile_rows_needed(const struct examples *examples, const struct examples *edited);
 
-/*
- * Fills in a model's profiles and spreads. `residuals` has room for profile_rows values a class, and gets
- * those of the class's own examples when they are held out, with NAN in the unused places.
- */
+/* An example or an edited copy that a profile was made from, and its residual when it was held out. */
+struct held_out {
+    const int8_t *vector; /* NULL for a place that is not used */
+    float residual;
+};
+
+/* Fills in a model's profiles and spreads. `held` has profile_rows zeroed places for each class. */
 stipple_status profiles_fit(const struct model *model, const struct examples *examples,
-                            const struct examples *edited, const struct work *work, float *residuals,
+                            const struct examples *edited, const struct work *work, struct held_out *held,
                             stipple_error *error);
 
-/* The part of a vector that a class does not explain: a squared distance, where a typical vector is 1 long.
+/*
+ * The residual is the part of a vector that a class does not explain: a squared distance, where a typical
+ * vector is 1 long. The angle, to the class's centre, is given as 1 less its cosine.
  */
-double profile_residual(const struct model *model, const struct kernels *cpu, uint32_t class_index,
-                        const int8_t *vector);
-
-/* A residual over those that the class's own examples leave, which are known only roughly from few. */
-static inline double profile_strangeness(const struct model *model, uint32_t class_index, double residual)
-{
-    return residual / (model->spreads[class_index] + 0.5 * model->header->calibration.typical_spread);
-}
+void profile_measure(const struct model *model, const struct kernels *cpu, uint32_t class_index,
+                     const int8_t *vector, double *residual, double *angle);
 
 #endif

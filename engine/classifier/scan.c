@@ -1,9 +1,6 @@
 #include "classifier/scan.h"
 
 #include "base/memory.h"
-#include "classifier/profile.h"
-
-#include <math.h>
 
 stipple_status scan_create(struct scan *scan, const struct model *model, size_t batch, stipple_error *error)
 {
@@ -56,13 +53,4 @@ void scan_focus(struct scan *scan, size_t query, bool with_values)
     for (uint32_t c = 0; c < model->header->class_count; c++)
         scan->class_distances[c] =
             scan->cpu->svm->minimum(scan->distances + model->starts[c], model_class_size(model, c));
-}
-
-/* A profile sums up only a sample of its class, so being very near to any one example is enough too. */
-double scan_strangeness(const struct scan *scan, uint32_t class_index)
-{
-    const double unit = model_input_unit(scan->model->header);
-    const double nearest = scan->class_distances[class_index] / (unit * unit);
-    const double residual = profile_residual(scan->model, scan->cpu, class_index, scan->vector);
-    return profile_strangeness(scan->model, class_index, fmin(residual, 2 * nearest));
 }

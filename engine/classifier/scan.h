@@ -36,7 +36,4 @@ void scan_release(struct scan *scan);
 void scan_load(struct scan *scan, const int8_t *vectors, size_t count);
 void scan_focus(struct scan *scan, size_t query, bool with_values);
 
-/* How far the query in focus is from being of a class; see profile.h. The model must have profiles. */
-double scan_strangeness(const struct scan *scan, uint32_t class_index);
-
 #endif

@@ -9,12 +9,14 @@
 /* Leaves no model behind on failure. */
 static stipple_status fit_and_calibrate(const struct examples *examples, const struct examples *edited,
                                         struct fit_settings *settings, bool always_name,
-                                        const struct calibration *established, const struct work *work,
+                                        const struct model *established, const struct work *work,
                                         struct model *model, struct gate_report *report, stipple_error *error)
 {
     *report = (struct gate_report){NAN, NAN};
     if (always_name || !examples->count)
         return model_fit(examples, edited, settings, work, model, error);
+    settings->profiles_whitened = established ? established->header->profiles_whitened != 0
+                                              : edited->count && examples->length <= WHITENING_MAX_LENGTH;
     settings->profile_rows = profile_rows_needed(examples, edited);
     if (!settings->profile_rows)
         return FAIL_NO_MEMORY(error);
@@ -90,6 +92,6 @@ stipple_status model_supplement(const struct model *trained, const struct exampl
         parameters_settings(&(stipple_parameters){.kernel = STIPPLE_KERNEL_NEAREST});
     settings.borrowed_whitening = header->whitened ? &trained->whitening : NULL;
     struct gate_report gate;
-    return fit_and_calibrate(added, edited, &settings, !header->profile_rows, &header->calibration, work,
-                             supplement, &gate, error);
+    return fit_and_calibrate(added, edited, &settings, !header->profile_rows, trained, work, supplement,
+                             &gate, error);
 }

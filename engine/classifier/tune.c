@@ -7,6 +7,8 @@
 #include "base/memory.h"
 #include "classifier/trial.h"
 
+#include <math.h>
+
 /* A smaller gain is as likely to be chance. */
 #define CLEAR_GAIN_SHARE 0.02
 #define CLEAR_GAIN 0.0005
@@ -21,15 +23,14 @@ enum parameter {
 };
 
 static const struct ladder {
-    int usual;
     int count;
     double rungs[8];
 } ladders[PARAMETER_COUNT] = {
-    [WHITENING] = {2, 5, {STIPPLE_NO_WHITENING, 0.2, 0.5, 0.8, 0.95}},
-    [DEGREE] = {2, 4, {1, 2, 3, 5}},
-    [GAMMA] = {2, 8, {0.25, 0.5, 1, 2, 4, 8, 16, 64}},
-    [COST] = {2, 5, {0.1, 1, 10, 100, 1000}},
-    [CLASS_WEIGHTS] = {1, 2, {STIPPLE_WEIGHTS_EQUAL, STIPPLE_WEIGHTS_BALANCED}},
+    [WHITENING] = {5, {STIPPLE_NO_WHITENING, 0.2, 0.5, 0.8, 0.95}},
+    [DEGREE] = {4, {1, 2, 3, 5}},
+    [GAMMA] = {8, {0.25, 0.5, 1, 2, 4, 8, 16, 64}},
+    [COST] = {5, {0.1, 1, 10, 100, 1000}},
+    [CLASS_WEIGHTS] = {2, {STIPPLE_WEIGHTS_EQUAL, STIPPLE_WEIGHTS_BALANCED}},
 };
 
 static bool is_open(const stipple_parameters *given, stipple_kernel kernel, enum parameter parameter)
@@ -42,6 +43,13 @@ static bool is_open(const stipple_parameters *given, stipple_kernel kernel, enum
         [CLASS_WEIGHTS] = !given->class_weights && kernel != STIPPLE_KERNEL_NEAREST,
     };
     return open[parameter];
+}
+
+static double value_of(const stipple_parameters *parameters, enum parameter parameter)
+{
+    const double values[PARAMETER_COUNT] = {parameters->whitening, parameters->degree, parameters->gamma,
+                                            parameters->cost, parameters->class_weights};
+    return values[parameter];
 }
 
 static stipple_parameters with_value(stipple_parameters parameters, enum parameter parameter, double value)
@@ -81,10 +89,13 @@ static stipple_status challenge(struct search *search, stipple_parameters parame
 static stipple_status climb(struct search *search, enum parameter parameter, stipple_error *error)
 {
     const struct ladder *ladder = &ladders[parameter];
+    int start = 0;
+    while (start + 1 < ladder->count && ladder->rungs[start] < value_of(&search->best.parameters, parameter))
+        start++;
     bool has_moved = false;
     for (int step = 1; step >= -1 && !has_moved; step -= 2) {
         bool is_better = true;
-        for (int rung = ladder->usual + step; rung >= 0 && rung < ladder->count && is_better; rung += step) {
+        for (int rung = start + step; rung >= 0 && rung < ladder->count && is_better; rung += step) {
             if (search->best.loss <= CLEAR_GAIN)
                 return STIPPLE_OK;
             TRY(work_report(search->work, "choosing parameters", parameter, PARAMETER_COUNT, error));
@@ -96,12 +107,26 @@ static stipple_status climb(struct search *search, enum parameter parameter, sti
     return STIPPLE_OK;
 }
 
+/* Descriptors all have one length. In imported vectors it may mean something, and whitening would lose it. */
+static bool lengths_vary(const struct examples *examples)
+{
+    const struct kernels *cpu = kernels_get();
+    size_t unusual = 0;
+    for (size_t e = 0; e < examples->count; e++) {
+        const double norm = squared_norm(cpu, examples_vector(examples, e), examples->length);
+        unusual += fabs(norm / (examples->unit * examples->unit) - 1) > 0.3;
+    }
+    return unusual > examples->count / 4;
+}
+
 stipple_status tune(const struct examples *examples, const struct examples *edited,
                     const stipple_parameters *given, uint32_t seed, const struct work *work,
                     struct tuning *tuning, stipple_error *error)
 {
     *tuning = (struct tuning){.parameters = parameters_complete(given)};
     const stipple_kernel kernel = tuning->parameters.kernel;
+    if (given->whitening == 0 && lengths_vary(examples))
+        tuning->parameters.whitening = STIPPLE_NO_WHITENING;
     bool any_open = false;
     for (enum parameter parameter = 0; parameter < PARAMETER_COUNT; parameter++)
         any_open |= is_open(given, kernel, parameter);

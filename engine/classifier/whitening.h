@@ -1,4 +1,4 @@
-/* A linear map that shrinks the directions in which examples of one class differ. */
+/* Linear maps that shrink the directions in which pictures of one thing differ. */
 #ifndef STIPPLE_CLASSIFIER_WHITENING_H
 #define STIPPLE_CLASSIFIER_WHITENING_H
 
@@ -7,7 +7,7 @@
 /* Fitting takes the cube of the length in time, so longer vectors are left as they are. */
 #define WHITENING_MAX_LENGTH 1536
 
-/* Borrows its arrays. */
+/* Borrows its arrays. A length of 0 means that there is none. */
 struct whitening {
     size_t length;
     float *scales; /* of each row of the matrix */
@@ -15,19 +15,26 @@ struct whitening {
 };
 
 /*
- * Fills in the arrays. `strength`, above 0 and below 1, is the share of the measured covariance in its mix
- * with a sphere. `edited` holds altered copies of some examples, and may be empty.
+ * Fills in the arrays from how examples and their edited copies differ within classes. `strength`, above 0
+ * and below 1, is the share of the measured covariance in its mix with a sphere. `edited` may be empty.
  */
-stipple_status whitening_fit(const struct whitening *whitening, const struct examples *examples,
-                             const struct examples *edited, double strength, stipple_error *error);
+stipple_status whitening_fit_classes(const struct whitening *whitening, const struct examples *examples,
+                                     const struct examples *edited, double strength, stipple_error *error);
 
-/* The length of every whitened vector: as long as it can be while values seldom clip. */
+/* Likewise, from how the copies differ from their sources. The examples keep their typical length. */
+stipple_status whitening_fit_edits(const struct whitening *whitening, const struct examples *examples,
+                                   const struct examples *edited, double strength, stipple_error *error);
+
+void whitening_copy(const struct whitening *to, const struct whitening *from);
+
+/* The length to which whitened vectors are brought: as long as it can be while values seldom clip. */
 static inline double whitening_unit(size_t length)
 {
     return length < 64 ? 127 : 256;
 }
 
-void whitening_apply(const struct whitening *whitening, const int8_t *vectors, size_t count,
+/* Maps packed vectors, and brings each to the length `unit`, unless that is 0. */
+void whitening_apply(const struct whitening *whitening, const int8_t *vectors, size_t count, double unit,
                      int8_t *whitened);
 
 #endif

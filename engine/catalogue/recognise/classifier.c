@@ -77,20 +77,23 @@ static stipple_status open_trained(stipple_catalogue *catalogue, stipple_classif
     return classifier->changes.added.count ? make_supplement(catalogue, classifier, error) : STIPPLE_OK;
 }
 
-static stipple_status open_untrained(stipple_catalogue *catalogue, stipple_classifier *classifier,
-                                     stipple_error *error)
+stipple_status classifier_train(stipple_catalogue *catalogue, const stipple_train_options *options,
+                                size_t most_edits, stipple_classifier *classifier, stipple_error *error)
 {
     const struct work work = catalogue_work(catalogue);
+    const bool needs_edits = !options->always_name || options->parameters.whitening != STIPPLE_NO_WHITENING;
     struct stored_model *stored = &classifier->stored;
-    stored->options = train_options_complete(
-        &(stipple_train_options){.parameters = {.kernel = STIPPLE_KERNEL_NEAREST, .whitening = 0.5}});
     struct training_set set;
-    stipple_status status = training_set_gather(catalogue, &stored->options, &set, error);
+    stipple_status status = training_set_gather(catalogue, options, &set, error);
+    if (status == STIPPLE_OK && needs_edits)
+        status = training_set_edit(catalogue, most_edits, options->seed, &set, error);
     if (status == STIPPLE_OK)
-        status = training_set_edit(catalogue, OPENING_EDITS, 0, &set, error);
-    if (status == STIPPLE_OK)
-        status = model_train(&set.examples, &set.edited, &stored->options, &work, &classifier->model,
+        status = model_train(&set.examples, &set.edited, options, &work, &classifier->model,
                              &stored->training, error);
+    stored->options = *options;
+    stored->descriptor_stamp = kind_stamp(&set.kind);
+    stored->vector_scale = set.vector_scale;
+    stored->label_clock = classifier->label_clock = set.label_clock;
     classifier->kind = set.kind;
     classifier->labels = set.labels;
     set.labels = (struct text_list){0};
@@ -109,8 +112,10 @@ static stipple_status open_named(stipple_catalogue *catalogue, const char *name,
             error_name(error, name);
         return status;
     }
+    const stipple_train_options nearest = train_options_complete(
+        &(stipple_train_options){.parameters = {.kernel = STIPPLE_KERNEL_NEAREST, .whitening = 0.5}});
     if (strcmp(name, STIPPLE_DEFAULT_MODEL) == 0)
-        return open_untrained(catalogue, classifier, error);
+        return classifier_train(catalogue, &nearest, OPENING_EDITS, classifier, error);
     return FAIL(error, STIPPLE_NOT_FOUND, "%s: there is no model called '%s'; `stipple status` lists them",
                 stipple_catalogue_path(catalogue), name);
 }

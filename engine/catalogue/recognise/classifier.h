@@ -21,6 +21,13 @@ stipple_status classifier_resolve_kind(stipple_catalogue *catalogue, stipple_cla
 stipple_status classifier_read_model(stipple_catalogue *catalogue, stipple_classifier *classifier,
                                      stipple_error *error);
 
+/*
+ * Fills in a classifier by training in memory, and stores nothing. `options` are complete, and are borrowed.
+ * `most_edits` is TRAINING_EDITS for what stipple_train would make.
+ */
+stipple_status classifier_train(stipple_catalogue *catalogue, const stipple_train_options *options,
+                                size_t most_edits, stipple_classifier *classifier, stipple_error *error);
+
 /* Frees what it holds, but not the struct. */
 void classifier_release(stipple_classifier *classifier);
 

@@ -3,7 +3,7 @@
 
 #include "catalogue/recognise/classifier.h"
 #include "classifier/parameters.h"
-#include "classifier/train.h"
+
 #include "store/predictions.h"
 
 #include <stipple/limits.h>
@@ -19,48 +19,36 @@ static stipple_status check_options(const stipple_train_options *options, stippl
     return parameters_check(&options->parameters, error);
 }
 
-static stipple_status train_and_store(stipple_catalogue *catalogue, const struct training_set *set,
-                                      struct stored_model *stored, stipple_error *error)
+static stipple_status store_trained(struct store *store, const stipple_classifier *trained,
+                                    stipple_error *error)
 {
-    const struct work work = catalogue_work(catalogue);
-    struct model model;
-    TRY(model_train(&set->examples, &set->edited, &stored->options, &work, &model, &stored->training, error));
-    stored->descriptor_stamp = kind_stamp(&set->kind);
-    stored->vector_scale = set->vector_scale;
-    stored->label_clock = set->label_clock;
-    stipple_status status = store_begin(&catalogue->store, error);
-    if (status == STIPPLE_OK) {
-        status = store_put_model(&catalogue->store, stored, &set->labels, model.header, model.size, error);
-        status = store_end(&catalogue->store, status, error);
-    }
-    model_release(&model);
-    return status;
+    TRY(store_begin(store, error));
+    const struct model *model = &trained->model;
+    return store_end(
+        store, store_put_model(store, &trained->stored, &trained->labels, model->header, model->size, error),
+        error);
 }
 
-static stipple_status train(stipple_catalogue *catalogue, struct stored_model *stored, stipple_error *error)
+static stipple_status train(stipple_catalogue *catalogue, const stipple_train_options *options,
+                            stipple_training *training, stipple_error *error)
 {
-    const stipple_train_options *options = &stored->options;
-    struct training_set set;
-    stipple_status status = training_set_gather(catalogue, options, &set, error);
-    const bool needs_edits = !options->always_name || options->parameters.whitening != STIPPLE_NO_WHITENING;
-    if (status == STIPPLE_OK && needs_edits)
-        status = training_set_edit(catalogue, TRAINING_EDITS, options->seed, &set, error);
+    stipple_classifier trained = {0};
+    stipple_status status = classifier_train(catalogue, options, TRAINING_EDITS, &trained, error);
     if (status == STIPPLE_OK)
-        status = train_and_store(catalogue, &set, stored, error);
-    training_set_release(&set);
+        status = store_trained(&catalogue->store, &trained, error);
+    if (training)
+        *training = trained.stored.training;
+    classifier_release(&trained);
     return status;
 }
 
 stipple_status stipple_train(stipple_catalogue *catalogue, const stipple_train_options *options,
                              stipple_training *training, stipple_error *error)
 {
-    struct stored_model stored = {.options = train_options_complete(options)};
-    TRY(check_options(&stored.options, error));
-    TRY(kinds_complete(catalogue, stored.options.descriptor, error));
-    TRY(train(catalogue, &stored, error));
-    if (training)
-        *training = stored.training;
-    return STIPPLE_OK;
+    const stipple_train_options complete = train_options_complete(options);
+    TRY(check_options(&complete, error));
+    TRY(kinds_complete(catalogue, complete.descriptor, error));
+    return train(catalogue, &complete, training, error);
 }
 
 static stipple_status retrain_if_outdated(stipple_catalogue *catalogue, const char *name,
@@ -72,7 +60,7 @@ static stipple_status retrain_if_outdated(stipple_catalogue *catalogue, const ch
     if (status == STIPPLE_OK)
         status = kind_resolve(catalogue, stored.options.descriptor, &kind, error);
     if (status == STIPPLE_OK && stored.id && kind_stamp(&kind) != stored.descriptor_stamp)
-        status = train(catalogue, &stored, error);
+        status = train(catalogue, &stored.options, NULL, error);
     stored_model_release(&stored);
     return status == STIPPLE_NOT_FOUND ? STIPPLE_OK : status;
 }

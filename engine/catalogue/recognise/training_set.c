@@ -16,11 +16,12 @@ stipple_train_options train_options_complete(const stipple_train_options *option
         complete.model = STIPPLE_DEFAULT_MODEL;
     if (!complete.descriptor)
         complete.descriptor = STIPPLE_DEFAULT_KIND;
+    const bool is_bag_of_words =
+        strcmp(complete.descriptor, "pca-bow") == 0 || strcmp(complete.descriptor, "pca-bow-dog") == 0;
     if (!complete.parameters.kernel)
-        complete.parameters.kernel =
-            strcmp(complete.descriptor, "pca-bow") == 0 && !complete.parameters.degree
-                ? STIPPLE_KERNEL_GAUSSIAN
-                : STIPPLE_KERNEL_POLYNOMIAL;
+        complete.parameters.kernel = is_bag_of_words && !complete.parameters.degree
+                                         ? STIPPLE_KERNEL_GAUSSIAN
+                                         : STIPPLE_KERNEL_POLYNOMIAL;
     return complete;
 }
 
