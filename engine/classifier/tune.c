@@ -71,6 +71,7 @@ struct search {
     struct fold folds[FOLD_COUNT];
     struct trial best;
     const struct work *work;
+    bool lengths_vary;
 };
 
 static stipple_status challenge(struct search *search, stipple_parameters parameters, bool *is_better,
@@ -92,10 +93,13 @@ static stipple_status climb(struct search *search, enum parameter parameter, sti
     int start = 0;
     while (start + 1 < ladder->count && ladder->rungs[start] < value_of(&search->best.parameters, parameter))
         start++;
+    /* Where nothing is known of the scale, the usual gamma may lie on a wide plateau. */
+    const bool tries_all = parameter == GAMMA && search->lengths_vary;
     bool has_moved = false;
     for (int step = 1; step >= -1 && !has_moved; step -= 2) {
         bool is_better = true;
-        for (int rung = start + step; rung >= 0 && rung < ladder->count && is_better; rung += step) {
+        for (int rung = start + step; rung >= 0 && rung < ladder->count && (is_better || tries_all);
+             rung += step) {
             if (search->best.loss <= CLEAR_GAIN)
                 return STIPPLE_OK;
             TRY(work_report(search->work, "choosing parameters", parameter, PARAMETER_COUNT, error));
@@ -125,7 +129,8 @@ stipple_status tune(const struct examples *examples, const struct examples *edit
 {
     *tuning = (struct tuning){.parameters = parameters_complete(given)};
     const stipple_kernel kernel = tuning->parameters.kernel;
-    if (given->whitening == 0 && lengths_vary(examples))
+    const bool has_varied_lengths = lengths_vary(examples);
+    if (given->whitening == 0 && has_varied_lengths)
         tuning->parameters.whitening = STIPPLE_NO_WHITENING;
     bool any_open = false;
     for (enum parameter parameter = 0; parameter < PARAMETER_COUNT; parameter++)
@@ -133,7 +138,8 @@ stipple_status tune(const struct examples *examples, const struct examples *edit
     if (!any_open || examples->class_count < 2)
         return STIPPLE_OK;
 
-    struct search search = {.best.parameters = tuning->parameters, .work = work};
+    struct search search = {
+        .best.parameters = tuning->parameters, .work = work, .lengths_vary = has_varied_lengths};
     stipple_status status = folds_make(examples, edited, seed, search.folds, error);
     if (status == STIPPLE_OK)
         status = trial_run(&search.best, search.folds, NULL, work->threads, error);
