@@ -30,7 +30,7 @@ LIBRARY_PACKAGES=(libsqlite3-dev libjpeg-dev libpng-dev libsvm-dev libexif-dev l
     libxxhash-dev libjansson-dev libcsv-dev libwebp-dev libheif-dev libraw-dev libmicrohttpd-dev)
 
 need_build_packages() {
-    need_packages gcc libc6-dev make cmake pkg-config "${LIBRARY_PACKAGES[@]}"
+    need_packages gcc g++ libc6-dev make cmake pkg-config "${LIBRARY_PACKAGES[@]}"
 }
 
 need_test_packages() {

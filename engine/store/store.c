@@ -4,6 +4,7 @@
 #include "store/statement.h"
 
 #include <errno.h>
+#include <pthread.h>
 #include <string.h>
 #include <time.h>
 
@@ -47,9 +48,22 @@ static stipple_status open_connection(struct store *store, const char *path, sti
                 cause == ENOENT ? "its folder is missing or cannot be written" : strerror(cause));
 }
 
+/*
+ * A statement with triggers keeps a journal of its own, which by default moves to a file at just four of our
+ * pages. This has no effect in a program that has already used SQLite.
+ */
+static void keep_statement_journals_in_memory(void)
+{
+#ifndef STIPPLE_EXTENSION
+    sqlite3_config(SQLITE_CONFIG_STMTJRNL_SPILL, 1 << 20);
+#endif
+}
+
 stipple_status store_open(struct store *store, const char *path, stipple_access access, stipple_error *error)
 {
     *store = (struct store){0};
+    static pthread_once_t configured = PTHREAD_ONCE_INIT;
+    pthread_once(&configured, keep_statement_journals_in_memory);
     TRY(open_connection(store, path, access, error));
     sqlite3_busy_handler(store->connection, wait_for_lock, NULL);
     sqlite3_db_config(store->connection, SQLITE_DBCONFIG_DEFENSIVE, 1, NULL);
