@@ -6,6 +6,7 @@
 #include <stipple/classify.h>
 #include <stipple/describe.h>
 #include <stipple/error.h>
+#include <stipple/evaluate.h>
 #include <stipple/explain.h>
 #include <stipple/index.h>
 #include <stipple/labels.h>
