@@ -20,9 +20,17 @@ static void report_unread(const struct invocation *call, const char *path_key, c
 enum exit_status queries_answer(const struct invocation *call, const stipple_describer *describer,
                                 const char *path_key, query_answerer *answer, void *context)
 {
+    return queries_answer_in_scene(call, describer, &(struct query_scene){0}, path_key, answer, context);
+}
+
+enum exit_status queries_answer_in_scene(const struct invocation *call, const stipple_describer *describer,
+                                         struct query_scene *scene, const char *path_key,
+                                         query_answerer *answer, void *context)
+{
     const size_t size = stipple_describer_kind(describer)->size;
     uint8_t *vectors = or_exit(calloc(BATCH_SIZE, size));
     stipple_error *outcomes = or_exit(calloc(BATCH_SIZE, sizeof *outcomes));
+    stipple_sighting *sightings = or_exit(calloc(BATCH_SIZE, sizeof *sightings));
     stipple_error error;
     stipple_status status = STIPPLE_OK;
     bool has_unread = false;
@@ -32,11 +40,16 @@ enum exit_status queries_answer(const struct invocation *call, const stipple_des
         const char *const *paths = call->operands + first;
         const size_t count =
             call->operand_count - first < BATCH_SIZE ? call->operand_count - first : BATCH_SIZE;
-        stipple_describe_files(describer, paths, count, call->threads, vectors, outcomes);
+        if (scene->scene)
+            stipple_scene_describe_files(scene->scene, describer, paths, count, call->threads, vectors,
+                                         sightings, outcomes);
+        else
+            stipple_describe_files(describer, paths, count, call->threads, vectors, outcomes);
 
         for (size_t start = 0, end = 0; start < count && status == STIPPLE_OK; start = ++end) {
             while (end < count && outcomes[end].status == STIPPLE_OK)
                 end++;
+            scene->sightings = sightings + start;
             if (end > start)
                 status = answer(context, paths + start, vectors + start * size, end - start, &error);
             if (end < count && status == STIPPLE_OK) {
@@ -45,6 +58,7 @@ enum exit_status queries_answer(const struct invocation *call, const stipple_des
             }
         }
     }
+    free(sightings);
     free(outcomes);
     free(vectors);
     return conclude(status, &error) != EXIT_DONE || has_unread ? EXIT_FAILED : EXIT_DONE;

@@ -4,7 +4,7 @@
 
 #include "cli/command.h"
 
-#include <stipple/describe.h>
+#include <stipple/scene.h>
 
 /* Prints the answers for a run of images that could be read. `vectors` are packed. */
 typedef stipple_status query_answerer(void *context, const char *const *paths, const void *vectors,
@@ -16,5 +16,15 @@ typedef stipple_status query_answerer(void *context, const char *const *paths, c
  */
 enum exit_status queries_answer(const struct invocation *call, const stipple_describer *describer,
                                 const char *path_key, query_answerer *answer, void *context);
+
+struct query_scene {
+    const stipple_scene *scene;
+    const stipple_sighting *sightings; /* of the run, while the answerer is being called */
+};
+
+/* The same, describing only what counts in the scene. */
+enum exit_status queries_answer_in_scene(const struct invocation *call, const stipple_describer *describer,
+                                         struct query_scene *scene, const char *path_key,
+                                         query_answerer *answer, void *context);
 
 #endif

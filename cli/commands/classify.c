@@ -1,56 +1,46 @@
-#include "cli/answers.h"
+#include "cli/camera/options.h"
+#include "cli/camera/recogniser.h"
+#include "cli/camera/watch.h"
 #include "cli/output.h"
 #include "cli/queries.h"
 
 #include <stdlib.h>
 
 struct answering {
-    const struct invocation *call;
-    stipple_catalogue *catalogue;
-    stipple_classifier *classifier;
+    struct recogniser *recogniser;
+    struct query_scene scene;
 };
-
-static stipple_status print_answer(const struct answering *answering, const char *path,
-                                   const stipple_answer *answer, stipple_error *error)
-{
-    if (!answering->call->json) {
-        answer_print_line(path, answer);
-        return answer_print_nearest(answering->catalogue, answer, error);
-    }
-    json_t *line = or_exit(json_pack("{so}", "path", json_text(path)));
-    const stipple_status status = answer_add_json(line, answering->catalogue, answer, error);
-    print_json(line);
-    return status;
-}
 
 static stipple_status answer_batch(void *context, const char *const *paths, const void *vectors, size_t count,
                                    stipple_error *error)
 {
     const struct answering *answering = context;
+    const struct recogniser *recogniser = answering->recogniser;
     stipple_answer *answers = or_exit(calloc(count, sizeof *answers));
     stipple_status status =
-        stipple_classify(answering->classifier, vectors, count, answering->call->threads, answers, error);
-    for (size_t i = 0; i < count && status == STIPPLE_OK; i++)
-        status = print_answer(answering, paths[i], &answers[i], error);
+        stipple_classify(recogniser->classifier, vectors, count, recogniser->call->threads, answers, error);
+    for (size_t i = 0; i < count && status == STIPPLE_OK; i++) {
+        const struct recognition recognition = {answering->scene.sightings[i], answers[i]};
+        status = recogniser_print_file(recogniser, paths[i], &recognition, error);
+    }
     free(answers);
     return status;
 }
 
-static enum exit_status classify_images(const struct invocation *call, stipple_catalogue *catalogue)
+static enum exit_status classify_images(const struct invocation *call, stipple_catalogue *catalogue,
+                                        const struct camera_options *camera)
 {
-    struct answering answering = {.call = call, .catalogue = catalogue};
-    stipple_describer *describer = NULL;
+    struct recogniser recogniser;
     stipple_error error;
-    stipple_status status =
-        stipple_classifier_open(catalogue, option_text(call, "model"), &answering.classifier, &error);
-    if (status == STIPPLE_OK)
-        status = stipple_describer_create(catalogue, stipple_classifier_kind(answering.classifier)->name,
-                                          &describer, &error);
-    const enum exit_status result = status == STIPPLE_OK
-                                        ? queries_answer(call, describer, "path", answer_batch, &answering)
-                                        : conclude(status, &error);
-    stipple_describer_destroy(describer);
-    stipple_classifier_close(answering.classifier);
+    enum exit_status result =
+        conclude(recogniser_open(&recogniser, call, catalogue, &camera->scene, &error), &error);
+    struct answering answering = {&recogniser, {.scene = recogniser.scene}};
+    if (result == EXIT_DONE && camera->is_stream)
+        result = watch_stream(&recogniser, camera);
+    else if (result == EXIT_DONE)
+        result = queries_answer_in_scene(call, recogniser.describer, &answering.scene, "path", answer_batch,
+                                         &answering);
+    recogniser_close(&recogniser);
     return result;
 }
 
@@ -83,11 +73,16 @@ static enum exit_status run(const struct invocation *call)
     if (by_condition == (call->operand_count > 0))
         return usage_error(call, by_condition ? "give images or --where, but not both"
                                               : "name at least one image, or choose photos with --where");
+    struct camera_options camera;
+    if (!camera_options_read(call, 0, &camera))
+        return EXIT_USAGE;
+    if (by_condition && option_given(call, "crop"))
+        return usage_error(call, "--where uses stored descriptors, which --crop cannot change");
     stipple_catalogue *catalogue = open_catalogue(call, by_condition ? STIPPLE_WRITE : STIPPLE_READ);
     if (!catalogue)
         return EXIT_FAILED;
     const enum exit_status result =
-        by_condition ? classify_rows(call, catalogue) : classify_images(call, catalogue);
+        by_condition ? classify_rows(call, catalogue) : classify_images(call, catalogue, &camera);
     stipple_catalogue_close(catalogue);
     return result;
 }
@@ -100,14 +95,20 @@ const struct command classify_command = {
     .details = "Prints the label or \"unknown\", the candidates with their confidence, and the\n"
                "nearest examples. Labels given since training count at once.\n"
                "\n"
+               "\"-\" reads a camera's stream from standard input, and prints a line a frame. Before\n"
+               "a learnt background, only the object counts, and an empty scene is \"nothing there\".\n"
+               "\n"
                "With --where in place of images, it classifies catalogued photos into the table\n"
                "`predictions`, which `stipple accept` can turn into labels.",
     .example = "stipple classify photo.jpg\n"
+               "rpicam-vid -n -t 0 --codec mjpeg -o - | stipple classify --smooth 5 --json -\n"
                "stipple classify --where 'image_id NOT IN (SELECT image_id FROM photo_labels)'",
     .options =
         (const struct option_spec[]){
             {"model", 0, "NAME", "the model to ask (default: " STIPPLE_DEFAULT_MODEL ")"},
             WHERE_OPTION("store predictions for these photos"),
+            {"smooth", 0, "N", "give the commonest answer of a stream's last N frames"},
+            CAMERA_OPTIONS,
             {0},
         },
     .run = run,

@@ -14,6 +14,7 @@
 #define STIPPLE_MAX_UPLOAD_BYTES 134217728  /* the body of an HTTP request */
 #define STIPPLE_MAX_MODEL_BYTES 900000000   /* a trained model, with its examples */
 #define STIPPLE_MAX_THREADS 256             /* asking for more gives this many */
+#define STIPPLE_MAX_BACKGROUNDS 8           /* learning another forgets the oldest */
 
 /* The vectors that one open catalogue keeps in memory for repeated searches, and never over a quarter of the
  * machine's. */

@@ -1,0 +1,40 @@
+/* The options for streams and scenes, which `learn` and `classify` share. */
+#ifndef STIPPLE_CLI_CAMERA_OPTIONS_H
+#define STIPPLE_CLI_CAMERA_OPTIONS_H
+
+#include "cli/command.h"
+
+#include <stipple/scene.h>
+
+/* clang-format off */
+#define CAMERA_OPTIONS                                                                                       \
+    {"crop", 0, "AREA", "look only at WxH+X+Y or X,Y,W,H, in pixels or in shares such as 0.5"},              \
+    {"no-background", 0, NULL, "take pictures whole, though a background was learnt"},                       \
+    {"raw", 0, "LAYOUT", "the stream is rgb24, bgr24, gray, yuv420p, yuvj420p, nv12 or yuyv422"},            \
+    {"size", 0, "WxH", "the size of raw frames"},                                                            \
+    {"live", 0, NULL, "drop stale frames, even if they come at no steady pace"},                             \
+    {"every-frame", 0, NULL, "never drop a frame, even from a camera"}
+/* clang-format on */
+
+#define MOST_SMOOTHED_FRAMES 300
+
+struct camera_options {
+    bool is_stream;
+    stipple_stream_options stream;
+    stipple_scene_options scene;
+    size_t smoothed_frames;
+};
+
+/* The pictures are the call's operands from `first` on. False once it has reported wrong usage. */
+bool camera_options_read(const struct invocation *call, size_t first, struct camera_options *options);
+
+/* Opens standard input. NULL once it has reported why not. */
+stipple_stream *camera_open_stream(const struct camera_options *options);
+
+/* Tells of a damaged frame, but ever more rarely as `count` grows, so that a log does not fill the disk. */
+void camera_report_skip(uint64_t count, const char *message);
+
+/* As `conclude`, naming standard input if its content was at fault. */
+enum exit_status camera_conclude(stipple_status status, const stipple_error *error);
+
+#endif

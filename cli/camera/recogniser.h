@@ -1,0 +1,40 @@
+/* All that `classify` needs to go from a picture to a printed answer. */
+#ifndef STIPPLE_CLI_CAMERA_RECOGNISER_H
+#define STIPPLE_CLI_CAMERA_RECOGNISER_H
+
+#include "cli/command.h"
+
+#include <stipple/classify.h>
+#include <stipple/scene.h>
+
+struct recogniser {
+    const struct invocation *call;
+    stipple_catalogue *catalogue;
+    stipple_classifier *classifier;
+    stipple_describer *describer;
+    stipple_scene *scene;
+};
+
+/* The answer means nothing if the scene is empty. */
+struct recognition {
+    stipple_sighting sighting;
+    stipple_answer answer;
+};
+
+/* Close it even after a failure. */
+stipple_status recogniser_open(struct recogniser *recogniser, const struct invocation *call,
+                               stipple_catalogue *catalogue, const stipple_scene_options *scene,
+                               stipple_error *error);
+void recogniser_close(struct recogniser *recogniser);
+
+/* False only if the catalogue could be asked, and has other labels, models or backgrounds by now. */
+bool recogniser_is_current(const struct recogniser *recogniser);
+
+stipple_status recogniser_print_file(const struct recogniser *recogniser, const char *path,
+                                     const struct recognition *recognition, stipple_error *error);
+
+/* Always one line. */
+stipple_status recogniser_print_frame(const struct recogniser *recogniser, uint64_t number,
+                                      const struct recognition *recognition, stipple_error *error);
+
+#endif

@@ -1,0 +1,53 @@
+/* Describing the object in a picture, and not the place where it stands. */
+#ifndef STIPPLE_SCENE_H
+#define STIPPLE_SCENE_H
+
+#include <stipple/describe.h>
+#include <stipple/stream.h>
+
+/* A zeroed struct uses the catalogue's backgrounds, on the whole of each picture. */
+typedef struct stipple_scene_options {
+    struct stipple_crop {
+        double left, top, width, height; /* in pixels, or in shares of the picture if none is above 1 */
+    } crop;                              /* a width of 0 crops nothing */
+    bool ignore_backgrounds;
+} stipple_scene_options;
+
+/* A crop, and the catalogue's backgrounds as they were when it was opened. It keeps no hold on them. */
+typedef struct stipple_scene stipple_scene;
+
+/* `options` may be NULL. */
+STIPPLE_API stipple_status stipple_scene_open(stipple_catalogue *catalogue,
+                                              const stipple_scene_options *options, stipple_scene **scene,
+                                              stipple_error *error);
+STIPPLE_API void stipple_scene_close(stipple_scene *scene);
+
+/* Whether opening it again would give the same scene. Cheap enough to ask before every use. */
+STIPPLE_API stipple_status stipple_scene_is_current(const stipple_scene *scene, stipple_catalogue *catalogue,
+                                                    bool *is_current, stipple_error *error);
+
+typedef enum stipple_sight {
+    STIPPLE_WHOLE,     /* there is no background, so all of the picture or its crop counts */
+    STIPPLE_ELSEWHERE, /* likewise, because the picture shows none of the backgrounds */
+    STIPPLE_OBJECT,    /* something stands before a background, and it alone counts */
+    STIPPLE_EMPTY      /* a background, with nothing there */
+} stipple_sight;
+
+typedef struct stipple_sighting {
+    stipple_sight sight;
+    uint32_t left, top, width, height; /* of an object, in the picture's own pixels */
+} stipple_sighting;
+
+/* Writes the vector of what counts in a picture, unless it is empty. Safe on several threads at once. */
+STIPPLE_API stipple_status stipple_scene_describe(const stipple_scene *scene,
+                                                  const stipple_describer *describer,
+                                                  const stipple_frame *frame, void *vector,
+                                                  stipple_sighting *sighting, stipple_error *error);
+
+/* As stipple_describe_files, with a sighting for each file. An empty one's vector is zeros. */
+STIPPLE_API void stipple_scene_describe_files(const stipple_scene *scene, const stipple_describer *describer,
+                                              const char *const *paths, size_t count, unsigned threads,
+                                              void *vectors, stipple_sighting *sightings,
+                                              stipple_error *outcomes);
+
+#endif
