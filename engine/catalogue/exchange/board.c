@@ -1,0 +1,143 @@
+/* A small catalogue for a board. Its model is a copy if it has the same examples, and is otherwise trained
+ * again. */
+#include "store/board.h"
+
+#include "catalogue/exchange/output.h"
+#include "catalogue/recognise/training_set.h"
+#include "store/models.h"
+#include "store/selection.h"
+
+#include <stipple/search.h>
+
+#include <fnmatch.h>
+#include <string.h>
+#include <unistd.h>
+
+struct packing {
+    stipple_catalogue *catalogue;
+    stipple_catalogue *board;
+    const stipple_board_options *options;
+    stipple_board_counts *counts;
+    struct stored_model model;
+    struct labelling labelling;
+    struct selection selection;
+};
+
+static bool fits(const char *pattern, const char *label)
+{
+    return strcmp(pattern, label) == 0 || fnmatch(pattern, label, 0) == 0;
+}
+
+static bool is_chosen(const stipple_board_options *options, const char *label)
+{
+    for (size_t i = 0; i < options->label_count; i++)
+        if (fits(options->labels[i], label))
+            return true;
+    return options->label_count == 0;
+}
+
+static stipple_status check_label(const struct text_list *labels, const char *pattern, stipple_error *error)
+{
+    for (size_t i = 0; i < labels->count; i++)
+        if (fits(pattern, labels->items[i]))
+            return STIPPLE_OK;
+    return FAIL(error, STIPPLE_NOT_FOUND, "the model has no label like '%s'", pattern);
+}
+
+static stipple_status choose(struct packing *job, stipple_error *error)
+{
+    struct store *store = &job->catalogue->store;
+    const char *name = job->options->model ? job->options->model : STIPPLE_DEFAULT_MODEL;
+    TRY(store_get_model(store, name, &job->model, error));
+    if (!job->model.id && strcmp(name, STIPPLE_DEFAULT_MODEL) != 0)
+        return FAIL(error, STIPPLE_NOT_FOUND, "%s: there is no model called '%s'", store_path(store), name);
+    job->model.options = train_options_complete(&job->model.options);
+    struct kind kind;
+    TRY(kind_resolve(job->catalogue, job->model.options.descriptor, &kind, error));
+    TRY(labelling_read(job->catalogue, &job->model.options, &kind, &job->labelling, error));
+    for (size_t i = 0; i < job->options->label_count; i++)
+        TRY(check_label(&job->labelling.labels, job->options->labels[i], error));
+    return selection_make(store, &(stipple_filter){.where = job->options->where}, &job->selection, error);
+}
+
+static stipple_status copy(struct packing *job, stipple_error *error)
+{
+    struct store *from = &job->catalogue->store, *board = &job->board->store;
+    TRY(choose(job, error));
+    TRY(store_board_begin(from, board, job->model.options.descriptor, job->model.id, error));
+    const char *last_label = NULL;
+    for (size_t i = 0; i < job->labelling.count; i++) {
+        const struct example *example = &job->labelling.items[i];
+        const char *label = job->labelling.labels.items[example->class_index];
+        if (!is_chosen(job->options, label) || !selection_has_image(&job->selection, example->image))
+            continue;
+        TRY(catalogue_report(job->catalogue, "Exporting", i, job->labelling.count, error));
+        TRY(store_board_add_example(from, board, example->image, label, error));
+        job->counts->examples++;
+        job->counts->labels += label != last_label;
+        last_label = label;
+    }
+    if (job->counts->examples == 0)
+        return FAIL(error, STIPPLE_NOT_FOUND,
+                    "%s: no labelled photo was chosen, so there is nothing to export", store_path(from));
+    return STIPPLE_OK;
+}
+
+static stipple_status note_staleness(void *is_stale, const stipple_model *model, stipple_error *error)
+{
+    (void)error;
+    *(bool *)is_stale = model->is_stale;
+    return STIPPLE_OK;
+}
+
+static stipple_status settle_model(struct packing *job, stipple_error *error)
+{
+    job->counts->was_trained = true;
+    TRY(stipple_models_each(job->board, note_staleness, &job->counts->was_trained, error));
+    if (!job->counts->was_trained)
+        return store_board_settle_model(&job->board->store, error);
+    stipple_train_options options = job->model.options;
+    options.model = options.where = options.labels = options.source = NULL;
+    return stipple_train(job->board, &options, NULL, error);
+}
+
+static stipple_status pack(struct packing *job, const char *draft, stipple_error *error)
+{
+    struct store *from = &job->catalogue->store;
+    TRY(stipple_catalogue_open(draft, STIPPLE_CREATE, &job->board, error));
+    stipple_catalogue_set_threads(job->board, job->catalogue->threads);
+    stipple_catalogue_set_progress(job->board, job->catalogue->progress, job->catalogue->progress_context);
+
+    struct store *board = &job->board->store;
+    TRY(store_begin(board, error));
+    stipple_status status = store_begin_read(from, error);
+    if (status == STIPPLE_OK)
+        status = store_end(from, copy(job, error), error);
+    TRY(store_end(board, status, error));
+    TRY(settle_model(job, error));
+    TRY(stipple_search_pack(job->board, error));
+    return store_board_compact(board, error);
+}
+
+stipple_status stipple_export_board(stipple_catalogue *catalogue, const char *path,
+                                    const stipple_board_options *options, stipple_board_counts *counts,
+                                    stipple_error *error)
+{
+    *counts = (stipple_board_counts){0};
+    stipple_output *output;
+    TRY(stipple_output_open(catalogue, path, STIPPLE_REPLACE_DATABASE, &output, error));
+    struct packing job = {.catalogue = catalogue, .options = options, .counts = counts};
+    stipple_status status;
+    if (!output->draft)
+        status = FAIL(error, STIPPLE_INVALID, "%s: a catalogue must be an ordinary file", path);
+    else if (!options->may_replace && access(path, F_OK) == 0)
+        status =
+            FAIL(error, STIPPLE_INVALID, "%s: already exists; choose another name, or use --force", path);
+    else
+        status = pack(&job, output->draft, error);
+    stipple_catalogue_close(job.board);
+    stored_model_release(&job.model);
+    labelling_release(&job.labelling);
+    selection_release(&job.selection);
+    return stipple_output_close(&output, 1, status, error);
+}

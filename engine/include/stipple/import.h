@@ -1,0 +1,68 @@
+/* Bringing in labels and vectors that know their photos only by name. */
+#ifndef STIPPLE_IMPORT_H
+#define STIPPLE_IMPORT_H
+
+#include <stipple/describe.h>
+
+/*
+ * One transaction. A name finds its photo as a catalogued path, as a path from the import's folder, as one
+ * from the working folder, or else as the end of a path, such as a bare file name. For the last, letter case
+ * counts only to break a tie, and a backslash stands for a slash.
+ */
+typedef struct stipple_import stipple_import;
+
+typedef struct stipple_import_counts {
+    uint64_t labels;   /* that their images did not have yet */
+    uint64_t attached; /* vectors given to photos that were there */
+    uint64_t added;    /* vectors that became rows of their own */
+} stipple_import_counts;
+
+/* `folder` may be NULL. */
+STIPPLE_API stipple_status stipple_import_begin(stipple_catalogue *catalogue, const char *folder,
+                                                stipple_import **import, stipple_error *error);
+
+/* Commits if `status` is STIPPLE_OK and otherwise rolls back, frees the import, and gives the first failure.
+ */
+STIPPLE_API stipple_status stipple_import_end(stipple_import *import, stipple_status status,
+                                              stipple_import_counts *counts, stipple_error *error);
+
+/*
+ * Gives labels to a photo, whose extension the name may leave out. If the name fits no image, or several, it
+ * gives STIPPLE_NOT_FOUND, and the import can go on.
+ */
+STIPPLE_API stipple_status stipple_import_labels(stipple_import *import, const char *name,
+                                                 const char *const *labels, size_t count,
+                                                 stipple_error *error);
+
+/*
+ * Chooses the kind that vectors go into, by its name, type, metric and length, and adds it if it is new. One
+ * that is there must be alike, and cannot be a kind that stipple computes.
+ */
+STIPPLE_API stipple_status stipple_import_kind(stipple_import *import, const stipple_kind *kind,
+                                               stipple_error *error);
+
+/* Stores or replaces a photo's vector. A name that fits no photo becomes an offline row of its own. */
+STIPPLE_API stipple_status stipple_import_vector(stipple_import *import, const char *name, const void *vector,
+                                                 stipple_error *error);
+
+/* What a merge added. */
+typedef struct stipple_merge_counts {
+    uint64_t images;
+    uint64_t photos;
+    uint64_t labels;
+    uint64_t renamed; /* photos whose path another picture has here, now named "merged:HASH:PATH" */
+    uint64_t models;
+} stipple_merge_counts;
+
+/*
+ * Adds other catalogues to this one by content, all or nothing, and only reads them. Merging one again
+ * changes nothing. What a person decided in this catalogue stands; between sources, a label outweighs its
+ * removal.
+ */
+STIPPLE_API stipple_status stipple_merge(stipple_catalogue *catalogue, const char *const *sources,
+                                         size_t count, stipple_merge_counts *counts, stipple_error *error);
+
+/* Whether a file is a catalogue that can be merged. */
+STIPPLE_API stipple_status stipple_merge_check(const char *source, stipple_error *error);
+
+#endif

@@ -1,0 +1,108 @@
+#include "store/imports.h"
+
+#include "store/images.h"
+#include "store/statement.h"
+
+stipple_status store_visit_paths(struct store *store, bool is_missing, file_path_visitor *visit,
+                                 void *context, stipple_error *error)
+{
+    struct rows rows = store_select(
+        store,
+        "SELECT path, id, image_id FROM files WHERE path > '/' AND path < '0' AND (state = 'missing') = ?",
+        ARGS(INTEGER(is_missing)), error);
+    while (rows_next(&rows))
+        rows.status =
+            visit(context, rows_text(&rows, 0), rows_integer(&rows, 1), rows_integer(&rows, 2), error);
+    return rows_finish(&rows);
+}
+
+stipple_status store_widen_cache(struct store *store, bool is_on, stipple_error *error)
+{
+    return store_script(store, is_on ? "PRAGMA cache_size = -65536" : "PRAGMA cache_size = -8192", error);
+}
+
+static const char *shape_words(const stipple_kind *shape)
+{
+    static const char *const words[2][2] = {{"int8 values under l2", "int8 values under cosine"},
+                                            {"float32 values under l2", "float32 values under cosine"}};
+    return words[shape->type == STIPPLE_FLOAT32][shape->metric == STIPPLE_COSINE];
+}
+
+stipple_status store_adopt_kind(struct store *store, const stipple_kind *shape, struct stored_kind *kind,
+                                stipple_error *error)
+{
+    TRY(store_find_kind(store, shape->name, kind, error));
+    if (kind->id == 0) {
+        TRY(store_put_kind(store, &(struct stored_kind){.shape = *shape}, error));
+        return store_find_kind(store, shape->name, kind, error);
+    }
+    const stipple_kind *old = &kind->shape;
+    if (kind->version != 0 || old->length != shape->length || old->type != shape->type ||
+        old->metric != shape->metric)
+        return FAIL(
+            error, STIPPLE_INVALID,
+            "its '%s' vectors have %zu %s, but those in %s have %zu %s; use another name for one of them",
+            shape->name, shape->length, shape_words(shape), store_path(store), old->length, shape_words(old));
+    return STIPPLE_OK;
+}
+
+stipple_status store_last_given_id(struct store *store, const char *table, int64_t *id, stipple_error *error)
+{
+    return store_integer(store, "SELECT seq FROM sqlite_sequence WHERE name = ?", ARGS(TEXT(table)), id,
+                         error);
+}
+
+stipple_status store_open_queues(struct store *store, stipple_error *error)
+{
+    return store_script(store,
+                        "CREATE TEMP TABLE IF NOT EXISTS vector_queue (image_id, vector);"
+                        "CREATE TEMP TABLE IF NOT EXISTS file_queue AS SELECT * FROM files WHERE false",
+                        error);
+}
+
+stipple_status store_queue_named_row(struct store *store, const char *name,
+                                     const uint8_t hash[CODEC_HASH_SIZE], int64_t folder_id,
+                                     int64_t *image_id, bool *is_new, stipple_error *error)
+{
+    TRY(store_run(store, "INSERT OR IGNORE INTO images (hash) VALUES (?)", ARGS(BLOB(hash, CODEC_HASH_SIZE)),
+                  error));
+    *image_id = store_last_id(store);
+    *is_new = store_changes(store) > 0;
+    if (!*is_new)
+        TRY(store_find_image(store, hash, image_id, error));
+    return store_run(
+        store, "INSERT INTO temp.file_queue (path, folder_id, image_id, state) VALUES (?, ?, ?, 'offline')",
+        ARGS(TEXT(name), INTEGER(folder_id), INTEGER(*image_id)), error);
+}
+
+stipple_status store_flush_files(struct store *store, stipple_error *error)
+{
+    return store_script(store, "INSERT INTO files SELECT * FROM temp.file_queue; DELETE FROM temp.file_queue",
+                        error);
+}
+
+stipple_status store_queue_vector(struct store *store, int64_t image_id, const void *vector, size_t size,
+                                  stipple_error *error)
+{
+    return store_run(store, "INSERT INTO temp.vector_queue VALUES (?, ?)",
+                     ARGS(INTEGER(image_id), BLOB(vector, size)), error);
+}
+
+stipple_status store_flush_vectors(struct store *store, int64_t kind_id, bool replaces, stipple_error *error)
+{
+    TRY(store_run(
+        store,
+        "INSERT INTO vectors SELECT ?1, image_id, vector FROM temp.vector_queue WHERE true"
+        " ON CONFLICT DO UPDATE SET vector = excluded.vector WHERE ?2 AND vector <> excluded.vector",
+        ARGS(INTEGER(kind_id), INTEGER(replaces)), error));
+    return store_run(store, "DELETE FROM temp.vector_queue", NO_ARGS, error);
+}
+
+stipple_status store_list_files_with(struct store *store, int64_t kind_id, struct id_list *files,
+                                     stipple_error *error)
+{
+    return store_ids(store,
+                     "SELECT id FROM files WHERE EXISTS"
+                     " (SELECT 1 FROM vectors WHERE kind_id = ? AND image_id = files.image_id) ORDER BY id",
+                     ARGS(INTEGER(kind_id)), files, error);
+}

@@ -1,0 +1,304 @@
+#include "store/merge.h"
+
+#include "store/files.h"
+#include "store/images.h"
+#include "store/imports.h"
+#include "store/transfer.h"
+
+#include <string.h>
+
+enum {
+    LOCK_WAIT_MILLISECONDS = 30000,
+    ROWS_BETWEEN_REPORTS = 1024
+};
+
+stipple_status store_open_source(const char *path, sqlite3 **connection, stipple_error *error)
+{
+    if (sqlite3_open_v2(path, connection, SQLITE_OPEN_READONLY | SQLITE_OPEN_NOMUTEX, NULL) != SQLITE_OK)
+        return FAIL(error, STIPPLE_IO, "%s: cannot be opened: %s", path,
+                    strerror(sqlite3_system_errno(*connection)));
+    sqlite3_busy_timeout(*connection, LOCK_WAIT_MILLISECONDS);
+    sqlite3_db_config(*connection, SQLITE_DBCONFIG_TRUSTED_SCHEMA, 0, NULL);
+    if (sqlite3_exec(*connection, "PRAGMA schema_version", NULL, NULL, NULL) == SQLITE_READONLY)
+        return FAIL(error, STIPPLE_DAMAGED,
+                    "%s: a write to it was cut short; `stipple status` on it will undo that", path);
+    return STIPPLE_OK;
+}
+
+void store_close_source(sqlite3 *connection)
+{
+    sqlite3_close_v2(connection);
+}
+
+static stipple_status map_add(struct id_map *map, int64_t from, int64_t to, stipple_error *error)
+{
+    TRY(id_list_add(&map->from, from, error));
+    return id_list_add(&map->to, to, error);
+}
+
+static int by_id(const void *first, const void *second)
+{
+    const int64_t a = *(const int64_t *)first, b = *(const int64_t *)second;
+    return (a > b) - (a < b);
+}
+
+/* Turns a source's id into the target's. False for a row that points at nothing. */
+static bool translate(const struct id_map *map, struct argument *id)
+{
+    const int64_t *found = map->from.count
+                               ? bsearch(&id->integer, map->from.items, map->from.count, sizeof *found, by_id)
+                               : NULL;
+    if (found)
+        *id = INTEGER(map->to.items[found - map->from.items]);
+    return found != NULL;
+}
+
+typedef stipple_status row_merger(struct merging *merging, struct transfer_row *row, const void *detail,
+                                  stipple_error *error);
+
+static stipple_status merge_each(struct merging *merging, const char *select, struct arguments arguments,
+                                 row_merger *merge, const void *detail, stipple_error *error)
+{
+    struct rows rows = store_select(merging->source, select, arguments, error);
+    while (rows_next(&rows)) {
+        struct transfer_row row;
+        transfer_read(&rows, &row);
+        rows.status = merge(merging, &row, detail, error);
+        if (rows.status == STIPPLE_OK && merging->rows++ % ROWS_BETWEEN_REPORTS == 0)
+            rows.status = merging->report(merging->context, merging->rows, error);
+    }
+    return rows_finish(&rows);
+}
+
+#define SELECT_IMAGES "SELECT id, hash, format, width, height FROM images ORDER BY id"
+
+static stipple_status merge_image(struct merging *merging, struct transfer_row *row, const void *unused,
+                                  stipple_error *error)
+{
+    (void)unused;
+    const struct argument *hash = &row->values[1];
+    if (hash->size != CODEC_HASH_SIZE)
+        return FAIL(error, STIPPLE_DAMAGED, "an image has a damaged hash");
+    int64_t id = 0;
+    TRY(store_find_image(merging->target, hash->bytes, &id, error));
+    if (id == 0) {
+        TRY(store_run(merging->target,
+                      "INSERT OR FAIL INTO images (hash, format, width, height) VALUES (?2, ?3, ?4, ?5)",
+                      transfer_arguments(row), error));
+        id = store_last_id(merging->target);
+        merging->counts->images++;
+    }
+    return map_add(&merging->images, row->values[0].integer, id, error);
+}
+
+#define FILE_COLUMNS                                                                                         \
+    "state, bytes, modified, inode, rules_stamp, sidecar_stamp, taken_at, camera, latitude, longitude"
+#define SELECT_FILES "SELECT id, image_id, CAST(path AS TEXT), " FILE_COLUMNS " FROM files ORDER BY id"
+
+enum file_column {
+    FILE_ID,
+    FILE_IMAGE,
+    FILE_PATH,
+    FILE_STATE
+};
+
+/* `is_taken` if another image has the path. */
+static stipple_status place_file(struct merging *merging, struct transfer_row row, bool *is_taken,
+                                 stipple_error *error)
+{
+    struct store *target = merging->target;
+    const char *path = row.values[FILE_PATH].bytes;
+    int64_t file_id = 0, image_id = 0, folder_id = 0;
+    TRY(store_find_file(target, path, &file_id, &image_id, error));
+    *is_taken = file_id != 0 && image_id != row.values[FILE_IMAGE].integer;
+    if (*is_taken)
+        return STIPPLE_OK;
+    const int64_t source_id = row.values[FILE_ID].integer;
+    if (file_id == 0) {
+        TRY(store_put_folder_of(target, path, &folder_id, error));
+        file_id = ++merging->last_file_id;
+        row.values[FILE_ID] = INTEGER(file_id);
+        row.values[row.count++] = INTEGER(folder_id);
+        TRY(store_run(target,
+                      "INSERT INTO temp.file_queue (id, image_id, path, " FILE_COLUMNS ", folder_id)"
+                      " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+                      transfer_arguments(&row), error));
+        merging->counts->photos++;
+    }
+    return map_add(&merging->files, source_id, file_id, error);
+}
+
+/* Two hosts can have different pictures at one path. The second goes under a name, so that its labels still
+ * show. */
+static stipple_status place_under_name(struct merging *merging, struct transfer_row *row,
+                                       stipple_error *error)
+{
+    struct buffer name = {0};
+    stipple_status status = store_blob(
+        merging->target,
+        "SELECT 'merged:' || lower(hex(substr(hash, 1, 6))) || ':' || ? || char(0) FROM images WHERE id = ?",
+        ARGS(row->values[FILE_PATH], row->values[FILE_IMAGE]), &name, error);
+    row->values[FILE_PATH] = TEXT((const char *)name.bytes);
+    row->values[FILE_STATE] = TEXT(stipple_state_name(STIPPLE_OFFLINE));
+    const uint64_t photos = merging->counts->photos;
+    bool is_taken = false;
+    if (status == STIPPLE_OK)
+        status = place_file(merging, *row, &is_taken, error);
+    merging->counts->renamed += merging->counts->photos - photos;
+    if (is_taken)
+        status =
+            FAIL(error, STIPPLE_INVALID, "another picture is already called %s", (const char *)name.bytes);
+    buffer_release(&name);
+    return status;
+}
+
+static stipple_status merge_file(struct merging *merging, struct transfer_row *row, const void *unused,
+                                 stipple_error *error)
+{
+    (void)unused;
+    if (!row->values[FILE_PATH].bytes || !translate(&merging->images, &row->values[FILE_IMAGE]))
+        return FAIL(error, STIPPLE_DAMAGED, "a file has no image; run `stipple check` on it");
+    bool is_taken = false;
+    TRY(place_file(merging, *row, &is_taken, error));
+    return is_taken ? place_under_name(merging, row, error) : STIPPLE_OK;
+}
+
+/* A table whose first columns are ids. */
+struct dependant {
+    struct transfer transfer;
+    size_t image_columns; /* with none, the first is a file's id */
+    bool is_label;
+};
+
+/* The label ?2 as the target calls it. One that the row already has by its old name is left at that. */
+#define OWN_NAME(table, id)                                                                                  \
+    "(SELECT coalesce((SELECT new_label FROM renamed_labels WHERE old_label = ?2 AND NOT EXISTS"             \
+    " (SELECT 1 FROM " table " WHERE " id " = ?1 AND label = ?2)), ?2) AS name)"
+
+static const struct dependant dependants[] = {
+    {{"SELECT image_id, jpeg FROM thumbnails", "INSERT OR IGNORE INTO thumbnails VALUES (?, ?)"}, 1, false},
+    {{"SELECT image_id, label, source FROM image_labels",
+      "INSERT OR IGNORE INTO image_labels SELECT ?1, name, ?3 FROM " OWN_NAME(
+          "image_labels", "image_id") " WHERE NOT EXISTS (SELECT 1 FROM removed_labels WHERE image_id = ?1 "
+                                      "AND label IN (name, ?2))"},
+     1,
+     true},
+    {{"SELECT file_id, label, source FROM file_labels",
+      "INSERT OR IGNORE INTO file_labels SELECT ?1, name, ?3 FROM " OWN_NAME(
+          "file_labels",
+          "file_id") " WHERE NOT EXISTS (SELECT 1 FROM removed_labels"
+                     " WHERE image_id = (SELECT image_id FROM files WHERE id = ?1) AND label IN (name, ?2))"},
+     0,
+     true},
+    {{"SELECT image_id, label FROM removed_labels", "INSERT INTO temp.merged_removals VALUES (?, ?)"},
+     1,
+     false},
+};
+
+static stipple_status merge_dependant(struct merging *merging, struct transfer_row *row, const void *detail,
+                                      stipple_error *error)
+{
+    const struct dependant *table = detail;
+    for (size_t i = 0; i < size_max(table->image_columns, 1); i++)
+        if (!translate(table->image_columns ? &merging->images : &merging->files, &row->values[i]))
+            return STIPPLE_OK;
+    TRY(store_run(merging->target, table->transfer.insert, transfer_arguments(row), error));
+    if (table->is_label)
+        merging->counts->labels += store_changes(merging->target);
+    return STIPPLE_OK;
+}
+
+/* Tables without ids. Where both catalogues have a row, the target's stands. */
+static const struct transfer independents[] = {
+    {"SELECT path, is_named, labels, label_from_folder, label_pattern, excludes FROM roots",
+     "INSERT INTO roots (path, is_named, labels, label_from_folder, label_pattern, excludes) VALUES (?1, ?2, "
+     "?3, ?4, ?5, ?6)"
+     " ON CONFLICT DO UPDATE SET is_named = max(is_named, ?2), labels = coalesce(labels, ?3),"
+     " label_from_folder = coalesce(label_from_folder, ?4), label_pattern = coalesce(label_pattern, ?5),"
+     " excludes = coalesce(excludes, ?6)"},
+    {"SELECT old_label, new_label FROM renamed_labels", "INSERT INTO temp.merged_renames VALUES (?, ?)"},
+    {"SELECT path FROM folders WHERE id IN (SELECT folder_id FROM skipped_files)",
+     "INSERT OR IGNORE INTO folders (path) VALUES (?)"},
+    {"SELECT s.path, f.path, bytes, modified, format, reason FROM skipped_files AS s JOIN folders AS f ON id "
+     "= folder_id",
+     "INSERT OR IGNORE INTO skipped_files SELECT ?1, id, ?3, ?4, ?5, ?6 FROM folders WHERE path = ?2"
+     " AND NOT EXISTS (SELECT 1 FROM files WHERE path = ?1 AND state = 'present')"},
+};
+
+stipple_status store_merge_begin(struct store *target, stipple_error *error)
+{
+    TRY(store_open_queues(target, error));
+    return store_script(target,
+                        "CREATE TEMP TABLE merged_removals (image_id INTEGER, label TEXT);"
+                        "CREATE TEMP TABLE merged_renames (old_label TEXT, new_label TEXT)",
+                        error);
+}
+
+/* Edits wait until every source's labels are in, so that the order of the sources makes no difference. */
+stipple_status store_merge_end(struct store *target, stipple_error *error)
+{
+    return store_script(
+        target,
+        "DELETE FROM merged_removals AS m WHERE EXISTS"
+        " (SELECT 1 FROM image_labels WHERE image_id = m.image_id AND label = m.label);"
+        "INSERT OR IGNORE INTO removed_labels SELECT image_id, label FROM merged_removals;"
+        "DELETE FROM file_labels WHERE (file_id, label) IN"
+        " (SELECT id, label FROM merged_removals JOIN files USING (image_id));"
+        /* A rename would reach labels that still have the old name at their next rescan, or could form a
+           chain. */
+        "INSERT OR IGNORE INTO renamed_labels SELECT old_label, new_label FROM merged_renames AS m"
+        " WHERE NOT EXISTS (SELECT 1 FROM file_labels WHERE label = m.old_label)"
+        " AND NOT EXISTS (SELECT 1 FROM renamed_labels WHERE old_label IN (m.old_label, m.new_label));"
+        "DROP TABLE merged_removals; DROP TABLE merged_renames",
+        error);
+}
+
+stipple_status store_merge_rows(struct merging *merging, stipple_error *error)
+{
+    TRY(merge_each(merging, SELECT_IMAGES, NO_ARGS, merge_image, NULL, error));
+    TRY(store_last_given_id(merging->target, "files", &merging->last_file_id, error));
+    TRY(merge_each(merging, SELECT_FILES, NO_ARGS, merge_file, NULL, error));
+    TRY(store_flush_files(merging->target, error));
+    for (const struct dependant *table = dependants; table < dependants + COUNT_OF(dependants); table++)
+        TRY(merge_each(merging, table->transfer.select, NO_ARGS, merge_dependant, table, error));
+    return transfer_all(merging->source, merging->target, independents, COUNT_OF(independents), NO_ARGS,
+                        error);
+}
+
+stipple_status store_list_kinds(struct store *store, struct text_list *names, stipple_error *error)
+{
+    struct rows rows = store_select(store, "SELECT kind FROM descriptor_kinds WHERE kind NOTNULL ORDER BY id",
+                                    NO_ARGS, error);
+    while (rows_next(&rows))
+        rows.status = text_list_add(names, rows_text(&rows, 0), strlen(rows_text(&rows, 0)), error);
+    return rows_finish(&rows);
+}
+
+static stipple_status merge_vector(struct merging *merging, struct transfer_row *row, const void *detail,
+                                   stipple_error *error)
+{
+    const struct stored_kind *kind = detail;
+    const struct argument *vector = &row->values[1];
+    if (vector->size != kind->shape.size)
+        return FAIL(error, STIPPLE_DAMAGED, "one of its %s vectors has the wrong size", kind->shape.name);
+    if (translate(&merging->images, &row->values[0]))
+        TRY(store_queue_vector(merging->target, row->values[0].integer, vector->bytes, vector->size, error));
+    const bool is_full = merging->rows % (STORE_QUEUE_BYTES / vector->size) == 0;
+    return is_full ? store_flush_vectors(merging->target, kind->id, false, error) : STIPPLE_OK;
+}
+
+stipple_status store_merge_vectors(struct merging *merging, const struct stored_kind *from,
+                                   const struct stored_kind *to, stipple_error *error)
+{
+    TRY(merge_each(merging, "SELECT image_id, vector FROM vectors WHERE kind_id = ?", ARGS(INTEGER(from->id)),
+                   merge_vector, to, error));
+    return store_flush_vectors(merging->target, to->id, false, error);
+}
+
+void merging_release(struct merging *merging)
+{
+    id_list_release(&merging->images.from);
+    id_list_release(&merging->images.to);
+    id_list_release(&merging->files.from);
+    id_list_release(&merging->files.to);
+}

@@ -1,0 +1,14 @@
+#include "importers/failure.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+
+void failure_write(stipple_error *error, stipple_status status, const char *format, ...)
+{
+    stipple_error written = {.status = status};
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(written.message, sizeof written.message, format, arguments);
+    va_end(arguments);
+    *error = written;
+}

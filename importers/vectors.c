@@ -1,0 +1,146 @@
+#include "importers/vectors.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* A line break in a name is kept as U+EF00 plus its value, like any other byte that cannot be written. */
+#define ESCAPE_START "\xee\xbc"
+
+static void write_name(FILE *stream, const char *name)
+{
+    for (;; name++) {
+        const size_t plain = strcspn(name, "\r\n");
+        fwrite(name, 1, plain, stream);
+        name += plain;
+        if (*name == '\0')
+            break;
+        fprintf(stream, ESCAPE_START "%c", 0x80 | *name);
+    }
+    fputc('\n', stream);
+}
+
+static void restore_name(char *name)
+{
+    for (char *at = name; (at = strstr(at, ESCAPE_START)); at++)
+        if (at[2] == (char)(0x80 | '\n') || at[2] == (char)(0x80 | '\r')) {
+            at[0] = (char)(at[2] & 0x7f);
+            memmove(at + 1, at + 3, strlen(at + 3) + 1);
+        }
+}
+
+static stipple_status blame(const char *path, stipple_status status, stipple_error *error)
+{
+    if (status != STIPPLE_OK && status != STIPPLE_CANCELLED)
+        failure_write(error, status, "%s: %s", path, error->message);
+    return status;
+}
+
+/* Passes over blank lines; the counts must still agree. */
+static stipple_status next_name(struct vector_source *source, stipple_error *error)
+{
+    struct lines *names = &source->names;
+    do
+        REQUIRE(blame(source->names_path, lines_next(names, error), error));
+    while (names->text && names->text[strspn(names->text, " \t")] == '\0');
+    if (names->text)
+        restore_name(names->text);
+    return STIPPLE_OK;
+}
+
+static stipple_status refuse_count(const struct vector_source *source, uint64_t names, stipple_error *error)
+{
+    return REFUSE(
+        error, STIPPLE_INVALID, "%s has %llu names, but %s has %llu rows; give a name a line, with no header",
+        source->names_path, (unsigned long long)names, source->path, (unsigned long long)source->npy.rows);
+}
+
+static stipple_status store_row(stipple_import *import, struct vector_source *source, uint64_t row,
+                                const void *vector, stipple_error *error)
+{
+    if (!source->names_path) {
+        const char *slash = strrchr(source->path, '/');
+        char name[FILENAME_MAX];
+        snprintf(name, sizeof name, "%s:%llu", slash ? slash + 1 : source->path, (unsigned long long)row);
+        return blame(source->path, stipple_import_vector(import, name, vector, error), error);
+    }
+    REQUIRE(next_name(source, error));
+    if (!source->names.text)
+        return refuse_count(source, row, error);
+    const stipple_status status = stipple_import_vector(import, source->names.text, vector, error);
+    if (status == STIPPLE_INVALID || status == STIPPLE_NOT_FOUND)
+        failure_write(error, status, "%s: line %llu: %s", source->names_path,
+                      (unsigned long long)source->names.number, error->message);
+    return status;
+}
+
+static stipple_status import_rows(stipple_import *import, struct vector_source *source,
+                                  const stipple_kind *kind, void *vector, stipple_error *error)
+{
+    REQUIRE(blame(source->path, stipple_import_kind(import, kind, error), error));
+    for (uint64_t row = 0; row < source->npy.rows; row++) {
+        REQUIRE(blame(source->path, npy_read_row(&source->npy, kind->type, vector, error), error));
+        REQUIRE(store_row(import, source, row, vector, error));
+    }
+    REQUIRE(blame(source->path, npy_check_end(&source->npy, error), error));
+    uint64_t names = source->npy.rows;
+    for (; source->names_path; names++) {
+        REQUIRE(next_name(source, error));
+        if (!source->names.text)
+            break;
+    }
+    return names == source->npy.rows ? STIPPLE_OK : refuse_count(source, names, error);
+}
+
+stipple_status vectors_import(stipple_import *import, struct vector_source *source, const stipple_kind *kind,
+                              stipple_error *error)
+{
+    float *vector = calloc(kind->length, sizeof *vector);
+    const stipple_status status =
+        vector ? import_rows(import, source, kind, vector, error) : REFUSE_NO_MEMORY(error);
+    free(vector);
+    return status;
+}
+
+stipple_status vectors_find_kind(stipple_catalogue *catalogue, const char *name, stipple_kind *kind,
+                                 stipple_error *error)
+{
+    stipple_describer *describer;
+    REQUIRE(stipple_describer_create(catalogue, name, &describer, error));
+    *kind = *stipple_describer_kind(describer);
+    stipple_describer_destroy(describer);
+    return STIPPLE_OK;
+}
+
+stipple_status vectors_end_row(struct vector_export *export, const stipple_photo *photo, stipple_error *error)
+{
+    export->count++;
+    if (export->names)
+        write_name(stipple_output_stream(export->names), photo->path);
+    return stipple_output_step(export->rows, error);
+}
+
+struct npy_export {
+    struct vector_export *export;
+    stipple_kind kind;
+};
+
+static stipple_status write_row(void *context, const stipple_vector_row *row, stipple_error *error)
+{
+    const struct npy_export *writing = context;
+    FILE *stream = stipple_output_stream(writing->export->rows);
+    if (row->index == 0)
+        npy_write_header(stream, &writing->kind, row->count);
+    fwrite(row->vector, 1, writing->kind.size, stream);
+    return vectors_end_row(writing->export, row->photo, error);
+}
+
+stipple_status vectors_export_npy(struct vector_export *export, stipple_error *error)
+{
+    struct npy_export writing = {.export = export};
+    REQUIRE(vectors_find_kind(export->catalogue, export->kind, &writing.kind, error));
+    REQUIRE(
+        stipple_vectors_each(export->catalogue, export->kind, export->filter, write_row, &writing, error));
+    if (export->count == 0)
+        npy_write_header(stipple_output_stream(export->rows), &writing.kind, 0);
+    return STIPPLE_OK;
+}
