@@ -26,6 +26,10 @@ stipple_status store_board_begin(struct store *from, struct store *board, const 
          "INSERT INTO model_labels VALUES (1, ?, ?)"},
         {"SELECT data FROM model_data WHERE model_id = ?", "INSERT INTO model_data VALUES (1, ?)"},
     };
+    static const struct transfer backgrounds = {
+        "SELECT id, learnt_at, width, height, slack, pixels FROM backgrounds",
+        "INSERT INTO backgrounds VALUES (?, ?, ?, ?, ?, ?)"};
+    TRY(transfer_all(from, board, &backgrounds, 1, NO_ARGS, error));
     TRY(transfer_all(from, board, kinds, COUNT_OF(kinds), ARGS(TEXT(descriptor)), error));
     return transfer_all(from, board, model, COUNT_OF(model), ARGS(INTEGER(model_id)), error);
 }
@@ -36,6 +40,9 @@ stipple_status store_board_add_example(struct store *from, struct store *board, 
                                        const char *label, stipple_error *error)
 {
     static const struct transfer image[] = {
+        {"SELECT id, label, captured_at FROM captures WHERE id = (SELECT capture_id FROM images WHERE id = "
+         "?)",
+         "INSERT OR IGNORE INTO captures VALUES (?, ?, ?)"},
         {"SELECT id, hash, format, width, height, capture_id FROM images WHERE id = ?",
          "INSERT OR IGNORE INTO images (id, hash, format, width, height, capture_id) VALUES (?, ?, ?, ?, ?, "
          "?)"},

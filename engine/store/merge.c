@@ -70,7 +70,34 @@ static stipple_status merge_each(struct merging *merging, const char *select, st
     return rows_finish(&rows);
 }
 
-#define SELECT_IMAGES "SELECT id, hash, format, width, height FROM images ORDER BY id"
+#define SELECT_CAPTURES "SELECT id, label, captured_at FROM captures ORDER BY id"
+
+/* A capture is known by its frames, since two can share a label and a second. */
+static stipple_status merge_capture(struct merging *merging, struct transfer_row *row, const void *unused,
+                                    stipple_error *error)
+{
+    (void)unused;
+    int64_t id = 0;
+    bool has_new_frames = false;
+    struct rows frames = store_select(merging->source, "SELECT hash FROM images WHERE capture_id = ?",
+                                      ARGS(row->values[0]), error);
+    while (id == 0 && rows_next(&frames)) {
+        struct transfer_row hash;
+        transfer_read(&frames, &hash);
+        frames.status = store_integer(merging->target, "SELECT capture_id FROM images WHERE hash = ?",
+                                      transfer_arguments(&hash), &id, error);
+        has_new_frames = id == 0;
+    }
+    TRY(rows_finish(&frames));
+    if (has_new_frames) {
+        TRY(store_run(merging->target, "INSERT INTO captures (label, captured_at) VALUES (?2, ?3)",
+                      transfer_arguments(row), error));
+        id = store_last_id(merging->target);
+    }
+    return id ? map_add(&merging->captures, row->values[0].integer, id, error) : STIPPLE_OK;
+}
+
+#define SELECT_IMAGES "SELECT id, hash, format, width, height, capture_id FROM images ORDER BY id"
 
 static stipple_status merge_image(struct merging *merging, struct transfer_row *row, const void *unused,
                                   stipple_error *error)
@@ -81,13 +108,19 @@ static stipple_status merge_image(struct merging *merging, struct transfer_row *
         return FAIL(error, STIPPLE_DAMAGED, "an image has a damaged hash");
     int64_t id = 0;
     TRY(store_find_image(merging->target, hash->bytes, &id, error));
+    struct argument *capture = &row->values[5];
+    const bool is_frame = translate(&merging->captures, capture);
     if (id == 0) {
+        row->count = 5;
         TRY(store_run(merging->target,
                       "INSERT OR FAIL INTO images (hash, format, width, height) VALUES (?2, ?3, ?4, ?5)",
                       transfer_arguments(row), error));
         id = store_last_id(merging->target);
         merging->counts->images++;
     }
+    if (is_frame)
+        TRY(store_run(merging->target, "UPDATE images SET capture_id = ? WHERE id = ? AND capture_id IS NULL",
+                      ARGS(*capture, INTEGER(id)), error));
     return map_add(&merging->images, row->values[0].integer, id, error);
 }
 
@@ -216,6 +249,9 @@ static const struct transfer independents[] = {
      " ON CONFLICT DO UPDATE SET is_named = max(is_named, ?2), labels = coalesce(labels, ?3),"
      " label_from_folder = coalesce(label_from_folder, ?4), label_pattern = coalesce(label_pattern, ?5),"
      " excludes = coalesce(excludes, ?6)"},
+    {"SELECT learnt_at, width, height, slack, pixels FROM backgrounds ORDER BY id",
+     "INSERT INTO backgrounds SELECT NULL, ?1, ?2, ?3, ?4, ?5 WHERE NOT EXISTS (SELECT 1 FROM backgrounds "
+     "WHERE pixels = ?5)"},
     {"SELECT old_label, new_label FROM renamed_labels", "INSERT INTO temp.merged_renames VALUES (?, ?)"},
     {"SELECT path FROM folders WHERE id IN (SELECT folder_id FROM skipped_files)",
      "INSERT OR IGNORE INTO folders (path) VALUES (?)"},
@@ -255,6 +291,7 @@ stipple_status store_merge_end(struct store *target, stipple_error *error)
 
 stipple_status store_merge_rows(struct merging *merging, stipple_error *error)
 {
+    TRY(merge_each(merging, SELECT_CAPTURES, NO_ARGS, merge_capture, NULL, error));
     TRY(merge_each(merging, SELECT_IMAGES, NO_ARGS, merge_image, NULL, error));
     TRY(store_last_given_id(merging->target, "files", &merging->last_file_id, error));
     TRY(merge_each(merging, SELECT_FILES, NO_ARGS, merge_file, NULL, error));
@@ -297,6 +334,8 @@ stipple_status store_merge_vectors(struct merging *merging, const struct stored_
 
 void merging_release(struct merging *merging)
 {
+    id_list_release(&merging->captures.from);
+    id_list_release(&merging->captures.to);
     id_list_release(&merging->images.from);
     id_list_release(&merging->images.to);
     id_list_release(&merging->files.from);

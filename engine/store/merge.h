@@ -27,6 +27,7 @@ struct merging {
     void *context;
     uint64_t rows;
     int64_t last_file_id;
+    struct id_map captures;
     struct id_map images;
     struct id_map files;
 };

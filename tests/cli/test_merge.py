@@ -105,6 +105,26 @@ class Merge(Case):
         self.assertEqual((match["path"], match["distance"]), (str(paths[0]), 0))
         self.assertEqual(self.json("classify", "--model=parts", paths[0])[0]["candidates"][0]["label"], "cog")
 
+    def test_captures_and_backgrounds_reach_a_merge_and_a_board(self):
+        table = self.save("table.jpg", pictures.scene("table", (160, 160)))
+        for kind in ("mug", "cog"):
+            film = b"".join(path.read_bytes() for path in self.things("p", [kind], 3))
+            self.stipple(f"--db={kind}.db", "learn", kind, "-", stdin=film)
+        self.shard("cog.db", "learn", "--background", table)
+        for _ in range(2):
+            self.assertEqual(self.json("merge", "mug.db", "cog.db")[0]["renamed"], 0)
+        self.stipple("export", "board", "pi.db")
+        query = "SELECT label, hash FROM captures JOIN photos ON capture_id = id ORDER BY 1, 2"
+        frames = self.sql(query, db=self.folder / "cog.db") + self.sql(query, db=self.folder / "mug.db")
+        self.assertEqual(len(frames), 6)
+        for db in (self.db, self.folder / "pi.db"):
+            self.assertEqual(self.sql(query, db=db), frames)
+            counts = self.sql(
+                "SELECT count(*) FROM captures UNION ALL SELECT count(*) FROM backgrounds", db=db
+            )
+            self.assertEqual(counts, [(2,), (1,)])
+            self.assertTrue(self.json("--db", db, "classify", table)[0]["empty"])
+
     def test_every_table_is_merged_or_left_out_on_purpose(self):
         self.photo("a.jpg")
         self.index("a.jpg")
