@@ -11,11 +11,11 @@ static void every_level_gives_the_scalar_features(void **state)
 {
     (void)state;
     random_fill(&(struct random){1}, rgb, sizeof rgb);
-    int16_t expected[SDPF2_FEATURES], features[SDPF2_FEATURES];
-    sdpf2_features(kernels_at(0), &square, scratch, expected);
+    struct sdpf2_features expected, features;
+    sdpf2_features(kernels_at(0), &square, scratch, &expected);
     for (size_t level = 1; kernels_at(level); level++) {
-        sdpf2_features(kernels_at(level), &square, scratch, features);
-        assert_memory_equal(features, expected, sizeof expected);
+        sdpf2_features(kernels_at(level), &square, scratch, &features);
+        assert_memory_equal(&features, &expected, sizeof expected);
     }
 }
 
