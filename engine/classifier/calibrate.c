@@ -121,6 +121,14 @@ static stipple_status set_reach(const struct model *model, const struct rehearsa
     return STIPPLE_OK;
 }
 
+/* A few new examples understate how their class varies, so it is taken to vary as much as the others do. */
+static void inherit(const struct model *model, const struct calibration *established)
+{
+    model->header->calibration = *established;
+    for (uint32_t c = 0; c < model->header->class_count; c++)
+        model->spreads[c] = fmaxf(model->spreads[c], (float)established->typical_spread);
+}
+
 stipple_status calibrate(const struct model *model, const struct examples *examples,
                          const struct examples *edited, const struct model *established,
                          const struct work *work, struct gate_report *report, stipple_error *error)
@@ -138,7 +146,7 @@ stipple_status calibrate(const struct model *model, const struct examples *examp
     struct rehearsal rehearsal = {0};
     stipple_status status = profiles_fit(model, examples, edited, work, held, error);
     if (established)
-        header->calibration = established->header->calibration;
+        inherit(model, &established->header->calibration);
     else if (status == STIPPLE_OK)
         status = rehearse(model, examples, held, work->threads, &rehearsal, error);
     if (status == STIPPLE_OK && !established)

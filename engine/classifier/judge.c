@@ -1,6 +1,6 @@
 /*
- * The SVM's vote decides, unless the nearest example of all was added after training, or there is no SVM:
- * then that example's class wins.
+ * The SVM's vote decides, unless there is no SVM, or the nearest example of all was added or withdrawn after
+ * training: then the class of the nearest example that counts wins.
  */
 #include "classifier/judge.h"
 
@@ -105,7 +105,8 @@ uint32_t judge_decide(struct judge *judge, size_t query)
     const uint32_t trained_classes = trained->model->header->class_count;
     const bool is_added =
         nearest >= trained_classes || judge->distances[nearest] < trained->class_distances[nearest];
-    const bool by_vote = trained->model->header->weight_size && !is_added;
+    const bool by_vote = trained->model->header->weight_size && !is_added &&
+                         trained->withdrawn_distance >= judge->distances[nearest];
     uint32_t winner = nearest;
     if (by_vote) {
         const struct contest contest = {trained->model, trained->cpu, trained->values, judge->entrants,

@@ -13,8 +13,8 @@ struct knowledge {
     size_t withdrawn_count;
 
     /*
-     * Examples added since, or NULL: a model with no SVM and the same whitening, whose classes are those of
-     * `model` and then any new ones.
+     * Examples added since, and a sample of what is left of classes that lost some; or NULL. It is a model
+     * with no SVM and the same whitening, whose classes are those of `model` and then any new ones.
      */
     const struct model *supplement;
 };

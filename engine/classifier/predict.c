@@ -21,21 +21,36 @@ struct batch_job {
     struct judge *judges;
 };
 
+static bool has_class(const struct scan *scan, uint32_t class_index)
+{
+    return scan->model && class_index < scan->model->header->class_count &&
+           scan->class_distances[class_index] != SCAN_ABSENT;
+}
+
+/* A trained profile still explains an example that was withdrawn, and whatever is most like it. */
+static bool rests_on_withdrawn(const struct scan *scan, uint32_t class_index)
+{
+    const uint32_t *starts = scan->model->starts + class_index;
+    return scan->withdrawn_distance < scan->class_distances[class_index] &&
+           scan->nearest_withdrawn >= starts[0] && scan->nearest_withdrawn < starts[1];
+}
+
 /* A share of the reach, by whichever of the model and the supplement knows the query better. */
 static double relative_strangeness(const struct judge *judge, uint32_t class_index)
 {
+    const struct model_header *header = judge->scans[0].model->header;
+    if (!header->profile_rows)
+        return 0;
     double least = INFINITY;
     for (const struct scan *scan = judge->scans; scan < judge->scans + judge->scan_count; scan++) {
-        const struct model_header *header = scan->model->header;
-        if (!header->profile_rows)
-            return 0;
-        if (class_index >= header->class_count || scan->class_distances[class_index] == SCAN_ABSENT)
+        if (!has_class(scan, class_index) ||
+            (rests_on_withdrawn(scan, class_index) && has_class(&judge->scans[1], class_index)))
             continue;
         const struct evidence evidence =
             evidence_gather(scan, class_index, judge->distances, judge->class_count);
-        least = fmin(least, strangeness(scan->model, &evidence) / header->calibration.reach);
+        least = fmin(least, strangeness(scan->model, &evidence));
     }
-    return least;
+    return least / header->calibration.reach;
 }
 
 static void rank_candidates(const struct judge *judge, uint32_t winner, struct verdict *verdict)

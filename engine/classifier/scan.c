@@ -48,8 +48,15 @@ void scan_focus(struct scan *scan, size_t query, bool with_values)
     scan->cpu->svm->distances(scan->dots, model->norms, norm, count, scan->distances);
     if (with_values)
         kernel_values(&model->header->kernel, scan->cpu, scan->dots, scan->distances, count, scan->values);
-    for (size_t i = 0; i < scan->withdrawn_count; i++)
-        scan->distances[scan->withdrawn[i]] = SCAN_ABSENT;
+    scan->withdrawn_distance = SCAN_ABSENT;
+    for (size_t i = 0; i < scan->withdrawn_count; i++) {
+        const uint32_t example = scan->withdrawn[i];
+        if (scan->distances[example] < scan->withdrawn_distance) {
+            scan->nearest_withdrawn = example;
+            scan->withdrawn_distance = scan->distances[example];
+        }
+        scan->distances[example] = SCAN_ABSENT;
+    }
     for (uint32_t c = 0; c < model->header->class_count; c++)
         scan->class_distances[c] =
             scan->cpu->svm->minimum(scan->distances + model->starts[c], model_class_size(model, c));

@@ -24,8 +24,10 @@ struct scan {
     const int8_t *vector;
     const int32_t *dots;
     uint32_t *distances;
-    uint32_t *class_distances; /* to each class's nearest example */
-    double *values;            /* of the kernel, if they were asked for */
+    uint32_t *class_distances;  /* to each class's nearest example */
+    uint32_t nearest_withdrawn; /* an example, and its distance, which is SCAN_ABSENT if there is none */
+    uint32_t withdrawn_distance;
+    double *values; /* of the kernel, if they were asked for */
 };
 
 /* For batches of up to `batch` queries. Release the scan even on failure. */

@@ -17,6 +17,8 @@
 #define LEAST_CROWDING 0.5
 #define MOST_CROWDING 3
 
+#define NEAREST_WEIGHT 8.0 /* so high that only near copies of an example gain by it */
+
 struct evidence evidence_gather(const struct scan *scan, uint32_t class_index, const uint32_t *distances,
                                 uint32_t class_count)
 {
@@ -25,7 +27,8 @@ struct evidence evidence_gather(const struct scan *scan, uint32_t class_index, c
     profile_measure(scan->model, scan->cpu, class_index, scan->vector, &evidence.residual, &evidence.angle);
 
     /* A profile sums up only a sample of its class, so being very near to any one example is enough too. */
-    evidence.residual = fmin(evidence.residual, 2. * scan->class_distances[class_index] / (unit * unit));
+    evidence.residual =
+        fmin(evidence.residual, NEAREST_WEIGHT * scan->class_distances[class_index] / (unit * unit));
 
     /* A class at the very same distance is another label of the same image, and no rival. */
     uint32_t rival = SCAN_ABSENT;

@@ -32,6 +32,33 @@ class ChangingLabels(Taught):
         self.sql("DELETE FROM photo_labels")
         self.assertEqual(self.candidates("cup"), [])
 
+    def test_an_image_that_loses_its_label_is_no_longer_known(self):
+        self.photo("photos/cup/stray.jpg")
+        self.teach()
+        self.assertEqual(self.json("classify", "photos/cup/stray.jpg")[0]["label"], "cup")
+        self.stipple("label", "remove", "cup", "photos/cup/stray.jpg", "photos/cup/0.jpg")
+        answers = self.json("classify", "photos/cup/stray.jpg", self.query("cup"))
+        self.assertEqual([answer["label"] for answer in answers], [None, "cup"])
+
+    def test_new_labels_count_only_within_the_models_condition(self):
+        self.teach("--where", "lower(path) NOT LIKE '%/bag/%'", views=3)
+        self.things("photos", ["hat", "bag"], 2)
+        self.index()
+        self.assertCountEqual(self.candidates("bag"), [*KINDS, "hat"])
+
+    def test_a_stored_condition_that_is_unsafe_or_broken_is_not_run(self):
+        self.teach(views=3)
+        query = "SELECT stipple_classify(vector) AS label FROM photos WHERE path LIKE '%/pen/0.jpg'"
+        for condition in (
+            "stipple_classify(vector) = 'cup'",
+            '"STIPPLE_DISTANCE"/**/(vector, vector)',
+            "id IN gone",
+        ):
+            self.sql(
+                "UPDATE models SET options = json_set(options, '$.where', ?), label_clock = -1", condition
+            )
+            self.assertEqual(self.json("sql", query), [{"label": "pen"}])
+
     def test_renamed_and_merged_labels_take_their_new_names(self):
         self.teach()
         before = self.answer("cup")["candidates"][0]["confidence"]

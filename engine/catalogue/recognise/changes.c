@@ -1,6 +1,7 @@
 #include "catalogue/recognise/changes.h"
 
 #include "base/memory.h"
+#include "classifier/profile.h"
 
 #include <string.h>
 
@@ -68,30 +69,38 @@ static stipple_status match_by_images(const struct comparison *comparison, struc
     return STIPPLE_OK;
 }
 
-/* Walks a class's trained examples beside its present items. Either run may be empty. */
-static stipple_status compare_class(const struct comparison *comparison, uint32_t class_index, size_t item,
-                                    size_t item_end, struct changes *changes, stipple_error *error)
+static stipple_status withdraw(struct changes *changes, uint32_t example, stipple_error *error)
+{
+    if (!array_reserve(&changes->withdrawn, &changes->withdrawn_capacity, changes->withdrawn_count + 1,
+                       sizeof example))
+        return FAIL_NO_MEMORY(error);
+    changes->withdrawn[changes->withdrawn_count++] = example;
+    return STIPPLE_OK;
+}
+
+/* Walks a class's trained examples beside the items of its present label. It may have no examples. */
+static stipple_status compare_class(const struct comparison *comparison, uint32_t class_index, size_t label,
+                                    struct changes *changes, stipple_error *error)
 {
     const struct model *model = comparison->model;
-    const struct example *items = comparison->now->items;
     const bool is_trained = class_index < model->header->class_count;
     uint32_t e = is_trained ? model->starts[class_index] : 0;
     const uint32_t end = is_trained ? model->starts[class_index + 1] : 0;
-    while (e < end || item < item_end) {
-        if (item == item_end || (e < end && model->images[e] < items[item].image)) {
-            if (!array_reserve(&changes->withdrawn, &changes->withdrawn_capacity,
-                               changes->withdrawn_count + 1, sizeof e))
-                return FAIL_NO_MEMORY(error);
-            changes->withdrawn[changes->withdrawn_count++] = e++;
-        } else if (e == end || items[item].image < model->images[e]) {
-            const struct example added = {items[item].image, items[item].group, class_index};
-            TRY(labelling_add(&changes->added, added, error));
-            item++;
-        } else {
-            e++;
-            item++;
-        }
+    const size_t shared = is_trained ? count_shared(comparison, class_index, label) : 0;
+    const bool has_lost_some = shared < end - e;
+    for (size_t item = comparison->starts[label], kept = 0; item < comparison->starts[label + 1]; item++) {
+        struct example present = comparison->now->items[item];
+        present.class_index = class_index;
+        while (e < end && model->images[e] < present.image)
+            TRY(withdraw(changes, e++, error));
+        const bool is_added = e == end || model->images[e] != present.image;
+        if (is_added || (has_lost_some && kept++ % (shared / PROFILE_SAMPLE + 1) == 0))
+            TRY(labelling_add(&changes->supplement, present, error));
+        changes->added_count += is_added;
+        e += !is_added;
     }
+    while (e < end)
+        TRY(withdraw(changes, e++, error));
     return STIPPLE_OK;
 }
 
@@ -104,17 +113,17 @@ static stipple_status compare(const struct comparison *comparison, struct text_l
     match_by_name(comparison, labels);
     TRY(match_by_images(comparison, labels, changes, error));
 
-    for (uint32_t c = 0; c < comparison->model->header->class_count; c++)
-        if (!comparison->is_matched[c])
-            TRY(compare_class(comparison, c, 0, 0, changes, error));
+    const struct model *model = comparison->model;
+    for (uint32_t c = 0; c < model->header->class_count; c++)
+        for (uint32_t e = model->starts[c]; e < model->starts[c + 1] && !comparison->is_matched[c]; e++)
+            TRY(withdraw(changes, e, error));
     for (size_t label = 0; label < now->labels.count; label++) {
         uint32_t class_index = comparison->trained_as[label];
         if (class_index == UNMATCHED) {
             class_index = (uint32_t)labels->count;
             TRY(text_list_add(labels, now->labels.items[label], strlen(now->labels.items[label]), error));
         }
-        TRY(compare_class(comparison, class_index, comparison->starts[label], comparison->starts[label + 1],
-                          changes, error));
+        TRY(compare_class(comparison, class_index, label, changes, error));
     }
     return STIPPLE_OK;
 }
@@ -139,7 +148,7 @@ stipple_status changes_find(const struct model *model, const struct labelling *n
 
 void changes_release(struct changes *changes)
 {
-    labelling_release(&changes->added);
+    labelling_release(&changes->supplement);
     free(changes->withdrawn);
     *changes = (struct changes){0};
 }

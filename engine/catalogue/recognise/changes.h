@@ -6,8 +6,9 @@
 #include "classifier/model.h"
 
 struct changes {
-    struct labelling added; /* only its items are used, with each class's together */
-    uint32_t *withdrawn;    /* examples of the model */
+    struct labelling supplement; /* see struct knowledge; only its items are used, each class's together */
+    size_t added_count;
+    uint32_t *withdrawn; /* examples of the model */
     size_t withdrawn_count;
     size_t withdrawn_capacity;
     size_t renamed_count; /* classes */

@@ -26,6 +26,35 @@ stipple_status classifier_resolve_kind(stipple_catalogue *catalogue, stipple_cla
     return STIPPLE_OK;
 }
 
+/*
+ * The model's condition may be unsafe to run, or name a table that is gone. Then labels can still be
+ * withdrawn and renamed, but not added.
+ */
+static stipple_status find_changes(stipple_catalogue *catalogue, stipple_classifier *classifier,
+                                   stipple_error *error)
+{
+    stipple_train_options options = classifier->stored.options;
+    bool is_plain = true;
+    if (options.where)
+        TRY(store_condition_is_plain(&catalogue->store, options.where, &is_plain, error));
+    struct labelling now = {0};
+    stipple_status status = STIPPLE_INVALID;
+    if (is_plain)
+        status = labelling_read(catalogue, &options, &classifier->kind, &now, error);
+    const bool lacks_condition = status == STIPPLE_INVALID;
+    if (lacks_condition) {
+        labelling_release(&now);
+        options.where = NULL;
+        status = labelling_read(catalogue, &options, &classifier->kind, &now, error);
+    }
+    if (status == STIPPLE_OK)
+        status = changes_find(&classifier->model, &now, &classifier->labels, &classifier->changes, error);
+    if (lacks_condition)
+        classifier->changes.supplement.count = classifier->changes.added_count = 0;
+    labelling_release(&now);
+    return status;
+}
+
 stipple_status classifier_read_model(stipple_catalogue *catalogue, stipple_classifier *classifier,
                                      stipple_error *error)
 {
@@ -38,15 +67,8 @@ stipple_status classifier_read_model(stipple_catalogue *catalogue, stipple_class
     if (header->class_count != classifier->labels.count || header->length != classifier->kind.shape.length)
         return FAIL(error, STIPPLE_DAMAGED,
                     "the stored model does not fit its labels or its descriptor; train it again");
-    if (stored->label_clock == classifier->label_clock)
-        return STIPPLE_OK;
-
-    struct labelling now;
-    stipple_status status = labelling_read(catalogue, &stored->options, &classifier->kind, &now, error);
-    if (status == STIPPLE_OK)
-        status = changes_find(&classifier->model, &now, &classifier->labels, &classifier->changes, error);
-    labelling_release(&now);
-    return status;
+    return stored->label_clock == classifier->label_clock ? STIPPLE_OK
+                                                          : find_changes(catalogue, classifier, error);
 }
 
 static stipple_status make_supplement(stipple_catalogue *catalogue, stipple_classifier *classifier,
@@ -59,7 +81,7 @@ static stipple_status make_supplement(stipple_catalogue *catalogue, stipple_clas
         .vector_scale = classifier->stored.vector_scale,
         .examples = {.unit = header->unit, .class_count = (uint32_t)classifier->labels.count},
     };
-    stipple_status status = training_set_load(catalogue, &classifier->changes.added, &added, error);
+    stipple_status status = training_set_load(catalogue, &classifier->changes.supplement, &added, error);
     if (status == STIPPLE_OK && header->profile_rows)
         status = training_set_edit(catalogue, OPENING_EDITS, 0, &added, error);
     if (status == STIPPLE_OK)
@@ -74,7 +96,7 @@ static stipple_status open_trained(stipple_catalogue *catalogue, stipple_classif
 {
     TRY(classifier_resolve_kind(catalogue, classifier, error));
     TRY(classifier_read_model(catalogue, classifier, error));
-    return classifier->changes.added.count ? make_supplement(catalogue, classifier, error) : STIPPLE_OK;
+    return classifier->changes.supplement.count ? make_supplement(catalogue, classifier, error) : STIPPLE_OK;
 }
 
 stipple_status classifier_train(stipple_catalogue *catalogue, const stipple_train_options *options,

@@ -93,10 +93,10 @@ static stipple_status examine(stipple_catalogue *catalogue, const char *name, st
         .options = stored->options,
         .training = stored->training,
         .trained_at = stored->trained_at,
-        .added_count = changes->added.count,
+        .added_count = changes->added_count,
         .withdrawn_count = changes->withdrawn_count,
         .is_unusable = status != STIPPLE_OK,
-        .is_stale = status != STIPPLE_OK || changes->added.count || changes->withdrawn_count ||
+        .is_stale = status != STIPPLE_OK || changes->added_count || changes->withdrawn_count ||
                     changes->renamed_count,
     };
     return status == STIPPLE_NO_MEMORY || status == STIPPLE_IO ? status : STIPPLE_OK;
