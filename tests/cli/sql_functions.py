@@ -42,6 +42,13 @@ class Functions:
         )
         self.assertEqual(self.rows(same), [("sdpf", 4, 0), ("sdpf2", 4, 4)])
 
+    def test_describes_with_what_the_catalogue_has_learnt(self):
+        self.things("photos", ["mug", "key"], 2)
+        self.index("photos", "--descriptor", "pca-bow")
+        joined = "stipple_describe(readfile(path), 'sdpf2+pca-bow')"
+        nearest = f"SELECT n.image_id, distance FROM photos, stipple_nearest({joined}, 1, 'sdpf2+pca-bow') n"
+        self.assertCountEqual(self.rows(nearest), [(i, 0) for i in (1, 2, 3, 4)])
+
     def test_null_gives_null(self):
         self.fill(1)
         calls = ["describe(NULL)", "describe(x'00', NULL)", f"distance(NULL, {BLOB})", "classify(NULL)"]

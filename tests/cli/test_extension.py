@@ -95,6 +95,17 @@ class ThroughTheExtension(Functions, harness.Case):
         self.assertEqual((shell.stdout, shell.stderr), (f"{self.folder}/photos/a.jpg|0.0\n" * 2, ""))
         self.assertEqual(self.db.read_bytes(), before)
 
+    def test_the_shell_waits_for_a_writer(self):
+        self.fill(1)
+        words = ["sqlite3", "-init", os.devnull, self.db, f".load {EXTENSION}", "SELECT count(*) FROM photos"]
+        with self.connect() as writer:
+            self.assertEqual(writer.execute("PRAGMA busy_timeout").fetchone(), (60000,))
+            writer.execute("BEGIN EXCLUSIVE")
+            with subprocess.Popen(words, stdout=subprocess.PIPE) as shell:
+                self.assertRaises(subprocess.TimeoutExpired, shell.wait, 0.3)
+                writer.execute("COMMIT")
+                self.assertEqual(shell.communicate()[0], b"2\n")
+
     def test_links_no_sqlite_and_exports_one_name(self):
         needed = subprocess.check_output(["readelf", "--dynamic", f"{EXTENSION}.so"], text=True)
         self.assertNotIn("libsqlite3", needed)
