@@ -44,6 +44,17 @@ static stipple_status describe_bytes(stipple_catalogue *catalogue, const char *k
     return status;
 }
 
+/* Whether a kind is built in, and learns nothing from a catalogue. */
+static bool stands_alone(const char *name, struct kind *kind)
+{
+    if (kind_resolve(NULL, name, kind, NULL) != STIPPLE_OK)
+        return false;
+    for (size_t i = 0; i < kind->part_count; i++)
+        if (kind->parts[i].descriptor->learn)
+            return false;
+    return true;
+}
+
 static stipple_status describe(sqlite3_context *call, sqlite3_value **arguments, const char *kind,
                                stipple_error *error)
 {
@@ -56,7 +67,7 @@ static stipple_status describe(sqlite3_context *call, sqlite3_value **arguments,
     bytes = bytes ? bytes : "";
 
     struct kind resolved;
-    if (kind_resolve(NULL, kind, &resolved, NULL) != STIPPLE_OK) {
+    if (!stands_alone(kind, &resolved)) {
         /* What a catalogue has learnt can change, so this result is not remembered. */
         state->described.size = 0;
         memset(state->described_hash, 0, sizeof state->described_hash);
