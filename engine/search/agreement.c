@@ -18,12 +18,15 @@ enum {
     TONES = 256 / TONE_STEP,
     MARGIN = BLOCKS / 4,
     SHORTEST_TEXT = 5,
+    CLIPPED_LEVEL = 245,
+    CLIPPING_POINTS = 4, /* along the side of a block */
     FEWEST_DETAILED = 6
 };
 
 #define NOISE 5.0F /* squared levels, as is the next */
 #define LEAST_DETAIL 0.5F
 #define SLIGHTEST_TONING 3.0F /* levels */
+#define STRONG_TONING 12.0F
 #define MOST_LOCAL_GAIN 1.3F
 
 /* A block's difference as a share of its detail and noise. */
@@ -31,8 +34,9 @@ enum {
 #define ALTERED_SHARE 0.3F
 #define MEAN_SHARE 0.09F
 #define MEAN_SHARE_OF_TWINS 0.05F
-#define MEAN_SHARE_CAPTIONED 0.02F
+#define MEAN_SHARE_CAPTIONED 0.016F
 #define MEAN_SHARE_UNEDITED 0.006F
+#define MEAN_SHARE_A_LEVEL 0.003F /* of a change of tone */
 
 static size_t level_of(float level)
 {
@@ -43,12 +47,13 @@ static size_t count_extremes(const float *levels, size_t count)
 {
     unsigned extremes = 0;
     for (size_t i = 0; i < count; i++)
-        extremes += (unsigned)(levels[i] < 6) + (unsigned)(levels[i] > 245);
+        extremes += (unsigned)(levels[i] < 6) + (unsigned)(levels[i] > CLIPPED_LEVEL);
     return extremes;
 }
 
-/* The curve runs through the median of the levels that each band of tones lies over. */
-static void match_tones(float *levels, const float *wanted, size_t count)
+/* The curve runs through the median of the levels that each band of tones lies over.
+ * Gives how far it moved the levels, as a root mean square. */
+static float match_tones(float *levels, const float *wanted, size_t count)
 {
     uint16_t counts[TONES][256] = {{0}}, totals[TONES] = {0};
     float sums[TONES] = {0};
@@ -60,6 +65,7 @@ static void match_tones(float *levels, const float *wanted, size_t count)
     }
     float from[TONES + 1] = {0}, to[TONES + 1] = {0};
     size_t knots = 0;
+    float squares = 0;
     for (size_t tone = 0; tone < TONES; tone++) {
         if (totals[tone] < 8)
             continue;
@@ -69,10 +75,12 @@ static void match_tones(float *levels, const float *wanted, size_t count)
         for (; below + (float)counts[tone][median] < half; median++)
             below += (float)counts[tone][median];
         from[knots] = sums[tone] / (float)totals[tone];
-        to[knots++] = (float)median + (half - below) / (float)counts[tone][median];
+        to[knots] = (float)median + (half - below) / (float)counts[tone][median];
+        squares += (float)totals[tone] * (to[knots] - from[knots]) * (to[knots] - from[knots]);
+        knots++;
     }
     if (knots < 2)
-        return;
+        return 0;
     float slopes[256], offsets[256];
     for (size_t level = 0, knot = 0; level < 256; level++) {
         knot += knot + 2 < knots && (float)level >= from[knot + 1];
@@ -82,6 +90,7 @@ static void match_tones(float *levels, const float *wanted, size_t count)
     }
     for (size_t i = 0; i < count; i++)
         levels[i] = offsets[level_of(levels[i])] + slopes[level_of(levels[i])] * levels[i];
+    return sqrtf(squares / (float)count);
 }
 
 /* Mean squares, in levels. */
@@ -152,23 +161,63 @@ static bool is_near(const cover rows, size_t index)
 }
 
 /* Twins that show no edit of any kind must be all but identical, or they are two shots from a tripod. */
-static float mean_share_allowed(const struct circumstances *known, bool tones_kept, size_t covered)
+static float mean_share_allowed(const struct circumstances *known, float toning, size_t covered)
 {
     if (!known->are_twins)
         return MEAN_SHARE;
-    if (known->orientation || !tones_kept)
+    if (covered >= SHORTEST_TEXT)
+        return known->orientation ? 2 * MEAN_SHARE_CAPTIONED : MEAN_SHARE_CAPTIONED;
+    if (known->orientation)
         return MEAN_SHARE_OF_TWINS;
-    return covered < SHORTEST_TEXT ? MEAN_SHARE_UNEDITED : MEAN_SHARE_CAPTIONED;
+    return fminf(MEAN_SHARE_UNEDITED + MEAN_SHARE_A_LEVEL * fmaxf(toning - SLIGHTEST_TONING, 0),
+                 MEAN_SHARE_OF_TWINS);
 }
 
-static bool blocks_agree(const struct overlay *overlay, const struct circumstances *known, bool tones_kept)
+/* The share of each block of a window in which some colour has reached its limit. */
+static void measure_clipping(const struct image *image, struct window window, float shares[BLOCK_COUNT])
+{
+    const size_t points = CLIPPING_POINTS * (size_t)BLOCKS;
+    const float step_x = (window.right - window.left) / (float)points,
+                step_y = (window.bottom - window.top) / (float)points;
+    memset(shares, 0, BLOCK_COUNT * sizeof *shares);
+    for (size_t y = 0; y < points; y++) {
+        const size_t row = (size_t)((window.top + ((float)y + 0.5F) * step_y) * (float)image->height);
+        for (size_t x = 0; x < points; x++) {
+            const size_t column = (size_t)((window.left + ((float)x + 0.5F) * step_x) * (float)image->width);
+            const uint8_t *pixel = image->rgb + (row * image->width + column) * 3;
+            if (pixel[0] > CLIPPED_LEVEL || pixel[1] > CLIPPED_LEVEL || pixel[2] > CLIPPED_LEVEL)
+                shares[y / CLIPPING_POINTS * BLOCKS + x / CLIPPING_POINTS] +=
+                    1.0F / (CLIPPING_POINTS * CLIPPING_POINTS);
+        }
+    }
+}
+
+/* Where brightening has clipped a colour, no curve of grey levels leads from one picture to the other. */
+static void find_burnt(const struct circumstances *known, bool is_burnt[BLOCK_COUNT])
+{
+    float outer[BLOCK_COUNT], upright[BLOCK_COUNT], inner[BLOCK_COUNT];
+    measure_clipping(known->outer, known->window, outer);
+    measure_clipping(known->inner, WHOLE_WINDOW, upright);
+    grid_orient(upright, BLOCKS, known->orientation, inner);
+    for (size_t i = 0; i < BLOCK_COUNT; i++)
+        is_burnt[i] = fabsf(outer[i] - inner[i]) > 0.1F;
+}
+
+static bool blocks_agree(const struct overlay *overlay, const struct circumstances *known, float toning)
 {
     float shares[BLOCK_COUNT], details[BLOCK_COUNT];
     cover rows = {0}, columns = {0};
     const float allowance = known->is_coarse ? 2 : 1;
-    size_t covered = 0;
+    bool is_burnt[BLOCK_COUNT] = {false};
+    if (toning > STRONG_TONING)
+        find_burnt(known, is_burnt);
+    size_t covered = 0, excused = 0;
     for (size_t i = 0; i < BLOCK_COUNT; i++) {
-        const struct block block = measure_block(overlay, i);
+        struct block block = measure_block(overlay, i);
+        if (is_burnt[i] && block.difference > MEAN_SHARE * (block.detail + NOISE)) {
+            block = (struct block){0};
+            excused++;
+        }
         details[i] = block.detail;
         shares[i] = block.difference / (block.detail + NOISE * allowance) / allowance;
         if (shares[i] > ALTERED_SHARE && block.difference > COVERED_SHARE * NOISE * allowance) {
@@ -184,8 +233,9 @@ static bool blocks_agree(const struct overlay *overlay, const struct circumstanc
             detailed++;
             total += shares[i];
         }
-    const float mean_limit = mean_share_allowed(known, tones_kept, covered);
-    return detailed >= FEWEST_DETAILED + covered / 3 && total <= mean_limit * (float)detailed &&
+    const float mean_limit =
+        mean_share_allowed(known, toning, covered) * (float)detailed / (float)(detailed + covered + 1);
+    return detailed >= FEWEST_DETAILED + (covered + excused) / 3 && total <= mean_limit * (float)detailed &&
            (is_all_lettering(rows) || (known->orientation & SWAP_AXES && is_all_lettering(columns)));
 }
 
@@ -201,16 +251,14 @@ static bool tones_are_kept(const struct overlay *overlay)
 
 bool agreement_holds(struct overlay *overlay, const struct circumstances *known)
 {
-    const bool kept = tones_are_kept(overlay);
-    if (kept && blocks_agree(overlay, known, kept))
+    if (tones_are_kept(overlay) && blocks_agree(overlay, known, 0))
         return true;
+    /* What is clipped cannot be mapped back. */
     const size_t count = overlay->side * overlay->side;
-    if (count_extremes(overlay->outer, count) <= count_extremes(overlay->inner, count)) {
-        match_tones(overlay->outer, overlay->inner, count);
-        grid_find_detail(overlay->outer, overlay->side, overlay->spare, overlay->outer_detail);
-    } else {
-        match_tones(overlay->inner, overlay->outer, count);
-        grid_find_detail(overlay->inner, overlay->side, overlay->spare, overlay->inner_detail);
-    }
-    return blocks_agree(overlay, known, kept);
+    const bool maps_outer = count_extremes(overlay->outer, count) <= count_extremes(overlay->inner, count);
+    float *mapped = maps_outer ? overlay->outer : overlay->inner;
+    const float toning = match_tones(mapped, maps_outer ? overlay->inner : overlay->outer, count);
+    kernels_get()->align->find_detail(mapped, overlay->side, overlay->spare,
+                                      maps_outer ? overlay->outer_detail : overlay->inner_detail);
+    return blocks_agree(overlay, known, toning);
 }

@@ -2,6 +2,7 @@
 #ifndef STIPPLE_SEARCH_AGREEMENT_H
 #define STIPPLE_SEARCH_AGREEMENT_H
 
+#include "image/image.h"
 #include "search/alignment.h"
 
 enum {
@@ -9,6 +10,9 @@ enum {
 };
 
 struct circumstances {
+    const struct image *outer;
+    const struct image *inner;
+    struct window window;
     unsigned orientation;
     bool is_coarse; /* one picture is so small that its own compression shows in its thumbnail */
     bool are_twins; /* neither was cropped, shrunk or compressed harder, so there is little noise to excuse */

@@ -16,27 +16,21 @@ enum {
     MOST_ROUNDS = 6
 };
 
-#define SETTLED 0.05F       /* cells; an edge that moves less has arrived */
-#define MOST_OUTSIDE 0.004F /* of the outer picture */
+#define SETTLED 0.05F  /* cells; an edge that moves less has arrived */
+#define HOPELESS 0.25F /* a score below this, times the rounds so far, will not recover */
 #define SMALLEST_PART 0.3F
-#define DETAIL_NOISE 1.0F /* squared levels */
-
-static const struct {
-    size_t side;
-    float least_agreement;
-} stages[] = {{20, 0.6F}, {48, 0.6F}};
 
 void overlay_set_outer(struct overlay *overlay, const struct area_table *outer, struct window window)
 {
     grid_sample(outer, window, overlay->side, overlay->side, overlay->outer);
-    grid_find_detail(overlay->outer, overlay->side, overlay->spare, overlay->outer_detail);
+    outer->kernels->find_detail(overlay->outer, overlay->side, overlay->spare, overlay->outer_detail);
 }
 
 void overlay_set_inner(struct overlay *overlay, const struct area_table *inner, unsigned orientation)
 {
     grid_sample(inner, WHOLE_WINDOW, overlay->side, overlay->side, overlay->spare);
     grid_orient(overlay->spare, overlay->side, orientation, overlay->inner);
-    grid_find_detail(overlay->inner, overlay->side, overlay->spare, overlay->inner_detail);
+    inner->kernels->find_detail(overlay->inner, overlay->side, overlay->spare, overlay->inner_detail);
 }
 
 /* The normal equations, with the right-hand side as the last column, and what the next round needs. */
@@ -47,23 +41,29 @@ struct fit {
     float products;
 };
 
-static void add_cell(const struct overlay *overlay, size_t x, size_t y, float gain, struct fit *fit)
+static struct fit fit_edges(const struct align_kernels *kernels, const struct overlay *overlay, float gain)
 {
-    const size_t side = overlay->side;
-    const float *inner = overlay->inner_detail + y * side + x, *outer = overlay->outer_detail + y * side + x;
-    const float across = (inner[1] - inner[-1] + gain * (outer[1] - outer[-1])) * 0.25F;
-    const float down = (inner[side] - *(inner - side) + gain * (outer[side] - *(outer - side))) * 0.25F;
-    const float difference = *inner - gain * *outer;
-    const float weight = 1 / (DETAIL_NOISE + across * across + down * down + 4 * difference * difference);
-    const float rightward = ((float)x + 0.5F) / (float)side, downward = ((float)y + 0.5F) / (float)side;
-    const float terms[EDGES + 1] = {across * (1 - rightward), across * rightward, down * (1 - downward),
-                                    down * downward, difference};
-    for (size_t row = 0; row < EDGES; row++)
-        for (size_t column = 0; column <= EDGES; column++)
-            fit->equations[row][column] += weight * terms[row] * terms[column];
-    fit->inner_squares += weight * *inner * *inner;
-    fit->outer_squares += weight * *outer * *outer;
-    fit->products += weight * *inner * *outer;
+    float moments[MOMENT_COUNT][GRID_MOST_SIDE], sums[MOMENT_COUNT] = {0}, right[MOMENT_COUNT] = {0};
+    kernels->sum_moments(overlay->inner_detail, overlay->outer_detail, overlay->side, gain, moments);
+    float far_right = 0;
+    for (size_t x = 1; x + 1 < overlay->side; x++) {
+        const float rightward = ((float)x + 0.5F) / (float)overlay->side;
+        for (size_t moment = 0; moment < MOMENT_COUNT; moment++) {
+            sums[moment] += moments[moment][x];
+            right[moment] += moments[moment][x] * rightward;
+        }
+        far_right += moments[MOMENT_XX][x] * rightward * rightward;
+    }
+    /* The unknowns are a shift and a stretch, across and then down. */
+    return (struct fit){
+        {{sums[MOMENT_XX], right[MOMENT_XX], sums[MOMENT_XY], sums[MOMENT_XYD], sums[MOMENT_XE]},
+         {right[MOMENT_XX], far_right, right[MOMENT_XY], right[MOMENT_XYD], right[MOMENT_XE]},
+         {sums[MOMENT_XY], right[MOMENT_XY], sums[MOMENT_YY], sums[MOMENT_YYD], sums[MOMENT_YE]},
+         {sums[MOMENT_XYD], right[MOMENT_XYD], sums[MOMENT_YYD], sums[MOMENT_YYDD], sums[MOMENT_YED]}},
+        sums[MOMENT_II] + 1,
+        sums[MOMENT_OO] + 1,
+        sums[MOMENT_IO],
+    };
 }
 
 /* Gauss-Jordan elimination. The damping holds still an edge that nothing in the picture fixes. */
@@ -81,57 +81,46 @@ static void solve(float equations[EDGES][EDGES + 1], float moves[EDGES])
         moves[row] = equations[row][EDGES] / equations[row][row];
 }
 
-struct progress {
-    struct window window;
-    float gain;
-    float agreement;
-    float outside;
-};
-
 /* Gives the furthest that an edge moved, in cells. */
-static float take_step(const struct overlay *overlay, struct progress *progress)
+static float take_step(const struct align_kernels *kernels, const struct overlay *overlay,
+                       struct alignment *alignment)
 {
-    struct fit fit = {.inner_squares = 1, .outer_squares = 1};
-    for (size_t y = 1; y + 1 < overlay->side; y++)
-        for (size_t x = 1; x + 1 < overlay->side; x++)
-            add_cell(overlay, x, y, progress->gain, &fit);
-    progress->gain = sqrtf(fit.inner_squares / fit.outer_squares);
-    progress->agreement = fit.products / sqrtf(fit.inner_squares * fit.outer_squares);
+    struct fit fit = fit_edges(kernels, overlay, alignment->gain);
+    alignment->gain = sqrtf(fit.inner_squares / fit.outer_squares);
+    alignment->placement.score = fit.products / sqrtf(fit.inner_squares * fit.outer_squares);
 
     float moves[EDGES], furthest = 0;
     solve(fit.equations, moves);
-    struct window *window = &progress->window;
+    moves[1] += moves[0];
+    moves[3] += moves[2];
+    struct window *window = &alignment->placement.window;
     const float sizes[] = {window->right - window->left, window->bottom - window->top};
     float *edges[EDGES] = {&window->left, &window->right, &window->top, &window->bottom};
-    progress->outside = 0;
+    alignment->outside = 0;
     for (size_t i = 0; i < EDGES; i++) {
         const float cell = sizes[i / 2] / (float)overlay->side;
         const float wanted = *edges[i] + moves[i] * cell, allowed = fminf(fmaxf(wanted, 0), 1);
-        progress->outside = fmaxf(progress->outside, fabsf(wanted - allowed));
+        alignment->outside = fmaxf(alignment->outside, fabsf(wanted - allowed));
         furthest = fmaxf(furthest, fabsf(allowed - *edges[i]) / cell);
         *edges[i] = allowed;
     }
     return furthest;
 }
 
-bool alignment_refine(const struct area_table *outer, const struct area_table *inner, struct overlay *overlay,
-                      struct placement *placement)
+struct alignment alignment_refine(const struct area_table *outer, const struct area_table *inner,
+                                  struct placement placement, size_t side, struct overlay *overlay)
 {
-    struct progress progress = {.window = placement->window, .gain = 1};
-    const struct window *window = &progress.window;
-    for (size_t stage = 0; stage < COUNT_OF(stages); stage++) {
-        overlay->side = stages[stage].side;
-        overlay_set_inner(overlay, inner, placement->orientation);
-        float moved = 1;
-        for (size_t round = 0; round < MOST_ROUNDS && moved > SETTLED; round++) {
-            overlay_set_outer(overlay, outer, *window);
-            moved = take_step(overlay, &progress);
-            if (window->right - window->left < SMALLEST_PART || window->bottom - window->top < SMALLEST_PART)
-                return false;
-        }
-        if (progress.agreement < stages[stage].least_agreement)
-            return false;
+    struct alignment alignment = {.placement = placement, .gain = 1};
+    const struct window *window = &alignment.placement.window;
+    overlay->side = side;
+    overlay_set_inner(overlay, inner, placement.orientation);
+    for (size_t round = 0; round < MOST_ROUNDS; round++) {
+        overlay_set_outer(overlay, outer, *window);
+        const float moved = take_step(outer->kernels, overlay, &alignment);
+        if (!(window->right - window->left > SMALLEST_PART && window->bottom - window->top > SMALLEST_PART))
+            return (struct alignment){.placement.window = WHOLE_WINDOW};
+        if (moved < SETTLED || alignment.placement.score < HOPELESS * (float)size_min(round + 1, 3))
+            break;
     }
-    placement->window = *window;
-    return progress.outside <= MOST_OUTSIDE;
+    return alignment;
 }

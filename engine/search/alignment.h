@@ -20,11 +20,15 @@ struct overlay {
 void overlay_set_outer(struct overlay *overlay, const struct area_table *outer, struct window window);
 void overlay_set_inner(struct overlay *overlay, const struct area_table *inner, unsigned orientation);
 
-/*
- * Moves a rough placement to where the pictures match best. False if they hardly match there, or if the inner
- * one then reaches outside the other, as it does when the camera has moved.
- */
-bool alignment_refine(const struct area_table *outer, const struct area_table *inner, struct overlay *overlay,
-                      struct placement *placement);
+struct alignment {
+    struct placement placement; /* its score is now that of the pictures' detail */
+    float gain;                 /* the inner picture's contrast over the outer one's */
+    float
+        outside; /* how far the inner picture would like to reach outside the other, as when a camera moved */
+};
+
+/* Moves a placement to where the pictures match best on a grid of `side` cells. It must be within a cell. */
+struct alignment alignment_refine(const struct area_table *outer, const struct area_table *inner,
+                                  struct placement placement, size_t side, struct overlay *overlay);
 
 #endif

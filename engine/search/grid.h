@@ -2,14 +2,10 @@
 #ifndef STIPPLE_SEARCH_GRID_H
 #define STIPPLE_SEARCH_GRID_H
 
-#include "base/error.h"
-
-#include <stddef.h>
+#include "kernels/families/align.h"
 
 enum {
-    GRID_MOST_SIDE = 96,
-    GRID_MOST_CELLS = GRID_MOST_SIDE * GRID_MOST_SIDE,
-    AREA_MOST_SIDE = 384
+    GRID_MOST_CELLS = GRID_MOST_SIDE * GRID_MOST_SIDE
 };
 
 /* Any sum of these is an orientation. Rows and columns swap last. */
@@ -35,19 +31,17 @@ struct area_table {
     size_t width;
     size_t height;
     float *sums;
+    const struct align_kernels *kernels;
 };
 
-/* Fills a table whose size and storage are set, from packed grey levels. */
-void grid_sum_areas(struct area_table *table, const unsigned char *levels);
+/* `sums` is the table's storage. */
+struct area_table grid_sum_areas(const uint8_t *levels, size_t width, size_t height, float *sums);
 
 /* The mean level of each cell of a window, which must lie inside the picture. */
 void grid_sample(const struct area_table *table, struct window window, size_t columns, size_t rows,
                  float *grid);
 
-/* The rest take square grids, and write to another than they read. */
+/* For a square grid. */
 void grid_orient(const float *grid, size_t side, unsigned orientation, float *oriented);
-
-/* Keeps what is a few cells across, and drops both noise and shading. A gradient becomes zeros. */
-void grid_find_detail(const float *grid, size_t side, float *spare, float *detail);
 
 #endif

@@ -14,8 +14,7 @@
 #include <string.h>
 
 enum {
-    PATTERN_SIDE = 8,
-    PATTERN_SIZE = 2 * PATTERN_SIDE * PATTERN_SIDE,
+    PATTERN_ROW = 2 * PATTERN_SIDE,
     CELLS = PATTERN_SIDE + 1,
     STEPS = 2 * CELLS, /* half cells across a window */
     MOST_STEPS = 36,   /* across the outer picture, so a part is at least half as wide and half as high */
@@ -24,10 +23,38 @@ enum {
 
 #define FAINT_GRADIENT 6.0F
 #define SIZE_RATIO 1.11F
+#define LEAST_PART_SCORE 0.7F /* the best of thousands of windows reaches less by chance */
 
-struct pattern {
-    int8_t values[PATTERN_SIZE];
-};
+/* The two diagonal gradients at each of `count` places, between cells `across` and `down` further on. */
+static void find_gradients(const float *restrict cells, size_t across, size_t down, size_t count,
+                           int8_t *restrict gradients)
+{
+    for (size_t i = 0; i < count; i++) {
+        const float falling = cells[i + down + across] - cells[i],
+                    rising = cells[i + across] - cells[i + down];
+        const float scale = 127 / (sqrtf(falling * falling + rising * rising) + FAINT_GRADIENT);
+        gradients[2 * i] = (int8_t)(falling * scale);
+        gradients[2 * i + 1] = (int8_t)(rising * scale);
+    }
+}
+
+static inline void take_pattern(const int8_t *gradients, size_t stride, struct pattern *pattern)
+{
+    for (size_t y = 0; y < PATTERN_SIDE; y++)
+        memcpy(pattern->values + y * PATTERN_ROW, gradients + 2 * y * stride, PATTERN_ROW);
+}
+
+static void find_patterns(const struct area_table *picture, unsigned count, struct pattern *patterns)
+{
+    float cells[CELLS * CELLS], oriented[CELLS * CELLS + 1] = {0};
+    int8_t gradients[2 * CELLS * PATTERN_SIDE];
+    grid_sample(picture, WHOLE_WINDOW, CELLS, CELLS, cells);
+    for (unsigned orientation = 0; orientation < count; orientation++) {
+        grid_orient(cells, CELLS, orientation, oriented);
+        find_gradients(oriented, 1, CELLS, CELLS * (size_t)PATTERN_SIDE, gradients);
+        take_pattern(gradients, CELLS, &patterns[orientation]);
+    }
+}
 
 void sketch_draw(const struct area_table *picture, struct sketch *sketch)
 {
@@ -36,42 +63,14 @@ void sketch_draw(const struct area_table *picture, struct sketch *sketch)
     for (size_t i = 0; i < COUNT_OF(grid); i++)
         sketch->levels[i] = (uint8_t)(grid[i] + 0.5F);
     sketch->shape = (float)picture->width / (float)picture->height;
+    find_patterns(picture, 1, &sketch->pattern);
 }
 
-struct sketch_table {
-    struct area_table areas;
-    float sums[(SKETCH_SIDE + 1) * (SKETCH_SIDE + 1)];
-};
-
-static void sum_sketch(const struct sketch *sketch, struct sketch_table *table)
+void sketch_study(const struct sketch *sketch, struct study *study)
 {
-    table->areas = (struct area_table){SKETCH_SIDE, SKETCH_SIDE, table->sums};
-    grid_sum_areas(&table->areas, sketch->levels);
-}
-
-/* The gradients between a row of cells and the next, as pairs of bytes. */
-static void find_gradients(const float *upper, const float *lower, size_t count, int8_t *gradients)
-{
-    for (size_t x = 0; x < count; x++) {
-        const float falling = lower[x + 1] - upper[x], rising = upper[x + 1] - lower[x];
-        const float scale = 127 / (sqrtf(falling * falling + rising * rising) + FAINT_GRADIENT);
-        gradients[2 * x] = (int8_t)(falling * scale);
-        gradients[2 * x + 1] = (int8_t)(rising * scale);
-    }
-}
-
-static void find_patterns(const struct sketch *sketch, unsigned count, struct pattern *patterns)
-{
-    struct sketch_table table;
-    float cells[CELLS * CELLS], oriented[CELLS * CELLS];
-    sum_sketch(sketch, &table);
-    grid_sample(&table.areas, WHOLE_WINDOW, CELLS, CELLS, cells);
-    for (unsigned orientation = 0; orientation < count; orientation++) {
-        grid_orient(cells, CELLS, orientation, oriented);
-        for (size_t y = 0; y < PATTERN_SIDE; y++)
-            find_gradients(oriented + y * CELLS, oriented + (y + 1) * CELLS, PATTERN_SIDE,
-                           patterns[orientation].values + y * 2 * PATTERN_SIDE);
-    }
+    study->shape = sketch->shape;
+    study->areas = grid_sum_areas(sketch->levels, SKETCH_SIDE, SKETCH_SIDE, study->sums);
+    find_patterns(&study->areas, ORIENTATION_COUNT, study->patterns);
 }
 
 static float length_of(const struct pattern *pattern)
@@ -82,45 +81,45 @@ static float length_of(const struct pattern *pattern)
     return sqrtf((float)squares);
 }
 
-struct placement placement_of_whole(const struct sketch *outer, const struct sketch *inner)
+struct placement placement_of_whole(const struct sketch *outer, const struct study *inner)
 {
-    struct pattern whole, oriented[ORIENTATION_COUNT];
     int32_t dots[ORIENTATION_COUNT];
-    find_patterns(outer, 1, &whole);
-    find_patterns(inner, ORIENTATION_COUNT, oriented);
-    kernels_get()->vector->dots(whole.values, 1, (const int8_t *)oriented, ORIENTATION_COUNT, PATTERN_SIZE,
-                                dots);
+    kernels_get()->vector->dots(outer->pattern.values, 1, (const int8_t *)inner->patterns, ORIENTATION_COUNT,
+                                PATTERN_SIZE, dots);
     unsigned best = 0;
     for (unsigned orientation = 1; orientation < ORIENTATION_COUNT; orientation++)
         if (dots[orientation] > dots[best])
             best = orientation;
     return (struct placement){WHOLE_WINDOW, best,
-                              (float)dots[best] / (length_of(&whole) * length_of(oriented))};
+                              (float)dots[best] / (length_of(&outer->pattern) * length_of(inner->patterns))};
 }
 
 struct part_search {
     const struct vector_kernels *kernels;
-    struct sketch_table outer;
-    struct pattern inner[ORIENTATION_COUNT];
+    const struct area_table *outer;
+    const struct pattern *inner;
+    float faintest;
     struct placement best; /* its score is not yet divided by the length of the inner pattern */
 
-    /* At every half cell: [row][whether the column is odd][half the column, twice]. */
-    int8_t gradients[MOST_STEPS][2][MOST_STEPS];
+    /* Even and odd columns lie apart, so that a pattern's row is one run. Rows wrap, into values never used.
+     */
+    float steps[MOST_STEPS * (MOST_STEPS + 2)];
+    float cells[2][MOST_STEPS * MOST_STEPS / 2];
+    int8_t gradients[2][MOST_STEPS * MOST_STEPS];
 };
 
+/* `columns` is even. */
 static void find_all_gradients(struct part_search *search, size_t columns, size_t rows)
 {
-    float steps[MOST_STEPS * MOST_STEPS], cells[MOST_STEPS][2][MOST_STEPS / 2];
-    grid_sample(&search->outer.areas, WHOLE_WINDOW, columns, rows, steps);
-    for (size_t y = 0; y + 1 < rows; y++) {
-        const float *upper = steps + y * columns, *lower = upper + columns;
-        for (size_t x = 0; x + 1 < columns; x++)
-            cells[y][x % 2][x / 2] = (upper[x] + upper[x + 1] + lower[x] + lower[x + 1]) * 0.25F;
+    grid_sample(search->outer, WHOLE_WINDOW, columns, rows, search->steps);
+    const size_t stride = columns / 2;
+    for (size_t odd = 0; odd < 2; odd++) {
+        const float *upper = search->steps + odd, *lower = upper + columns;
+        for (size_t i = 0; i < stride * rows; i++)
+            search->cells[odd][i] =
+                (upper[2 * i] + upper[2 * i + 1] + lower[2 * i] + lower[2 * i + 1]) * 0.25F;
+        find_gradients(search->cells[odd], 1, columns, stride * (rows - 3), search->gradients[odd]);
     }
-    for (size_t y = 0; y + 3 < rows; y++)
-        for (size_t odd = 0; odd < 2; odd++)
-            find_gradients(cells[y][odd], cells[y + 2][odd], (columns - odd) / 2 - 1,
-                           search->gradients[y][odd]);
 }
 
 /* Tries every window of an outer picture that is cut into this many half cells. */
@@ -132,41 +131,42 @@ static void try_size(struct part_search *search, size_t columns, size_t rows, un
         struct pattern windows[MOST_STEPS - STEPS + 1];
         int32_t dots[COUNT_OF(windows) * FLIPS];
         for (size_t left = 0; left < count; left++)
-            for (size_t y = 0; y < PATTERN_SIDE; y++)
-                memcpy(windows[left].values + y * 2 * PATTERN_SIDE,
-                       search->gradients[top + 2 * y][left % 2] + left / 2 * 2, 2 * (size_t)PATTERN_SIDE);
+            take_pattern(search->gradients[left % 2] + top * columns + left / 2 * 2, columns, &windows[left]);
         search->kernels->dots((const int8_t *)windows, count, (const int8_t *)(search->inner + swap), FLIPS,
                               PATTERN_SIZE, dots);
-        for (size_t left = 0; left < count; left++) {
-            const int32_t *flipped = dots + left * FLIPS;
-            unsigned flip = 0;
-            for (unsigned other = 1; other < FLIPS; other++)
-                flip = flipped[other] > flipped[flip] ? other : flip;
-            const float score = (float)flipped[flip] / length_of(&windows[left]);
+        for (size_t i = 0; i < count * FLIPS; i++) {
+            /* A window that is much fainter than the pattern is no match, so most need no length. */
+            if ((float)dots[i] <= search->best.score * search->faintest)
+                continue;
+            const size_t left = i / FLIPS;
+            const float score = (float)dots[i] / fmaxf(length_of(&windows[left]), search->faintest);
             if (score > search->best.score)
                 search->best =
                     (struct placement){{(float)left / (float)columns, (float)(left + STEPS) / (float)columns,
                                         (float)top / (float)rows, (float)(top + STEPS) / (float)rows},
-                                       swap + flip,
+                                       swap + (unsigned)(i % FLIPS),
                                        score};
         }
     }
 }
 
-struct placement placement_of_part(const struct sketch *outer, const struct sketch *inner)
+struct placement placement_of_part(const struct study *outer, const struct study *inner)
 {
-    struct part_search search = {.kernels = kernels_get()->vector, .best.window = WHOLE_WINDOW};
-    sum_sketch(outer, &search.outer);
-    find_patterns(inner, ORIENTATION_COUNT, search.inner);
+    const float length = length_of(inner->patterns);
+    struct part_search search = {.kernels = kernels_get()->vector,
+                                 .outer = &outer->areas,
+                                 .inner = inner->patterns,
+                                 .faintest = 0.8F * length,
+                                 .best = {WHOLE_WINDOW, 0, LEAST_PART_SCORE * length}};
     for (unsigned swap = 0; swap <= SWAP_AXES; swap += SWAP_AXES) {
         const float wider = swap ? outer->shape * inner->shape : outer->shape / inner->shape;
         float columns = STEPS * fmaxf(wider, 1), rows = STEPS * fmaxf(1 / wider, 1);
         while (fmaxf(columns, rows) < MOST_STEPS + 0.5F && columns * rows < 3 * STEPS * STEPS) {
-            try_size(&search, (size_t)(columns + 0.5F), (size_t)(rows + 0.5F), swap);
+            try_size(&search, 2 * (size_t)(columns / 2 + 0.5F), (size_t)(rows + 0.5F), swap);
             columns *= SIZE_RATIO;
             rows *= SIZE_RATIO;
         }
     }
-    search.best.score /= length_of(search.inner);
+    search.best.score = search.best.score > LEAST_PART_SCORE * length ? search.best.score / length : 0;
     return search.best;
 }

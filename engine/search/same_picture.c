@@ -5,27 +5,33 @@
 
 #include <math.h>
 
-#define LEAST_SCORE 0.6F
+enum {
+    SKETCH_GRID = 16,
+    COARSE_GRID = 24,
+    FINE_GRID = 40
+};
 
+#define LEAST_SKETCH_SCORE 0.85F
+#define MOST_OUTSIDE 0.004F /* of the outer picture, as is the next */
 #define SLIGHTEST_CROP 0.03F
+#define SLIGHTEST_ENLARGED_CROP 0.12F
+#define MOST_STRETCH 1.025F
 
 stipple_status portrait_draw(const struct image *image, struct portrait *portrait, stipple_error *error)
 {
-    *portrait = (struct portrait){0};
+    *portrait = (struct portrait){.image = image};
     if (image->width > AREA_MOST_SIDE || image->height > AREA_MOST_SIDE)
         return FAIL(error, STIPPLE_DAMAGED, "a thumbnail is over %d pixels across", AREA_MOST_SIDE);
     const size_t width = image->width, height = image->height;
-    portrait->grey = (struct area_table){width, height, array_new((width + 1) * (height + 1), sizeof(float))};
     uint8_t *levels = array_new(width, height);
-    if (!levels || !portrait->grey.sums) {
+    float *sums = array_new((width + 1) * (height + 1), sizeof *sums);
+    if (!levels || !sums) {
         free(levels);
-        portrait_release(portrait);
+        free(sums);
         return FAIL_NO_MEMORY(error);
     }
-    const uint8_t *pixel = image->rgb;
-    for (size_t i = 0; i < width * height; i++, pixel += 3)
-        levels[i] = (uint8_t)((77 * pixel[0] + 150 * pixel[1] + 29 * pixel[2] + 128) >> 8);
-    grid_sum_areas(&portrait->grey, levels);
+    kernels_get()->align->to_grey(image->rgb, width * height, levels);
+    portrait->grey = grid_sum_areas(levels, width, height, sums);
     free(levels);
     sketch_draw(&portrait->grey, &portrait->sketch);
     return STIPPLE_OK;
@@ -37,33 +43,94 @@ void portrait_release(struct portrait *portrait)
     *portrait = (struct portrait){0};
 }
 
-static bool is_nearly_whole(struct window window)
+/* The greater of the shares of the width and of the height that a window leaves out. */
+static float trim_of(struct window window)
 {
-    return fminf(window.right - window.left, window.bottom - window.top) > 1 - SLIGHTEST_CROP;
+    return 1 - fminf(window.right - window.left, window.bottom - window.top);
+}
+
+/* A crop keeps the shape of what it shows. Nothing can be told from a panorama, as its thumbnail is squeezed.
+ */
+static bool is_stretched(const struct portrait *outer, const struct portrait *inner,
+                         struct placement placement)
+{
+    if (size_max(outer->grey.width, outer->grey.height) == AREA_MOST_SIDE ||
+        size_max(inner->grey.width, inner->grey.height) == AREA_MOST_SIDE)
+        return false;
+    const struct window window = placement.window;
+    const float shown = outer->sketch.shape * (window.right - window.left) / (window.bottom - window.top);
+    const float stretch =
+        placement.orientation & SWAP_AXES ? shown * inner->sketch.shape : shown / inner->sketch.shape;
+    return fmaxf(stretch, 1 / stretch) > MOST_STRETCH;
 }
 
 static bool lies_within(const struct portrait *outer, const struct portrait *inner,
-                        struct placement placement, bool like_files, struct overlay *overlay)
+                        struct placement placement, enum likeness likeness, struct overlay *overlay)
 {
-    if (placement.score < LEAST_SCORE || !alignment_refine(&outer->grey, &inner->grey, overlay, &placement))
+    if (placement.score >= LEAST_PLACEMENT_SCORE)
+        placement = alignment_refine(&outer->grey, &inner->grey, placement, COARSE_GRID, overlay).placement;
+    if (placement.score < LEAST_PLACEMENT_SCORE)
+        return false;
+    const struct alignment fine = alignment_refine(&outer->grey, &inner->grey, placement, FINE_GRID, overlay);
+    placement = fine.placement;
+    if (placement.score < LEAST_PLACEMENT_SCORE || fine.outside > MOST_OUTSIDE)
+        return false;
+
+    /* Nobody trims a sliver and then enlarges the rest to the same size, but a camera does creep closer. */
+    const bool is_distorted = is_stretched(outer, inner, placement);
+    const bool is_whole = likeness == UNLIKE_FILES
+                              ? is_distorted && trim_of(placement.window) < SLIGHTEST_CROP
+                              : trim_of(placement.window) < SLIGHTEST_ENLARGED_CROP;
+    if (is_distorted && !is_whole)
         return false;
     const size_t shortest = size_min(size_min(outer->grey.width, outer->grey.height),
                                      size_min(inner->grey.width, inner->grey.height));
-    const struct circumstances known = {.orientation = placement.orientation,
+    const struct circumstances known = {.outer = outer->image,
+                                        .inner = inner->image,
+                                        .window = is_whole ? WHOLE_WINDOW : placement.window,
+                                        .orientation = placement.orientation,
                                         .is_coarse = shortest < SQUARE_SIDE,
-                                        .are_twins = like_files && is_nearly_whole(placement.window)};
-    overlay->side = size_min(size_max(shortest / 20, 2), 6) * AGREEMENT_BLOCKS;
-    overlay_set_outer(overlay, &outer->grey, known.are_twins ? WHOLE_WINDOW : placement.window);
+                                        .are_twins = likeness == LIKE_FILES && is_whole};
+    overlay->side = size_min(size_max(shortest / 20, 2) * AGREEMENT_BLOCKS, GRID_MOST_SIDE);
+    overlay_set_outer(overlay, &outer->grey, known.window);
     overlay_set_inner(overlay, &inner->grey, placement.orientation);
     return agreement_holds(overlay, &known);
 }
 
-bool portraits_match(const struct portrait *a, const struct portrait *b, bool like_files,
+/* Whether it says anything that the placement of the whole did not. */
+static bool is_new(struct placement part, struct placement whole)
+{
+    return part.orientation != whole.orientation || trim_of(part.window) > SLIGHTEST_CROP;
+}
+
+bool portraits_match(const struct portrait *a, const struct portrait *b, enum likeness likeness,
                      struct overlay *overlay)
 {
-    return lies_within(a, b, placement_of_whole(&a->sketch, &b->sketch), like_files, overlay) ||
-           lies_within(a, b, placement_of_part(&a->sketch, &b->sketch), like_files, overlay) ||
-           lies_within(b, a, placement_of_part(&b->sketch, &a->sketch), like_files, overlay);
+    const struct portrait *portraits[] = {a, b};
+    struct study studies[2];
+    sketch_study(&b->sketch, &studies[1]);
+    const struct placement whole = placement_of_whole(&a->sketch, &studies[1]);
+    if (lies_within(a, b, whole, likeness, overlay))
+        return true;
+    sketch_study(&a->sketch, &studies[0]);
+    for (size_t outer = 0; outer < 2; outer++) {
+        const struct placement part = placement_of_part(&studies[outer], &studies[1 - outer]);
+        /* A slight crop looks whole in a sketch, and only one of the two can be the outer picture. */
+        if ((outer == 1 || is_new(part, whole)) &&
+            lies_within(portraits[outer], portraits[1 - outer], part, likeness, overlay))
+            return true;
+    }
+    return false;
+}
+
+float sketches_promise(const struct study *outer, const struct study *inner, struct placement placement,
+                       struct overlay *overlay)
+{
+    if (placement.score < LEAST_PLACEMENT_SCORE)
+        return 0;
+    const float score =
+        alignment_refine(&outer->areas, &inner->areas, placement, SKETCH_GRID, overlay).placement.score;
+    return score < LEAST_SKETCH_SCORE ? 0 : score;
 }
 
 stipple_status same_picture(const struct image *a, const struct image *b, bool *same, stipple_error *error)
@@ -73,7 +140,7 @@ stipple_status same_picture(const struct image *a, const struct image *b, bool *
     stipple_status status = overlay ? portrait_draw(a, &first, error) : FAIL_NO_MEMORY(error);
     if (status == STIPPLE_OK)
         status = portrait_draw(b, &second, error);
-    *same = status == STIPPLE_OK && portraits_match(&first, &second, false, overlay);
+    *same = status == STIPPLE_OK && portraits_match(&first, &second, UNLIKE_FILES, overlay);
     portrait_release(&first);
     portrait_release(&second);
     free(overlay);

@@ -14,6 +14,7 @@ stipple_status same_picture(const struct image *a, const struct image *b, bool *
 
 /* A thumbnail that is ready to be compared many times. */
 struct portrait {
+    const struct image *image; /* borrowed */
     struct area_table grey;
     struct sketch sketch;
 };
@@ -21,8 +22,18 @@ struct portrait {
 stipple_status portrait_draw(const struct image *image, struct portrait *portrait, stipple_error *error);
 void portrait_release(struct portrait *portrait);
 
-/* `like_files` says that the originals have the same number of pixels, and about the same of bytes. */
-bool portraits_match(const struct portrait *a, const struct portrait *b, bool like_files,
+/* What the two originals have in common. The more alike they are, the less noise an edit can explain. */
+enum likeness {
+    UNLIKE_FILES,
+    SAME_PIXEL_COUNT,
+    LIKE_FILES /* that, and about the same number of bytes */
+};
+
+bool portraits_match(const struct portrait *a, const struct portrait *b, enum likeness likeness,
                      struct overlay *overlay);
+
+/* How well two sketches match near a placement, up to 1; or 0 if their thumbnails are not worth comparing. */
+float sketches_promise(const struct study *outer, const struct study *inner, struct placement placement,
+                       struct overlay *overlay);
 
 #endif

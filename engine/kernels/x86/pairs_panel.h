@@ -1,0 +1,37 @@
+/* One panel in AVX2. Sums wrap around on the way, which cancels out, as the result fits in 16 bits. */
+#include <immintrin.h>
+#include <string.h>
+
+static inline bool score_panel(const struct brief *queries, const int16_t *query_floors,
+                               const struct panel *panel, const int16_t *row_floors,
+                               struct panel_scores *scores)
+{
+    __m256i dots[PANEL_QUERIES][2];
+    for (size_t q = 0; q < PANEL_QUERIES; q++)
+        dots[q][0] = dots[q][1] = _mm256_set1_epi16((short)(-BRIEF_BIAS * queries[q].total));
+#pragma GCC unroll 2
+    for (size_t pair = 0; pair < BRIEF_VALUES / 2; pair++) {
+        const __m256i *rows = (const __m256i *)panel->values[pair];
+        const __m256i low = _mm256_loadu_si256(rows), high = _mm256_loadu_si256(rows + 1);
+        for (size_t q = 0; q < PANEL_QUERIES; q++) {
+            int32_t word;
+            memcpy(&word, queries[q].values[pair], sizeof word);
+            const __m256i query = _mm256_set1_epi32(word);
+            dots[q][0] = _mm256_add_epi16(dots[q][0], _mm256_maddubs_epi16(low, query));
+            dots[q][1] = _mm256_add_epi16(dots[q][1], _mm256_maddubs_epi16(high, query));
+        }
+    }
+    uint32_t any = 0;
+    for (size_t q = 0; q < PANEL_QUERIES; q++) {
+        __m256i above[2];
+        for (size_t half = 0; half < 2; half++) {
+            const __m256i floors = _mm256_min_epi16(_mm256_set1_epi16(query_floors[q]),
+                                                    _mm256_loadu_si256((const __m256i *)row_floors + half));
+            above[half] = _mm256_cmpgt_epi16(dots[q][half], floors);
+            _mm256_storeu_si256((__m256i *)scores->dots[q] + half, dots[q][half]);
+        }
+        const __m256i bytes = _mm256_permute4x64_epi64(_mm256_packs_epi16(above[0], above[1]), 0xd8);
+        any |= scores->wanted[q] = (uint32_t)_mm256_movemask_epi8(bytes);
+    }
+    return any != 0;
+}

@@ -1,0 +1,116 @@
+/*
+ * Every neighbour is tried as an edit of the whole picture, which costs a few dot products. The search for a
+ * crop is a hundred times dearer, so it is kept for the neighbours that stand out from the rest.
+ */
+#include "search/screening.h"
+
+#include "base/memory.h"
+
+#include <math.h>
+
+enum {
+    LONGEST_PAUSE = 29 * 60, /* seconds; a wider gap may be a corrected clock or time zone */
+    MOST_CROP_SEARCHES = 4,
+    MOST_WHOLE_TRIALS = 8
+};
+
+#define CERTAIN_SCORE 0.97F
+#define STANDING_OUT 0.8F /* of the squared distance to the last on the shortlist */
+
+bool times_tell_apart(int64_t a, int64_t b)
+{
+    return a != 0 && b != 0 && a != b && a - b <= LONGEST_PAUSE && b - a <= LONGEST_PAUSE;
+}
+
+enum likeness likeness_of(const struct image_facts *a, const struct image_facts *b)
+{
+    if (a->pixels != b->pixels)
+        return UNLIKE_FILES;
+    const bool weigh_alike = a->bytes - a->bytes / 8 <= b->bytes && b->bytes - b->bytes / 8 <= a->bytes;
+    return weigh_alike ? LIKE_FILES : SAME_PIXEL_COUNT;
+}
+
+static bool stands_out(const struct shortlist *list, size_t rank)
+{
+    const int last = list->count == PROPOSED ? list->dots[PROPOSED - 1] : 0;
+    return (float)(PERFECT_DOT - list->dots[rank]) < STANDING_OUT * (float)(PERFECT_DOT - last);
+}
+
+/* Two images that are each other's nearest need only one search. */
+static bool is_left_to_other(const struct screening *screening, uint32_t image, uint32_t other)
+{
+    const struct shortlist *list = &screening->shortlists[other];
+    return other < image && list->count > 0 && list->images[0] == image;
+}
+
+static float promise_of_crop(const struct study *a, const struct study *b, struct overlay *overlay)
+{
+    const struct placement forward = placement_of_part(a, b), backward = placement_of_part(b, a);
+    return forward.score >= backward.score ? sketches_promise(a, b, forward, overlay)
+                                           : sketches_promise(b, a, backward, overlay);
+}
+
+static struct leads best_leads(const struct shortlist *list, float promises[PROPOSED])
+{
+    struct leads leads = {0};
+    while (leads.count < MOST_LEADS) {
+        size_t best = 0;
+        for (size_t rank = 1; rank < PROPOSED; rank++)
+            best = promises[rank] > promises[best] ? rank : best;
+        if (promises[best] <= 0)
+            break;
+        leads.images[leads.count++] = list->images[best];
+        promises[best] = 0;
+    }
+    return leads;
+}
+
+struct leads screening_find_leads(const struct screening *screening, uint32_t image, struct overlay *overlay)
+{
+    const struct shortlist *list = &screening->shortlists[image];
+    const struct image_facts *facts = &screening->facts[image];
+    if (screening->sketches[image].shape <= 0)
+        return (struct leads){0};
+    struct study own, theirs;
+    sketch_study(&screening->sketches[image], &own);
+
+    float promises[PROPOSED] = {0};
+    size_t searches = 0, trials = 0;
+    for (size_t rank = 0; rank < list->count; rank++) {
+        const uint32_t other = list->images[rank];
+        const struct sketch *sketch = &screening->sketches[other];
+        if (sketch->shape <= 0 || times_tell_apart(facts->taken, screening->facts[other].taken) ||
+            is_left_to_other(screening, image, other))
+            continue;
+        const struct placement whole = placement_of_whole(sketch, &own);
+        if (whole.score > CERTAIN_SCORE) {
+            promises[rank] = whole.score;
+            continue;
+        }
+        /* A crop has a size of its own, unless it was resized to match. */
+        const bool may_be_crop =
+            rank == 0 || (searches < MOST_CROP_SEARCHES && facts->pixels != screening->facts[other].pixels &&
+                          stands_out(list, rank));
+        const bool may_be_whole = whole.score >= LEAST_PLACEMENT_SCORE && trials < MOST_WHOLE_TRIALS;
+        if (may_be_crop || may_be_whole)
+            sketch_study(sketch, &theirs);
+        if (may_be_whole) {
+            promises[rank] = sketches_promise(&theirs, &own, whole, overlay);
+            trials++;
+        }
+        if (may_be_crop && promises[rank] <= 0) {
+            promises[rank] = promise_of_crop(&own, &theirs, overlay);
+            searches++;
+        }
+    }
+    return best_leads(list, promises);
+}
+
+void leads_strike(struct leads *leads, uint32_t image)
+{
+    uint32_t kept = 0;
+    for (size_t i = 0; i < leads->count; i++)
+        if (leads->images[i] != image)
+            leads->images[kept++] = leads->images[i];
+    leads->count = kept;
+}
