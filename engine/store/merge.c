@@ -223,6 +223,9 @@ static const struct dependant dependants[] = {
                      " WHERE image_id = (SELECT image_id FROM files WHERE id = ?1) AND label IN (name, ?2))"},
      0,
      true},
+    {{"SELECT image_id, decision FROM not_copies", "INSERT INTO temp.merged_decisions VALUES (?, ?)"},
+     1,
+     false},
     {{"SELECT image_id, label FROM removed_labels", "INSERT INTO temp.merged_removals VALUES (?, ?)"},
      1,
      false},
@@ -266,6 +269,8 @@ stipple_status store_merge_begin(struct store *target, stipple_error *error)
     TRY(store_open_queues(target, error));
     return store_script(target,
                         "CREATE TEMP TABLE merged_removals (image_id INTEGER, label TEXT);"
+                        "CREATE TEMP TABLE merged_decisions (image_id INTEGER, decision INTEGER, PRIMARY KEY "
+                        "(decision, image_id));"
                         "CREATE TEMP TABLE merged_renames (old_label TEXT, new_label TEXT)",
                         error);
 }
@@ -285,7 +290,22 @@ stipple_status store_merge_end(struct store *target, stipple_error *error)
         "INSERT OR IGNORE INTO renamed_labels SELECT old_label, new_label FROM merged_renames AS m"
         " WHERE NOT EXISTS (SELECT 1 FROM file_labels WHERE label = m.old_label)"
         " AND NOT EXISTS (SELECT 1 FROM renamed_labels WHERE old_label IN (m.old_label, m.new_label));"
-        "DROP TABLE merged_removals; DROP TABLE merged_renames",
+        "DROP TABLE merged_decisions; DROP TABLE merged_removals; DROP TABLE merged_renames",
+        error);
+}
+
+/* Gives each of a source's decisions a new number, unless one that is here covers all of its images. */
+static stipple_status merge_decisions(struct store *target, stipple_error *error)
+{
+    return store_script(
+        target,
+        "WITH sizes AS (SELECT decision, count(*) AS size FROM merged_decisions GROUP BY 1)"
+        " DELETE FROM merged_decisions WHERE decision IN (SELECT m.decision FROM merged_decisions AS m"
+        " JOIN sizes USING (decision) JOIN not_copies AS own USING (image_id)"
+        " GROUP BY m.decision, own.decision HAVING count(*) = size);"
+        "INSERT INTO not_copies SELECT (SELECT coalesce(max(decision), 0) FROM not_copies)"
+        " + dense_rank() OVER (ORDER BY decision), image_id FROM merged_decisions;"
+        "DELETE FROM merged_decisions",
         error);
 }
 
@@ -298,6 +318,7 @@ stipple_status store_merge_rows(struct merging *merging, stipple_error *error)
     TRY(store_flush_files(merging->target, error));
     for (const struct dependant *table = dependants; table < dependants + COUNT_OF(dependants); table++)
         TRY(merge_each(merging, table->transfer.select, NO_ARGS, merge_dependant, table, error));
+    TRY(merge_decisions(merging->target, error));
     return transfer_all(merging->source, merging->target, independents, COUNT_OF(independents), NO_ARGS,
                         error);
 }

@@ -125,6 +125,17 @@ class Merge(Case):
             self.assertEqual(counts, [(2,), (1,)])
             self.assertTrue(self.json("--db", db, "classify", table)[0]["empty"])
 
+    def test_decisions_about_copies_stay_apart(self):
+        for name in "ab":
+            self.things("p", [name], 2)
+            self.shard(f"{name}.db", "index", f"p/{name}")
+            self.sql("INSERT INTO not_copies VALUES (1, 1), (1, 2)", db=self.folder / f"{name}.db")
+        for _ in range(2):
+            self.stipple("merge", "a.db", "b.db")
+            self.assertEqual(
+                self.sql("SELECT * FROM not_copies ORDER BY 1, 2"), [(1, 1), (1, 2), (2, 3), (2, 4)]
+            )
+
     def test_every_table_is_merged_or_left_out_on_purpose(self):
         self.photo("a.jpg")
         self.index("a.jpg")
