@@ -5,6 +5,7 @@
 #include "catalogue/evaluate/evaluation.h"
 
 #include "base/memory.h"
+#include "base/random.h"
 #include "catalogue/recognise/classifier.h"
 #include "classifier/evaluation/scores.h"
 #include "classifier/evaluation/split.h"
@@ -14,6 +15,8 @@
 
 enum {
     BATCH = 1536,
+    CHECKED_WITH = 16000, /* about the most images that the model of round 0 is drawn from */
+    CHECKED_WITH_OF_A_CLASS = 20, /* but never fewer than this */
     SUSPECT_ODDS = 10 /* of the first candidate against an image's own label */
 };
 
@@ -26,16 +29,28 @@ struct answering {
     stipple_answer answers[BATCH];
 };
 
+/* A sample is enough to find wrong labels with. */
+static bool is_sampled(const stipple_evaluation *evaluation, const stipple_evaluated_image *image,
+                       struct random *random)
+{
+    const size_t most = size_max(CHECKED_WITH / evaluation->class_count, CHECKED_WITH_OF_A_CLASS);
+    size_t rarest = evaluation->image_count;
+    for (uint32_t i = 0; i < image->class_count; i++)
+        rarest = size_min(rarest, evaluation->classes[image->classes[i]].image_count);
+    return random_below(random, (uint32_t)rarest) < most;
+}
+
 static stipple_status train_round(const struct evaluating *run, uint32_t round,
                                   stipple_classifier *classifier, stipple_error *error)
 {
     const stipple_evaluation *evaluation = run->evaluation;
     stipple_train_options options = run->options.training;
+    struct random random = {options.seed};
     struct id_list taught = {0};
     struct buffer condition = {0};
     stipple_status status = STIPPLE_OK;
     for (size_t i = 0; i < evaluation->image_count && status == STIPPLE_OK; i++)
-        if (image_is_taught(&evaluation->images[i], round))
+        if (image_is_taught(&evaluation->images[i], round) && (round > 0 || is_sampled(evaluation, &evaluation->images[i], &random)))
             status = id_list_add(&taught, evaluation->images[i].image_id, error);
     if (status == STIPPLE_OK && !taught.count)
         status = FAIL(error, STIPPLE_NOT_FOUND,
