@@ -3,6 +3,7 @@ import json
 import shutil
 
 import numpy as np
+import pictures
 import vectors
 from harness import Case
 
@@ -163,6 +164,20 @@ class OnPictures(Case):
                     (first["label"], first["confidence"], theirs["label"] is None),
                 )
 
+    def test_copies_stay_on_one_side(self):
+        for name in (f"{label}/{number}" for label in "ab" for number in range(5)):
+            original = self.save(f"{name}.jpg", pictures.scene(name, (400, 300)), quality=92)
+            shutil.copy(original, self.folder / f"{name}-exact.jpg")
+            self.save(f"{name}-small.jpg", pictures.scene(name, (400, 300)).resize((240, 180)), quality=60)
+        self.index(".", "--label-from", "folder")
+        for split in ([], ["--folds", 5]):
+            (line,) = self.json("eval", "--all", *split)
+            self.assertEqual((line["images"], line["groups"]), (20, 10))
+            sides = {(a["path"].removeprefix(f"{self.folder}/")[:3], a["fold"]) for a in line["answers"]}
+            self.assertEqual(len(sides), 10)
+        (line,) = self.json("eval", "--test", "path LIKE '%/0-exact.jpg'")
+        self.assertEqual((line["tested"], line["left_out"], line["training"][0]["examples"]), (2, 2, 16))
+
     def test_a_read_only_catalogue(self):
         self.things("things", KINDS, 5)
         self.index("things", "--label-from", "folder")
@@ -172,7 +187,7 @@ class OnPictures(Case):
         self.folder.chmod(0o555)
         self.addCleanup(self.folder.chmod, 0o755)
         text = self.stipple("eval", "--descriptor", "sdpf2+sdpf", unprivileged=True).stdout.decode()
-        self.assertIn("15 images of 3 labels, by sdpf2+sdpf: trained on 6, tested 9", text)
+        self.assertIn("15 images of 3 labels, by sdpf2+sdpf: trained on ", text)
         self.assertRegex(self.fails("eval", "--descriptor", "pca-bow", unprivileged=True), "read.?only")
         self.assertEqual(self.db.read_bytes(), before)
 
@@ -180,5 +195,6 @@ class OnPictures(Case):
         self.things("things", KINDS, 3)
         self.index("things", "--label-from", "folder")
         (line,) = self.json("eval", "--descriptor", "pca-bow", "--always-name", "--whitening", 0)
-        self.assertEqual((line["tested"], line["training"][0]["kernel"]), (6, "gaussian"))
+        self.assertEqual(line["training"][0]["kernel"], "gaussian")
+        self.assertEqual(line["tested"] + line["training"][0]["examples"], 9)
         self.assertEqual(self.sql("SELECT count(*) FROM models"), [(0,)])

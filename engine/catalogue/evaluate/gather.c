@@ -2,6 +2,7 @@
 #include "catalogue/evaluate/evaluation.h"
 
 #include "base/memory.h"
+#include "catalogue/dupes/edits.h"
 #include "classifier/evaluation/split.h"
 
 #include <string.h>
@@ -140,10 +141,28 @@ static stipple_status read_images(struct evaluating *run, stipple_error *error)
     return read_vectors(run, error);
 }
 
+static stipple_status join_edited_copies(const struct evaluating *run, stipple_error *error)
+{
+    stipple_evaluation *evaluation = run->evaluation;
+    struct selection labelled = {0};
+    struct kinship_list edits = {0};
+    stipple_status status = STIPPLE_OK;
+    for (size_t i = 0; i < evaluation->image_count && status == STIPPLE_OK; i++)
+        status = id_list_add(&labelled.images, evaluation->images[i].image_id, error);
+    if (status == STIPPLE_OK)
+        status = edits_find(run->catalogue, &labelled, &edits, error);
+    for (size_t i = 0; i < edits.count; i++)
+        join_images(evaluation, edits.items[i].eldest, edits.items[i].image_id);
+    free(edits.items);
+    selection_release(&labelled);
+    return status;
+}
+
 stipple_status evaluation_gather(struct evaluating *run, stipple_error *error)
 {
     struct store *store = &run->catalogue->store;
     TRY(store_begin_read(store, error));
     TRY(store_end(store, read_images(run, error), error));
+    TRY(join_edited_copies(run, error));
     return groups_settle(run->evaluation, error);
 }

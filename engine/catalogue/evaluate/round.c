@@ -15,9 +15,9 @@
 
 enum {
     BATCH = 1536,
-    CHECKED_WITH = 16000, /* about the most images that the model of round 0 is drawn from */
+    CHECKED_WITH = 16000,         /* about the most images that the model of round 0 is drawn from */
     CHECKED_WITH_OF_A_CLASS = 20, /* but never fewer than this */
-    SUSPECT_ODDS = 10 /* of the first candidate against an image's own label */
+    SUSPECT_ODDS = 10             /* of the first candidate against an image's own label */
 };
 
 struct answering {
@@ -50,7 +50,8 @@ static stipple_status train_round(const struct evaluating *run, uint32_t round,
     struct buffer condition = {0};
     stipple_status status = STIPPLE_OK;
     for (size_t i = 0; i < evaluation->image_count && status == STIPPLE_OK; i++)
-        if (image_is_taught(&evaluation->images[i], round) && (round > 0 || is_sampled(evaluation, &evaluation->images[i], &random)))
+        if (image_is_taught(&evaluation->images[i], round) &&
+            (round > 0 || is_sampled(evaluation, &evaluation->images[i], &random)))
             status = id_list_add(&taught, evaluation->images[i].image_id, error);
     if (status == STIPPLE_OK && !taught.count)
         status = FAIL(error, STIPPLE_NOT_FOUND,
