@@ -11,7 +11,7 @@ enum {
     FINE_GRID = 40
 };
 
-#define LEAST_SKETCH_SCORE 0.85F
+#define LEAST_SKETCH_SCORE 0.93F
 #define MOST_OUTSIDE 0.004F /* of the outer picture, as is the next */
 #define SLIGHTEST_CROP 0.03F
 #define SLIGHTEST_ENLARGED_CROP 0.12F

@@ -11,7 +11,7 @@
 enum {
     LONGEST_PAUSE = 29 * 60, /* seconds; a wider gap may be a corrected clock or time zone */
     MOST_CROP_SEARCHES = 4,
-    MOST_WHOLE_TRIALS = 8
+    MOST_WHOLE_TRIALS = 4
 };
 
 #define CERTAIN_SCORE 0.97F
@@ -87,10 +87,11 @@ struct leads screening_find_leads(const struct screening *screening, uint32_t im
             promises[rank] = whole.score;
             continue;
         }
-        /* A crop has a size of its own, unless it was resized to match. */
+        /* A crop has a size of its own, or else it was enlarged to match, and then weighs less. */
+        const enum likeness likeness = likeness_of(facts, &screening->facts[other]);
         const bool may_be_crop =
-            rank == 0 || (searches < MOST_CROP_SEARCHES && facts->pixels != screening->facts[other].pixels &&
-                          stands_out(list, rank));
+            rank == 0 ? likeness != LIKE_FILES
+                      : likeness == UNLIKE_FILES && searches < MOST_CROP_SEARCHES && stands_out(list, rank);
         const bool may_be_whole = whole.score >= LEAST_PLACEMENT_SCORE && trials < MOST_WHOLE_TRIALS;
         if (may_be_crop || may_be_whole)
             sketch_study(sketch, &theirs);
