@@ -3,7 +3,7 @@
  *
  * A row's sum of squares grows slice by slice, and the row drops out once the sum reaches that of the k-th
  * best so far. Departure: a whole chunk advances together, so a slice that no row still needs is never read.
- * Descriptors put their widest components first, and the first slice then settles most rows.
+ * Descriptors put their widest components first, so the early slices settle most rows.
  *
  * A few queries read slices on demand, on the caller's thread. A batch needs nearly every slice anyway, so
  * the caller's thread copies a window of chunks, and all threads run their own queries over it.
@@ -18,6 +18,7 @@
 enum {
     MOST_IN_GROUP = 256,  /* queries that pass over a chunk together */
     FEWEST_IN_GROUP = 16, /* fewer are not worth a thread */
+    BULK_SPEEDUP = 4,
     WINDOW_BYTES = 4 << 20
 };
 
@@ -33,6 +34,7 @@ struct visit {
 /* What one query has left of the chunk in hand. */
 struct survivors {
     size_t count;
+    bool in_bulk; /* every row's sum is being kept up, and `rows` is not */
     uint8_t rows[CHUNK_ROOM];
 };
 
@@ -83,6 +85,12 @@ static uint32_t limit_of(const struct search *search, size_t query)
     return search->heaps[query * search->k].sum;
 }
 
+static const void *query_slice(const struct search *search, size_t query, size_t slice)
+{
+    return search->queries + query * space_prepared_size(search->space) +
+           slice * space_slice_size(search->space);
+}
+
 static void offer(const struct search *search, size_t query, const struct chunk *chunk,
                   const struct survivors *survivors, const uint32_t *sums)
 {
@@ -103,44 +111,54 @@ struct group {
     struct survivors *survivors;
 };
 
-/* Adds a slice to every surviving row's sum, and says whether any still survives. */
-static bool add_slice(const struct search *search, const struct group *group, size_t slice, const void *rows)
+/* Bytes are several times as fast in bulk, so it pays to carry dropped rows along while many survive. */
+static void begin_chunk(const struct search *search, const struct group *group, const struct visit *visit)
 {
-    const size_t stride = space_prepared_size(search->space);
-    const uint8_t *query = search->queries + group->first * stride + slice * space_slice_size(search->space);
-    bool any = false;
-    for (size_t q = 0; q < group->count; q++, query += stride) {
-        struct survivors *survivors = &group->survivors[q];
-        if (survivors->count)
-            survivors->count = search->add(query, rows, survivors->rows, survivors->count,
-                                           limit_of(search, group->first + q), group->sums[q]);
-        any |= survivors->count > 0;
+    const bool in_bulk = space_prepares_bytes(search->space) && visit->allowed_count == visit->chunk.count;
+    memset(group->sums, 0, group->count * sizeof *group->sums);
+    for (size_t q = 0; q < group->count; q++) {
+        group->survivors[q].count = visit->allowed_count;
+        group->survivors[q].in_bulk = in_bulk;
+        if (!in_bulk)
+            memcpy(group->survivors[q].rows, visit->allowed, visit->allowed_count);
     }
-    return any;
 }
 
-static bool add_first_slice(const struct search *search, const struct group *group, const struct visit *visit,
-                            const void *rows)
+static void add_in_bulk(const struct search *search, const struct group *group, size_t slice,
+                        const void *rows, size_t row_count)
 {
-    const size_t row_count = visit->chunk.count;
-    if (!space_prepares_bytes(search->space) || visit->allowed_count < row_count) {
-        for (size_t q = 0; q < group->count; q++) {
-            memset(group->sums[q], 0, sizeof group->sums[q]);
-            memcpy(group->survivors[q].rows, visit->allowed, visit->allowed_count);
-            group->survivors[q].count = visit->allowed_count;
+    const int8_t *queries[MOST_IN_GROUP];
+    uint32_t *sums[MOST_IN_GROUP];
+    size_t count = 0;
+    for (size_t q = 0; q < group->count; q++)
+        if (group->survivors[q].in_bulk) {
+            queries[count] = query_slice(search, group->first + q, slice);
+            sums[count++] = group->sums[q];
         }
-        return add_slice(search, group, 0, rows);
-    }
+    if (count > 0)
+        search->kernels->add_all_bytes(queries, count, rows, row_count, sums);
+}
 
-    const size_t stride = space_prepared_size(search->space);
-    search->kernels->start_bytes((const int8_t *)search->queries + group->first * stride, group->count,
-                                 stride, rows, row_count, group->sums);
+/* Adds a slice to every surviving row's sum, and says whether any still survives. */
+static bool add_slice(const struct search *search, const struct group *group, size_t slice, const void *rows,
+                      size_t row_count)
+{
+    add_in_bulk(search, group, slice, rows, row_count);
+    const bool is_last = slice + 1 == space_slice_count(search->space);
     bool any = false;
     for (size_t q = 0; q < group->count; q++) {
-        struct survivors *survivors = &group->survivors[q];
-        survivors->count = search->kernels->keep_below(group->sums[q], row_count,
-                                                       limit_of(search, group->first + q), survivors->rows);
-        any |= survivors->count > 0;
+        struct survivors *left = &group->survivors[q];
+        const uint32_t limit = limit_of(search, group->first + q);
+        if (left->in_bulk) {
+            left->count = search->kernels->count_below(group->sums[q], row_count, limit);
+            left->in_bulk = !is_last && left->count * BULK_SPEEDUP > row_count;
+            if (!left->in_bulk && left->count > 0)
+                search->kernels->keep_below(group->sums[q], row_count, limit, left->rows);
+        } else if (left->count > 0) {
+            left->count = search->add(query_slice(search, group->first + q, slice), rows, left->rows,
+                                      left->count, limit, group->sums[q]);
+        }
+        any |= left->count > 0;
     }
     return any;
 }
@@ -148,13 +166,14 @@ static bool add_first_slice(const struct search *search, const struct group *gro
 static stipple_status search_chunk(const struct search *search, const struct group *group,
                                    const struct visit *visit, stipple_error *error)
 {
+    begin_chunk(search, group, visit);
     for (size_t slice = 0; slice < space_slice_count(search->space); slice++) {
         const void *rows;
         if (visit->slices)
             rows = visit->slices + slice * chunk_slice_size(search->space);
         else
             TRY(search->source->read(search->source->context, visit->index, slice, &rows, error));
-        if (!(slice ? add_slice(search, group, slice, rows) : add_first_slice(search, group, visit, rows)))
+        if (!add_slice(search, group, slice, rows, visit->chunk.count))
             return STIPPLE_OK;
     }
     for (size_t q = 0; q < group->count; q++)

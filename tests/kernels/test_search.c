@@ -20,7 +20,7 @@ static uint32_t plain_squares(const int8_t *a, const int8_t *b)
     return sum;
 }
 
-static void first_sums_are_exact_at_every_level(void **state)
+static void bulk_sums_are_exact_at_every_level(void **state)
 {
     struct random random = {1};
     for (size_t row_count = 1; row_count <= CHUNK_ROWS; row_count++) {
@@ -32,11 +32,18 @@ static void first_sums_are_exact_at_every_level(void **state)
         memset(rows, row_count % 2 ? INT8_MAX : INT8_MIN, SLICE_VALUES);
         for (size_t level = 0; kernels_at(level); level++) {
             uint32_t sums[MOST_QUERIES][CHUNK_ROOM] = {{0}};
-            kernels_at(level)->search->start_bytes(queries, query_count, QUERY_STRIDE, rows, row_count, sums);
+            const int8_t *query_list[MOST_QUERIES];
+            uint32_t *sum_list[MOST_QUERIES];
+            for (size_t q = 0; q < MOST_QUERIES; q++) {
+                query_list[q] = queries + q * QUERY_STRIDE;
+                sum_list[q] = sums[q];
+            }
+            for (int pass = 0; pass < 2; pass++)
+                kernels_at(level)->search->add_all_bytes(query_list, query_count, rows, row_count, sum_list);
             for (size_t q = 0; q < query_count; q++)
                 for (size_t r = 0; r < row_count; r++)
                     assert_int_equal(sums[q][r],
-                                     plain_squares(queries + q * QUERY_STRIDE, rows + r * SLICE_VALUES));
+                                     2 * plain_squares(queries + q * QUERY_STRIDE, rows + r * SLICE_VALUES));
         }
         free(rows);
     }
@@ -62,6 +69,7 @@ static struct outcome keep_and_add(const struct search_kernels *kernels, size_t 
 
     const uint32_t limit = outcome.sums[0];
     outcome.count = kernels->keep_below(outcome.sums, row_count, limit, outcome.kept);
+    assert_int_equal(kernels->count_below(outcome.sums, row_count, limit), outcome.count);
     outcome.count = (floats ? kernels->add_floats : kernels->add_bytes)(
         values, values + SLICE_VALUES, outcome.kept, outcome.count, limit, outcome.sums);
     size_t below = 0;
@@ -119,7 +127,7 @@ static void scaling_matches_the_scalar_level(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(first_sums_are_exact_at_every_level),
+        cmocka_unit_test(bulk_sums_are_exact_at_every_level),
         cmocka_unit_test(later_slices_match_the_scalar_level),
         cmocka_unit_test(scaling_matches_the_scalar_level),
     };

@@ -18,6 +18,6 @@
 
 /* The vectors that one open catalogue keeps in memory for repeated searches, and never over a quarter of the
  * machine's. */
-#define STIPPLE_MAX_SEARCH_CACHE_BYTES 201326592
+#define STIPPLE_MAX_SEARCH_CACHE_BYTES 268435456
 
 #endif

@@ -20,12 +20,12 @@ static inline uint32_t byte_squares(const int8_t *query, const int8_t *row)
     return (uint32_t)sum;
 }
 
-static void start_bytes(const int8_t *queries, size_t query_count, size_t query_stride, const int8_t *rows,
-                        size_t row_count, uint32_t (*sums)[CHUNK_ROOM])
+static void add_all_bytes(const int8_t *const *queries, size_t query_count, const int8_t *rows,
+                          size_t row_count, uint32_t *const *sums)
 {
     for (size_t q = 0; q < query_count; q++)
         for (size_t r = 0; r < row_count; r++)
-            sums[q][r] = byte_squares(queries + q * query_stride, rows + r * SLICE_VALUES);
+            sums[q][r] += byte_squares(queries[q], rows + r * SLICE_VALUES);
 }
 
 static size_t keep_below(const uint32_t *sums, size_t row_count, uint32_t limit, uint8_t *kept)
@@ -38,6 +38,14 @@ static size_t keep_below(const uint32_t *sums, size_t row_count, uint32_t limit,
     return count;
 }
 #endif
+
+static size_t count_below(const uint32_t *sums, size_t row_count, uint32_t limit)
+{
+    uint32_t count = 0;
+    for (uint32_t r = 0; r < CHUNK_ROOM; r++)
+        count += (sums[r] < limit) & (r < (uint32_t)row_count);
+    return count;
+}
 
 static size_t add_bytes(const void *query, const void *rows, uint8_t *kept, size_t count, uint32_t limit,
                         uint32_t *sums)
@@ -122,7 +130,8 @@ static void round_slice(const float *restrict values, float factor, int8_t *rest
 }
 
 const struct search_kernels LEVEL_SYMBOL(search_kernels) = {
-    .start_bytes = start_bytes,
+    .add_all_bytes = add_all_bytes,
+    .count_below = count_below,
     .keep_below = keep_below,
     .add_bytes = add_bytes,
     .add_floats = add_floats,

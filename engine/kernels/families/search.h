@@ -26,9 +26,11 @@ typedef size_t slice_adder(const void *query, const void *rows, uint8_t *kept, s
                            uint32_t *sums);
 
 struct search_kernels {
-    /* sums[q][r] is the sum for query q and row r. Queries are `query_stride` bytes apart. */
-    void (*start_bytes)(const int8_t *queries, size_t query_count, size_t query_stride, const int8_t *rows,
-                        size_t row_count, uint32_t (*sums)[CHUNK_ROOM]);
+    /* Adds the slice's part to sums[q][r], for every query and row. Entries past the rows may change too. */
+    void (*add_all_bytes)(const int8_t *const *queries, size_t query_count, const int8_t *rows,
+                          size_t row_count, uint32_t *const *sums);
+
+    size_t (*count_below)(const uint32_t *sums, size_t row_count, uint32_t limit);
 
     /* Lists the rows whose sum is below `limit`, and returns their number. */
     size_t (*keep_below)(const uint32_t *sums, size_t row_count, uint32_t limit, uint8_t *kept);

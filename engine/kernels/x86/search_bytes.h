@@ -27,8 +27,8 @@ static inline uint32_t byte_squares(const int8_t *query, const int8_t *row)
     return (uint32_t)_mm_cvtsi128_si32(_mm_add_epi32(sum, _mm_srli_epi64(sum, 32)));
 }
 
-static void start_one(const int8_t *restrict query, const int8_t *rows, size_t row_count,
-                      uint32_t *restrict sums)
+static void add_one(const int8_t *restrict query, const int8_t *rows, size_t row_count,
+                    uint32_t *restrict sums)
 {
     size_t r = 0;
     for (; r + 4 <= row_count; r += 4) {
@@ -38,10 +38,11 @@ static void start_one(const int8_t *restrict query, const int8_t *rows, size_t r
             __builtin_prefetch(row + PREFETCH_BYTES);
             lanes[i] = square_lanes(query, row);
         }
-        _mm_storeu_si128((__m128i *)(sums + r), sum_each_of_four(lanes));
+        __m128i *four = (__m128i *)(sums + r);
+        _mm_storeu_si128(four, _mm_add_epi32(_mm_loadu_si128(four), sum_each_of_four(lanes)));
     }
     for (; r < row_count; r++)
-        sums[r] = byte_squares(query, rows + r * SLICE_VALUES);
+        sums[r] += byte_squares(query, rows + r * SLICE_VALUES);
 }
 
 /* Rows with a row in each lane, so that a product needs no sum across lanes. */
@@ -66,12 +67,12 @@ static void turn_rows(const int8_t *rows, size_t row_count, struct turned_rows *
 }
 
 /* By |q - r|^2 = |q|^2 + |r|^2 - 2 q.r, which halves the work for each pair. */
-static void start_tile(const int8_t *queries, size_t query_stride, const struct turned_rows *turned,
-                       size_t row_count, uint32_t (*sums)[CHUNK_ROOM])
+static void add_tile(const int8_t *const *queries, const struct turned_rows *turned, size_t row_count,
+                     uint32_t *const *sums)
 {
     int32_t factors[TILE_QUERIES][PAIRS], squares[TILE_QUERIES];
     for (size_t q = 0; q < TILE_QUERIES; q++) {
-        const int8_t *query = queries + q * query_stride;
+        const int8_t *query = queries[q];
         for (size_t i = 0; i < SLICE_VALUES; i += 16)
             _mm256_storeu_si256((__m256i *)(factors[q] + i / 2),
                                 _mm256_mullo_epi16(widen(query + i), _mm256_set1_epi16(-2)));
@@ -93,23 +94,25 @@ static void start_tile(const int8_t *queries, size_t query_stride, const struct 
                         add_products(tile[q][half], values[half], _mm256_set1_epi32(factors[q][pair]));
         }
         for (size_t q = 0; q < TILE_QUERIES; q++)
-            for (size_t half = 0; half < 2; half++)
-                _mm256_storeu_si256((__m256i *)(sums[q] + r) + half, tile[q][half]);
+            for (size_t half = 0; half < 2; half++) {
+                __m256i *eight = (__m256i *)(sums[q] + r) + half;
+                _mm256_storeu_si256(eight, _mm256_add_epi32(_mm256_loadu_si256(eight), tile[q][half]));
+            }
     }
 }
 
-static void start_bytes(const int8_t *queries, size_t query_count, size_t query_stride, const int8_t *rows,
-                        size_t row_count, uint32_t (*sums)[CHUNK_ROOM])
+static void add_all_bytes(const int8_t *const *queries, size_t query_count, const int8_t *rows,
+                          size_t row_count, uint32_t *const *sums)
 {
     size_t q = 0;
     if (query_count >= 4 * TILE_QUERIES) {
         struct turned_rows turned;
         turn_rows(rows, row_count, &turned);
         for (; q + TILE_QUERIES <= query_count; q += TILE_QUERIES)
-            start_tile(queries + q * query_stride, query_stride, &turned, row_count, sums + q);
+            add_tile(queries + q, &turned, row_count, sums + q);
     }
     for (; q < query_count; q++)
-        start_one(queries + q * query_stride, rows, row_count, sums[q]);
+        add_one(queries[q], rows, row_count, sums[q]);
 }
 
 static size_t keep_below(const uint32_t *sums, size_t row_count, uint32_t limit, uint8_t *kept)
