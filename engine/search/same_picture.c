@@ -14,7 +14,6 @@ enum {
 #define LEAST_SKETCH_SCORE 0.93F
 #define MOST_OUTSIDE 0.004F /* of the outer picture, as is the next */
 #define SLIGHTEST_CROP 0.03F
-#define SLIGHTEST_ENLARGED_CROP 0.12F
 #define MOST_STRETCH 1.025F
 
 stipple_status portrait_draw(const struct image *image, struct portrait *portrait, stipple_error *error)
@@ -76,21 +75,18 @@ static bool lies_within(const struct portrait *outer, const struct portrait *inn
     if (placement.score < LEAST_PLACEMENT_SCORE || fine.outside > MOST_OUTSIDE)
         return false;
 
-    /* Nobody trims a sliver and then enlarges the rest to the same size, but a camera does creep closer. */
-    const bool is_distorted = is_stretched(outer, inner, placement);
-    const bool is_whole = likeness == UNLIKE_FILES
-                              ? is_distorted && trim_of(placement.window) < SLIGHTEST_CROP
-                              : trim_of(placement.window) < SLIGHTEST_ENLARGED_CROP;
-    if (is_distorted && !is_whole)
+    /* A zoom looks just like a crop, and differs only in keeping the number of pixels. */
+    const bool cannot_be_crop = likeness != UNLIKE_FILES || is_stretched(outer, inner, placement);
+    if (cannot_be_crop && trim_of(placement.window) > SLIGHTEST_CROP)
         return false;
     const size_t shortest = size_min(size_min(outer->grey.width, outer->grey.height),
                                      size_min(inner->grey.width, inner->grey.height));
     const struct circumstances known = {.outer = outer->image,
                                         .inner = inner->image,
-                                        .window = is_whole ? WHOLE_WINDOW : placement.window,
+                                        .window = cannot_be_crop ? WHOLE_WINDOW : placement.window,
                                         .orientation = placement.orientation,
                                         .is_coarse = shortest < SQUARE_SIDE,
-                                        .are_twins = likeness == LIKE_FILES && is_whole};
+                                        .are_twins = likeness == LIKE_FILES};
     overlay->side = size_min(size_max(shortest / 20, 2) * AGREEMENT_BLOCKS, GRID_MOST_SIDE);
     overlay_set_outer(overlay, &outer->grey, known.window);
     overlay_set_inner(overlay, &inner->grey, placement.orientation);

@@ -27,7 +27,10 @@ enum likeness likeness_of(const struct image_facts *a, const struct image_facts 
     if (a->pixels != b->pixels)
         return UNLIKE_FILES;
     const bool weigh_alike = a->bytes - a->bytes / 8 <= b->bytes && b->bytes - b->bytes / 8 <= a->bytes;
-    return weigh_alike ? LIKE_FILES : SAME_PIXEL_COUNT;
+    if (weigh_alike)
+        return LIKE_FILES;
+    /* Two exports of one exposure may well be cropped differently. */
+    return a->taken != 0 && a->taken == b->taken ? UNLIKE_FILES : SAME_PIXEL_COUNT;
 }
 
 static bool stands_out(const struct shortlist *list, size_t rank)
@@ -87,11 +90,8 @@ struct leads screening_find_leads(const struct screening *screening, uint32_t im
             promises[rank] = whole.score;
             continue;
         }
-        /* A crop has a size of its own, or else it was enlarged to match, and then weighs less. */
-        const enum likeness likeness = likeness_of(facts, &screening->facts[other]);
-        const bool may_be_crop =
-            rank == 0 ? likeness != LIKE_FILES
-                      : likeness == UNLIKE_FILES && searches < MOST_CROP_SEARCHES && stands_out(list, rank);
+        const bool may_be_crop = likeness_of(facts, &screening->facts[other]) == UNLIKE_FILES &&
+                                 searches < MOST_CROP_SEARCHES && (rank == 0 || stands_out(list, rank));
         const bool may_be_whole = whole.score >= LEAST_PLACEMENT_SCORE && trials < MOST_WHOLE_TRIALS;
         if (may_be_crop || may_be_whole)
             sketch_study(sketch, &theirs);

@@ -73,6 +73,10 @@ class Finding(DupesCase):
             self.save(
                 f"turntable {number}.jpg", pictures.thing("cog", 0, 256).rotate(2 * number, Image.BICUBIC)
             )
+            self.save(
+                f"zoomed {number}.jpg",
+                ImageOps.crop(pictures.scene(3, (600, 600)), 25 * number).resize((300, 300)),
+            )
             walker = pictures.scene(2, SIZE)
             ImageDraw.Draw(walker).ellipse((60 + 50 * number, 110, 100 + 50 * number, 200), "white")
             self.save(f"tripod {number}.jpg", walker)
