@@ -7,6 +7,9 @@ from PIL import Image
 
 from harness import Case
 
+# The two learnt kinds are kept alike, and this one is several times as quick.
+WORDS = "pca-bow-dog"
+
 
 class KindsCase(Case):
     def photos(self, numbers, folder="photos"):
@@ -59,45 +62,45 @@ class Vocabulary(KindsCase):
 
     def test_it_is_learnt_again_only_when_a_small_catalogue_doubles(self):
         (self.folder / "photos").mkdir()
-        self.index("photos", "--descriptor", "pca-bow")
-        versions = [self.version("pca-bow")]
+        self.index("photos", "--descriptor", WORDS)
+        versions = [self.version(WORDS)]
         for count in (2, 3, 4):
             paths = self.photos(range(count))
             self.index()
-            versions.append(self.version("pca-bow"))
-            self.assertEqual(self.vectors("pca-bow"), self.described("pca-bow", paths))
+            versions.append(self.version(WORDS))
+            self.assertEqual(self.vectors(WORDS), self.described(WORDS, paths))
         self.assertEqual([versions.index(version) for version in versions], [0, 1, 1, 3])
 
     def test_a_settled_vocabulary_describes_images_as_they_are_added(self):
         self.photos([0])
-        self.index("photos", "--descriptor", "pca-bow")
+        self.index("photos", "--descriptor", WORDS)
         self.sql("UPDATE vocabularies SET image_count = 200")
-        version, paths = self.version("pca-bow"), self.photos(range(4))
+        version, paths = self.version(WORDS), self.photos(range(4))
         self.index()
-        self.assertEqual(self.version("pca-bow"), version)
-        self.assertEqual(self.vectors("pca-bow"), self.described("pca-bow", paths))
+        self.assertEqual(self.version(WORDS), version)
+        self.assertEqual(self.vectors(WORDS), self.described(WORDS, paths))
 
     def test_a_damaged_one_is_refused_and_then_learnt_again(self):
         paths = self.photos([0])
-        self.index("photos", "--descriptor", "pca-bow")
-        sound = self.vectors("pca-bow")
+        self.index("photos", "--descriptor", WORDS)
+        sound = self.vectors(WORDS)
         for damage in (
             "UPDATE vocabularies SET data = randomblob(length(data))",
             "UPDATE vocabularies SET data = x'00'",
             "DELETE FROM vocabularies",
         ):
             self.sql(damage)
-            self.assertIn("damaged", self.fails("describe", *paths, "--descriptor", "pca-bow"))
+            self.assertIn("damaged", self.fails("describe", *paths, "--descriptor", WORDS))
             self.index()
-            self.assertEqual(self.described("pca-bow", paths), sound)
+            self.assertEqual(self.described(WORDS, paths), sound)
 
     def test_an_image_without_pixels_stops_nothing(self):
         paths = self.photos(range(2))
         self.index("photos")
         paths[0].unlink()
         self.sql("UPDATE thumbnails SET jpeg = x'ffd8' WHERE image_id = 1")
-        self.index("--descriptor", "pca-bow")
-        self.assertEqual(list(self.vectors("pca-bow")), [str(paths[1])])
+        self.index("--descriptor", WORDS)
+        self.assertEqual(list(self.vectors(WORDS)), [str(paths[1])])
 
 
 class Models(KindsCase):
@@ -110,11 +113,11 @@ class Models(KindsCase):
         return self.json("classify", self.paths[0], *options)[0]["label"]
 
     def test_train_computes_the_kinds_that_it_needs(self):
-        self.assertIn("index --descriptor", self.fails("similar", self.paths[0], "--descriptor", "pca-bow"))
-        self.stipple("train", "--descriptor", "sdpf2+pca-bow")
+        self.assertIn("index --descriptor", self.fails("similar", self.paths[0], "--descriptor", WORDS))
+        self.stipple("train", "--descriptor", f"sdpf2+{WORDS}")
         self.assertEqual(self.answer(), "mug")
         copy = self.save("copy.png", Image.open(self.paths[5]))
-        for kind in ("pca-bow", "sdpf2+pca-bow"):
+        for kind in (WORDS, f"sdpf2+{WORDS}"):
             nearest = self.json("similar", copy, "--descriptor", kind)[0]["matches"][0]
             self.assertEqual(nearest["path"], str(self.paths[5]))
 
@@ -131,11 +134,11 @@ class Models(KindsCase):
         self.assertEqual(self.answer(), "mug")
 
     def test_new_words_retrain_the_model(self):
-        self.stipple("train", "--descriptor", "pca-bow-dog")
-        version = self.version("pca-bow-dog")
+        self.stipple("train", "--descriptor", WORDS)
+        version = self.version(WORDS)
         self.things("things", ("pen", "cap"), 4)
         self.index()
-        self.assertNotEqual(self.version("pca-bow-dog"), version)
+        self.assertNotEqual(self.version(WORDS), version)
         self.assertEqual(self.sql("SELECT count(*) FROM model_labels"), [(4,)])
         self.assertEqual(self.answer(), "mug")
 
@@ -144,14 +147,14 @@ class Upgrade(KindsCase):
     def setUp(self):
         super().setUp()
         self.paths = self.photos(range(3))
-        self.index("photos", "--descriptor", "pca-bow")
+        self.index("photos", "--descriptor", WORDS)
 
     def test_originals_give_the_same_vectors_as_a_new_catalogue(self):
-        kinds = ("sdpf2", "sdpf", "pca-bow")
+        kinds = ("sdpf2", "sdpf", WORDS)
         before = [(self.version(kind), self.vectors(kind)) for kind in kinds]
         for kind in kinds:
             self.outdate(kind)
-        self.assertIn("run `stipple index`", self.fails("describe", self.paths[0], "--descriptor", "pca-bow"))
+        self.assertIn("run `stipple index`", self.fails("describe", self.paths[0], "--descriptor", WORDS))
         self.index()
         self.assertEqual([(self.version(kind), self.vectors(kind)) for kind in kinds], before)
 

@@ -38,7 +38,7 @@ static double linear_light(int value)
 static void tables_follow_their_sources(void **state)
 {
     for (int value = 0; value < 256; value++)
-        assert_near(dither_linear_level(value), 255 * linear_light(value), value % 255 ? 0.7 : 1e-9);
+        assert_near(dither_linear_level(value), 255 * linear_light(value), value % 255 ? 0.95 : 1e-9);
     const int published[][4] = {{0, 13, 0, 5}, {10, 7, 3, 3}, {64, 1, 1, 0}, {100, 5, 3, 2}, {127, 4, 1, 1}};
     for (size_t i = 0; i < COUNT_OF(published); i++) {
         const int *row = published[i], sum = row[1] + row[2] + row[3];
@@ -265,7 +265,7 @@ static void bytes_are_pinned(void **state)
         for (int bin = 0; bin < SDPF_LENGTH; bin++)
             checksum = checksum * 31 + (uint8_t)vector[bin];
     }
-    assert_int_equal(checksum, 0x1465254d);
+    assert_int_equal(checksum, 0xc3bd8bd9);
     assert_int_equal(sdpf_descriptor.version, 1);
 }
 

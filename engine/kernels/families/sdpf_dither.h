@@ -17,12 +17,14 @@ struct dither_shares {
     uint8_t down_left[128];
 };
 
-/* The sRGB curve to within 0.7 of a level, as a fitted cubic, since vector units have no large tables. */
+/* The sRGB curve as a cubic, 0.305 v^3 + 0.682 v^2 + 0.013 v, since vector units have no large tables. */
 static inline int16_t dither_linear_level(uint8_t value)
 {
-    const uint16_t square = (uint16_t)(value * (value + 1)), slope = (uint16_t)(77 * value + 45792);
-    const uint16_t level = (uint16_t)((uint32_t)square * slope >> 16);
-    return (int16_t)((uint16_t)(level + 240) >> 8);
+    const uint16_t fraction = (uint16_t)(value << 8 | value);
+    uint16_t sum = (uint16_t)(78 * value + 44530);
+    sum = (uint16_t)((uint16_t)((uint32_t)sum * fraction >> 16) + 862);
+    sum = (uint16_t)((uint16_t)((uint32_t)sum * fraction >> 16) + 128);
+    return (int16_t)(sum >> 8);
 }
 
 struct sdpf_dither_kernels {
