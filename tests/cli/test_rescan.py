@@ -4,6 +4,8 @@ import os
 import random
 import shutil
 
+from PIL import Image, ImageEnhance
+
 from harness import Case
 
 
@@ -147,6 +149,16 @@ class Rescans(Library):
         self.tom.write_bytes(original)
         self.index()
         self.assertEqual(self.labels(), self.first_labels)
+
+    def test_an_edit_of_the_same_picture_keeps_labels_and_removals(self):
+        self.stipple("label", "remove", "cats", self.tom)
+        with Image.open(self.tom) as image:
+            edited = ImageEnhance.Brightness(image.crop((8, 6, 186, 140)).rotate(90, expand=True)).enhance(
+                1.15
+            )
+        self.save(self.tom, edited, quality=90)
+        self.assertEqual(self.index(), {"changed": 1, "unchanged": 2})
+        self.assertEqual(self.labels_of("disk/cats/tom.jpg"), ["mine"])
 
     def test_a_file_that_is_ruined_and_restored_keeps_its_labels(self):
         original = self.tom.read_bytes()

@@ -2,6 +2,7 @@
 #include "base/memory.h"
 #include "base/path.h"
 #include "catalogue/index/job.h"
+#include "search/same_picture.h"
 #include "store/labels.h"
 
 #include <string.h>
@@ -71,6 +72,38 @@ static stipple_status record_sidecars(const struct job *job, struct store *store
     return record_keywords(store, file_id, &job->sidecar_keywords, "sidecar", are_all_read && !is_new, error);
 }
 
+static stipple_status compare_thumbnails(struct store *store, const int64_t images[2], bool *are_same,
+                                         stipple_error *error)
+{
+    struct buffer jpeg = {0};
+    struct picture pictures[2] = {0};
+    stipple_status status = STIPPLE_OK;
+    for (size_t i = 0; i < 2 && status == STIPPLE_OK; i++) {
+        status = store_get_thumbnail(store, images[i], &jpeg, error);
+        /* A thumbnail that is absent or damaged shows nothing. */
+        if (status == STIPPLE_OK && jpeg.size > 0 &&
+            codec_decode(jpeg.bytes, jpeg.size, SQUARE_SIDE, &pictures[i], error) == STIPPLE_NO_MEMORY)
+            status = STIPPLE_NO_MEMORY;
+    }
+    if (status == STIPPLE_OK && pictures[0].image.rgb && pictures[1].image.rgb)
+        status = same_picture(&pictures[0].image, &pictures[1].image, are_same, error);
+    image_release(&pictures[0].image);
+    image_release(&pictures[1].image);
+    buffer_release(&jpeg);
+    return status;
+}
+
+/* A file was overwritten. If it was with an edit of the same picture, a person's labels still hold. */
+static stipple_status carry_labels_over(struct store *store, int64_t old_image, int64_t new_image,
+                                        stipple_error *error)
+{
+    bool has_edits = false, are_same = false;
+    TRY(store_has_label_edits(store, old_image, &has_edits, error));
+    if (has_edits)
+        TRY(compare_thumbnails(store, (const int64_t[]){old_image, new_image}, &are_same, error));
+    return are_same ? store_copy_labels(store, old_image, new_image, error) : STIPPLE_OK;
+}
+
 static stipple_status record_image(const struct job *job, struct scan *scan, stipple_error *error)
 {
     struct store *store = scan->store;
@@ -83,6 +116,8 @@ static stipple_status record_image(const struct job *job, struct scan *scan, sti
     TRY(store_put_file(store, &file, &file_id, error));
     TRY(store_delete_skipped(store, file.path, error));
 
+    if (!is_new && old_image != file.image_id)
+        TRY(carry_labels_over(store, old_image, file.image_id, error));
     if (!is_new_image && old_image != file.image_id) {
         TRY(scan_note_arrival(store, file_id, error));
         if (is_new)
