@@ -1,0 +1,78 @@
+"""Writes a few good inputs for each fuzz target into FOLDER/TARGET, to start fuzzing from."""
+
+import contextlib
+import io
+import sqlite3
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+import numpy as np
+from PIL import Image
+
+SOURCE = Path(__file__).resolve().parents[2]
+sys.path.append(str(SOURCE / "tests/cli"))
+
+import pictures  # noqa: E402
+
+XMP = (
+    b'<x:xmpmeta xmlns:x="adobe:ns:meta/"><rdf:RDF xmlns:rdf="http://www.w3.org/1999/02/22-rdf-syntax-ns#">'
+    b'<rdf:Description xmlns:dc="http://purl.org/dc/elements/1.1/"><dc:subject><rdf:Bag><rdf:li>cat</rdf:li>'
+    b"</rdf:Bag></dc:subject></rdf:Description></rdf:RDF></x:xmpmeta>"
+)
+IPTC = b"\x1c\x01\x5a\x00\x03\x1b%G\x1c\x02\x19\x00\x03cat"
+
+
+def encoded(mode, **options):
+    file = io.BytesIO()
+    pictures.scene(1, (24, 16)).convert(mode).save(file, **options)
+    return file.getvalue()
+
+
+def npy(array):
+    file = io.BytesIO()
+    np.save(file, array)
+    return file.getvalue()
+
+
+def models():
+    """Trained on short imported vectors, so that they are small."""
+    with tempfile.TemporaryDirectory() as folder:
+        Path(folder, "v.npy").write_bytes(npy(np.random.default_rng(1).normal(size=(9, 8))))
+        Path(folder, "names").write_text("".join(f"{number}\n" for number in range(9)))
+        for command in (
+            "import npy v.npy --names names --descriptor v",
+            *(f"label add {label} {3 * n} {3 * n + 1} {3 * n + 2}" for n, label in enumerate("abc")),
+            *(
+                f"train --descriptor v --kernel {kernel} --model {kernel}"
+                for kernel in ("polynomial", "gaussian")
+            ),
+        ):
+            subprocess.run(
+                [SOURCE / "build/stipple", *command.split()], cwd=folder, check=True, capture_output=True
+            )
+        with contextlib.closing(sqlite3.connect(Path(folder, "stipple.db"))) as db:
+            return [row[0] for row in db.execute("SELECT data FROM model_data")]
+
+
+exif = Image.Exif()
+exif.update({0x0112: 6, 0x0110: "camera", 0x0132: "2024:07:31 12:00:00"})
+jpegs = [
+    encoded(mode, format="JPEG", exif=exif, progressive=late)
+    for mode in ("RGB", "CMYK")
+    for late in (False, True)
+]
+seeds = {
+    "image": jpegs + [encoded(mode, format="PNG", exif=exif) for mode in ("RGBA", "P", "1")],
+    "metadata": [exif.tobytes()[6:], XMP, IPTC, b"8BIM\x04\x04\0\0" + len(IPTC).to_bytes(4, "big") + IPTC],
+    "mjpeg": [b"\x01" + b"".join(jpegs)],
+    "npy": [npy(np.ones((2, 3), kind, order)) for kind in ("i1", ">f4", "<f2", "f8") for order in "CF"],
+    "label_table": [b'Title\n\nPath;Label\r\n"a.jpg";cat\n', b'{"path":"a.jpg","labels":["cat"]}\n'],
+    "model": models(),
+}
+for target, inputs in seeds.items():
+    assert (SOURCE / f"tests/fuzz/{target}.c").exists(), target
+    Path(sys.argv[1], target).mkdir(parents=True, exist_ok=True)
+    for number, contents in enumerate(inputs):
+        Path(sys.argv[1], target, f"seed-{number}").write_bytes(contents)
