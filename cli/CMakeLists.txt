@@ -25,4 +25,5 @@ endif()
 target_link_libraries(stipple PRIVATE stipple_static PkgConfig::JANSSON)
 
 include(${PROJECT_SOURCE_DIR}/importers/Importers.cmake OPTIONAL)
-include(web/Web.cmake OPTIONAL)
+include(report/Report.cmake)
+include(web/Web.cmake)

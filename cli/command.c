@@ -3,6 +3,8 @@
 #include "cli/output.h"
 #include "cli/progress.h"
 
+#include <stipple/sql.h>
+
 #include <errno.h>
 #include <stdarg.h>
 #include <stdlib.h>
@@ -105,6 +107,10 @@ stipple_catalogue *open_catalogue(const struct invocation *call, stipple_access 
     stipple_error error;
     if (conclude(stipple_catalogue_open(call->database, access, &catalogue, &error), &error) != EXIT_DONE)
         return NULL;
+    if (option_given(call, "where") && conclude(stipple_sql_enable(catalogue, &error), &error) != EXIT_DONE) {
+        stipple_catalogue_close(catalogue);
+        return NULL;
+    }
     stipple_catalogue_set_threads(catalogue, call->threads);
     stipple_catalogue_set_progress(catalogue, progress_show, NULL);
     return catalogue;

@@ -32,6 +32,7 @@ enum section {
 };
 
 struct invocation;
+struct report;
 
 struct command {
     const char *name;
@@ -42,6 +43,7 @@ struct command {
     const char *example;  /* one or more lines, without a last newline */
     const struct option_spec *options;
     enum exit_status (*run)(const struct invocation *call);
+    void (*report)(const struct report *report); /* for a command that takes --html */
 };
 
 struct invocation {

@@ -4,6 +4,7 @@
 #include "cli/manual.h"
 #include "cli/output.h"
 #include "cli/progress.h"
+#include "cli/report/report.h"
 
 #include <stipple/limits.h>
 
@@ -101,7 +102,7 @@ static enum exit_status run_command(struct invocation *call)
     call->operand_count--;
     if (!call->command->operands && call->operand_count > 0)
         return usage_error(call, "%s takes only options, not '%s'", call->command->name, call->operands[0]);
-    return call->command->run(call);
+    return option_given(call, "html") ? report_run(call) : call->command->run(call);
 }
 
 static enum exit_status dispatch(struct invocation *call, int count, char **words, const char **operands)

@@ -52,13 +52,34 @@ void print_path(const char *text, char terminator)
     free(path);
 }
 
+static json_t *collected;
+static bool prints_json = true;
+
+void output_collect(json_t *lines, bool prints)
+{
+    collected = lines;
+    prints_json = prints;
+}
+
+char *json_line(json_t *value, size_t *size)
+{
+    char *line = or_exit(json_dumps(value, JSON_COMPACT | JSON_REAL_PRECISION(7)));
+    json_decref(value);
+    *size = strlen(line) + 1;
+    line[*size - 1] = '\n';
+    return line;
+}
+
 void print_json(json_t *value)
 {
     progress_clear();
-    char *line = or_exit(json_dumps(value, JSON_COMPACT | JSON_REAL_PRECISION(7)));
-    puts(line);
+    if (collected)
+        json_array_append(collected, value);
+    size_t size;
+    char *line = json_line(value, &size);
+    if (prints_json)
+        fwrite(line, 1, size, stdout);
     free(line);
-    json_decref(value);
 }
 
 json_t *json_text(const char *bytes)
@@ -80,6 +101,23 @@ json_t *json_labels(const stipple_photo *photo)
     for (size_t i = 0; i < photo->label_count; i++)
         json_array_append_new(labels, json_text(photo->labels[i]));
     return labels;
+}
+
+json_t *json_photo(const stipple_photo *photo)
+{
+    return json_pack("{sI so ss sI sI sI so so so so}", "image_id", (json_int_t)photo->image_id, "path",
+                     json_text(photo->path), "state", stipple_state_name(photo->state), "width",
+                     (json_int_t)photo->width, "height", (json_int_t)photo->height, "bytes",
+                     (json_int_t)photo->bytes, "format", json_text(photo->format), "taken_at",
+                     json_text(photo->taken_at), "camera", json_text(photo->camera), "labels",
+                     json_labels(photo));
+}
+
+json_t *json_match(const stipple_photo *photo, double distance)
+{
+    return json_pack("{so sf so sI ss}", "path", json_text(photo->path), "distance", distance, "labels",
+                     json_labels(photo), "image_id", (json_int_t)photo->image_id, "state",
+                     stipple_state_name(photo->state));
 }
 
 const char *plural(uint64_t count)

@@ -22,10 +22,20 @@ void print_path(const char *text, char terminator);
 /* Writes one line of JSON, and releases the value. Numbers keep 7 digits. */
 void print_json(json_t *value);
 
+/* The text that print_json would write, to be freed. Releases the value. */
+char *json_line(json_t *value, size_t *size);
+
+/* Has print_json add its values to an array, or with NULL to none, and write them only if `prints`. */
+void output_collect(json_t *lines, bool prints);
+
 /* A JSON string from any bytes, such as a path that the user typed. NULL gives null. */
 json_t *json_text(const char *bytes);
 
 json_t *json_labels(const stipple_photo *photo);
+json_t *json_photo(const stipple_photo *photo);
+
+/* One of the matches of `similar`. */
+json_t *json_match(const stipple_photo *photo, double distance);
 
 /* "s", unless the count is one. */
 const char *plural(uint64_t count);

@@ -39,6 +39,12 @@ need_test_packages() {
         python3-numpy ffmpeg parallel
 }
 
+# The linters of the browser page, and its test driver.
+need_node_packages() {
+    command -v npm >/dev/null || need_packages nodejs npm
+    [[ node_modules/.package-lock.json -nt package-lock.json ]] || npm ci --silent --no-audit --no-fund
+}
+
 # build FOLDER TARGET [CMAKE OPTION...]
 build() {
     cmake -S . -B "$1" --log-level=WARNING "${@:3}" >/dev/null

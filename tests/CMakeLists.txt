@@ -68,3 +68,6 @@ endforeach()
 # project_install runs the example. Here it gets the same warnings as the rest.
 add_library(example OBJECT ../examples/lookup.c)
 target_link_libraries(example PRIVATE stipple_static)
+
+add_library(scarce_memory MODULE faults/scarce_memory.c)
+set_target_properties(scarce_memory PROPERTIES PREFIX "" LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})

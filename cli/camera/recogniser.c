@@ -3,17 +3,26 @@
 #include "cli/answers.h"
 #include "cli/output.h"
 
-stipple_status recogniser_open(struct recogniser *recogniser, const struct invocation *call,
-                               stipple_catalogue *catalogue, const stipple_scene_options *scene,
-                               stipple_error *error)
+stipple_status recogniser_open_model(struct recogniser *recogniser, stipple_catalogue *catalogue,
+                                     const char *model, const stipple_scene_options *scene,
+                                     stipple_error *error)
 {
-    *recogniser = (struct recogniser){.call = call, .catalogue = catalogue};
-    stipple_status status =
-        stipple_classifier_open(catalogue, option_text(call, "model"), &recogniser->classifier, error);
+    *recogniser = (struct recogniser){.catalogue = catalogue};
+    stipple_status status = stipple_classifier_open(catalogue, model, &recogniser->classifier, error);
     if (status == STIPPLE_OK)
         status = stipple_describer_create(catalogue, stipple_classifier_kind(recogniser->classifier)->name,
                                           &recogniser->describer, error);
     return status == STIPPLE_OK ? stipple_scene_open(catalogue, scene, &recogniser->scene, error) : status;
+}
+
+stipple_status recogniser_open(struct recogniser *recogniser, const struct invocation *call,
+                               stipple_catalogue *catalogue, const stipple_scene_options *scene,
+                               stipple_error *error)
+{
+    const stipple_status status =
+        recogniser_open_model(recogniser, catalogue, option_text(call, "model"), scene, error);
+    recogniser->call = call;
+    return status;
 }
 
 void recogniser_close(struct recogniser *recogniser)
@@ -33,8 +42,8 @@ bool recogniser_is_current(const struct recogniser *recogniser)
            (same_classifier && same_scene);
 }
 
-static stipple_status print_as_json(const struct recogniser *recogniser, json_t *line,
-                                    const struct recognition *recognition, stipple_error *error)
+stipple_status recogniser_add_json(const struct recogniser *recogniser, json_t *line,
+                                   const struct recognition *recognition, stipple_error *error)
 {
     static const stipple_answer nothing;
     const stipple_sighting *seen = &recognition->sighting;
@@ -47,6 +56,13 @@ static stipple_status print_as_json(const struct recogniser *recogniser, json_t 
         json_object_set_new(line, "box",
                             json_pack("{si si si si}", "x", (int)seen->left, "y", (int)seen->top, "width",
                                       (int)seen->width, "height", (int)seen->height));
+    return status;
+}
+
+static stipple_status print_as_json(const struct recogniser *recogniser, json_t *line,
+                                    const struct recognition *recognition, stipple_error *error)
+{
+    const stipple_status status = recogniser_add_json(recogniser, line, recognition, error);
     print_json(line);
     return status;
 }

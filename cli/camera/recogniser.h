@@ -7,6 +7,8 @@
 #include <stipple/classify.h>
 #include <stipple/scene.h>
 
+#include <jansson.h>
+
 struct recogniser {
     const struct invocation *call;
     stipple_catalogue *catalogue;
@@ -25,10 +27,19 @@ struct recognition {
 stipple_status recogniser_open(struct recogniser *recogniser, const struct invocation *call,
                                stipple_catalogue *catalogue, const stipple_scene_options *scene,
                                stipple_error *error);
+
+/* The same with no command line, for a caller that prints nothing. */
+stipple_status recogniser_open_model(struct recogniser *recogniser, stipple_catalogue *catalogue,
+                                     const char *model, const stipple_scene_options *scene,
+                                     stipple_error *error);
 void recogniser_close(struct recogniser *recogniser);
 
 /* False only if the catalogue could be asked, and has other labels, models or backgrounds by now. */
 bool recogniser_is_current(const struct recogniser *recogniser);
+
+/* Adds the fields of an answer to an object. */
+stipple_status recogniser_add_json(const struct recogniser *recogniser, json_t *line,
+                                   const struct recognition *recognition, stipple_error *error);
 
 stipple_status recogniser_print_file(const struct recogniser *recogniser, const char *path,
                                      const struct recognition *recognition, stipple_error *error);

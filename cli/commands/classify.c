@@ -3,6 +3,7 @@
 #include "cli/camera/watch.h"
 #include "cli/output.h"
 #include "cli/queries.h"
+#include "cli/report/report.h"
 
 #include <stdlib.h>
 
@@ -76,6 +77,8 @@ static enum exit_status run(const struct invocation *call)
     struct camera_options camera;
     if (!camera_options_read(call, 0, &camera))
         return EXIT_USAGE;
+    if ((by_condition || camera.is_stream) && option_given(call, "html"))
+        return usage_error(call, "--html needs image files; `stipple serve` shows stored predictions");
     if (by_condition && option_given(call, "crop"))
         return usage_error(call, "--where uses stored descriptors, which --crop cannot change");
     stipple_catalogue *catalogue = open_catalogue(call, by_condition ? STIPPLE_WRITE : STIPPLE_READ);
@@ -109,7 +112,9 @@ const struct command classify_command = {
             WHERE_OPTION("store predictions for these photos"),
             {"smooth", 0, "N", "give the commonest answer of a stream's last N frames"},
             CAMERA_OPTIONS,
+            HTML_OPTION,
             {0},
         },
     .run = run,
+    .report = report_classify,
 };

@@ -2,6 +2,7 @@
 #include "cli/operands.h"
 #include "cli/output.h"
 #include "cli/progress.h"
+#include "cli/report/report.h"
 
 #include <stipple/dupes.h>
 
@@ -191,7 +192,9 @@ const struct command dupes_command = {
             {"edited", 0, NULL, "with --paths or -0, print edited copies too"},
             {"not-copies", 0, NULL, "remember that the photos named are not copies of each other"},
             {"reconsider", 0, NULL, "forget that, for the photos named"},
+            HTML_OPTION,
             {0},
         },
     .run = run,
+    .report = report_dupes,
 };

@@ -1,5 +1,6 @@
 #include "cli/output.h"
 #include "cli/queries.h"
+#include "cli/report/report.h"
 
 #include <stipple/search.h>
 
@@ -20,10 +21,7 @@ static stipple_status gather_match(void *context, size_t query, const stipple_ph
                                    stipple_error *error)
 {
     (void)error;
-    json_t *match = json_pack("{so sf so sI ss}", "path", json_text(photo->path), "distance", distance,
-                              "labels", json_labels(photo), "image_id", (json_int_t)photo->image_id, "state",
-                              stipple_state_name(photo->state));
-    json_array_append_new(json_array_get(context, query), or_exit(match));
+    json_array_append_new(json_array_get(context, query), json_match(photo, distance));
     return STIPPLE_OK;
 }
 
@@ -139,7 +137,9 @@ const struct command similar_command = {
             {"descriptor", 0, "NAME", "the kind of descriptor (default: " STIPPLE_DEFAULT_KIND ")"},
             {"paths", 0, NULL, "print only the paths, one a line"},
             {"null", '0', NULL, "print only the paths, each ended by a NUL byte"},
+            HTML_OPTION,
             {0},
         },
     .run = run,
+    .report = report_similar,
 };

@@ -1,6 +1,6 @@
 #include "cli/command.h"
+#include "cli/models.h"
 #include "cli/output.h"
-#include "cli/training.h"
 
 #include <stipple/upkeep.h>
 
@@ -58,15 +58,8 @@ static stipple_status print_problem(void *context, const char *path, const char 
 static stipple_status add_model(void *context, const stipple_model *model, stipple_error *error)
 {
     struct tally *tally = context;
-    const char *descriptor = model->options.descriptor ? model->options.descriptor : STIPPLE_DEFAULT_KIND;
     if (tally->rows) {
-        json_t *row =
-            json_pack("{so so so sb sb sI sI}", "model", json_text(model->options.model), "descriptor",
-                      json_text(descriptor), "trained_at", json_text(model->trained_at), "stale",
-                      model->is_stale, "unusable", model->is_unusable, "added",
-                      (json_int_t)model->added_count, "withdrawn", (json_int_t)model->withdrawn_count);
-        json_object_update_new(row, training_json(&model->training));
-        json_array_append_new(tally->rows, row);
+        json_array_append_new(tally->rows, model_json(model));
         return STIPPLE_OK;
     }
     char detail[512];
@@ -77,7 +70,7 @@ static stipple_status add_model(void *context, const stipple_model *model, stipp
                  model->added_count, plural(model->added_count), model->withdrawn_count);
     else
         snprintf(detail, sizeof detail, "%zu label%s on %s, trained %s", model->training.class_count,
-                 plural(model->training.class_count), descriptor, model->trained_at);
+                 plural(model->training.class_count), model_descriptor(model), model->trained_at);
     return add_row(tally, model->options.model, detail, model->training.example_count, error);
 }
 

@@ -1,6 +1,6 @@
 #include <stipple/photos.h>
 
-#include "catalogue/catalogue.h"
+#include "catalogue/kinds.h"
 #include "store/files.h"
 #include "store/images.h"
 #include "store/photos.h"
@@ -34,6 +34,34 @@ stipple_status stipple_photos_find(stipple_catalogue *catalogue, const char *pat
     if (status == STIPPLE_OK && file_id == 0)
         return FAIL(error, STIPPLE_NOT_FOUND, "%s: not in the catalogue", path);
     return status;
+}
+
+stipple_status stipple_images_list(stipple_catalogue *catalogue, const stipple_filter *filter,
+                                   int64_t **image_ids, size_t *count, stipple_error *error)
+{
+    *image_ids = NULL;
+    *count = 0;
+    TRY(store_begin_read(&catalogue->store, error));
+    struct selection selection;
+    stipple_status status = selection_make(&catalogue->store, filter, &selection, error);
+    if (status == STIPPLE_OK)
+        status = selection_list_everything(&catalogue->store, &selection, error);
+    status = store_end(&catalogue->store, status, error);
+    if (status == STIPPLE_OK) {
+        *image_ids = selection.images.items;
+        *count = selection.images.count;
+        selection.images = (struct id_list){0};
+    }
+    selection_release(&selection);
+    return status;
+}
+
+stipple_status stipple_image_vector(stipple_catalogue *catalogue, int64_t image_id, const char *kind,
+                                    void *vector, stipple_error *error)
+{
+    struct kind resolved;
+    TRY(kind_resolve(catalogue, kind, &resolved, error));
+    return kind_get_vector(catalogue, &resolved, image_id, vector, error);
 }
 
 stipple_status stipple_thumbnail(stipple_catalogue *catalogue, int64_t image_id, void **jpeg, size_t *size,

@@ -73,6 +73,18 @@ stipple_status stipple_picture_from_rgb(const uint8_t *rgb, uint32_t width, uint
     return wrap(decoded, picture, error);
 }
 
+stipple_status stipple_picture_thumbnail(const stipple_picture *picture, void **jpeg, size_t *size,
+                                         stipple_error *error)
+{
+    struct buffer thumbnail = {0};
+    const stipple_status status = codec_make_thumbnail(&picture->decoded.image, &thumbnail, error);
+    if (status != STIPPLE_OK)
+        buffer_release(&thumbnail);
+    *jpeg = thumbnail.bytes;
+    *size = thumbnail.size;
+    return status;
+}
+
 void stipple_picture_destroy(stipple_picture *picture)
 {
     if (picture)

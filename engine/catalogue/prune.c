@@ -87,8 +87,9 @@ stipple_status stipple_prune_preview(stipple_catalogue *catalogue, const stipple
 static stipple_status carry_out(struct store *store, const struct plan *plan, stipple_error *error)
 {
     const stipple_filter *filter = &plan->options->filter;
-    const bool forgets_paths =
-        plan->options->forget && !filter->where && !filter->label && !filter->image_ids;
+    const bool forgets_paths = plan->options->forget && !filter->where && !filter->label &&
+                               !filter->image_ids && !filter->taken_from && !filter->taken_to &&
+                               !filter->unlabelled;
     for (size_t i = 0; forgets_paths && i < filter->path_count; i++) {
         char *path;
         TRY(store_resolve_path(store, filter->paths[i], &path, error));

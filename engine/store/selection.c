@@ -103,6 +103,29 @@ static stipple_status by_images(struct narrowing *step, const stipple_filter *fi
     return STIPPLE_OK;
 }
 
+static stipple_status by_date(struct narrowing *step, const stipple_filter *filter, stipple_error *error)
+{
+    return take_rows(step,
+                     store_select(step->store,
+                                  "SELECT id, image_id FROM files WHERE taken_at >= coalesce(?1, '')"
+                                  " AND (?2 IS NULL OR substr(taken_at, 1, length(?2)) <= ?2)",
+                                  ARGS(TEXT(filter->taken_from), TEXT(filter->taken_to)), error),
+                     error);
+}
+
+static stipple_status by_lack_of_labels(struct narrowing *step, const stipple_filter *filter,
+                                        stipple_error *error)
+{
+    (void)filter;
+    return take_rows(
+        step,
+        store_select(step->store,
+                     "SELECT id, image_id FROM files WHERE image_id NOT IN (SELECT image_id FROM photo_labels"
+                     " WHERE source NOT IN ('xmp', 'iptc', 'sidecar'))",
+                     NO_ARGS, error),
+        error);
+}
+
 static stipple_status by_nothing(struct narrowing *step, const stipple_filter *filter, stipple_error *error)
 {
     (void)filter;
@@ -134,6 +157,10 @@ stipple_status selection_make(struct store *store, const stipple_filter *filter,
         TRY(narrow(store, selection, filter, by_paths, error));
     if (filter && filter->label)
         TRY(narrow(store, selection, filter, by_label, error));
+    if (filter && (filter->taken_from || filter->taken_to))
+        TRY(narrow(store, selection, filter, by_date, error));
+    if (filter && filter->unlabelled)
+        TRY(narrow(store, selection, filter, by_lack_of_labels, error));
     if (filter && filter->where)
         TRY(narrow(store, selection, filter, by_condition, error));
     return STIPPLE_OK;

@@ -36,6 +36,9 @@ stipple_status store_tally(struct store *store, stipple_topic topic, stipple_tal
             "path",
             "root.path") ")"
                          " FROM roots AS root WHERE path NOT IN (SELECT path FROM files) ORDER BY path",
+        [STIPPLE_FOLDERS] =
+            "SELECT folders.path, '', count(*) FROM folders JOIN files ON folder_id = folders.id"
+            " WHERE folders.path <> '' GROUP BY 1 ORDER BY 1",
         [STIPPLE_KINDS] =
             "SELECT kind, length || ' ' || type, (SELECT count(*) FROM vectors WHERE kind_id = id)"
             " FROM descriptor_kinds ORDER BY id",

@@ -18,6 +18,10 @@ STIPPLE_API stipple_status stipple_picture_decode(const void *bytes, size_t size
 STIPPLE_API stipple_status stipple_picture_from_rgb(const uint8_t *rgb, uint32_t width, uint32_t height,
                                                     stipple_picture **picture, stipple_error *error);
 
+/* A thumbnail like the catalogue's: a JPEG, to be released with free. */
+STIPPLE_API stipple_status stipple_picture_thumbnail(const stipple_picture *picture, void **jpeg,
+                                                     size_t *size, stipple_error *error);
+
 STIPPLE_API void stipple_picture_destroy(stipple_picture *picture);
 
 typedef enum stipple_value_type {

@@ -22,6 +22,18 @@ STIPPLE_API stipple_status stipple_label_rename(stipple_catalogue *catalogue, co
                                                 const char *new_label, const stipple_filter *filter,
                                                 uint64_t *images, stipple_error *error);
 
+/* How one label stood on some images: its sources, and where it had been removed. For undoing an edit. */
+typedef struct stipple_label_snapshot stipple_label_snapshot;
+
+STIPPLE_API stipple_status stipple_label_snapshot_take(stipple_catalogue *catalogue, const char *label,
+                                                       const stipple_filter *filter,
+                                                       stipple_label_snapshot **snapshot,
+                                                       stipple_error *error);
+STIPPLE_API stipple_status stipple_label_snapshot_restore(stipple_catalogue *catalogue,
+                                                          const stipple_label_snapshot *snapshot,
+                                                          stipple_error *error);
+STIPPLE_API void stipple_label_snapshot_destroy(stipple_label_snapshot *snapshot);
+
 typedef stipple_status stipple_label_visitor(void *context, const char *label, uint64_t photos,
                                              stipple_error *error);
 

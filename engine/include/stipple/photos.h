@@ -12,6 +12,9 @@ typedef struct stipple_filter {
     size_t path_count;
     const int64_t *image_ids;
     size_t image_count;
+    const char *taken_from; /* the start of an ISO 8601 time, such as "2024" or "2024-07-31" */
+    const char *taken_to;   /* likewise, and included */
+    bool unlabelled;        /* the image has no label, keywords aside */
 } stipple_filter;
 
 typedef enum stipple_state {
@@ -50,6 +53,14 @@ STIPPLE_API stipple_status stipple_photos_each(stipple_catalogue *catalogue, con
 /* The image that a file held when it was last indexed. STIPPLE_NOT_FOUND if it never was. */
 STIPPLE_API stipple_status stipple_photos_find(stipple_catalogue *catalogue, const char *path,
                                                int64_t *image_id, stipple_error *error);
+
+/* The ids of the chosen photos' images, in rising order, to be released with free. */
+STIPPLE_API stipple_status stipple_images_list(stipple_catalogue *catalogue, const stipple_filter *filter,
+                                               int64_t **image_ids, size_t *count, stipple_error *error);
+
+/* Writes an image's stored vector of a kind, NULL for the default. STIPPLE_NOT_FOUND if it has none. */
+STIPPLE_API stipple_status stipple_image_vector(stipple_catalogue *catalogue, int64_t image_id,
+                                                const char *kind, void *vector, stipple_error *error);
 
 /* An image's stored thumbnail, a JPEG to be released with free. STIPPLE_NOT_FOUND if it has none. */
 STIPPLE_API stipple_status stipple_thumbnail(stipple_catalogue *catalogue, int64_t image_id, void **jpeg,

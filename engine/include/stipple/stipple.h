@@ -5,14 +5,22 @@
 #include <stipple/catalogue.h>
 #include <stipple/classify.h>
 #include <stipple/describe.h>
+#include <stipple/dupes.h>
 #include <stipple/error.h>
 #include <stipple/evaluate.h>
 #include <stipple/explain.h>
+#include <stipple/export.h>
+#include <stipple/import.h>
 #include <stipple/index.h>
 #include <stipple/labels.h>
+#include <stipple/learn.h>
 #include <stipple/limits.h>
 #include <stipple/photos.h>
+#include <stipple/scene.h>
 #include <stipple/search.h>
+#include <stipple/sql.h>
+#include <stipple/stream.h>
+#include <stipple/suggestions.h>
 #include <stipple/upkeep.h>
 
 #endif

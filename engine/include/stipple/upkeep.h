@@ -23,6 +23,7 @@ STIPPLE_API const char *stipple_cpu_level(void);
 
 typedef enum stipple_topic {
     STIPPLE_ROOTS,          /* each folder that was indexed, and its photos */
+    STIPPLE_FOLDERS,        /* each folder that holds photos, and those directly in it */
     STIPPLE_KINDS,          /* each kind of descriptor, and the images that have it */
     STIPPLE_PROBLEM_CAUSES, /* each format and, as the detail, cause of failure, and its files */
     STIPPLE_PROBLEMS        /* each file that could not be read and, as the detail, why */

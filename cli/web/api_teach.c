@@ -1,0 +1,143 @@
+/* Labelling, undoing, training, and the suggestions that training makes. */
+#include "cli/output.h"
+#include "cli/training.h"
+#include "cli/web/api.h"
+
+#include <stipple/suggestions.h>
+
+#include <stdlib.h>
+#include <string.h>
+
+static int64_t keep_for_undo(struct site *site, stipple_label_snapshot *snapshot)
+{
+    pthread_mutex_lock(&site->lock);
+    const int64_t edit = ++site->edit_count;
+    stipple_label_snapshot_destroy(site->undoable[edit % UNDO_DEPTH]);
+    site->undoable[edit % UNDO_DEPTH] = snapshot;
+    pthread_mutex_unlock(&site->lock);
+    return edit;
+}
+
+static stipple_status edit_label(struct api_call *call, const char *action, const char *label,
+                                 const stipple_filter *filter, stipple_error *error)
+{
+    const bool adds = strcmp(action, "add") == 0, rejects = strcmp(action, "reject") == 0;
+    if (!adds && !rejects && strcmp(action, "remove") != 0)
+        return api_invalid(error, "'action' must be add, remove or reject");
+    stipple_status status = stipple_catalogue_begin(call->catalogue, error);
+    if (status != STIPPLE_OK)
+        return status;
+
+    stipple_label_snapshot *before;
+    uint64_t changed = 0;
+    status = stipple_label_snapshot_take(call->catalogue, label, filter, &before, error);
+    /* Only a label that an image has can be removed, and it is the removal that is remembered. */
+    if (status == STIPPLE_OK && (adds || rejects))
+        status = stipple_label_add(call->catalogue, label, filter, &changed, error);
+    if (status == STIPPLE_OK && !adds)
+        status = stipple_label_remove(call->catalogue, label, filter, &changed, error);
+    status = stipple_catalogue_end(call->catalogue, status, error);
+
+    if (status == STIPPLE_OK)
+        json_object_update_new(call->result, json_pack("{sI sI}", "changed", (json_int_t)changed, "edit",
+                                                       (json_int_t)keep_for_undo(call->site, before)));
+    else
+        stipple_label_snapshot_destroy(before);
+    return status;
+}
+
+stipple_status api_labels(struct api_call *call, stipple_error *error)
+{
+    const char *action, *label;
+    json_t *images;
+    if (json_unpack(call->body, "{ss ss so}", "action", &action, "label", &label, "images", &images) != 0)
+        return api_invalid(error, "send an 'action', a 'label' and 'images'");
+    stipple_filter filter = {0};
+    stipple_status status = api_image_ids(images, &filter, error);
+    if (status == STIPPLE_OK)
+        status = edit_label(call, action, label, &filter, error);
+    free((void *)filter.image_ids);
+    return status;
+}
+
+stipple_status api_undo(struct api_call *call, stipple_error *error)
+{
+    struct site *site = call->site;
+    const int64_t edit = json_integer_value(json_object_get(call->body, "edit"));
+    pthread_mutex_lock(&site->lock);
+    stipple_label_snapshot **kept =
+        edit > 0 && edit <= site->edit_count && edit > site->edit_count - UNDO_DEPTH
+            ? &site->undoable[edit % UNDO_DEPTH]
+            : NULL;
+    const stipple_status status = kept && *kept
+                                      ? stipple_label_snapshot_restore(call->catalogue, *kept, error)
+                                      : api_invalid(error, "that edit can no longer be undone");
+    if (kept && status == STIPPLE_OK) {
+        stipple_label_snapshot_destroy(*kept);
+        *kept = NULL;
+    }
+    pthread_mutex_unlock(&site->lock);
+    return status;
+}
+
+struct retraining {
+    struct api_call *call;
+    stipple_training training;
+    bool is_done;
+};
+
+/* A model that was trained with options keeps them. */
+static stipple_status retrain_if_default(void *context, const stipple_model *model, stipple_error *error)
+{
+    struct retraining *retraining = context;
+    if (strcmp(model->options.model, STIPPLE_DEFAULT_MODEL) != 0)
+        return STIPPLE_OK;
+    retraining->is_done = true;
+    return stipple_train(retraining->call->catalogue, &model->options, &retraining->training, error);
+}
+
+stipple_status api_train(struct api_call *call, stipple_error *error)
+{
+    struct retraining retraining = {.call = call};
+    stipple_status status = stipple_models_each(call->catalogue, retrain_if_default, &retraining, error);
+    if (status == STIPPLE_OK && !retraining.is_done)
+        status = stipple_train(call->catalogue, &(stipple_train_options){0}, &retraining.training, error);
+    stipple_prediction_counts counts = {0};
+    if (status == STIPPLE_OK)
+        status = stipple_predictions_make(call->catalogue, NULL, &(stipple_filter){.unlabelled = true},
+                                          &counts, error);
+    if (status == STIPPLE_OK) {
+        json_object_update_new(call->result, training_json(&retraining.training));
+        json_object_update_new(call->result, json_pack("{sI sI}", "named", (json_int_t)counts.named,
+                                                       "unknown", (json_int_t)counts.unknown));
+    }
+    return status;
+}
+
+struct suggestions {
+    json_t *list;
+    int64_t limit;
+    int64_t total;
+};
+
+static stipple_status add_suggestion(void *context, int64_t image_id, const char *label, double confidence,
+                                     stipple_error *error)
+{
+    (void)error;
+    struct suggestions *suggestions = context;
+    if (suggestions->total++ < suggestions->limit)
+        json_array_append_new(suggestions->list,
+                              json_pack("{sI so sf}", "image_id", (json_int_t)image_id, "label",
+                                        json_text(label), "confidence", confidence));
+    return STIPPLE_OK;
+}
+
+stipple_status api_suggestions(struct api_call *call, stipple_error *error)
+{
+    struct suggestions suggestions = {api_add_list(call, "suggestions"), 60, 0};
+    stipple_status status = api_number(call, "limit", INT32_MAX, &suggestions.limit, error);
+    if (status == STIPPLE_OK)
+        status = stipple_suggestions_each(call->catalogue, NULL, add_suggestion, &suggestions, error);
+    json_object_set_new(call->result, "total", json_integer(suggestions.total));
+    return status;
+}

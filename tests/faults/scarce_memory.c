@@ -1,0 +1,68 @@
+/*
+ * Preloaded into the program, fails its allocation number $STIPPLE_FAIL_AT. Without that, it writes the
+ * number of allocations to the file $STIPPLE_COUNT_TO.
+ */
+#include <errno.h>
+#include <stdatomic.h>
+#include <stdbool.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#define EXPORTED __attribute__((visibility("default")))
+
+void *real_malloc(size_t size) __asm__("__libc_malloc");
+void *real_calloc(size_t count, size_t size) __asm__("__libc_calloc");
+void *real_realloc(void *block, size_t size) __asm__("__libc_realloc");
+void *real_memalign(size_t alignment, size_t size) __asm__("__libc_memalign");
+
+static atomic_long allocations;
+static long failing = -1;
+
+/* Libraries that allocate while they load have no way to report a failure, and are not counted. */
+__attribute__((constructor)) static void start_counting(void)
+{
+    const char *number = getenv("STIPPLE_FAIL_AT");
+    failing = number ? strtol(number, NULL, 10) : -1;
+    allocations = 0;
+}
+
+__attribute__((destructor)) static void write_count(void)
+{
+    const char *path = getenv("STIPPLE_COUNT_TO");
+    FILE *file = path ? fopen(path, "w") : NULL;
+    if (file) {
+        fprintf(file, "%ld\n", (long)allocations);
+        fclose(file);
+    }
+}
+
+static bool fails(void)
+{
+    if (allocations++ != failing)
+        return false;
+    errno = ENOMEM;
+    return true;
+}
+
+/* NOLINTBEGIN(readability-inconsistent-declaration-parameter-name): the C library's names are reserved */
+EXPORTED void *malloc(size_t size)
+{
+    return fails() ? NULL : real_malloc(size);
+}
+
+EXPORTED void *calloc(size_t count, size_t size)
+{
+    return fails() ? NULL : real_calloc(count, size);
+}
+
+EXPORTED void *realloc(void *block, size_t size)
+{
+    return fails() ? NULL : real_realloc(block, size);
+}
+
+EXPORTED int posix_memalign(void **block, size_t alignment, size_t size)
+{
+    *block = fails() ? NULL : real_memalign(alignment, size);
+    return *block ? 0 : ENOMEM;
+}
+/* NOLINTEND(readability-inconsistent-declaration-parameter-name) */
