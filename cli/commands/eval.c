@@ -1,6 +1,7 @@
 #include "cli/evaluation.h"
 #include "cli/output.h"
 #include "cli/progress.h"
+#include "cli/report/report.h"
 #include "cli/training.h"
 
 static bool read_options(const struct invocation *call, stipple_evaluate_options *options)
@@ -68,7 +69,7 @@ const struct command eval_command = {
                "Copies of a picture, and frames of one capture, stay on one side. No model is\n"
                "stored. --seed also chooses the split.",
     .example = "stipple eval\n"
-               "stipple eval --folds 5 --descriptor sdpf\n"
+               "stipple eval --folds 5 --html report.html\n"
                "stipple eval --test \"taken_at >= '2025'\"",
     .options =
         (const struct option_spec[]){
@@ -76,8 +77,10 @@ const struct command eval_command = {
             {"folds", 0, "K", "test each of K folds in turn instead"},
             {"test", 0, "SQL", "test these photos instead (a condition on the view `photos`)"},
             {"all", 0, NULL, "shorten no list; with --json, add every image's answer"},
+            HTML_OPTION,
             TRAINING_OPTIONS,
             {0},
         },
     .run = run,
+    .report = report_eval,
 };

@@ -22,6 +22,7 @@ struct report {
 void report_similar(const struct report *report);
 void report_classify(const struct report *report);
 void report_dupes(const struct report *report);
+void report_eval(const struct report *report);
 
 /* Runs the call's command, and writes its page. */
 enum exit_status report_run(const struct invocation *call);

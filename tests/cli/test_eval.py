@@ -135,6 +135,13 @@ class OnVectors(Case):
         self.assertEqual(len(line["mistakes"]), refused.count(False))
         self.assertEqual(line["retrieval_queries"], 50)
 
+    def test_the_page_is_bounded(self):
+        self.fill([3] * 300)
+        self.stipple("eval", "--descriptor", "made", "--kernel", "nearest", "--html", "page.html")
+        page = (self.folder / "page.html").read_text()
+        self.assertEqual(page.count('scope="col"'), 100)
+        self.assertLess(page.count("<figure"), 200)
+
     def test_mistakes_in_use(self):
         self.fill([5, 5])
         self.assertIn("no labelled photo", self.fails("eval"))
@@ -198,3 +205,18 @@ class OnPictures(Case):
         self.assertEqual(line["training"][0]["kernel"], "gaussian")
         self.assertEqual(line["tested"] + line["training"][0]["examples"], 9)
         self.assertEqual(self.sql("SELECT count(*) FROM models"), [(0,)])
+
+    def test_the_page(self):
+        hostile = "<img src=x onerror=alert(1)>\"'"
+        paths = self.things("things", KINDS, 10)
+        self.index("things", "--label-from", "folder")
+        paths[0].rename(self.folder / "things" / "cog" / f"{hostile}.jpg")
+        self.index()
+        self.stipple("label", "rename", "cog", hostile)
+        (line,) = self.json("eval", "--folds", 3, "--html", "page.html")
+        page = (self.folder / "page.html").read_text()
+        self.assertNotIn("<img src=x", page)
+        self.assertIn("&#60;img src=x", page)
+        self.assertIn("Confusion matrix", page)
+        self.assertTrue(line["mistakes"])
+        self.assertEqual(page.count("data:image/jpeg"), 2 * (len(line["mistakes"]) + len(line["suspects"])))
