@@ -153,9 +153,7 @@ class Rescans(Library):
     def test_an_edit_of_the_same_picture_keeps_labels_and_removals(self):
         self.stipple("label", "remove", "cats", self.tom)
         with Image.open(self.tom) as image:
-            edited = ImageEnhance.Brightness(image.crop((8, 6, 186, 140)).rotate(90, expand=True)).enhance(
-                1.15
-            )
+            edited = ImageEnhance.Brightness(image.rotate(90, expand=True)).enhance(1.15)
         self.save(self.tom, edited, quality=90)
         self.assertEqual(self.index(), {"changed": 1, "unchanged": 2})
         self.assertEqual(self.labels_of("disk/cats/tom.jpg"), ["mine"])

@@ -1,5 +1,5 @@
 import harness
-from sql_functions import PACKED, Functions
+from sql_functions import BLOB, PACKED, Functions
 
 
 class ThroughTheProgram(Functions, harness.Case):
@@ -17,3 +17,10 @@ class ThroughTheProgram(Functions, harness.Case):
         self.stipple("sql", "DELETE FROM packed_chunks")
         self.stipple("check")
         self.assertGreater(self.sql("SELECT count(*) FROM packed_chunks")[0][0], 15)
+
+    def test_a_condition_can_use_the_functions(self):
+        self.fill(50)
+        near = self.ranking()[:3]
+        where = f"stipple_distance(vector, {BLOB}) < {near[-1][1] + 1e-9}"
+        (answer,) = self.json("similar", self.photo("query.jpg"), "--where", where)
+        self.assertCountEqual([match["image_id"] for match in answer["matches"]], [i for i, _ in near])
