@@ -18,8 +18,6 @@ enum {
     SOLVER_BUDGET = 200000000 /* bytes, for all threads together */
 };
 
-#define USUAL_SHARPNESS 6
-
 struct worker {
     struct solver *solver;
     uint32_t *members;
@@ -190,6 +188,12 @@ static uint32_t weight_size(const struct examples *examples, const struct fit_se
     return weights > MOST_WIDE_WEIGHTS ? 1 : 2;
 }
 
+/* About what cross-validation finds: the more rivals there are, the less each must count. */
+static double usual_sharpness(const struct examples *examples)
+{
+    return 6 + ilogb(examples->class_count);
+}
+
 stipple_status model_fit(const struct examples *examples, const struct examples *edited,
                          const struct fit_settings *settings, const struct work *work, struct model *model,
                          stipple_error *error)
@@ -209,7 +213,7 @@ stipple_status model_fit(const struct examples *examples, const struct examples 
         .profiles_whitened = settings->profiles_whitened,
         .unit = examples->unit,
         .kernel = settings->kernel,
-        .calibration = {.reach = 1, .typical_spread = 1, .sharpness = USUAL_SHARPNESS},
+        .calibration = {.reach = 1, .typical_spread = 1, .sharpness = usual_sharpness(examples)},
     };
     header.kernel.gamma /= model_input_unit(&header) * model_input_unit(&header);
     TRY(model_create(model, &header, error));
