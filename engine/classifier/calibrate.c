@@ -19,7 +19,6 @@ enum {
     TRUSTED_CLASSES = 30   /* so many stand well for the strangers to come */
 };
 
-#define EDIT_WHITENING 0.6
 #define LEAST_SPREAD 0.002
 
 /* Shares of the rehearsed queries. */
@@ -121,6 +120,14 @@ static stipple_status set_reach(const struct model *model, const struct rehearsa
     return STIPPLE_OK;
 }
 
+/* Few copies would whiten away their sources' own quirks, and make the held-out examples look too familiar.
+ */
+static double edit_whitening(const struct examples *edited)
+{
+    const double odds = 1.5 * fmin((double)edited->count / (6 * (double)edited->length), 1);
+    return odds / (1 + odds);
+}
+
 /* A few new examples understate how their class varies, so it is taken to vary as much as the others do. */
 static void inherit(const struct model *model, const struct calibration *established)
 {
@@ -138,7 +145,7 @@ stipple_status calibrate(const struct model *model, const struct examples *examp
     if (header->profiles_whitened && established)
         whitening_copy(&model->profile_whitening, &established->profile_whitening);
     else if (header->profiles_whitened)
-        TRY(whitening_fit_edits(&model->profile_whitening, examples, edited, EDIT_WHITENING, error));
+        TRY(whitening_fit_edits(&model->profile_whitening, examples, edited, edit_whitening(edited), error));
 
     struct held_out *held = array_zeroed(header->class_count, header->profile_rows * sizeof *held);
     if (!held)
