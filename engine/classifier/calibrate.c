@@ -22,13 +22,13 @@ enum {
 #define LEAST_SPREAD 0.002
 
 /* Shares of the rehearsed queries. */
-#define STRICTLY_KNOWN 0.94
-#define WIDELY_KNOWN 0.975
+#define STRICTLY_KNOWN 0.97
+#define WIDELY_KNOWN 0.986
 #define MANY_STRANGERS 0.3
-#define FEW_STRANGERS 0.025
+#define FEW_STRANGERS 0.017
 
 /* The strangeness of the nearest unrelated objects, as a share of that of scrambled vectors. */
-#define UNRELATED_SHARE 0.2
+#define UNRELATED_SHARE 0.28
 
 struct measuring {
     const struct model *model;

@@ -56,16 +56,16 @@ static void sample(const uint8_t *above, size_t row_size, uint32_t x, uint32_t y
         pixel[channel] = (uint8_t)(blend >> (21 * channel + 12));
 }
 
-/* What comes into view from outside is taken to be more of the background, as the corners show it. */
-static void guess_background(const struct image *image, uint8_t *colour)
+/* What comes into view from outside is taken to be more of the background, as some corner shows it. */
+static const uint8_t *random_corner(const struct image *image, struct random *random)
 {
-    const size_t right = 3 * (size_t)(image->width - 1),
-                 bottom = 3 * (size_t)image->width * (image->height - 1);
-    for (const uint8_t *top = image->rgb; top < image->rgb + 3; top++)
-        *colour++ = (uint8_t)((top[0] + top[right] + top[bottom] + top[bottom + right] + 2) / 4);
+    const size_t x = random_below(random, 2) * (image->width - 1),
+                 y = random_below(random, 2) * (image->height - 1);
+    return image->rgb + 3 * (y * image->width + x);
 }
 
-static void apply_warp(const struct image *image, struct warp warp, struct image *square)
+static void apply_warp(const struct image *image, struct warp warp, const uint8_t *background,
+                       struct image *square)
 {
     const double sides[] = {image->width, image->height};
     const double turn[2][2] = {{warp.cosine, -warp.sine}, {warp.sine, warp.cosine}};
@@ -76,8 +76,7 @@ static void apply_warp(const struct image *image, struct warp warp, struct image
         starts[axis] = (int64_t)(ONE * (sides[axis] * (0.5 + warp.shift[axis]) - 0.5)) -
                        (steps[axis][0] + steps[axis][1]) * (SQUARE_SIDE - 1) / 2;
     }
-    uint8_t background[3], *pixel = square->rgb;
-    guess_background(image, background);
+    uint8_t *pixel = square->rgb;
     const uint8_t *const rgb = image->rgb;
     const size_t row_size = 3 * (size_t)image->width;
     const uint64_t last_x = (uint64_t)(image->width - 1) * ONE, last_y = (uint64_t)(image->height - 1) * ONE;
@@ -88,7 +87,7 @@ static void apply_warp(const struct image *image, struct warp warp, struct image
             if (x < last_x && y < last_y)
                 sample(rgb + y / ONE * row_size + x / ONE * 3, row_size, (uint32_t)x, (uint32_t)y, pixel);
             else
-                memcpy(pixel, background, sizeof background);
+                memcpy(pixel, background, 3);
         }
 }
 
@@ -113,12 +112,13 @@ stipple_status edit_image(const struct image *image, uint64_t seed, struct image
                           stipple_error *error)
 {
     struct random random = {seed};
-    if (seed % 2 == 0) {
+    if (seed % 4 == 0) {
         TRY(image_resize(image, SQUARE_SIDE, SQUARE_SIDE, edited, error));
-        relight(&random, seed % 4 ? 0.2 : 0, edited);
+        relight(&random, seed % 8 ? 0.2 : 0, edited);
     } else {
         TRY(image_create(edited, SQUARE_SIDE, SQUARE_SIDE, error));
-        apply_warp(image, seed % 8 == 7 ? random_framing(&random) : random_turn(&random), edited);
+        const struct warp warp = seed % 8 == 7 ? random_framing(&random) : random_turn(&random);
+        apply_warp(image, warp, random_corner(image, &random), edited);
     }
     return STIPPLE_OK;
 }

@@ -6,8 +6,8 @@
  *     residual(x) = |x - m|^2 - |P (x - m)|^2,  where P = L^-1 R and L L' = R R' + ridge I.
  *
  * So a query may differ from the class in the ways that its own examples differ, such as by view or light,
- * and in no others. The class's spread is the mean residual of examples that were held out: a plain can is
- * held to a tighter standard than a toy that looks different from every side.
+ * and in no others. The class's spread is the root mean square residual of examples that were held out: a
+ * plain can is held to a tighter standard than a toy that looks different from every side.
  *
  * Departures: one hull a class rather than one a query; P is rounded to bytes; and vectors are first whitened
  * against the edits, so that what light and turning do to the other classes is forgiven in this one too.
@@ -244,8 +244,10 @@ static void fit_sample(const struct model *model, size_t class_index, struct sam
     assign_folds(sample);
     for (size_t fold = 0; fold < FOLDS; fold++)
         hold_out(sample, fold, unit_squared, held);
+    double squares = 0;
     for (size_t i = 0; i < sample->count; i++)
-        model->spreads[class_index] += held[i].residual / (float)sample->count;
+        squares += (double)held[i].residual * held[i].residual;
+    model->spreads[class_index] = (float)sqrt(squares / (double)sample->count);
 }
 
 static stipple_status fit_class(void *context, size_t class_index, unsigned worker, stipple_error *error)

@@ -1,6 +1,7 @@
 /*
- * strangeness = residual / (the class's spread + half the typical spread), since a few examples give their
- * spread only roughly. Calibration may add one of two factors, each the root of a ratio to its typical value:
+ * strangeness = residual / (the class's spread + 1.5 times the typical spread), since a few examples give
+ * their spread only roughly. Calibration may add one of two factors, each the root of a ratio to its typical
+ * value:
  *
  * - Where classes are distinct, a near rival counts against the query. A stranger that resembles one class
  *   tends to resemble several, while the real thing stands clear of the rest.
@@ -48,5 +49,5 @@ double strangeness(const struct model *model, const struct evidence *evidence)
     else if (typical->typical_angle > 0)
         ratio = evidence->angle / typical->typical_angle;
     return sqrt(ratio) * evidence->residual /
-           (model->spreads[evidence->class_index] + typical->typical_spread / 2);
+           (model->spreads[evidence->class_index] + 1.5 * typical->typical_spread);
 }

@@ -1,4 +1,4 @@
-/* How far a query is from being of a class. Known queries score about 1 or less. */
+/* How far a query is from being of a class. Calibration decides how far is too far. */
 #ifndef STIPPLE_CLASSIFIER_STRANGENESS_H
 #define STIPPLE_CLASSIFIER_STRANGENESS_H
 
