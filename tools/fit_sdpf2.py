@@ -63,10 +63,11 @@ def retone(picture: Picture, random: Random) -> Picture:
 
 
 def turn(picture: Picture, random: Random) -> Picture:
-    """The corners are filled by reflection."""
+    """At the descriptor's own size, where it blurs most. The corners are filled by reflection."""
+    picture = picture.resize((SIDE, SIDE), Image.BILINEAR)
     margin = min(picture.size) // 2
     padded = np.pad(np.asarray(picture), ((margin, margin), (margin, margin), (0, 0)), "reflect")
-    turned = Image.fromarray(padded).rotate(random.uniform(-45, 45), Image.BICUBIC)
+    turned = Image.fromarray(padded).rotate(random.uniform(-45, 45), Image.BILINEAR)
     return turned.crop((margin, margin, margin + picture.width, margin + picture.height))
 
 
@@ -84,12 +85,12 @@ def make_grey(picture: Picture, _: Random) -> Picture:
 # Each edit, and how much it matters that the descriptor ignores it.
 EDITS: dict[Callable[[Picture, Random], Picture], float] = {
     crop: 1.5,
-    turn: 1,
+    turn: 2,
     relight: 1,
     change_lamp: 0.5,
     retone: 0.3,
     degrade: 0.5,
-    make_grey: 0.4,
+    make_grey: 0.7,
 }
 
 

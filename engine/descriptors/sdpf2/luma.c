@@ -1,7 +1,7 @@
 /*
  * The histograms of sdpf2 that a grey copy keeps: local forms, their strengths, shades and edge directions,
- * paired across scales and with the distance from the centroid. The seven forms are a soft version of Crosier
- * and Griffin's basic image features. Directions count only against each other or the radius, so turning or
+ * paired across scales and with the distance from the centroid. The seven forms are soft versions of what are
+ * known as basic image features. Directions count only against each other or the radius, so turning or
  * mirroring the picture changes nothing.
  */
 #include "descriptors/sdpf2/tally.h"
@@ -21,6 +21,11 @@ static struct bins forms_of(const struct sdpf2_texture *texture)
 static struct bins strengths_of(struct tally *tally, const struct sdpf2_texture *texture)
 {
     return tally_line(tally, &texture->strength, 20, 220, 4);
+}
+
+static struct bins rings_of(struct tally *tally, const struct sdpf2_maps *maps, size_t count)
+{
+    return tally_weigh(tally, tally_line(tally, &maps->place.length, 0, OUTER_RADIUS, count), &maps->weight);
 }
 
 /* From 0 where two planes of angles agree, to half a turn. */
@@ -74,8 +79,7 @@ static void tally_shades(struct tally *tally, const struct sdpf2_maps *maps)
     const struct sdpf2_plane *luma = &maps->medium[SDPF2_LUMA].level;
     const int reach = maps->luma_spread * 3 / 2;
     const struct bins shades = tally_line(tally, luma, maps->mean_luma - reach, maps->mean_luma + reach, 4);
-    const struct bins rings =
-        tally_weigh(tally, tally_line(tally, &maps->place.length, 0, OUTER_RADIUS, 3), &maps->salience);
+    const struct bins rings = rings_of(tally, maps, 3);
     tally_keep(tally);
     tally_joint(tally, tally_weigh(tally, shades, &maps->weight), forms_of(&maps->medium_texture), 100);
     tally_joint(tally, shades, rings, 100);
@@ -92,7 +96,7 @@ static void tally_edges(struct tally *tally, const struct sdpf2_maps *maps)
     const struct sdpf2_texture *textures[] = {&maps->medium_texture, &maps->coarse_texture};
     const struct bins fine_strengths =
         tally_weigh(tally, strengths_of(tally, &maps->fine_texture), &maps->weight);
-    const struct bins rings = tally_line(tally, &maps->place.length, 0, OUTER_RADIUS, 4);
+    const struct bins rings = rings_of(tally, maps, 4);
     const struct sdpf2_polar *gradient = NULL;
     for (size_t scale = 0; scale < 2; scale++) {
         gradient = tally_polar(tally, &jets[scale]->dx, &jets[scale]->dy);

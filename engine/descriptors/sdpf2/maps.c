@@ -6,7 +6,7 @@
  * dither pattern is a noisy sample, and in giving every cell a weight where the paper picks points:
  *
  *     salience = sqrt(smoothed |gradient|)
- *     weight   = salience (1 - radius^2)^4, with the radius in units of three times the salience's own spread
+ *     weight   = salience (1 - radius^2)^4, with the radius in units of 2.55 times the salience's own spread
  */
 #include "descriptors/sdpf2/maps.h"
 

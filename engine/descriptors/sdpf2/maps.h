@@ -13,7 +13,7 @@ enum sdpf2_channel {
 };
 
 /* A radius at the salience's root-mean-square distance from its centroid. */
-#define SDPF2_TYPICAL_RADIUS 85
+#define SDPF2_TYPICAL_RADIUS 100
 
 struct sdpf2_maps {
     struct sdpf2_jet medium[SDPF2_CHANNELS], coarse[SDPF2_CHANNELS];

@@ -108,7 +108,7 @@ struct sdpf2_kernels {
     /* The square root of each sum's part of the total, times `scale`. */
     void (*normalise)(const int32_t *sums, size_t count, int16_t scale, int16_t *roots);
 
-    /* A matrix times a vector of `length` values; `row_count` is a multiple of 4. */
+    /* A matrix times a vector of `length` values. `row_count` is a multiple of 4, and `length` of 16. */
     void (*project)(const int8_t *rows, size_t row_count, const int16_t *values, size_t length,
                     int32_t *sums);
 };

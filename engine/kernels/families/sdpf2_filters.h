@@ -6,6 +6,9 @@
 #define HALF_SIDE (2 * SDPF2_SIDE)
 
 enum {
+    LUMA_RED = 77,
+    LUMA_GREEN = 150,
+    LUMA_BLUE = 29,
     DARKNESS =
         4 * 38,    /* added to the sum of 4 pixels' channels, so that the noise in shadows has no colour */
     MARGIN = 16,   /* beside a filtered row; a whole vector keeps the row aligned */
@@ -17,6 +20,9 @@ static ALWAYS_INLINE int16_t block_sum(const int16_t *rows, size_t width, size_t
     return (int16_t)(rows[2 * x] + rows[2 * x + 1] + rows[width + 2 * x] + rows[width + 2 * x + 1]);
 }
 
+#if defined(KERNELS_AVX2) || defined(KERNELS_AVX512)
+#include "kernels/x86/sdpf2_split.h"
+#else
 static void split(const uint8_t *restrict rgb, int16_t *restrict luma, int16_t *restrict red_green,
                   int16_t *restrict yellow_blue)
 {
@@ -26,7 +32,9 @@ static void split(const uint8_t *restrict rgb, int16_t *restrict luma, int16_t *
             reds[i] = rgb[3 * i];
             greens[i] = rgb[3 * i + 1];
             blues[i] = rgb[3 * i + 2];
-            luma[i] = (int16_t)((uint16_t)(77 * reds[i] + 150 * greens[i] + 29 * blues[i]) >> 4);
+            luma[i] =
+                (int16_t)((uint16_t)(LUMA_RED * reds[i] + LUMA_GREEN * greens[i] + LUMA_BLUE * blues[i]) >>
+                          4);
         }
         for (size_t x = 0; x < HALF_SIDE; x++) {
             const int16_t red = block_sum(reds, FULL_SIDE, x), green = block_sum(greens, FULL_SIDE, x);
@@ -39,6 +47,7 @@ static void split(const uint8_t *restrict rgb, int16_t *restrict luma, int16_t *
         }
     }
 }
+#endif
 
 /* Four cells in line about a point. With a step of 2 it lies between the middle two; with 1 they are one
  * cell. */

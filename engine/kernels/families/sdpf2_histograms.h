@@ -97,14 +97,23 @@ static void normalise(const int32_t *restrict sums, size_t count, int16_t scale,
         roots[i] = (int16_t)(gain * sqrtf((float)sums[i]));
 }
 
+#if defined(KERNELS_AVX2) || defined(KERNELS_AVX512)
+#include "kernels/x86/sdpf2_project.h"
+#else
+static ALWAYS_INLINE void project_tile(const int8_t *rows, const int16_t *values, size_t length,
+                                       int32_t *sums)
+{
+    int32_t tile[TILE_ROWS] = {0};
+    for (size_t i = 0; i < length; i++)
+        for (size_t r = 0; r < TILE_ROWS; r++)
+            tile[r] += rows[r * length + i] * values[i];
+    for (size_t r = 0; r < TILE_ROWS; r++)
+        sums[r] = tile[r];
+}
+#endif
+
 static void project(const int8_t *rows, size_t row_count, const int16_t *values, size_t length, int32_t *sums)
 {
-    for (size_t first = 0; first < row_count; first += TILE_ROWS, rows += TILE_ROWS * length) {
-        int32_t tile[TILE_ROWS] = {0};
-        for (size_t i = 0; i < length; i++)
-            for (size_t r = 0; r < TILE_ROWS; r++)
-                tile[r] += rows[r * length + i] * values[i];
-        for (size_t r = 0; r < TILE_ROWS; r++)
-            sums[first + r] = tile[r];
-    }
+    for (size_t first = 0; first < row_count; first += TILE_ROWS)
+        project_tile(rows + first * length, values, length, sums + first);
 }
