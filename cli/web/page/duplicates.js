@@ -11,7 +11,7 @@ const PAGE = 50;
 const MOST_SHOWN = 60;
 
 const toolbar = make("div", "toolbar row");
-const body = make("div", "scroller stack");
+const body = make("div", "scroller stack groups");
 find("duplicates-view", HTMLElement).append(toolbar, body);
 
 /** @type {Group[]} */

@@ -47,6 +47,7 @@ function card({ image_id: image, label, confidence }) {
     return editLabels(action, new Map([[chosen, [image]]]));
   }
   const input = labelInput(label);
+  input.title = label;
   input.disabled = status.read_only;
   input.onfocus = () => input.select();
   const form = make(
