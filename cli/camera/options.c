@@ -4,6 +4,7 @@
 #include "cli/progress.h"
 
 #include <ctype.h>
+#include <malloc.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -104,6 +105,11 @@ bool camera_options_read(const struct invocation *call, size_t first, struct cam
 
 stipple_stream *camera_open_stream(const struct camera_options *options)
 {
+#ifdef __GLIBC__
+    /* Each frame would otherwise hand its memory back to the kernel, and the next would fault it in again. */
+    mallopt(M_MMAP_THRESHOLD, 4 << 20);
+    mallopt(M_TRIM_THRESHOLD, 4 << 20);
+#endif
     stipple_stream *stream;
     stipple_error error;
     if (stipple_stream_open(STDIN_FILENO, &options->stream, &stream, &error) != STIPPLE_OK)

@@ -100,6 +100,7 @@ static stipple_status answer_frame(struct watch *watch, const stipple_arrival *a
         status = stipple_classify(recogniser->classifier, watch->vector, 1, 1, &recognition.answer, error);
     if (status != STIPPLE_OK)
         return status;
+    stipple_scene_settle(recogniser->scene, &recognition.sighting, &recognition.answer);
     watch->answered++;
     return recogniser_print_frame(recogniser, arrival->number, smooth(watch, &recognition), error);
 }

@@ -21,6 +21,7 @@ static stipple_status answer_batch(void *context, const char *const *paths, cons
     stipple_status status =
         stipple_classify(recogniser->classifier, vectors, count, recogniser->call->threads, answers, error);
     for (size_t i = 0; i < count && status == STIPPLE_OK; i++) {
+        stipple_scene_settle(recogniser->scene, &answering->scene.sightings[i], &answers[i]);
         const struct recognition recognition = {answering->scene.sightings[i], answers[i]};
         status = recogniser_print_file(recogniser, paths[i], &recognition, error);
     }

@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "base/random.h"
+#include "image/scene/imitate.h"
 
 #include <string.h>
 
@@ -112,9 +113,12 @@ stipple_status edit_image(const struct image *image, uint64_t seed, struct image
                           stipple_error *error)
 {
     struct random random = {seed};
-    if (seed % 4 == 0) {
+    if (seed % 8 == 4 || seed % 8 == 6) {
+        TRY(imitate_camera(image, random_corner(image, &random), &random, edited, error));
+        relight(&random, seed % 8 == 4 ? 0.2 : 0, edited);
+    } else if (seed % 8 == 0) {
         TRY(image_resize(image, SQUARE_SIDE, SQUARE_SIDE, edited, error));
-        relight(&random, seed % 8 ? 0.2 : 0, edited);
+        relight(&random, seed % 16 ? 0.2 : 0, edited);
     } else {
         TRY(image_create(edited, SQUARE_SIDE, SQUARE_SIDE, error));
         const struct warp warp = seed % 8 == 7 ? random_framing(&random) : random_turn(&random);

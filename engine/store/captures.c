@@ -18,6 +18,14 @@ stipple_status store_add_capture(struct store *store, const char *label, int64_t
     return STIPPLE_OK;
 }
 
+stipple_status store_has_captures(struct store *store, bool *has_captures, stipple_error *error)
+{
+    int64_t newest = 0;
+    TRY(store_integer(store, "SELECT max(id) FROM captures", NO_ARGS, &newest, error));
+    *has_captures = newest != 0;
+    return STIPPLE_OK;
+}
+
 stipple_status store_image_has_file(struct store *store, int64_t image_id, bool *has_file,
                                     stipple_error *error)
 {

@@ -56,6 +56,14 @@ class Scenes(Camera):
         self.assertIn(b"frame 1: nothing there\n", self.stipple("classify", "-", stdin=frames).stdout)
         self.stipple("check")
 
+    def test_objects_taught_from_their_own_photos_are_named_in_a_scene(self):
+        self.things("own", KINDS, 8)
+        self.index("own", "--label-from", "folder")
+        self.stipple("train")
+        self.learn("--background", frames=film([TABLE]))
+        frames = film(posed(kind, 20) for kind in (*KINDS, "stranger"))
+        self.assertEqual(self.see(frames), [*KINDS, None])
+
     def test_light_shade_and_a_nudge_leave_a_scene_empty(self):
         self.teach()
         down, across = numpy.mgrid[0:480, 0:640][..., None] / 640

@@ -3,7 +3,10 @@
 #include "base/memory.h"
 #include "base/random.h"
 #include "image/scene/cutout.h"
+#include "image/scene/imitate.h"
 #include "support/pictures.h"
+
+#include <string.h>
 
 enum {
     WIDTH = 320,
@@ -79,6 +82,22 @@ static void an_object_is_found_where_it_stands_and_only_in_its_own_place(void **
     }
 }
 
+static void an_imitation_is_a_square_whatever_the_photo(void **state)
+{
+    for (uint64_t seed = 0; seed < 60; seed++) {
+        struct random random = {seed};
+        const uint32_t width = 1 + random_below(&random, 200), height = seed % 3 ? width : 1 + seed;
+        struct image photo = pictures_plain(255, 255, 255, width, height), square;
+        for (size_t y = height / 4; y < 3 * height / 4; y++)
+            memset(photo.rgb + 3 * (y * width + width / 4), 128, 3 * (size_t)(width / 2));
+        assert_ok(imitate_camera(&photo, photo.rgb, &random, &square, NULL));
+        assert_int_equal(square.width, SQUARE_SIDE);
+        assert_int_equal(square.height, SQUARE_SIDE);
+        image_release(&photo);
+        image_release(&square);
+    }
+}
+
 static void holes_are_filled_and_far_specks_dropped(void **state)
 {
     static const char before[] = "#..........."
@@ -108,6 +127,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(an_object_is_found_where_it_stands_and_only_in_its_own_place),
+        cmocka_unit_test(an_imitation_is_a_square_whatever_the_photo),
         cmocka_unit_test(holes_are_filled_and_far_specks_dropped),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -22,6 +22,8 @@ static stipple_status load(stipple_catalogue *catalogue, stipple_scene *scene, s
     stipple_status status = list_backgrounds(catalogue, scene, &scene->ids, error);
     for (size_t i = 0; i < scene->ids.count && status == STIPPLE_OK; i++)
         status = store_get_background(&catalogue->store, scene->ids.items[i], &scene->backgrounds[i], error);
+    if (status == STIPPLE_OK && scene->ids.count > 0)
+        status = store_has_captures(&catalogue->store, &scene->has_captures, error);
     return store_end(&catalogue->store, status, error);
 }
 
@@ -145,4 +147,13 @@ void stipple_scene_describe_files(const stipple_scene *scene, const stipple_desc
     for (size_t i = 0; i < count && !scene_is_cropped(scene); i++)
         if (outcomes[i].status == STIPPLE_NOT_FOUND)
             stipple_describe_files(describer, paths + i, 1, 1, batch.vectors + i * size, outcomes + i);
+}
+
+void stipple_scene_settle(const stipple_scene *scene, const stipple_sighting *sighting,
+                          stipple_answer *answer)
+{
+    static const double least_familiarity = 0.2;
+    if (!scene->has_captures && sighting->sight == STIPPLE_OBJECT && answer->candidate_count > 0 &&
+        answer->familiarity >= least_familiarity)
+        answer->label = answer->candidates[0].label;
 }

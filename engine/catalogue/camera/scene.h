@@ -13,6 +13,7 @@ struct stipple_scene {
     stipple_scene_options options;
     struct id_list ids; /* of the backgrounds, the newest first */
     struct background backgrounds[STIPPLE_MAX_BACKGROUNDS];
+    bool has_captures;
 };
 
 /* What counts in a picture. Its image is empty if nothing is there, and is otherwise to be released. */

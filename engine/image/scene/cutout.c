@@ -10,13 +10,13 @@
 #include "image/scene/cutout.h"
 
 #include "base/memory.h"
+#include "image/scene/mount.h"
 
 #include <string.h>
 
 enum {
     LEAST_CELLS = 12, /* a smaller patch is a crumb or noise */
     LEAST_THICKNESS = 2,
-    BACKDROP = 24,
     SHADE_ONE = 128, /* the light on a cell, as a share of the expected */
     DEEPEST_SHADE = 64,
     BRIGHTEST_SHADE = 180,
@@ -32,7 +32,7 @@ struct tracing {
     struct mask object;  /* cells */
     struct mask outline; /* pixels, within `area` */
     struct box area;
-    uint8_t expected[3 * CELL_SIDE];
+    uint8_t expected[3 * VIEW_LONGEST];
 };
 
 static inline int larger(int a, int b)
@@ -116,7 +116,7 @@ static stipple_status find_object(struct tracing *tracing, struct box window, st
     memcpy(inside.marks, tracing->object.marks, count);
     mask_vote(&inside, MASK_SHRINK);
     mask_vote(&inside, MASK_SHRINK);
-    mask_vote(&tracing->strays, MASK_MAJORITY);
+    mask_vote(&tracing->strays, MASK_SHRINK - 1);
     for (size_t i = 0; i < count; i++)
         tracing->strays.marks[i] &= inside.marks[i];
     mask_release(&inside);
@@ -128,6 +128,7 @@ static void trace_row(struct tracing *tracing, uint32_t y, int noise)
     const struct box area = tracing->area;
     const struct image *sharp = &tracing->view->sharp, *learnt = &tracing->background->view.sharp;
     uint8_t *marks = tracing->outline.marks + (size_t)(y - area.top) * box_width(area);
+    lighting_apply(tracing->lighting, learnt, area.left, y, box_width(area), tracing->expected);
     for (uint32_t x = area.left; x < area.right; x += CELL_SIDE, marks += CELL_SIDE) {
         const size_t cell = (size_t)(y / CELL_SIDE) * tracing->object.width + x / CELL_SIDE;
         if (tracing->strays.marks[cell] || !tracing->object.marks[cell]) {
@@ -136,51 +137,28 @@ static void trace_row(struct tracing *tracing, uint32_t y, int noise)
         }
         const uint8_t *now = sharp->rgb + 3 * ((size_t)y * sharp->width + x);
         const uint8_t *before = learnt->rgb + 3 * ((size_t)y * learnt->width + x);
-        lighting_apply(tracing->lighting, learnt, x, y, CELL_SIDE, tracing->expected);
+        const uint8_t *expected = tracing->expected + 3 * (size_t)(x - area.left);
+        const int allowed = noise + tracing->background->slack[cell];
         for (size_t i = 0; i < CELL_SIDE; i++)
-            marks[i] = difference(now + 3 * i, tracing->expected + 3 * i, before + 3 * i) >
-                       noise + tracing->background->slack[cell];
+            marks[i] = difference(now + 3 * i, expected + 3 * i, before + 3 * i) > allowed;
     }
 }
 
 static stipple_status trace_outline(struct tracing *tracing, stipple_error *error)
 {
-    const struct box area = tracing->area =
-        box_scale(mask_bounds(&tracing->object), 1, 1, CELL_SIDE, CELL_SIDE);
+    /* A margin keeps the outline from sticking to the mask's edges, which repeat outwards. */
+    struct box cells = mask_bounds(&tracing->object);
+    cells = (struct box){cells.left - (cells.left > 0), cells.top - (cells.top > 0),
+                         cells.right + (cells.right < tracing->object.width),
+                         cells.bottom + (cells.bottom < tracing->object.height)};
+    const struct box area = tracing->area = box_scale(cells, 1, 1, CELL_SIDE, CELL_SIDE);
     TRY(mask_create(&tracing->outline, box_width(area), box_height(area), error));
     for (uint32_t y = area.top; y < area.bottom; y++)
         trace_row(tracing, y, (int)(7 + 5 * tracing->lighting->noise));
     mask_vote(&tracing->outline, MASK_MAJORITY);
     mask_vote(&tracing->outline, MASK_GROW);
     mask_vote(&tracing->outline, MASK_SHRINK);
-    /* The outermost pixels are mixed with the background. */
-    mask_vote(&tracing->outline, MASK_SHRINK);
     return STIPPLE_OK;
-}
-
-static stipple_status paint(const struct tracing *tracing, struct box bounds, struct cutout *cutout,
-                            stipple_error *error)
-{
-    const struct image *sharp = &tracing->view->sharp;
-    const struct box area = tracing->area;
-    const uint32_t width = box_width(bounds), height = box_height(bounds);
-    const uint32_t side = (uint32_t)size_max(width, height);
-    cutout->box = (struct box){area.left + bounds.left, area.top + bounds.top, area.left + bounds.right,
-                               area.top + bounds.bottom};
-    struct image canvas;
-    TRY(image_create(&canvas, side, side, error));
-    memset(canvas.rgb, BACKDROP, 3 * (size_t)side * side);
-    for (size_t y = 0; y < height; y++) {
-        const uint8_t *marks = tracing->outline.marks + (bounds.top + y) * box_width(area) + bounds.left;
-        const uint8_t *from = sharp->rgb + 3 * ((cutout->box.top + y) * sharp->width + cutout->box.left);
-        uint8_t *to = canvas.rgb + 3 * (((side - height) / 2 + y) * side + (side - width) / 2);
-        for (size_t x = 0; x < width; x++)
-            if (marks[x])
-                memcpy(to + 3 * x, from + 3 * x, 3);
-    }
-    const stipple_status status = image_resize(&canvas, SQUARE_SIDE, SQUARE_SIDE, &cutout->square, error);
-    image_release(&canvas);
-    return status;
 }
 
 static stipple_status trace(struct tracing *tracing, struct box window, struct cutout *cutout,
@@ -191,8 +169,13 @@ static stipple_status trace(struct tracing *tracing, struct box window, struct c
         return STIPPLE_OK;
     TRY(trace_outline(tracing, error));
     const struct box bounds = mask_bounds(&tracing->outline);
-    const bool is_sliver = size_min(box_width(bounds), box_height(bounds)) < LEAST_THICKNESS;
-    return is_sliver ? STIPPLE_OK : paint(tracing, bounds, cutout, error);
+    if (size_min(box_width(bounds), box_height(bounds)) < LEAST_THICKNESS)
+        return STIPPLE_OK;
+    const struct box area = tracing->area;
+    cutout->box = (struct box){area.left + bounds.left, area.top + bounds.top, area.left + bounds.right,
+                               area.top + bounds.bottom};
+    return mount_object(&tracing->view->sharp, area.left, area.top, &tracing->outline, &cutout->square,
+                        error);
 }
 
 stipple_status cutout_make(const struct background *background, const struct view *view,

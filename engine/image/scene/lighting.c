@@ -18,6 +18,7 @@ enum {
     RIM = 2, /* samples this near the edge are the border */
     TRIALS = 12,
     REFITS = 3,
+    RUN = 48,
     CLIPPED = 250,
     LEAST_DETAIL = 15 /* between neighbouring cells, over the three channels */
 };
@@ -185,15 +186,26 @@ struct lighting lighting_fit(const struct image *before, const struct image *now
     return lighting;
 }
 
+/* Whole runs of interleaved values, with each one's weights laid out beside it, so that it vectorises. */
 void lighting_apply(const struct lighting *lighting, const struct image *before, uint32_t left, uint32_t y,
                     uint32_t count, uint8_t *restrict rgb)
 {
     const uint8_t *learnt = before->rgb + 3 * ((size_t)y * before->width + left);
     const float step = 1 / (float)before->width, down = (float)y / (float)before->height - 0.5F;
-    for (size_t x = 0; x < count; x++)
-        for (size_t channel = 0; channel < 3; channel++) {
-            const float expected = lighting_expect(lighting->weights[channel], learnt[3 * x + channel],
-                                                   (float)(left + x) * step - 0.5F, down);
-            rgb[3 * x + channel] = (uint8_t)(expected > 0 ? expected + 0.5F : 0);
+    float offsets[RUN], gains[RUN], slopes[RUN], bends[RUN];
+    for (size_t x = 0, i = 0; i < RUN; x++)
+        for (size_t channel = 0; channel < 3; channel++, i++) {
+            const float *weights = lighting->weights[channel];
+            offsets[i] = weights[0] + 0.5F;
+            gains[i] = weights[1] + weights[2] * ((float)(left + x) * step - 0.5F) + weights[3] * down;
+            slopes[i] = weights[2] * step * RUN / 3;
+            bends[i] = weights[4];
+        }
+    for (size_t at = 0; at < 3 * (size_t)count; at += RUN)
+        for (size_t i = 0, size = size_min(RUN, 3 * (size_t)count - at); i < size; i++) {
+            const float level = learnt[at + i];
+            const int16_t expected = (int16_t)(int32_t)(offsets[i] + level * (gains[i] + bends[i] * level));
+            rgb[at + i] = (uint8_t)(expected < 0 ? 0 : expected > UINT8_MAX ? UINT8_MAX : expected);
+            gains[i] += slopes[i];
         }
 }

@@ -45,7 +45,7 @@ void mask_release(struct mask *mask)
     *mask = (struct mask){0};
 }
 
-void mask_vote(struct mask *mask, uint8_t needed)
+void mask_count(struct mask *mask)
 {
     const size_t width = mask->width, height = mask->height, last = width - 1;
     for (size_t y = 0; y < height; y++) {
@@ -59,10 +59,18 @@ void mask_vote(struct mask *mask, uint8_t needed)
         const uint8_t *sums = mask->spare + y * width;
         uint8_t *restrict row = mask->marks + y * width;
         for (size_t x = 1; x < last; x++)
-            row[x] = (uint8_t)(sums[x - 1] + sums[x] + sums[x + 1]) >= needed;
-        row[0] = 2 * sums[0] + sums[last ? 1 : 0] >= needed;
-        row[last] = 2 * sums[last] + sums[last ? last - 1 : 0] >= needed;
+            row[x] = (uint8_t)(sums[x - 1] + sums[x] + sums[x + 1]);
+        row[0] = (uint8_t)(2 * sums[0] + sums[last ? 1 : 0]);
+        row[last] = (uint8_t)(2 * sums[last] + sums[last ? last - 1 : 0]);
     }
+}
+
+void mask_vote(struct mask *mask, uint8_t needed)
+{
+    mask_count(mask);
+    uint8_t *marks = mask->marks;
+    for (size_t i = 0, area = area_of(mask); i < area; i++)
+        marks[i] = marks[i] >= needed;
 }
 
 struct box mask_bounds(const struct mask *mask)

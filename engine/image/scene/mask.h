@@ -38,11 +38,14 @@ struct mask {
 stipple_status mask_create(struct mask *mask, uint32_t width, uint32_t height, stipple_error *error);
 void mask_release(struct mask *mask);
 
+/* Puts in each place the number of marks in the 3x3 around it. The edges repeat outwards. */
+void mask_count(struct mask *mask);
+
 #define MASK_GROW 1
 #define MASK_MAJORITY 5
 #define MASK_SHRINK 9
 
-/* Marks the places where at least `needed` of the 3x3 around are marked. The edges repeat outwards. */
+/* Marks the places where at least `needed` of the 3x3 around are marked. */
 void mask_vote(struct mask *mask, uint8_t needed);
 
 /* Around all that is marked. Its width is 0 if nothing is. */

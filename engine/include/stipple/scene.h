@@ -2,7 +2,7 @@
 #ifndef STIPPLE_SCENE_H
 #define STIPPLE_SCENE_H
 
-#include <stipple/describe.h>
+#include <stipple/classify.h>
 #include <stipple/stream.h>
 
 /* A zeroed struct uses the catalogue's backgrounds, on the whole of each picture. */
@@ -49,5 +49,12 @@ STIPPLE_API void stipple_scene_describe_files(const stipple_scene *scene, const 
                                               const char *const *paths, size_t count, unsigned threads,
                                               void *vectors, stipple_sighting *sightings,
                                               stipple_error *outcomes);
+
+/*
+ * Call on what stipple_classify answered. No outline is perfect, so where nothing was taught in a scene, an
+ * object that was cut out of one is named at a lower familiarity.
+ */
+STIPPLE_API void stipple_scene_settle(const stipple_scene *scene, const stipple_sighting *sighting,
+                                      stipple_answer *answer);
 
 #endif
