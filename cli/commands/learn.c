@@ -11,6 +11,7 @@
 #include <unistd.h>
 
 static const double usual_seconds = 10, seconds_a_frame = 0.25;
+static const size_t few_frames = 15;
 
 static void report_frame(void *count, const char *message)
 {
@@ -72,7 +73,7 @@ static enum exit_status report(const struct invocation *call, const char *label,
                                                                : "no frame came in time");
         return EXIT_FAILED;
     }
-    if (counts->ran_out_of_time && counts->repeated > counts->learnt)
+    if (counts->ran_out_of_time && counts->repeated > 0 && counts->learnt < few_frames)
         say("time ran out; turn and move the object to give more distinct frames");
     if (is_stream && counts->elsewhere > 0)
         say("the frames do not show the background, so they were learnt whole; if the camera has moved, run "
