@@ -12,26 +12,24 @@ enum {
 };
 
 #define LEAST_SKETCH_SCORE 0.93F
+#define LEAST_UNMOVED_SCORE 0.96F
 #define MOST_OUTSIDE 0.004F /* of the outer picture, as is the next */
 #define SLIGHTEST_CROP 0.03F
 #define MOST_STRETCH 1.025F
 
 stipple_status portrait_draw(const struct image *image, struct portrait *portrait, stipple_error *error)
 {
-    *portrait = (struct portrait){.image = image};
+    portrait->image = NULL;
     if (image->width > AREA_MOST_SIDE || image->height > AREA_MOST_SIDE)
         return FAIL(error, STIPPLE_DAMAGED, "a thumbnail is over %d pixels across", AREA_MOST_SIDE);
     const size_t width = image->width, height = image->height;
-    uint8_t *levels = array_new(width, height);
-    float *sums = array_new((width + 1) * (height + 1), sizeof *sums);
-    if (!levels || !sums) {
-        free(levels);
-        free(sums);
+    if (!array_reserve(&portrait->levels, &portrait->level_capacity, width * height, 1) ||
+        !array_reserve(&portrait->grey.sums, &portrait->sum_capacity, (width + 1) * (height + 1),
+                       sizeof(float)))
         return FAIL_NO_MEMORY(error);
-    }
-    kernels_get()->align->to_grey(image->rgb, width * height, levels);
-    portrait->grey = grid_sum_areas(levels, width, height, sums);
-    free(levels);
+    kernels_get()->align->to_grey(image->rgb, width * height, portrait->levels);
+    portrait->grey = grid_sum_areas(portrait->levels, width, height, portrait->grey.sums);
+    portrait->image = image;
     sketch_draw(&portrait->grey, &portrait->sketch);
     return STIPPLE_OK;
 }
@@ -39,6 +37,7 @@ stipple_status portrait_draw(const struct image *image, struct portrait *portrai
 void portrait_release(struct portrait *portrait)
 {
     free(portrait->grey.sums);
+    free(portrait->levels);
     *portrait = (struct portrait){0};
 }
 
@@ -63,6 +62,23 @@ static bool is_stretched(const struct portrait *outer, const struct portrait *in
     return fmaxf(stretch, 1 / stretch) > MOST_STRETCH;
 }
 
+static bool agree_at(const struct portrait *outer, const struct portrait *inner, struct placement placement,
+                     enum likeness likeness, struct overlay *overlay)
+{
+    const size_t shortest = size_min(size_min(outer->grey.width, outer->grey.height),
+                                     size_min(inner->grey.width, inner->grey.height));
+    const struct circumstances known = {.outer = outer->image,
+                                        .inner = inner->image,
+                                        .window = placement.window,
+                                        .orientation = placement.orientation,
+                                        .is_coarse = shortest < SQUARE_SIDE,
+                                        .are_twins = likeness == LIKE_FILES};
+    overlay->side = size_min(size_max(shortest / 20, 2) * AGREEMENT_BLOCKS, GRID_MOST_SIDE);
+    overlay_set_outer(overlay, &outer->grey, known.window);
+    overlay_set_inner(overlay, &inner->grey, placement.orientation);
+    return agreement_holds(overlay, &known);
+}
+
 static bool lies_within(const struct portrait *outer, const struct portrait *inner,
                         struct placement placement, enum likeness likeness, struct overlay *overlay)
 {
@@ -79,18 +95,8 @@ static bool lies_within(const struct portrait *outer, const struct portrait *inn
     const bool cannot_be_crop = likeness != UNLIKE_FILES || is_stretched(outer, inner, placement);
     if (cannot_be_crop && trim_of(placement.window) > SLIGHTEST_CROP)
         return false;
-    const size_t shortest = size_min(size_min(outer->grey.width, outer->grey.height),
-                                     size_min(inner->grey.width, inner->grey.height));
-    const struct circumstances known = {.outer = outer->image,
-                                        .inner = inner->image,
-                                        .window = cannot_be_crop ? WHOLE_WINDOW : placement.window,
-                                        .orientation = placement.orientation,
-                                        .is_coarse = shortest < SQUARE_SIDE,
-                                        .are_twins = likeness == LIKE_FILES};
-    overlay->side = size_min(size_max(shortest / 20, 2) * AGREEMENT_BLOCKS, GRID_MOST_SIDE);
-    overlay_set_outer(overlay, &outer->grey, known.window);
-    overlay_set_inner(overlay, &inner->grey, placement.orientation);
-    return agreement_holds(overlay, &known);
+    placement.window = cannot_be_crop ? WHOLE_WINDOW : placement.window;
+    return agree_at(outer, inner, placement, likeness, overlay);
 }
 
 /* Whether it says anything that the placement of the whole did not. */
@@ -106,6 +112,9 @@ bool portraits_match(const struct portrait *a, const struct portrait *b, enum li
     struct study studies[2];
     sketch_study(&b->sketch, &studies[1]);
     const struct placement whole = placement_of_whole(&a->sketch, &studies[1]);
+    /* Files of one size must agree just as they lie, which most fail to do, so nothing is aligned before. */
+    if (likeness != UNLIKE_FILES && !agree_at(a, b, whole, likeness, overlay))
+        return false;
     if (lies_within(a, b, whole, likeness, overlay))
         return true;
     sketch_study(&a->sketch, &studies[0]);
@@ -127,6 +136,13 @@ float sketches_promise(const struct study *outer, const struct study *inner, str
     const float score =
         alignment_refine(&outer->areas, &inner->areas, placement, SKETCH_GRID, overlay).placement.score;
     return score < LEAST_SKETCH_SCORE ? 0 : score;
+}
+
+float sketches_promise_uncropped(const struct study *a, const struct study *b, unsigned orientation,
+                                 struct overlay *overlay)
+{
+    const float score = alignment_score_unmoved(&a->areas, &b->areas, orientation, SKETCH_SIDE, overlay);
+    return score < LEAST_UNMOVED_SCORE ? 0 : score;
 }
 
 stipple_status same_picture(const struct image *a, const struct image *b, bool *same, stipple_error *error)

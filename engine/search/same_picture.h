@@ -12,13 +12,17 @@
  */
 stipple_status same_picture(const struct image *a, const struct image *b, bool *same, stipple_error *error);
 
-/* A thumbnail that is ready to be compared many times. */
+/* A thumbnail that is ready to be compared many times. A zeroed struct is empty. */
 struct portrait {
-    const struct image *image; /* borrowed */
+    const struct image *image; /* borrowed; NULL if it could not be drawn */
     struct area_table grey;
     struct sketch sketch;
+    uint8_t *levels;
+    size_t level_capacity;
+    size_t sum_capacity;
 };
 
+/* Draws over what the portrait held, in the same memory. */
 stipple_status portrait_draw(const struct image *image, struct portrait *portrait, stipple_error *error);
 void portrait_release(struct portrait *portrait);
 
@@ -35,5 +39,9 @@ bool portraits_match(const struct portrait *a, const struct portrait *b, enum li
 /* How well two sketches match near a placement, up to 1; or 0 if their thumbnails are not worth comparing. */
 float sketches_promise(const struct study *outer, const struct study *inner, struct placement placement,
                        struct overlay *overlay);
+
+/* The same for files of one size, where neither can be a crop, so that any shift tells of another shot. */
+float sketches_promise_uncropped(const struct study *a, const struct study *b, unsigned orientation,
+                                 struct overlay *overlay);
 
 #endif

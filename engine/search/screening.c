@@ -36,14 +36,17 @@ enum likeness likeness_of(const struct image_facts *a, const struct image_facts 
 static bool stands_out(const struct shortlist *list, size_t rank)
 {
     const int last = list->count == PROPOSED ? list->dots[PROPOSED - 1] : 0;
-    return (float)(PERFECT_DOT - list->dots[rank]) < STANDING_OUT * (float)(PERFECT_DOT - last);
+    return rank == 0 || (float)(PERFECT_DOT - list->dots[rank]) < STANDING_OUT * (float)(PERFECT_DOT - last);
 }
 
-/* Two images that are each other's nearest need only one search. */
+/* Two images that are among each other's nearest few need only one search. */
 static bool is_left_to_other(const struct screening *screening, uint32_t image, uint32_t other)
 {
     const struct shortlist *list = &screening->shortlists[other];
-    return other < image && list->count > 0 && list->images[0] == image;
+    for (size_t rank = 0; other < image && rank < size_min(list->count, MOST_CROP_SEARCHES); rank++)
+        if (list->images[rank] == image)
+            return stands_out(list, rank);
+    return false;
 }
 
 static float promise_of_crop(const struct study *a, const struct study *b, struct overlay *overlay)
@@ -90,13 +93,15 @@ struct leads screening_find_leads(const struct screening *screening, uint32_t im
             promises[rank] = whole.score;
             continue;
         }
-        const bool may_be_crop = likeness_of(facts, &screening->facts[other]) == UNLIKE_FILES &&
-                                 searches < MOST_CROP_SEARCHES && (rank == 0 || stands_out(list, rank));
+        const bool are_unlike = likeness_of(facts, &screening->facts[other]) == UNLIKE_FILES;
+        const bool may_be_crop = are_unlike && searches < MOST_CROP_SEARCHES && stands_out(list, rank);
         const bool may_be_whole = whole.score >= LEAST_PLACEMENT_SCORE && trials < MOST_WHOLE_TRIALS;
         if (may_be_crop || may_be_whole)
             sketch_study(sketch, &theirs);
         if (may_be_whole) {
-            promises[rank] = sketches_promise(&theirs, &own, whole, overlay);
+            promises[rank] = are_unlike
+                                 ? sketches_promise(&theirs, &own, whole, overlay)
+                                 : sketches_promise_uncropped(&theirs, &own, whole.orientation, overlay);
             trials++;
         }
         if (may_be_crop && promises[rank] <= 0) {

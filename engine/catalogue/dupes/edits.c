@@ -21,6 +21,17 @@ struct trial {
     bool is_match;
 };
 
+struct sitter {
+    struct picture picture;
+    struct portrait portrait;
+};
+
+/* A worker's memory. Freeing it after each trial would have the heap shrink and grow each time. */
+struct studio {
+    struct sitter sitters[2];
+    struct overlay overlay;
+};
+
 struct hunt {
     stipple_catalogue *catalogue;
     const struct selection *selection;
@@ -32,7 +43,8 @@ struct hunt {
     struct leads *leads;
     uint8_t *failures;
     struct copy_sets sets;
-    struct overlay *overlays; /* one a worker */
+    struct studio *studios;
+    size_t studio_count;
 
     size_t first; /* image of the batch */
     struct trial trials[BATCH];
@@ -84,15 +96,12 @@ static stipple_status propose(struct hunt *hunt, stipple_error *error)
     return STIPPLE_OK;
 }
 
-struct sitter {
-    struct picture picture;
-    struct portrait portrait;
-};
-
 /* A thumbnail that is gone or damaged leaves the portrait empty, and matches nothing. */
 static stipple_status portray(const struct buffer *jpeg, uint32_t short_side, struct sitter *sitter,
                               stipple_error *error)
 {
+    sitter->portrait.image = NULL;
+    image_release(&sitter->picture.image);
     stipple_status status = codec_decode(jpeg->bytes, jpeg->size, short_side, &sitter->picture, NULL);
     if (status == STIPPLE_OK)
         status = portrait_draw(&sitter->picture.image, &sitter->portrait, NULL);
@@ -107,13 +116,12 @@ static void sitter_release(struct sitter *sitter)
 
 static stipple_status sketch_one(void *context, size_t index, unsigned worker, stipple_error *error)
 {
-    (void)worker;
     struct hunt *hunt = context;
-    struct sitter sitter = {0};
-    const stipple_status status = portray(&hunt->thumbnails[index], SKETCHING_SIDE, &sitter, error);
-    hunt->sketches[hunt->first + index] = sitter.portrait.sketch;
-    sitter_release(&sitter);
-    return status;
+    struct sitter *sitter = hunt->studios[worker].sitters;
+    TRY(portray(&hunt->thumbnails[index], SKETCHING_SIDE, sitter, error));
+    hunt->sketches[hunt->first + index] =
+        sitter->portrait.image ? sitter->portrait.sketch : (struct sketch){0};
+    return STIPPLE_OK;
 }
 
 static stipple_status sketch_all(struct hunt *hunt, stipple_error *error)
@@ -138,7 +146,7 @@ static stipple_status screen_one(void *context, size_t index, unsigned worker, s
     struct hunt *hunt = context;
     const struct screening screening = {hunt->facts, hunt->proposal.shortlists, hunt->sketches};
     const uint32_t image = (uint32_t)(hunt->first + index);
-    hunt->leads[image] = screening_find_leads(&screening, image, &hunt->overlays[worker]);
+    hunt->leads[image] = screening_find_leads(&screening, image, &hunt->studios[worker].overlay);
     return STIPPLE_OK;
 }
 
@@ -157,17 +165,14 @@ static stipple_status try_one(void *context, size_t index, unsigned worker, stip
 {
     struct hunt *hunt = context;
     struct trial *trial = &hunt->trials[index];
-    struct sitter a = {0}, b = {0};
-    stipple_status status = portray(&hunt->thumbnails[2 * index], SQUARE_SIDE, &a, error);
-    if (status == STIPPLE_OK)
-        status = portray(&hunt->thumbnails[2 * index + 1], SQUARE_SIDE, &b, error);
+    struct sitter *a = hunt->studios[worker].sitters, *b = a + 1;
+    TRY(portray(&hunt->thumbnails[2 * index], SQUARE_SIDE, a, error));
+    TRY(portray(&hunt->thumbnails[2 * index + 1], SQUARE_SIDE, b, error));
     const enum likeness likeness =
         likeness_of(&hunt->facts[trial->images[0]], &hunt->facts[trial->images[1]]);
-    trial->is_match = a.portrait.grey.sums && b.portrait.grey.sums &&
-                      portraits_match(&a.portrait, &b.portrait, likeness, &hunt->overlays[worker]);
-    sitter_release(&a);
-    sitter_release(&b);
-    return status;
+    trial->is_match = a->portrait.image && b->portrait.image &&
+                      portraits_match(&a->portrait, &b->portrait, likeness, &hunt->studios[worker].overlay);
+    return STIPPLE_OK;
 }
 
 /* Takes the image's next lead that could still teach something, and strikes it from the other's list too. */
@@ -230,8 +235,9 @@ static stipple_status run_hunt(struct hunt *hunt, struct kinship_list *found, st
     hunt->sketches = array_new(hunt->count, sizeof *hunt->sketches);
     hunt->leads = array_new(hunt->count, sizeof *hunt->leads);
     hunt->failures = array_zeroed(hunt->count, sizeof *hunt->failures);
-    hunt->overlays = array_new(parallel_threads(hunt->catalogue->threads), sizeof *hunt->overlays);
-    if (!hunt->sketches || !hunt->leads || !hunt->failures || !hunt->overlays)
+    hunt->studio_count = parallel_threads(hunt->catalogue->threads);
+    hunt->studios = array_zeroed(hunt->studio_count, sizeof *hunt->studios);
+    if (!hunt->sketches || !hunt->leads || !hunt->failures || !hunt->studios)
         return FAIL_NO_MEMORY(error);
 
     TRY(propose(hunt, error));
@@ -263,7 +269,9 @@ stipple_status edits_find(stipple_catalogue *catalogue, const struct selection *
     free(hunt->sketches);
     free(hunt->leads);
     free(hunt->failures);
-    free(hunt->overlays);
+    for (size_t i = 0; hunt->studios && i < 2 * hunt->studio_count; i++)
+        sitter_release(&hunt->studios[i / 2].sitters[i % 2]);
+    free(hunt->studios);
     free(hunt);
     return status;
 }
