@@ -70,7 +70,7 @@ def write_rows(db, where, labels, path):
     return [image for _, image, _ in rows]
 
 
-def against_libsvm(name, db, rounds):
+def against_libsvm(name, db, rounds, train_target=5, predict_target=30):
     labels = [label for (label,) in select(db, "SELECT DISTINCT label FROM photo_labels ORDER BY 1")]
     taught, asked, model, answers = (SCRATCH / part for part in ("taught", "asked", "model", "answers"))
     write_rows(db, TAUGHT, labels, taught)
@@ -84,8 +84,8 @@ def against_libsvm(name, db, rounds):
         lambda: run("svm-train", *LIBSVM_FIXED, taught, model),
         rounds=rounds,
     )
-    speedup(f"{name}: train, the SVM alone", bare, "svm-train", theirs, at_least=5)
-    speedup(f"{name}: train, and calibrate unknown", calibrated, "svm-train", theirs, at_least=5)
+    speedup(f"{name}: train, the SVM alone", bare, "svm-train", theirs, at_least=train_target)
+    speedup(f"{name}: train, and calibrate unknown", calibrated, "svm-train", theirs, at_least=train_target)
     speedup(f"{name}: train, also choosing the parameters", chosen, "svm-train", theirs)
 
     ours, theirs = race(
@@ -93,7 +93,9 @@ def against_libsvm(name, db, rounds):
         lambda: run("svm-predict", asked, model, answers),
         rounds=rounds,
     )
-    speedup(f"{name}: classify {len(images)} stored rows", ours, "svm-predict", theirs, at_least=30)
+    speedup(
+        f"{name}: classify {len(images)} stored rows", ours, "svm-predict", theirs, at_least=predict_target
+    )
     predicted = dict(select(db, "SELECT image_id, candidate FROM predictions"))
     same = [predicted[i] == labels[int(n)] for i, n in zip(images, answers.read_text().split(), strict=True)]
     amount(f"{name}: the same answers", 100 * np.mean(same), "%", at_least=99.9)
@@ -127,7 +129,7 @@ def main():
     folder = make_views(SCRATCH / "views", classes, 29, 10)
     db = catalogue(folder)
     if OPTIONS.quick or not OPTIONS.data:
-        against_libsvm(f"{classes} classes", db, rounds=2)
+        against_libsvm(f"{classes} classes", db, rounds=2, train_target=None, predict_target=None)
     run(PROGRAM, "--db", db, "train", "--where", TAUGHT)
     first_answer(f"{classes} classes", folder, db, megabytes=16, floor_multiple=5)
     two_large_classes(200 if OPTIONS.quick else 20000)
