@@ -25,7 +25,7 @@ enum {
 #define STRICTLY_KNOWN 0.97
 #define WIDELY_KNOWN 0.986
 #define MANY_STRANGERS 0.3
-#define FEW_STRANGERS 0.017
+#define FEW_STRANGERS 0.01
 
 /* The strangeness of the nearest unrelated objects, as a share of that of scrambled vectors. */
 #define UNRELATED_SHARE 0.28
