@@ -1,17 +1,12 @@
 """The papers' descriptors beside decoding the picture, and indexing with pca-bow beside indexing without."""
 
-from harness import OPTIONS, PROGRAM, SCRATCH, amount, helper, overhead, peak_megabytes, pictures, race, run
+from harness import OPTIONS, PROGRAM, SCRATCH, amount, overhead, peak_megabytes, race, run
+from squares import square_files, stage_seconds
 
 COUNT = 20 if OPTIONS.quick else 600
 
-if OPTIONS.data:
-    files = sorted((OPTIONS.data / "coil-100").glob("*.jpg"))[:: 7200 // COUNT]
-else:
-    files = [SCRATCH / f"{number}.jpg" for number in range(COUNT)]
-    for number, file in enumerate(files):
-        pictures.thing(number, 0, side=128).save(file, quality=95)
-
-seconds = {name: float(value) for name, value in map(str.split, run(helper("stages"), *files).splitlines())}
+files = square_files(COUNT)
+seconds = stage_seconds(files)
 seconds["sdpf and sdpf2"] = seconds["sdpf"] + seconds["sdpf2"]
 for name, at_most in (("sdpf and sdpf2", 2), ("sdpf", 0.4), ("pca-bow", None), ("pca-bow-dog", None)):
     overhead(
