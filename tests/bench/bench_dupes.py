@@ -9,10 +9,12 @@ import os
 import random
 import shutil
 import sqlite3
+import struct
+import subprocess
 import time
 from pathlib import Path
 
-from harness import OPTIONS, PROGRAM, SCRATCH, amount, peak_megabytes, pictures, run, speedup
+from harness import OPTIONS, PROGRAM, SCRATCH, amount, helper, peak_megabytes, pictures, run, speedup
 from PIL import Image
 
 # With these set, OpenBLAS may take a slower kernel than the one that it would choose.
@@ -25,6 +27,7 @@ import numpy as np  # noqa: E402
 
 SHOTS_A_SCENE = 5
 TIMED_QUERIES = 4096
+REQUEST = struct.Struct("4I6f24s")  # as in shots.c
 SIZES = [(170, 128)] * 6 + [(192, 128)] * 2 + [(228, 128), (128, 128)]
 CHANNEL_ORDERS = list(itertools.permutations(range(3)))
 REAL = sorted(
@@ -43,24 +46,31 @@ def scene(number):
     return Image.merge("RGB", [bands[band] for band in CHANNEL_ORDERS[lap % 6]]).rotate(30 * lap)
 
 
-def write_scene(folder, number):
+def write_scenes(folder, numbers):
     """Several shots with no dates to tell them apart. In one scene of four, the last is an edit instead."""
-    rng, view = random.Random(number), scene(number)
-    size = rng.choice(SIZES)
-    shots = {f"{index}": edits.shot(view, index, rng, size) for index in range(SHOTS_A_SCENE)}
-    if number % 4 == 0:
+    requests, edited = [], {}
+    for number in numbers:
+        rng, view = random.Random(number), scene(number)
+        size = rng.choice(SIZES)
+        aims = [edits.aim(view, index, rng, size) for index in range(SHOTS_A_SCENE)]
+        if number % 4 == 0:
+            aims.pop()
+            edited[number] = rng
+        for index, aim in enumerate(aims):
+            scene_size, pixels = ((0, 0), b"") if index else (view.size, view.tobytes())
+            requests += [REQUEST.pack(*scene_size, *size, *aim, f"{number}-{index}.jpg".encode()), pixels]
+    subprocess.run([helper("shots")], input=b"".join(requests), cwd=folder, check=True)
+    for number, rng in edited.items():
         name, edit = rng.choice(list(edits.EDITS.items()))
-        shots.popitem()
-        shots[f"0 {name}"] = edit(shots["0"], rng)
-    for name, image in shots.items():
-        image.save(folder / f"{number}-{name}.jpg", quality=85)
+        edit(Image.open(folder / f"{number}-0.jpg"), rng).save(folder / f"{number}-0 {name}.jpg", quality=85)
 
 
 def make_catalogue(catalogue, count):
     folder = SCRATCH / "library"
     folder.mkdir()
+    scenes = range(count // SHOTS_A_SCENE)
     with multiprocessing.Pool() as pool:
-        pool.starmap(write_scene, [(folder, number) for number in range(count // SHOTS_A_SCENE)], 100)
+        pool.starmap(write_scenes, [(folder, scenes[first : first + 100]) for first in scenes[::100]], 1)
     run(PROGRAM, "--db", catalogue, "index", folder)
     shutil.rmtree(folder)
 

@@ -44,11 +44,15 @@ EDITS = {
 }
 
 
-def shot(scene, number, rng, size):
-    """A hand-held camera's view of a scene. Each number has its own tilt."""
+def aim(scene, number, rng, size):
+    """The affine map from a hand-held camera's view to a scene. Each number has its own tilt."""
     tilt = math.radians(4 * (number - 2))
     scale = min(scene.width / size[0], scene.height / size[1]) * rng.uniform(0.65, 0.8)
     across, down = scale * math.cos(tilt), scale * math.sin(tilt)
     x, y = (side * rng.uniform(0.45, 0.55) for side in scene.size)
     left, top = x - (across * size[0] - down * size[1]) / 2, y - (down * size[0] + across * size[1]) / 2
-    return scene.transform(size, Image.AFFINE, (across, -down, left, down, across, top), Image.BILINEAR)
+    return across, -down, left, down, across, top
+
+
+def shot(scene, number, rng, size):
+    return scene.transform(size, Image.AFFINE, aim(scene, number, rng, size), Image.BILINEAR)
