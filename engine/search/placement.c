@@ -21,22 +21,8 @@ enum {
     FLIPS = 4
 };
 
-#define FAINT_GRADIENT 6.0F
 #define SIZE_RATIO 1.11F
 #define LEAST_PART_SCORE 0.7F /* the best of thousands of windows reaches less by chance */
-
-/* The two diagonal gradients at each of `count` places, between cells `across` and `down` further on. */
-static void find_gradients(const float *restrict cells, size_t across, size_t down, size_t count,
-                           int8_t *restrict gradients)
-{
-    for (size_t i = 0; i < count; i++) {
-        const float falling = cells[i + down + across] - cells[i],
-                    rising = cells[i + across] - cells[i + down];
-        const float scale = 127 / (sqrtf(falling * falling + rising * rising) + FAINT_GRADIENT);
-        gradients[2 * i] = (int8_t)(falling * scale);
-        gradients[2 * i + 1] = (int8_t)(rising * scale);
-    }
-}
 
 static inline void take_pattern(const int8_t *gradients, size_t stride, struct pattern *pattern)
 {
@@ -51,7 +37,7 @@ static void find_patterns(const struct area_table *picture, unsigned count, stru
     grid_sample(picture, WHOLE_WINDOW, CELLS, CELLS, cells);
     for (unsigned orientation = 0; orientation < count; orientation++) {
         grid_orient(cells, CELLS, orientation, oriented);
-        find_gradients(oriented, 1, CELLS, CELLS * (size_t)PATTERN_SIDE, gradients);
+        picture->kernels->find_gradients(oriented, CELLS, CELLS * (size_t)PATTERN_SIDE, gradients);
         take_pattern(gradients, CELLS, &patterns[orientation]);
     }
 }
@@ -113,12 +99,10 @@ static void find_all_gradients(struct part_search *search, size_t columns, size_
 {
     grid_sample(search->outer, WHOLE_WINDOW, columns, rows, search->steps);
     const size_t stride = columns / 2;
+    const struct align_kernels *kernels = search->outer->kernels;
     for (size_t odd = 0; odd < 2; odd++) {
-        const float *upper = search->steps + odd, *lower = upper + columns;
-        for (size_t i = 0; i < stride * rows; i++)
-            search->cells[odd][i] =
-                (upper[2 * i] + upper[2 * i + 1] + lower[2 * i] + lower[2 * i + 1]) * 0.25F;
-        find_gradients(search->cells[odd], 1, columns, stride * (rows - 3), search->gradients[odd]);
+        kernels->average_fours(search->steps + odd, columns, stride * rows, search->cells[odd]);
+        kernels->find_gradients(search->cells[odd], columns, stride * (rows - 3), search->gradients[odd]);
     }
 }
 

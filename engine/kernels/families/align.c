@@ -1,11 +1,16 @@
 #include "kernels/families/align.h"
 
+#include "base/memory.h"
+
+#include <math.h>
 #include <string.h>
 
 enum {
-    MIDDLE_LEVEL = 128
+    MIDDLE_LEVEL = 128,
+    STRIPS = 8
 };
 
+#define FAINT_GRADIENT 6.0F
 #define DETAIL_NOISE 1.0F /* squared levels */
 
 static void sum_areas(const uint8_t *restrict levels, size_t width, size_t height, float *restrict sums)
@@ -23,26 +28,36 @@ static void sum_areas(const uint8_t *restrict levels, size_t width, size_t heigh
     }
 }
 
+/* The running sum along row `y` of the cells. */
+static inline void cut_strip(const float *restrict sums, size_t stride, const struct cuts *rows, size_t y,
+                             float *restrict strip)
+{
+    const float *from = sums + (size_t)rows->befores[y] * stride;
+    const float *to = sums + (size_t)rows->befores[y + 1] * stride;
+    const float upper = rows->parts[y], lower = rows->parts[y + 1];
+    for (size_t x = 0; x < stride; x++)
+        strip[x] = to[x] - from[x] + lower * (to[x + stride] - to[x]) - upper * (from[x + stride] - from[x]);
+}
+
+/* Each step takes several rows, as a load stalls if it spans stores that were only just made. */
 static void sample(const float *restrict sums, size_t stride, const struct cuts *columns,
                    const struct cuts *rows, float per_area, float *restrict grid)
 {
-    float strip[AREA_MOST_SIDE + 1], running[GRID_MOST_SIDE + 1];
+    float strips[STRIPS][AREA_MOST_SIDE + 1], running[STRIPS][GRID_MOST_SIDE + 1];
     const size_t count = columns->cells;
-    memset(strip, 0, stride * sizeof *strip);
-    memset(running, 0, (count + 1) * sizeof *running);
-    for (size_t y = 0; y < rows->cells; y++, grid += count) {
-        const float *from = sums + (size_t)rows->befores[y] * stride;
-        const float *to = sums + (size_t)rows->befores[y + 1] * stride;
-        const float upper = rows->parts[y], lower = rows->parts[y + 1];
-        for (size_t x = 0; x < stride; x++)
-            strip[x] =
-                to[x] - from[x] + lower * (to[x + stride] - to[x]) - upper * (from[x + stride] - from[x]);
+    for (size_t top = 0; top < rows->cells; top += STRIPS) {
+        const size_t height = size_min(STRIPS, rows->cells - top);
+        for (size_t y = 0; y < STRIPS; y++)
+            cut_strip(sums, stride, rows, top + size_min(y, height - 1), strips[y]);
         for (size_t x = 0; x <= count; x++) {
-            const float before = strip[columns->befores[x]], after = strip[columns->befores[x] + 1];
-            running[x] = before + columns->parts[x] * (after - before);
+            const size_t before = (size_t)columns->befores[x];
+            for (size_t y = 0; y < STRIPS; y++)
+                running[y][x] =
+                    strips[y][before] + columns->parts[x] * (strips[y][before + 1] - strips[y][before]);
         }
-        for (size_t x = 0; x < count; x++)
-            grid[x] = (running[x + 1] - running[x]) * per_area + MIDDLE_LEVEL;
+        for (size_t y = 0; y < height; y++, grid += count)
+            for (size_t x = 0; x < count; x++)
+                grid[x] = (running[y][x + 1] - running[y][x]) * per_area + MIDDLE_LEVEL;
     }
 }
 
@@ -107,6 +122,23 @@ static void sum_moments(const float *restrict inner, const float *restrict outer
     }
 }
 
+static void average_fours(const float *restrict upper, size_t down, size_t count, float *restrict means)
+{
+    const float *lower = upper + down;
+    for (size_t i = 0; i < count; i++)
+        means[i] = (upper[2 * i] + upper[2 * i + 1] + lower[2 * i] + lower[2 * i + 1]) * 0.25F;
+}
+
+static void find_gradients(const float *restrict cells, size_t down, size_t count, int8_t *restrict gradients)
+{
+    for (size_t i = 0; i < count; i++) {
+        const float falling = cells[i + down + 1] - cells[i], rising = cells[i + 1] - cells[i + down];
+        const float scale = 127 / (sqrtf(falling * falling + rising * rising) + FAINT_GRADIENT);
+        gradients[2 * i] = (int8_t)(falling * scale);
+        gradients[2 * i + 1] = (int8_t)(rising * scale);
+    }
+}
+
 static void to_grey(const uint8_t *restrict rgb, size_t count, uint8_t *restrict levels)
 {
     for (size_t i = 0; i < count; i++)
@@ -119,5 +151,7 @@ const struct align_kernels LEVEL_SYMBOL(align_kernels) = {
     .sample = sample,
     .find_detail = find_detail,
     .sum_moments = sum_moments,
+    .average_fours = average_fours,
+    .find_gradients = find_gradients,
     .to_grey = to_grey,
 };

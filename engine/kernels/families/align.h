@@ -54,6 +54,12 @@ struct align_kernels {
     void (*sum_moments)(const float *inner, const float *outer, size_t side, float gain,
                         float moments[MOMENT_COUNT][GRID_MOST_SIDE]);
 
+    /* The means of `count` squares of four cells, side by side. The next row is `down` cells further on. */
+    void (*average_fours)(const float *cells, size_t down, size_t count, float *means);
+
+    /* The two diagonal gradients at each of `count` places, scaled to 127 g / (|g| + c). */
+    void (*find_gradients)(const float *cells, size_t down, size_t count, int8_t *gradients);
+
     void (*to_grey)(const uint8_t *rgb, size_t count, uint8_t *levels);
 };
 
