@@ -30,6 +30,7 @@ struct chunking {
     double *decisions;
     uint32_t *members;
     struct solution part;
+    bool lacked_memory;
 };
 
 static size_t side_size(const struct problem *problem, size_t side)
@@ -67,7 +68,7 @@ static struct problem solve_chosen(struct chunking *chunking, const double costs
             chunking->members[part.count++] = whole->members[i];
             part.first_count += i < whole->first_count;
         }
-    solver_solve(chunking->solver, &part, &chunking->part);
+    chunking->lacked_memory |= !solver_solve(chunking->solver, &part, &chunking->part);
     for (size_t i = 0, member = 0; i < whole->count; i++)
         if (chunking->chosen[i])
             total->coefficients[i] += share * chunking->part.coefficients[member++];
@@ -93,7 +94,7 @@ static bool solve_by_chunking(struct chunking *chunking, struct solution *soluti
 {
     const struct problem *whole = chunking->whole;
     choose_shard(chunking, 0, chunking->capacity / 2);
-    for (int round = 0; round < MOST_ROUNDS; round++) {
+    for (int round = 0; round < MOST_ROUNDS && !chunking->lacked_memory; round++) {
         clear(solution, whole->count);
         const struct problem part = solve_chosen(chunking, whole->costs, 1, solution);
         solver_decide(chunking->solver, &part, &chunking->part, whole->members, whole->count,
@@ -128,7 +129,7 @@ static void solve_by_shards(struct chunking *chunking, struct solution *solution
     const double costs[] = {whole->costs[0] * (double)first / fewest,
                             whole->costs[1] * (double)second / fewest};
     clear(solution, whole->count);
-    for (size_t shard = 0; shard < shards; shard++) {
+    for (size_t shard = 0; shard < shards && !chunking->lacked_memory; shard++) {
         choose_shard(chunking, shard, chunking->capacity);
         solve_chosen(chunking, costs, 1 / (double)shards, solution);
     }
@@ -163,5 +164,5 @@ stipple_status solver_solve_large(struct solver *solver, size_t capacity, const 
     free(chunking.decisions);
     free(chunking.members);
     free(chunking.part.coefficients);
-    return allocated ? STIPPLE_OK : FAIL_NO_MEMORY(error);
+    return allocated && !chunking.lacked_memory ? STIPPLE_OK : FAIL_NO_MEMORY(error);
 }

@@ -102,10 +102,10 @@ static stipple_status fit_pair(void *context, size_t index, unsigned worker_inde
         return STIPPLE_OK;
     }
     struct solution solution = {.coefficients = worker->coefficients};
-    if (problem.count <= fitting->capacity)
-        solver_solve(worker->solver, &problem, &solution);
-    else
+    if (problem.count > fitting->capacity)
         TRY(solver_solve_large(worker->solver, fitting->capacity, &problem, &solution, error));
+    else if (!solver_solve(worker->solver, &problem, &solution))
+        return FAIL_NO_MEMORY(error);
     store_solution(model, classes, &problem, &solution);
     return STIPPLE_OK;
 }

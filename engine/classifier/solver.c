@@ -130,7 +130,16 @@ static void fill_matrix(struct solver *solver, const struct problem *problem)
     }
 }
 
-void solver_solve(struct solver *solver, const struct problem *problem, struct solution *solution)
+/* LIBSVM never checks its allocations, so the memory for its cache and its arrays is asked for here first. */
+static bool libsvm_has_room(size_t count)
+{
+    void *volatile room = array_new(count, count * sizeof(float) + 256);
+    const bool has_room = room != NULL;
+    free(room);
+    return has_room;
+}
+
+bool solver_solve(struct solver *solver, const struct problem *problem, struct solution *solution)
 {
     load_members(solver, problem);
     fill_matrix(solver, problem);
@@ -150,11 +159,14 @@ void solver_solve(struct solver *solver, const struct problem *problem, struct s
         .weight_label = (int[]){0, 1},
         .weight = (double[]){problem->costs[0], problem->costs[1]},
     };
+    if (!libsvm_has_room(problem->count))
+        return false;
     struct svm_model *solved = svm_train(&posed, &parameters);
     for (int i = 0; i < solved->l; i++)
         solution->coefficients[solved->sv_indices[i] - 1] = solved->sv_coef[0][i];
     solution->offset = solved->rho[0];
     svm_free_and_destroy_model(&solved);
+    return true;
 }
 
 void solver_decide(struct solver *solver, const struct problem *solved, const struct solution *solution,

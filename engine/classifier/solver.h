@@ -29,8 +29,8 @@ struct solver *solver_create(const struct model *model, size_t capacity);
 void solver_destroy(struct solver *solver);
 size_t solver_bytes(size_t capacity);
 
-/* The problem has examples of both classes, and no more than the capacity. */
-void solver_solve(struct solver *solver, const struct problem *problem, struct solution *solution);
+/* The problem has examples of both classes, and no more than the capacity. False if memory ran out. */
+bool solver_solve(struct solver *solver, const struct problem *problem, struct solution *solution);
 
 /* Takes a problem of any size; see chunking.c. */
 stipple_status solver_solve_large(struct solver *solver, size_t capacity, const struct problem *problem,

@@ -35,6 +35,17 @@ class Training(Taught):
         self.assertEqual(self.candidates("toy")[0], "toy")
         self.assertEqual(self.json("classify", "photos/toy/0.jpg")[0]["nearest"][0]["distance"], 0)
 
+    def test_sdpf_is_whitened_only_on_request(self):
+        self.assertEqual(self.teach("--descriptor", "sdpf", views=2)["whitening"], 0)
+        self.assertEqual(self.json("train", "--descriptor", "sdpf", "--whitening", 0.3)[0]["whitening"], 0.3)
+
+    def test_lost_and_damaged_thumbnails_stop_nothing(self):
+        self.teach(views=3)
+        self.sql("UPDATE thumbnails SET jpeg = substr(jpeg, 1, 200) WHERE image_id % 3 = 0")
+        self.sql("DELETE FROM thumbnails WHERE image_id % 3 = 1")
+        self.stipple("train")
+        self.assertEqual(self.candidates("key")[0], "key")
+
     def test_photos_labels_and_sources_can_be_picked(self):
         self.teach(views=3)
         self.sql("INSERT INTO file_labels SELECT id, 'holiday', 'xmp' FROM files WHERE path LIKE '%/0.jpg'")

@@ -33,10 +33,14 @@ static stipple_status make_copy(void *context, size_t index, unsigned worker, st
     struct editing *editing = context;
     struct copy *copy = &editing->copies[index];
     struct picture picture;
-    copy->is_made = copy->thumbnail.size && codec_decode(copy->thumbnail.bytes, copy->thumbnail.size,
-                                                         SQUARE_SIDE, &picture, NULL) == STIPPLE_OK;
-    if (!copy->is_made)
+    copy->is_made = false;
+    if (!copy->thumbnail.size)
         return STIPPLE_OK;
+    const stipple_status decoded =
+        codec_decode(copy->thumbnail.bytes, copy->thumbnail.size, SQUARE_SIDE, &picture, error);
+    copy->is_made = decoded == STIPPLE_OK;
+    if (!copy->is_made)
+        return decoded == STIPPLE_NO_MEMORY ? decoded : STIPPLE_OK;
     struct image edited = {0};
     stipple_status status = edit_image(&picture.image, editing->first_seed + index, &edited, error);
     if (status == STIPPLE_OK)

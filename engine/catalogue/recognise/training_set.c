@@ -22,6 +22,10 @@ stipple_train_options train_options_complete(const stipple_train_options *option
         complete.parameters.kernel = is_bag_of_words && !complete.parameters.degree
                                          ? STIPPLE_KERNEL_GAUSSIAN
                                          : STIPPLE_KERNEL_POLYNOMIAL;
+    /* The paper's plain SVM: on its sparse counts whitening does harm that cross-validation is too noisy to
+     * see. */
+    if (strcmp(complete.descriptor, "sdpf") == 0 && complete.parameters.whitening == 0)
+        complete.parameters.whitening = STIPPLE_NO_WHITENING;
     return complete;
 }
 
