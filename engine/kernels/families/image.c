@@ -10,6 +10,8 @@ enum {
 
 #if defined(KERNELS_AVX2) || defined(KERNELS_AVX512)
 #include "kernels/x86/image_blend.h"
+#elif defined(KERNELS_NEON)
+#include "kernels/arm/image_blend.h"
 #else
 #define blend_rows_in_vectors(...) 0
 #define blend_columns_in_vectors(...) 0

@@ -52,6 +52,9 @@ static void weigh(const struct sdpf2_plane *restrict shares, size_t count,
             weighted[plane].at[i] = share_product(shares[plane].at[i], weight->at[i]);
 }
 
+#if defined(KERNELS_NEON) && !defined(__aarch64__)
+#include "kernels/arm/sdpf2_products.h"
+#else
 static ALWAYS_INLINE void product_tile(const struct sdpf2_plane *rows, size_t height,
                                        const struct sdpf2_plane *columns, size_t width, int32_t *sums,
                                        size_t stride)
@@ -65,6 +68,7 @@ static ALWAYS_INLINE void product_tile(const struct sdpf2_plane *rows, size_t he
         for (size_t c = 0; c < width; c++)
             sums[r * stride + c] = tile[r][c];
 }
+#endif
 
 static ALWAYS_INLINE void product_strip(const struct sdpf2_plane *rows, size_t height,
                                         const struct sdpf2_plane *columns, size_t column_count, int32_t *sums)

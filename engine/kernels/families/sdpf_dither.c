@@ -56,6 +56,8 @@ static inline void separate_quarters(const uint8_t *restrict in, uint8_t *restri
 
 #if defined(KERNELS_AVX2) || defined(KERNELS_AVX512)
 #include "kernels/x86/sdpf_dither_shares.h"
+#elif defined(KERNELS_NEON)
+#include "kernels/arm/sdpf_dither_shares.h"
 #else
 static void look_up_shares(const struct dither_shares *restrict shares, struct block *restrict block)
 {

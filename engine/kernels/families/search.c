@@ -9,6 +9,8 @@ enum {
 
 #if defined(KERNELS_AVX2) || defined(KERNELS_AVX512)
 #include "kernels/x86/search_bytes.h"
+#elif defined(KERNELS_NEON)
+#include "kernels/arm/search_bytes.h"
 #else
 static inline uint32_t byte_squares(const int8_t *query, const int8_t *row)
 {

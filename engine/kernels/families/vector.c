@@ -13,6 +13,8 @@ enum {
 
 #if defined(KERNELS_AVX2) || defined(KERNELS_AVX512)
 #include "kernels/x86/vector_tile.h"
+#elif defined(KERNELS_NEON)
+#include "kernels/arm/vector_tile.h"
 #else
 enum {
     SHORTEST_TILED = 1
