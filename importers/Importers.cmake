@@ -1,5 +1,6 @@
 file(GLOB importer_sources CONFIGURE_DEPENDS ${CMAKE_CURRENT_LIST_DIR}/*.c)
 add_library(stipple_importers STATIC ${importer_sources})
 target_include_directories(stipple_importers PUBLIC ${PROJECT_SOURCE_DIR})
+target_compile_definitions(stipple_importers PRIVATE $<$<BOOL:${STIPPLE_STATIC}>:STIPPLE_STATIC>)
 target_link_libraries(stipple_importers PUBLIC stipple_static PkgConfig::JANSSON ${LIBCSV_LIBRARY})
 target_link_libraries(stipple PRIVATE stipple_importers)

@@ -7,6 +7,7 @@
 #include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
@@ -56,6 +57,14 @@ stipple_status lines_open(struct lines *lines, FILE *stream, const char *encodin
                         : starts_with(decoder, BYTE_ORDER_MARK, 3) ? "UTF-8"
                         : encoding                                 ? encoding
                                                                    : "UTF-8";
+#ifdef STIPPLE_STATIC
+    /* iconv would load the system's converter, which is safe only with the C library that it was built for.
+     */
+    if (strcasecmp(decoder->encoding, "UTF-8") != 0 && strcasecmp(decoder->encoding, "UTF8") != 0)
+        return REFUSE(error, STIPPLE_UNSUPPORTED,
+                      "this one-file build reads only UTF-8; convert the file with `iconv -f %s -t UTF-8`",
+                      decoder->encoding);
+#endif
     decoder->converter = iconv_open("UTF-8", decoder->encoding);
     decoder->has_converter = (intptr_t)decoder->converter != -1;
     if (!decoder->has_converter)
