@@ -17,6 +17,8 @@ function(name_test path result)
   set(${result} ${name} PARENT_SCOPE)
 endfunction()
 
+# The core tests are those of arithmetic, which CI also runs on ARM.
+add_custom_target(core_tests)
 file(GLOB_RECURSE c_tests CONFIGURE_DEPENDS test_*.c)
 foreach(source IN LISTS c_tests)
   name_test(${source} name)
@@ -24,6 +26,10 @@ foreach(source IN LISTS c_tests)
   target_link_libraries(${name} PRIVATE test_support)
   add_test(NAME ${name} COMMAND ${name})
   set_tests_properties(${name} PROPERTIES LABELS unit TIMEOUT 600)
+  if(name MATCHES "^(base|kernels|image|descriptors_sdpf|search_nearest|classifier_model)")
+    add_dependencies(core_tests ${name})
+    set_property(TEST ${name} APPEND PROPERTY LABELS core)
+  endif()
 endforeach()
 
 # The system's Python is the one that sees the distribution's Pillow and NumPy.

@@ -15,6 +15,7 @@ SOURCE = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("STIPPLE_BUILD", SOURCE / "build"))
 PROGRAM = os.environ.get("STIPPLE_PROGRAM", str(BUILD / "stipple"))
 SANITIZED = bool(os.environ.get("STIPPLE_SANITIZE"))
+EMULATED = os.environ.get("STIPPLE_EMULATED")  # the architecture, where PROGRAM runs under QEMU
 
 # Sanitizers exit with 1 by default, which would pass for an expected failure.
 ENVIRONMENT = {name: value for name, value in os.environ.items() if name != "STIPPLE_DB"} | {

@@ -14,6 +14,7 @@ EXTENSION = str(harness.BUILD / "stipple_sqlite")
 
 
 @unittest.skipIf(harness.SANITIZED, "a sanitized extension needs a sanitized host")
+@unittest.skipIf(harness.EMULATED, "the PC's Python cannot load ARM code")
 class ThroughTheExtension(Functions, harness.Case):
     def connect(self, name=None):
         connection = sqlite3.connect(name or self.db, isolation_level=None, uri=True, timeout=60)

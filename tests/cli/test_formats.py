@@ -119,8 +119,8 @@ class Jpeg(EveryFormat, FormatCase):
         return path
 
     def test_a_large_photo_takes_little_memory(self):
-        if harness.SANITIZED:
-            self.skipTest("sanitizers need much more memory")
+        if harness.SANITIZED or harness.EMULATED:
+            self.skipTest("sanitizers and emulators need much more memory")
         plain = Image.new("L", (8000, 6000), 90)
         for progressive in (False, True):
             self.save(f"{progressive}.jpg", plain, progressive=progressive)

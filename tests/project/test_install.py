@@ -5,10 +5,11 @@ import subprocess
 import unittest
 
 import pictures
-from harness import BUILD, SANITIZED, SOURCE, Case
+from harness import BUILD, EMULATED, SANITIZED, SOURCE, Case
 
 
 @unittest.skipIf(SANITIZED, "a sanitized library needs a sanitized caller")
+@unittest.skipIf(EMULATED, "the PC's compiler and shell cannot use ARM code")
 class Installed(Case):
     def setUp(self):
         super().setUp()
