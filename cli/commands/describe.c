@@ -2,15 +2,9 @@
 #include "cli/queries.h"
 
 #include <stipple/explain.h>
+#include <stipple/export.h>
 
-#include <errno.h>
 #include <stdlib.h>
-#include <string.h>
-#include <sys/stat.h>
-
-enum {
-    PNG_SHAPE_SIZE = 24 /* a PNG's first bytes, up to its width and height */
-};
 
 struct printing {
     const struct invocation *call;
@@ -54,33 +48,13 @@ static stipple_status print_vectors(void *context, const char *const *paths, con
     return STIPPLE_OK;
 }
 
-/* `--explain *.png` would name a photo, so only an earlier explanation, known by its shape, is replaced. */
-static bool may_replace(const char *path, const void *png)
+static stipple_status save(const char *path, const void *png, size_t size, stipple_error *error)
 {
-    struct stat status;
-    if (stat(path, &status) != 0 || !S_ISREG(status.st_mode) || status.st_size == 0)
-        return true;
-    FILE *file = fopen(path, "rb");
-    if (!file)
-        return false;
-    char shape[PNG_SHAPE_SIZE];
-    const bool is_alike = fread(shape, sizeof shape, 1, file) == 1 && memcmp(shape, png, sizeof shape) == 0;
-    fclose(file);
-    return is_alike;
-}
-
-static enum exit_status save_explanation(const char *path, const void *png, size_t size)
-{
-    if (!may_replace(path, png)) {
-        say("%s: this file is not an earlier explanation, so it is kept; give --explain a new name", path);
-        return EXIT_FAILED;
-    }
-    FILE *file = fopen(path, "wb");
-    const bool is_written = file && fwrite(png, size, 1, file) == 1;
-    if (file && fclose(file) == 0 && is_written)
-        return EXIT_DONE;
-    say("%s: %s", path, strerror(errno));
-    return EXIT_FAILED;
+    stipple_output *output;
+    const stipple_status status = stipple_output_open(NULL, path, STIPPLE_REPLACE_FILE, &output, error);
+    if (status == STIPPLE_OK)
+        fwrite(png, 1, size, stipple_output_stream(output));
+    return stipple_output_close(&output, 1, status, error);
 }
 
 static enum exit_status explain(const char *image_path, const char *png_path)
@@ -92,11 +66,11 @@ static enum exit_status explain(const char *image_path, const char *png_path)
     stipple_status status = stipple_picture_read(image_path, &picture, &error);
     if (status == STIPPLE_OK)
         status = stipple_explain(picture, &png, &size, &error);
-    const enum exit_status result =
-        status == STIPPLE_OK ? save_explanation(png_path, png, size) : conclude(status, &error);
+    if (status == STIPPLE_OK)
+        status = save(png_path, png, size, &error);
     free(png);
     stipple_picture_destroy(picture);
-    return result;
+    return conclude(status, &error);
 }
 
 static enum exit_status run(const struct invocation *call)

@@ -14,6 +14,7 @@ def panel(sheet, number):
 
 class Explain(Case):
     def explain(self, image):
+        (self.folder / "out.png").unlink(missing_ok=True)
         self.stipple("describe", self.save("in.png", image), "--explain", "out.png")
         with Image.open(self.folder / "out.png") as sheet:
             return sheet.convert("RGB")
@@ -44,13 +45,13 @@ class Explain(Case):
     def test_it_never_writes_over_a_photo(self):
         first, second = self.photo("a.png"), self.photo("b.png")
         before = first.read_bytes()
-        self.assertIn("is kept", self.fails("describe", "--explain", first, second))
-        self.assertIn("is kept", self.fails("describe", "--explain", first, first))
+        self.assertIn("never overwritten", self.fails("describe", "--explain", first, second))
+        self.assertIn("never overwritten", self.fails("describe", "--explain", first, first))
         self.assertEqual(first.read_bytes(), before)
 
     def test_mistakes_are_named(self):
         photo = self.photo("a.jpg")
         self.assertIn("one image", self.fails("describe", photo, photo, "--explain", "out.png", status=2))
-        self.assertIn("no/out.png: No such file", self.fails("describe", photo, "--explain", "no/out.png"))
+        self.assertIn("no/out.png: cannot be written: No such file", self.fails("describe", photo, "--explain", "no/out.png"))
         self.assertIn("gone.jpg", self.fails("describe", "gone.jpg", "--explain", "out.png"))
         self.assertFalse((self.folder / "out.png").exists())

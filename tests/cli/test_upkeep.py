@@ -48,6 +48,15 @@ class Upkeep(test_rescan.Library):
         self.assertIn("nowhere/x.db", self.fails("backup", "nowhere/x.db"))
         self.stipple("backup", "--force", "copy.db")
 
+    def test_a_forced_backup_spares_photos_and_keeps_a_private_catalogue_private(self):
+        for photo in (self.tom, self.photo("not indexed.png")):
+            before = photo.read_bytes()
+            self.assertIn("never overwritten", self.fails("backup", "--force", photo))
+            self.assertEqual(photo.read_bytes(), before)
+        self.db.chmod(0o600)
+        self.stipple("backup", "copy.db")
+        self.assertEqual((self.folder / "copy.db").stat().st_mode & 0o777, 0o600)
+
     def test_prune_shows_asks_and_spares_labelled_photos(self):
         self.rex.unlink()
         self.tom.unlink()

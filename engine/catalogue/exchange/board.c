@@ -11,7 +11,6 @@
 
 #include <fnmatch.h>
 #include <string.h>
-#include <unistd.h>
 
 struct packing {
     stipple_catalogue *catalogue;
@@ -125,16 +124,9 @@ stipple_status stipple_export_board(stipple_catalogue *catalogue, const char *pa
 {
     *counts = (stipple_board_counts){0};
     stipple_output *output;
-    TRY(stipple_output_open(catalogue, path, STIPPLE_REPLACE_DATABASE, &output, error));
+    TRY(output_open_database(catalogue, path, options->may_replace, &output, error));
     struct packing job = {.catalogue = catalogue, .options = options, .counts = counts};
-    stipple_status status;
-    if (!output->draft)
-        status = FAIL(error, STIPPLE_INVALID, "%s: a catalogue must be an ordinary file", path);
-    else if (!options->may_replace && access(path, F_OK) == 0)
-        status =
-            FAIL(error, STIPPLE_INVALID, "%s: already exists; choose another name, or use --force", path);
-    else
-        status = pack(&job, output->draft, error);
+    const stipple_status status = pack(&job, output->draft, error);
     stipple_catalogue_close(job.board);
     stored_model_release(&job.model);
     labelling_release(&job.labelling);

@@ -28,8 +28,8 @@ static stipple_status check_contents(const stipple_output *output, const struct 
     const char *format;
     int64_t image_id;
     if (codec_identify(head->bytes, head->size, &format, NULL) != STIPPLE_NOT_IMAGE ||
-        stipple_photos_find(output->catalogue, output->target, &image_id, NULL) == STIPPLE_OK)
-        return FAIL(error, STIPPLE_INVALID, "this is a photo, and those are never overwritten");
+        (output->catalogue && stipple_photos_find(output->catalogue, output->target, &image_id, NULL) == STIPPLE_OK))
+        return FAIL(error, STIPPLE_INVALID, "this is a photo, and those are never overwritten; choose another name");
     if (output->replace != STIPPLE_REPLACE_DATABASE && head->size >= sizeof sqlite_mark &&
         memcmp(head->bytes, sqlite_mark, sizeof sqlite_mark) == 0)
         return FAIL(error, STIPPLE_INVALID, "a database is there already; choose another name");
@@ -41,7 +41,7 @@ static stipple_status check_existing(const stipple_output *output, const struct 
 {
     /* This comes first, since closing a descriptor of the catalogue would drop SQLite's locks. */
     struct stat own;
-    if (stat(stipple_catalogue_path(output->catalogue), &own) == 0 && own.st_dev == target->st_dev &&
+    if (output->catalogue && stat(stipple_catalogue_path(output->catalogue), &own) == 0 && own.st_dev == target->st_dev &&
         own.st_ino == target->st_ino)
         return FAIL(error, STIPPLE_INVALID, "this is the catalogue itself");
     if (access(output->target, W_OK) != 0)
@@ -86,9 +86,14 @@ static stipple_status open_draft(stipple_output *output, stipple_error *error)
     return STIPPLE_OK;
 }
 
+static bool is_standard_output(const char *path)
+{
+    return strcmp(path, "-") == 0 || strcmp(path, "/dev/stdout") == 0;
+}
+
 static stipple_status open_stream(stipple_output *output, stipple_error *error)
 {
-    if (strcmp(output->name, "-") == 0 || strcmp(output->name, "/dev/stdout") == 0) {
+    if (is_standard_output(output->name)) {
         output->stream = stdout;
         return STIPPLE_OK;
     }
@@ -101,7 +106,7 @@ static stipple_status open_stream(stipple_output *output, stipple_error *error)
     output->target = exists ? realpath(output->name, NULL) : path_absolute(output->name);
     if (!output->target)
         return fail_to_write(error);
-    if (is_journal(output))
+    if (output->catalogue && is_journal(output))
         return FAIL(error, STIPPLE_INVALID, "this name belongs to the catalogue's journal");
     if (exists)
         TRY(check_existing(output, &old, error));
@@ -129,6 +134,19 @@ stipple_status stipple_output_open(stipple_catalogue *catalogue, const char *pat
     return stipple_output_close(&made, 1, status, error);
 }
 
+stipple_status output_open_database(stipple_catalogue *catalogue, const char *path, bool may_replace,
+                                    stipple_output **output, stipple_error *error)
+{
+    /* Opening a pipe would wait for its reader. */
+    struct stat old;
+    const bool exists = stat(path, &old) == 0;
+    if ((exists && !S_ISREG(old.st_mode)) || is_standard_output(path))
+        return FAIL(error, STIPPLE_INVALID, "%s: a catalogue must be an ordinary file", path);
+    if (exists && !may_replace)
+        return FAIL(error, STIPPLE_INVALID, "%s: already exists; choose another name, or use --force", path);
+    return stipple_output_open(catalogue, path, STIPPLE_REPLACE_DATABASE, output, error);
+}
+
 FILE *stipple_output_stream(const stipple_output *output)
 {
     return output->stream;
@@ -146,7 +164,7 @@ stipple_status stipple_output_step(stipple_output *output, stipple_error *error)
     if (ferror(output->stream))
         return named(output, fail_to_write(error), error);
     /* A progress bar would run into the rows on a terminal. */
-    if (output->rows++ % ROWS_BETWEEN_REPORTS != 0 || !output->draft)
+    if (output->rows++ % ROWS_BETWEEN_REPORTS != 0 || !output->draft || !output->catalogue)
         return STIPPLE_OK;
     return catalogue_report(output->catalogue, "Exporting", output->rows, 0, error);
 }

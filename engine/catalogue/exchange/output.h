@@ -14,4 +14,8 @@ struct stipple_output {
     uint64_t rows;
 };
 
+/* An output that SQLite is to write, by the name of its draft. */
+stipple_status output_open_database(stipple_catalogue *catalogue, const char *path, bool may_replace,
+                                    stipple_output **output, stipple_error *error);
+
 #endif

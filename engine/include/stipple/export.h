@@ -17,7 +17,7 @@ typedef enum stipple_replace {
     STIPPLE_REPLACE_DATABASE /* or any other file */
 } stipple_replace;
 
-/* "-" is standard output. That, a pipe and a device are written directly. */
+/* "-" is standard output. That, a pipe and a device are written directly. `catalogue` may be NULL. */
 STIPPLE_API stipple_status stipple_output_open(stipple_catalogue *catalogue, const char *path,
                                                stipple_replace replace, stipple_output **output,
                                                stipple_error *error);
