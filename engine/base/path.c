@@ -55,9 +55,3 @@ char *path_absolute(const char *path)
     free(names);
     return absolute;
 }
-
-bool path_is_within(const char *path, const char *folder)
-{
-    const size_t size = strcmp(folder, "/") == 0 ? 0 : strlen(folder);
-    return strncmp(path, folder, size) == 0 && (path[size] == '/' || (size > 0 && path[size] == '\0'));
-}

@@ -2,8 +2,6 @@
 #ifndef STIPPLE_BASE_PATH_H
 #define STIPPLE_BASE_PATH_H
 
-#include <stdbool.h>
-
 char *path_join(const char *folder, const char *name);
 
 /* What follows the last slash; borrowed. */
@@ -17,8 +15,5 @@ char *path_folder(const char *path);
  * folders are resolved, but a link to a file keeps its own name.
  */
 char *path_absolute(const char *path);
-
-/* Whether `path` is `folder` or lies under it. */
-bool path_is_within(const char *path, const char *folder);
 
 #endif
