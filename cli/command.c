@@ -116,6 +116,14 @@ stipple_catalogue *open_catalogue(const struct invocation *call, stipple_access 
     return catalogue;
 }
 
+void close_catalogue(stipple_catalogue *catalogue, bool succeeded)
+{
+    if (succeeded)
+        stipple_catalogue_close(catalogue);
+    else
+        stipple_catalogue_abandon(catalogue);
+}
+
 enum exit_status conclude(stipple_status status, const stipple_error *error)
 {
     if (status == STIPPLE_OK)

@@ -83,6 +83,9 @@ __attribute__((format(printf, 2, 3))) enum exit_status usage_error(const struct 
 /* Opens the catalogue with the call's threads and a progress bar. NULL once it has reported why not. */
 stipple_catalogue *open_catalogue(const struct invocation *call, stipple_access access);
 
+/* For commands that create one: a failure leaves no empty catalogue behind. */
+void close_catalogue(stipple_catalogue *catalogue, bool succeeded);
+
 /* Reports a failure, and gives the exit status for either outcome. */
 enum exit_status conclude(stipple_status status, const stipple_error *error);
 

@@ -156,7 +156,7 @@ static enum exit_status apply_vectors(const struct invocation *call, struct vect
     stipple_status status = begin(catalogue, source->names_path ? source->names_path : ".", &import, &error);
     if (status == STIPPLE_OK)
         status = stipple_import_end(import, vectors_import(import, source, &kind, &error), &counts, &error);
-    stipple_catalogue_close(catalogue);
+    close_catalogue(catalogue, status == STIPPLE_OK);
     if (status != STIPPLE_OK)
         return refuse(NULL, &error);
 

@@ -4,10 +4,7 @@
 
 #include <stipple/index.h>
 
-#include <errno.h>
 #include <stdlib.h>
-#include <string.h>
-#include <unistd.h>
 
 static void print_counts(const struct invocation *call, const stipple_index_counts *counts)
 {
@@ -44,20 +41,6 @@ static void print_counts(const struct invocation *call, const stipple_index_coun
             (unsigned long long)counts->problems, plural(counts->problems));
 }
 
-/* A mistyped path should not leave an empty catalogue behind. */
-static bool paths_can_start_a_catalogue(const struct invocation *call, const stipple_index_options *options)
-{
-    if (access(call->database, F_OK) == 0)
-        return true;
-    for (size_t i = 0; i < options->path_count; i++) {
-        if (access(options->paths[i], F_OK) != 0) {
-            say("%s: %s", options->paths[i], strerror(errno));
-            return false;
-        }
-    }
-    return true;
-}
-
 static enum exit_status index_paths(const struct invocation *call, const stipple_index_options *options)
 {
     stipple_index_counts counts = {0};
@@ -68,8 +51,6 @@ static enum exit_status index_paths(const struct invocation *call, const stipple
     stipple_error error;
     if (stipple_index_check_options(options, &error) != STIPPLE_OK)
         return usage_error(call, "%s", error.message);
-    if (!paths_can_start_a_catalogue(call, options))
-        return EXIT_FAILED;
     stipple_catalogue *catalogue =
         open_catalogue(call, options->path_count > 0 ? STIPPLE_CREATE : STIPPLE_WRITE);
     if (!catalogue)
@@ -77,7 +58,7 @@ static enum exit_status index_paths(const struct invocation *call, const stipple
 
     interrupt_catch();
     const stipple_status status = stipple_index(catalogue, options, &counts, &error);
-    stipple_catalogue_close(catalogue);
+    close_catalogue(catalogue, status == STIPPLE_OK);
     if (status == STIPPLE_OK || counts.added + counts.changed > 0)
         print_counts(call, &counts);
     if (status != STIPPLE_CANCELLED)

@@ -33,7 +33,7 @@ static enum exit_status merge(const struct invocation *call, const struct path_l
     interrupt_catch();
     stipple_merge_counts counts;
     const stipple_status status = stipple_merge(catalogue, sources->paths, sources->count, &counts, &error);
-    stipple_catalogue_close(catalogue);
+    close_catalogue(catalogue, status == STIPPLE_OK);
     if (status != STIPPLE_OK) {
         say("%s; nothing was merged", error.message);
         return EXIT_FAILED;

@@ -46,6 +46,13 @@ void stipple_catalogue_close(stipple_catalogue *catalogue)
     free(catalogue);
 }
 
+void stipple_catalogue_abandon(stipple_catalogue *catalogue)
+{
+    if (catalogue)
+        store_remove_if_unused(&catalogue->store);
+    stipple_catalogue_close(catalogue);
+}
+
 const char *stipple_catalogue_path(const stipple_catalogue *catalogue)
 {
     return store_path(&catalogue->store);

@@ -66,4 +66,8 @@ stipple_status kinds_prepare(stipple_catalogue *catalogue, stipple_error *error)
  */
 stipple_status kinds_complete(stipple_catalogue *catalogue, const char *wanted, stipple_error *error);
 
+/* What kinds_complete would take `wanted` for, so that a wrong name can be refused before long work. */
+stipple_status kinds_resolve_wanted(stipple_catalogue *catalogue, const char *wanted, struct kind *kind,
+                                    stipple_error *error);
+
 #endif

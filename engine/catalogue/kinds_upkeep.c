@@ -190,13 +190,20 @@ static bool has_part(const struct kind *kind, const struct descriptor *descripto
     return false;
 }
 
-stipple_status kinds_complete(stipple_catalogue *catalogue, const char *wanted, stipple_error *error)
+stipple_status kinds_resolve_wanted(stipple_catalogue *catalogue, const char *wanted, struct kind *kind,
+                                    stipple_error *error)
 {
     /* Built-in kinds resolve without a catalogue, even before they are learnt. Any other must be in it. */
-    struct kind kind = {0};
-    if (wanted && kind_resolve(NULL, wanted, &kind, NULL) != STIPPLE_OK)
-        TRY(kind_resolve(catalogue, wanted, &kind, error));
+    *kind = (struct kind){0};
+    if (wanted && kind_resolve(NULL, wanted, kind, NULL) != STIPPLE_OK)
+        return kind_resolve(catalogue, wanted, kind, error);
+    return STIPPLE_OK;
+}
 
+stipple_status kinds_complete(stipple_catalogue *catalogue, const char *wanted, stipple_error *error)
+{
+    struct kind kind;
+    TRY(kinds_resolve_wanted(catalogue, wanted, &kind, error));
     TRY(upgrade(catalogue, error));
     for (size_t i = 0; kind_built_in(i); i++) {
         struct standing standing;

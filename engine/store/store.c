@@ -7,6 +7,7 @@
 #include <pthread.h>
 #include <string.h>
 #include <time.h>
+#include <unistd.h>
 
 enum {
     LOCK_WAIT_SECONDS = 30,
@@ -59,9 +60,14 @@ static void keep_statement_journals_in_memory(void)
 #endif
 }
 
+static bool is_absent(const char *path)
+{
+    return access(path, F_OK) != 0 && errno == ENOENT;
+}
+
 stipple_status store_open(struct store *store, const char *path, stipple_access access, stipple_error *error)
 {
-    *store = (struct store){0};
+    *store = (struct store){.is_new = is_absent(path)};
     static pthread_once_t configured = PTHREAD_ONCE_INIT;
     pthread_once(&configured, keep_statement_journals_in_memory);
     TRY(open_connection(store, path, access, error));
@@ -90,6 +96,20 @@ void store_close(struct store *store)
     if (!store->is_borrowed)
         sqlite3_close_v2(store->connection);
     *store = (struct store){0};
+}
+
+void store_remove_if_unused(struct store *store)
+{
+    /* Under the write lock, so that another program has either written already, or fails when it tries. */
+    if (!store->is_new || store_begin(store, NULL) != STIPPLE_OK)
+        return;
+    int64_t is_used = 0;
+    const stipple_status status = store_integer(
+        store, "SELECT 1 FROM images UNION ALL SELECT 1 FROM roots UNION ALL SELECT 1 FROM backgrounds",
+        NO_ARGS, &is_used, NULL);
+    if (status == STIPPLE_OK && !is_used)
+        unlink(store_path(store));
+    store_end(store, status, NULL);
 }
 
 const char *store_path(const struct store *store)

@@ -12,6 +12,7 @@
 struct store {
     sqlite3 *connection;
     bool is_borrowed;
+    bool is_new;        /* there was no file before it was opened */
     bool lost_a_column; /* memory ran out while reading text; rows_finish reports it */
     unsigned depth;     /* of nested store_begin calls */
     sqlite3_stmt *pin;  /* holds a borrowed connection's read lock */
@@ -29,6 +30,9 @@ stipple_status store_open(struct store *store, const char *path, stipple_access 
 stipple_status store_borrow(struct store *store, sqlite3 *connection, stipple_error *error);
 
 void store_close(struct store *store);
+
+/* Deletes the file if opening it made it, and nothing has been put into it since. */
+void store_remove_if_unused(struct store *store);
 
 /* The file's absolute path. */
 const char *store_path(const struct store *store);

@@ -173,5 +173,18 @@ class Adding(Case):
         self.assertIn("[0-9]", self.fails("index", "a", "--label-pattern", r"(\d+)", status=2))
         self.assertIn("pattern", self.fails("index", "a", "--label-pattern", "(", status=2))
         self.assertIn("blank", self.fails("index", "a", "--label", " ", status=2))
+        self.assertIn("typo", self.fails("index", "a", "--descriptor", "typo"))
         self.assertIn("no such catalogue", self.fails("index"))
         self.assertFalse(self.db.exists())
+
+    def test_a_failed_merge_or_import_removes_only_a_catalogue_that_it_made(self):
+        self.index(self.photo("1.jpg"), "--db", "other.db")
+        self.sql("DROP TABLE thumbnails", db=self.folder / "other.db")
+        header = b"{'descr':'<f4','fortran_order':False,'shape':(1,1)}\n"
+        not_a_number = b"\0\0\xc0\x7f"
+        (self.folder / "a.npy").write_bytes(b"\x93NUMPY\1\0%c\0" % len(header) + header + not_a_number)
+        for was_there in (False, True):
+            self.assertIn("nothing was merged", self.fails("merge", "other.db"))
+            self.assertIn("not a finite", self.fails("import", "npy", "a.npy", "--descriptor", "mine"))
+            self.assertEqual(self.db.exists(), was_there)
+            self.db.touch()

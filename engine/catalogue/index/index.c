@@ -160,6 +160,7 @@ static stipple_status run(struct scan *scan, const stipple_index_options *option
     if (stat(store_path(scan->store), &scan->own_file) != 0)
         return FAIL(error, STIPPLE_IO, "%s: %s", store_path(scan->store), strerror(errno));
     TRY(kinds_prepare(scan->catalogue, error));
+    TRY(kinds_resolve_wanted(scan->catalogue, options->descriptor, &(struct kind){0}, error));
     TRY(stipple_describer_create(scan->catalogue, STANDARD_KINDS, &scan->describer, error));
     TRY(store_begin(scan->store, error));
     TRY(store_end(scan->store, prepare(scan, options, error), error));

@@ -31,6 +31,9 @@ STIPPLE_API stipple_status stipple_catalogue_open(const char *path, stipple_acce
 /* Accepts NULL. Destroy whatever was made from the catalogue first. */
 STIPPLE_API void stipple_catalogue_close(stipple_catalogue *catalogue);
 
+/* Closes after a failure, and removes the file if this handle made it and it is still empty. */
+STIPPLE_API void stipple_catalogue_abandon(stipple_catalogue *catalogue);
+
 /* The file's absolute path, valid until the catalogue is closed. */
 STIPPLE_API const char *stipple_catalogue_path(const stipple_catalogue *catalogue);
 
