@@ -1,5 +1,6 @@
 #include "store/roots.h"
 
+#include "codec/codec.h"
 #include "store/statement.h"
 
 stipple_status store_visit_roots(struct store *store, root_visitor *visit, void *context,
@@ -45,12 +46,17 @@ stipple_status store_knows_path(struct store *store, const char *path, bool *is_
 stipple_status store_visit_files_under(struct store *store, const char *folder, int64_t limit,
                                        placed_file_visitor *visit, void *context, stipple_error *error)
 {
-    struct rows rows = store_select(store,
-                                    "SELECT id, path, bytes FROM files WHERE " SQL_WITHIN(
-                                        "path", "?1") " AND state <> 'missing' LIMIT ?2",
-                                    ARGS(TEXT(folder), INTEGER(limit)), error);
+    /* Multiplying by the golden ratio spreads the first few evenly over the ids. */
+    struct rows rows = store_select(
+        store,
+        "SELECT id, path, bytes, modified, (SELECT hash FROM images WHERE id = image_id) FROM files"
+        " WHERE state <> 'missing' AND " SQL_WITHIN("path", "?1") " ORDER BY id * 40503 % 65536 LIMIT ?2",
+        ARGS(TEXT(folder), INTEGER(limit)), error);
     while (rows_next(&rows)) {
-        const struct placed_file file = {rows_integer(&rows, 0), rows_text(&rows, 1), rows_integer(&rows, 2)};
+        size_t hash_size;
+        const uint8_t *hash = rows_blob(&rows, 4, &hash_size);
+        const struct placed_file file = {rows_integer(&rows, 0), rows_text(&rows, 1), rows_integer(&rows, 2),
+                                         rows_integer(&rows, 3), hash_size == CODEC_HASH_SIZE ? hash : NULL};
         rows.status = visit(context, &file, error);
     }
     return rows_finish(&rows);

@@ -40,12 +40,14 @@ struct placed_file {
     int64_t id;
     const char *path;
     int64_t bytes;
+    int64_t modified;
+    const uint8_t *hash; /* its image's; NULL if that is damaged */
 };
 
 typedef stipple_status placed_file_visitor(void *context, const struct placed_file *file,
                                            stipple_error *error);
 
-/* Visits up to `limit` files under a folder, or all if it is negative, leaving out the missing ones. */
+/* Visits `limit` files from all over a folder, or all if it is negative, leaving out the missing ones. */
 stipple_status store_visit_files_under(struct store *store, const char *folder, int64_t limit,
                                        placed_file_visitor *visit, void *context, stipple_error *error);
 

@@ -85,6 +85,32 @@ class Rescans(Library):
         self.assertEqual(self.ids(), ids)
         self.assertEqual(self.labels_of("mounted/cats/tom.jpg"), ["cats", "mine"])
 
+    def test_a_root_is_followed_when_copying_changed_its_times(self):
+        shutil.copytree(self.disk, self.folder / "mounted", copy_function=shutil.copy)
+        shutil.rmtree(self.disk)
+        self.index("mounted")
+        self.assertEqual(self.states(), {"present": 3})
+        self.assertEqual(self.labels_of("mounted/cats/tom.jpg"), ["cats", "mine"])
+
+    def test_other_pictures_of_the_same_names_and_sizes_are_not_a_remount(self):
+        for card in ("first", "second"):
+            path = self.photo(f"{card}/1.jpg")
+            path.write_bytes(path.read_bytes().ljust(50_000, b"\0"))
+        self.index("first")
+        shutil.rmtree(self.folder / "first")
+        self.assertEqual(self.index("second"), {"added": 1})
+        self.assertEqual(self.index(), {"unchanged": 4, "offline": 1})
+
+    def test_a_copy_of_the_first_part_of_a_root_is_not_a_remount(self):
+        for year in ("2020", "2021"):
+            (self.folder / "all" / year).mkdir(parents=True)
+            for number in range(70):
+                shutil.copy(self.rex, self.folder / f"all/{year}/{number}.jpg")
+        self.index("all")
+        shutil.copytree(self.folder / "all/2020", self.folder / "laptop/2020")
+        (self.folder / "all").rename(self.folder / "away")
+        self.assertEqual(self.index("laptop", "all"), {"added": 70, "offline": 140})
+
     def test_relocate(self):
         ids = self.ids()
         shutil.copytree(self.disk, self.folder / "new")

@@ -53,7 +53,7 @@ static stipple_status add_root(struct scan *scan, const char *given, const struc
     if (cause && !is_known)
         return FAIL(error, STIPPLE_NOT_FOUND, "%s: %s", given, strerror(cause));
     if (!cause && !is_known && S_ISDIR(status.st_mode))
-        TRY(scan_follow_remount(scan, root->path, error));
+        TRY(remounts_follow(&scan->remounts, scan->store, &scan->rules, root->path, &scan->counts.moved, error));
     TRY(text_list_add(&scan->scopes, root->path, strlen(root->path), error));
     return store_put_root(scan->store, root, error);
 }
@@ -77,6 +77,7 @@ static stipple_status add_roots(struct scan *scan, const stipple_index_options *
         free(text);
         free(absolute);
     }
+    remounts_release(&scan->remounts);
     buffer_release(&labels);
     buffer_release(&excludes);
     return status;

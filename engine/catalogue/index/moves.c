@@ -1,15 +1,10 @@
 /* Following files and folders to their new places. */
-#include "base/path.h"
 #include "catalogue/index/disk.h"
 #include "catalogue/index/scan.h"
 #include "store/selection.h"
 
 #include <stdlib.h>
 #include <string.h>
-
-enum {
-    REMOUNT_SAMPLE = 64
-};
 
 struct departures {
     const struct rules *rules;
@@ -45,46 +40,6 @@ stipple_status scan_settle_moves(struct scan *scan, stipple_error *error)
         status = store_end(scan->store, complete_moves(scan, &departures.files, error), error);
     id_list_release(&departures.files);
     return status;
-}
-
-struct likeness {
-    size_t old_size; /* of the old folder's path */
-    const char *new_folder;
-    size_t tried;
-    size_t found;
-};
-
-static stipple_status look_in_new_folder(void *context, const struct placed_file *file, stipple_error *error)
-{
-    struct likeness *likeness = context;
-    if (file->path[likeness->old_size] != '/')
-        return STIPPLE_OK;
-    char *path = path_join(likeness->new_folder, file->path + likeness->old_size + 1);
-    if (!path)
-        return FAIL_NO_MEMORY(error);
-    struct stat status;
-    likeness->tried++;
-    likeness->found += disk_stat(path, &status) == 0 && status.st_size == file->bytes;
-    free(path);
-    return STIPPLE_OK;
-}
-
-stipple_status scan_follow_remount(struct scan *scan, const char *folder, stipple_error *error)
-{
-    for (size_t i = 0; i < scan->rules.count; i++) {
-        const char *root = scan->rules.roots[i].path;
-        if (disk_state(&scan->rules, root, true) != STIPPLE_OFFLINE)
-            continue;
-        struct likeness likeness = {.old_size = strlen(root), .new_folder = folder};
-        TRY(store_visit_files_under(scan->store, root, REMOUNT_SAMPLE, look_in_new_folder, &likeness, error));
-        if (likeness.found > 0 && 4 * likeness.found >= 3 * likeness.tried) {
-            uint64_t files = 0;
-            TRY(store_relocate(scan->store, root, folder, &files, error));
-            scan->counts.moved += files;
-            break;
-        }
-    }
-    return STIPPLE_OK;
 }
 
 static stipple_status set_state_from_disk(void *context, const struct placed_file *file, stipple_error *error)

@@ -8,7 +8,7 @@
 
 #include "base/ids.h"
 #include "catalogue/describer.h"
-#include "catalogue/index/rules.h"
+#include "catalogue/index/remounts.h"
 #include "store/scan.h"
 
 #include <sys/stat.h>
@@ -18,6 +18,7 @@ struct scan {
     struct store *store;
     bool retry;
     struct rules rules;
+    struct remounts remounts; /* borrows from the rules */
     stipple_describer *describer;
     struct stat own_file;          /* the catalogue's; closing it after a read would drop its locks */
     struct text_list scopes;       /* what to visit; none lies under another */
@@ -35,8 +36,5 @@ stipple_status scan_survey_unseen(struct scan *scan, const char *scope, stipple_
 
 stipple_status scan_do_chores(struct scan *scan, stipple_error *error);
 stipple_status scan_settle_moves(struct scan *scan, stipple_error *error);
-
-/* If a folder that is new to the catalogue holds the files of a root that is offline, relocates that root. */
-stipple_status scan_follow_remount(struct scan *scan, const char *folder, stipple_error *error);
 
 #endif
