@@ -13,15 +13,18 @@
 #define LAND(table) \
     "UPDATE OR REPLACE " table " SET path = " LANDED("path") ", folder_id = (SELECT new.id FROM folders AS old" \
     " JOIN folders AS new ON new.path = " LANDED("old.path") " WHERE old.id = folder_id) WHERE " IS_LIFTED("path")
+#define NEAREST(option) "(SELECT " option " FROM left_behind WHERE " option " NOT NULL ORDER BY length(path) DESC)"
 
 /* Numbers :old and :new alike in every step, whichever of them it uses. */
 #define STEP(sql) "WITH folders_given AS (SELECT :old, :new) " sql
 
 static const char *const steps[] = {
-    /* A folder that leaves its root takes the root's options along. */
-    STEP("INSERT OR IGNORE INTO roots SELECT :old, 1, labels, label_from_folder, label_pattern, excludes FROM roots"
-         " WHERE " SQL_WITHIN(":old", "path") " AND NOT " SQL_WITHIN(":new", "path")
-         " ORDER BY length(path) DESC LIMIT 1"),
+    /* A folder takes along its own options, and those of the roots that it leaves. */
+    STEP(", left_behind AS (SELECT * FROM roots WHERE " SQL_WITHIN(":old", "path")
+         " AND NOT " SQL_WITHIN(":new", "path") ")"
+         " INSERT OR REPLACE INTO roots SELECT :old, 1, group_concat(labels, char(10)),"
+         " " NEAREST("label_from_folder") ", " NEAREST("label_pattern") ", group_concat(excludes, char(10))"
+         " FROM left_behind GROUP BY 1"),
     /* The folder's own name may be a label. */
     STEP("UPDATE files SET rules_stamp = NULL WHERE folder_id = (SELECT id FROM folders WHERE path = :old)"),
     STEP("DELETE FROM skipped_files WHERE path = :old"),

@@ -139,6 +139,22 @@ class Rescans(Library):
         self.assertEqual(self.index(), {"unchanged": 3})
         self.assertEqual(self.labels_of("hounds/rex.jpg"), ["hounds"])
 
+    def test_a_relocated_root_keeps_the_options_that_it_inherited(self):
+        self.index("disk", "--label", "pet")
+        self.index("disk/dogs", "--label", "barks")
+        (self.disk / "dogs").rename(self.folder / "hounds")
+        self.stipple("relocate", "disk/dogs", "hounds")
+        self.photo("hounds/new.jpg")
+        self.index()
+        for name in ("hounds/rex.jpg", "hounds/new.jpg"):
+            self.assertEqual(self.labels_of(name), ["barks", "hounds", "pet"])
+
+    def test_relocating_a_folder_that_left_a_link_behind(self):
+        self.disk.rename(self.folder / "new")
+        self.disk.symlink_to("new")
+        self.assertEqual(self.json("relocate", f"{self.disk}/", "new"), [{"relocated": 3}])
+        self.assertEqual(self.index("disk"), {"unchanged": 3})
+
     def test_a_persons_label_follows_a_move_and_a_folders_label_changes(self):
         self.tom.rename(self.disk / "dogs/thomas.jpg")
         self.assertEqual(self.index(), {"moved": 1, "unchanged": 2})
