@@ -75,8 +75,10 @@ CREATE INDEX absent_files ON files (path, state) WHERE state <> 'present';
 
 -- Files lately found to hold an image that was already known. A scan ends by asking whether they moved.
 CREATE TABLE arrivals (
-    file_id INTEGER PRIMARY KEY REFERENCES files
+    file_id INTEGER PRIMARY KEY REFERENCES files,
+    image_id INTEGER NOT NULL
 );
+CREATE INDEX arrivals_by_image ON arrivals (image_id);
 
 -- Files that gave no image, remembered so that a rescan need not open them.
 CREATE TABLE skipped_files (

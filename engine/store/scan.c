@@ -119,7 +119,7 @@ stipple_status scan_take_chores(struct store *store, uint64_t *taken, chore_visi
 
 stipple_status scan_note_arrival(struct store *store, int64_t file_id, stipple_error *error)
 {
-    return store_run(store, "INSERT OR IGNORE INTO arrivals VALUES (?)", ARGS(INTEGER(file_id)), error);
+    return store_run(store, "INSERT OR REPLACE INTO arrivals SELECT id, image_id FROM files WHERE id = ?", ARGS(INTEGER(file_id)), error);
 }
 
 stipple_status scan_visit_departures(struct store *store, departure_visitor *visit, void *context,
@@ -127,10 +127,10 @@ stipple_status scan_visit_departures(struct store *store, departure_visitor *vis
 {
     struct rows rows = store_select(
         store,
-        "WITH arrived AS (SELECT image_id, inode, modified FROM arrivals CROSS JOIN files ON id = file_id)"
+        "WITH arrived AS (SELECT f.image_id, inode, modified FROM arrivals CROSS JOIN files AS f ON id = file_id)"
         " SELECT id, path, (image_id, inode, modified) IN arrived FROM files"
         " WHERE image_id IN (SELECT image_id FROM arrived) AND path LIKE '/%'"
-        " AND (id NOT IN arrivals OR state <> 'present')",
+        " AND (id NOT IN (SELECT file_id FROM arrivals) OR state <> 'present')",
         NO_ARGS, error);
     while (rows_next(&rows)) {
         const struct departure departure = {rows_integer(&rows, 0), rows_text(&rows, 1),
@@ -143,10 +143,10 @@ stipple_status scan_visit_departures(struct store *store, departure_visitor *vis
 stipple_status scan_complete_move(struct store *store, int64_t file_id, int64_t *arrival_id,
                                   stipple_error *error)
 {
-    /* Newest first, which is where the arrivals are among an image's files. */
     TRY(store_integer(store,
-                      "SELECT id FROM files WHERE image_id = (SELECT image_id FROM files WHERE id = ?1)"
-                      " AND id <> ?1 AND state = 'present' AND +id IN arrivals ORDER BY id DESC",
+                      "SELECT id FROM arrivals AS a CROSS JOIN files AS f ON id = file_id"
+                      " WHERE a.image_id = (SELECT image_id FROM files WHERE id = ?1)"
+                      " AND f.image_id = a.image_id AND id <> ?1 AND state = 'present' ORDER BY file_id DESC",
                       ARGS(INTEGER(file_id)), arrival_id, error));
     if (*arrival_id == 0)
         return STIPPLE_OK;
