@@ -38,7 +38,7 @@ CREATE TABLE vectors (
 -- roots above.
 CREATE TABLE roots (
     path TEXT PRIMARY KEY,
-    is_named INTEGER NOT NULL, -- 0 for a mount point that a scan came upon
+    is_named INTEGER NOT NULL, -- 0 for a mount point that a scan came upon; -1 for a path to pass over
     labels TEXT, -- one a line
     label_from_folder INTEGER, -- 1 or 0
     label_pattern TEXT,

@@ -246,7 +246,8 @@ static stipple_status merge_dependant(struct merging *merging, struct transfer_r
 
 /* Tables without ids. Where both catalogues have a row, the target's stands. */
 static const struct transfer independents[] = {
-    {"SELECT path, is_named, labels, label_from_folder, label_pattern, excludes FROM roots",
+    {"SELECT path, is_named, labels, label_from_folder, label_pattern, excludes FROM roots"
+     " WHERE is_named >= 0",
      "INSERT INTO roots (path, is_named, labels, label_from_folder, label_pattern, excludes) VALUES (?1, ?2, "
      "?3, ?4, ?5, ?6)"
      " ON CONFLICT DO UPDATE SET is_named = max(is_named, ?2), labels = coalesce(labels, ?3),"

@@ -91,3 +91,12 @@ class Upkeep(test_rescan.Library):
         self.assertEqual(self.index(), {"unchanged": 3})
         self.assertEqual(self.labels(), self.first_labels)
         self.assertTrue((self.folder / "downloads/tom.jpg").exists())
+
+    def test_part_of_a_root_stays_forgotten_until_it_is_named(self):
+        self.stipple("prune", "--forget", "--labelled", "--yes", "disk/dogs", self.tom)
+        self.assertEqual(self.index(), {"excluded": 2})
+        self.assertEqual(self.json("status")[0]["roots"], [{"path": str(self.disk), "count": 0}])
+        self.assertEqual(self.index(self.rex), {"added": 1})
+        self.assertEqual(self.index(), {"unchanged": 1, "excluded": 2})
+        self.assertEqual(self.index("disk/dogs", self.tom), {"added": 2, "unchanged": 1})
+        self.assertEqual(self.index(), {"unchanged": 3})

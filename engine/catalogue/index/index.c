@@ -67,12 +67,12 @@ static stipple_status add_roots(struct scan *scan, const stipple_index_options *
     for (size_t i = 0; status == STIPPLE_OK && i < options->path_count; i++) {
         char *absolute = path_absolute(options->paths[i]);
         char *text = absolute ? text_from_path(absolute) : NULL;
-        const struct root_row root = {text,
-                                      true,
-                                      (const char *)labels.bytes,
-                                      options->label_from_folder,
-                                      options->label_pattern,
-                                      (const char *)excludes.bytes};
+        const struct root_row root = {.path = text,
+                                      .is_named = true,
+                                      .labels = (const char *)labels.bytes,
+                                      .label_from_folder = options->label_from_folder,
+                                      .label_pattern = options->label_pattern,
+                                      .excludes = (const char *)excludes.bytes};
         status = text ? add_root(scan, options->paths[i], &root, error) : FAIL_NO_MEMORY(error);
         free(text);
         free(absolute);

@@ -11,6 +11,7 @@ struct root {
     char *path;
     const struct root *parent; /* the nearest root above, or NULL */
     bool is_named;
+    bool is_forgotten;
     bool is_wanted; /* by this scan */
     bool is_visited;
     struct text_list labels; /* these add to the parent's */

@@ -118,7 +118,8 @@ static stipple_status compare_entry(const struct comparison *comparison, size_t 
     const struct chore forget = {.kind = CHORE_FORGET, .path = path};
     const bool is_folder = entry->kind == ENTRY_FOLDER || entry->kind == ENTRY_FOLDER_LINK;
     struct root *own_root = rules_find(&scan->rules, path, strlen(path));
-    if (!(own_root && own_root->is_named) && rules_exclude(comparison->root, path, is_folder)) {
+    if ((own_root && own_root->is_forgotten) ||
+        (!(own_root && own_root->is_named) && rules_exclude(comparison->root, path, is_folder))) {
         scan->counts.excluded++;
         return memory->was_skipped ? scan_add_chore(scan->store, &forget, error) : STIPPLE_OK;
     }
