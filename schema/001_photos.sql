@@ -179,7 +179,9 @@ END;
 CREATE TRIGGER photo_labels_delete INSTEAD OF DELETE ON photo_labels BEGIN
     DELETE FROM image_labels WHERE image_id = old.image_id AND label = old.label AND source = old.source;
     DELETE FROM file_labels WHERE file_id = old.file_id AND label = old.label AND source = old.source;
-    INSERT OR IGNORE INTO removed_labels VALUES (old.image_id, old.label);
+    -- While another source still gives the label, the next scan must not drop it.
+    INSERT OR IGNORE INTO removed_labels SELECT old.image_id, old.label
+    WHERE NOT EXISTS (SELECT 1 FROM file_labels WHERE file_id = old.file_id AND label = old.label);
 END;
 
 CREATE VIEW descriptors AS

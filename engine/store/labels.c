@@ -61,6 +61,12 @@ stipple_status store_copy_labels(struct store *store, int64_t from_image, int64_
                                  stipple_error *error)
 {
     const struct arguments ids = ARGS(INTEGER(from_image), INTEGER(to_image));
+    /* A restored original has the labels that it had before its edit. No other file's are touched. */
+    TRY(store_run(store,
+                  "DELETE FROM image_labels WHERE image_id = ?2"
+                  " AND label IN (SELECT label FROM removed_labels WHERE image_id = ?1)"
+                  " AND NOT EXISTS (SELECT 1 FROM files WHERE image_id = ?2 LIMIT 1 OFFSET 1)",
+                  ids, error));
     TRY(store_run(
         store,
         "INSERT OR IGNORE INTO image_labels SELECT ?2, label, source FROM image_labels WHERE image_id = ?1",

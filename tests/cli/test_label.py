@@ -70,6 +70,15 @@ class Labels(test_rescan.Library):
         self.rescan_afresh()
         self.assertEqual(self.counts(), {"cats": 1, "dogs": 1, "mine": 1, "wolves": 1})
 
+    def test_deleting_the_labels_of_one_source_leaves_the_others(self):
+        self.stipple("label", "add", "cats", self.tom)
+        self.sql("DELETE FROM photo_labels WHERE source = 'user'")
+        self.rescan_afresh()
+        self.assertEqual(self.counts(), {"cats": 1, "dogs": 2})
+
+    def test_a_condition_on_label_is_told_how_to_put_it(self):
+        self.assertIn("FROM photo_labels", self.fails("label", "list", "--where", "label = 'cats'"))
+
     def test_insert_and_delete_on_the_view(self):
         self.sql("INSERT INTO photo_labels (path, label) VALUES (?, 'by path')", str(self.rex))
         self.sql("INSERT INTO photo_labels (image_id, label) SELECT image_id, 'by id' FROM photos")

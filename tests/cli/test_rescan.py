@@ -200,6 +200,15 @@ class Rescans(Library):
         self.assertEqual(self.index(), {"changed": 1, "unchanged": 2})
         self.assertEqual(self.labels_of("disk/cats/tom.jpg"), ["mine"])
 
+    def test_undoing_an_edit_does_not_bring_a_removed_label_back(self):
+        original = self.tom.read_bytes()
+        self.photo("disk/cats/tom.jpg", quality=95)
+        self.index()
+        self.assertEqual(self.json("label", "remove", "mine", self.tom), [{"changed": 1}])
+        self.tom.write_bytes(original)
+        self.index()
+        self.assertEqual(self.labels_of("disk/cats/tom.jpg"), ["cats"])
+
     def test_a_file_that_is_ruined_and_restored_keeps_its_labels(self):
         original = self.tom.read_bytes()
         self.tom.write_bytes(original[:900])
