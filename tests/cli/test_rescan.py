@@ -58,6 +58,8 @@ class Rescans(Library):
         scramble_unnoticed(self.tom)
         self.disk.rename(self.folder / "away")
         self.assertEqual(self.index(), {"offline": 3})
+        nearest = self.json("similar", "away/dogs/rex.jpg")[0]["matches"][0]
+        self.assertEqual((nearest["path"], nearest["state"]), (str(self.rex), "offline"))
         self.disk.mkdir()
         self.assertEqual(self.index("disk"), {"offline": 3})
         self.assertEqual(self.json("prune", "--yes")[0]["photos"], 0)
@@ -166,6 +168,31 @@ class Rescans(Library):
         self.index()
         self.assertEqual(self.index("tom.jpg"), {"moved": 1})
         self.assertEqual(self.labels_of("tom.jpg"), ["mine"])
+
+    def test_labels_follow_a_copy_whose_original_is_then_deleted(self):
+        shutil.copy(self.tom, self.disk / "dogs/copy.jpg")
+        self.assertEqual(self.index(), {"added": 1, "unchanged": 3})
+        self.tom.unlink()
+        self.index()
+        self.stipple("prune", "--yes")
+        self.assertEqual(self.states(), {"present": 3})
+        self.assertEqual(self.labels_of("disk/dogs/copy.jpg"), ["dogs", "mine"])
+
+    def test_many_copies_move_at_once(self):
+        for number in range(20):
+            shutil.copy(self.rex, self.disk / f"dogs/{number}.jpg")
+        self.index()
+        (self.disk / "dogs").rename(self.disk / "hounds")
+        for number in range(5):
+            (self.disk / f"hounds/{number}.jpg").unlink()
+        self.assertEqual(self.index(), {"moved": 17, "unchanged": 1, "missing": 5})
+
+    def test_a_change_of_only_the_size_or_only_the_time_is_noticed(self):
+        before = self.tom.stat()
+        os.utime(self.rex, ns=(0, self.rex.stat().st_mtime_ns - 1000))
+        self.tom.write_bytes(self.tom.read_bytes() + b"\0")
+        os.utime(self.tom, ns=(0, before.st_mtime_ns))
+        self.assertEqual(self.index(), {"changed": 2, "unchanged": 1})
 
     def test_a_copy_of_an_offline_file_is_not_a_move(self):
         (self.folder / "laptop").mkdir()
