@@ -14,8 +14,9 @@ stipple_status store_visit_roots(struct store *store, root_visitor *visit, void 
         const stipple_switch from_folder = rows_is_null(&rows, 3)   ? STIPPLE_AS_BEFORE
                                            : rows_integer(&rows, 3) ? STIPPLE_ON
                                                                     : STIPPLE_OFF;
-        const struct root_row root = {rows_text(&rows, 0), rows_integer(&rows, 1) > 0, rows_text(&rows, 2),
-                                      from_folder,         rows_text(&rows, 4),         rows_text(&rows, 5), rows_integer(&rows, 1) < 0};
+        const struct root_row root = {
+            rows_text(&rows, 0), rows_integer(&rows, 1) > 0, rows_text(&rows, 2),       from_folder,
+            rows_text(&rows, 4), rows_text(&rows, 5),        rows_integer(&rows, 1) < 0};
         rows.status = visit(context, &root, error);
     }
     return rows_finish(&rows);

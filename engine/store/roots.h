@@ -14,7 +14,7 @@ struct root_row {
     stipple_switch label_from_folder;
     const char *label_pattern;
     const char *excludes; /* one a line */
-    bool is_forgotten; /* scans pass it over until it is named again; only ever read */
+    bool is_forgotten;    /* scans pass it over until it is named again; only ever read */
 };
 
 /* Ends an INSERT into `roots`: options that the new row leaves NULL stay as they were. */

@@ -119,19 +119,20 @@ stipple_status scan_take_chores(struct store *store, uint64_t *taken, chore_visi
 
 stipple_status scan_note_arrival(struct store *store, int64_t file_id, stipple_error *error)
 {
-    return store_run(store, "INSERT OR REPLACE INTO arrivals SELECT id, image_id FROM files WHERE id = ?", ARGS(INTEGER(file_id)), error);
+    return store_run(store, "INSERT OR REPLACE INTO arrivals SELECT id, image_id FROM files WHERE id = ?",
+                     ARGS(INTEGER(file_id)), error);
 }
 
 stipple_status scan_visit_departures(struct store *store, departure_visitor *visit, void *context,
                                      stipple_error *error)
 {
-    struct rows rows = store_select(
-        store,
-        "WITH arrived AS (SELECT f.image_id, inode, modified FROM arrivals CROSS JOIN files AS f ON id = file_id)"
-        " SELECT id, path, (image_id, inode, modified) IN arrived FROM files"
-        " WHERE image_id IN (SELECT image_id FROM arrived) AND path LIKE '/%'"
-        " AND (id NOT IN (SELECT file_id FROM arrivals) OR state <> 'present')",
-        NO_ARGS, error);
+    struct rows rows = store_select(store,
+                                    "WITH arrived AS (SELECT f.image_id, inode, modified FROM arrivals CROSS "
+                                    "JOIN files AS f ON id = file_id)"
+                                    " SELECT id, path, (image_id, inode, modified) IN arrived FROM files"
+                                    " WHERE image_id IN (SELECT image_id FROM arrived) AND path LIKE '/%'"
+                                    " AND (id NOT IN (SELECT file_id FROM arrivals) OR state <> 'present')",
+                                    NO_ARGS, error);
     while (rows_next(&rows)) {
         const struct departure departure = {rows_integer(&rows, 0), rows_text(&rows, 1),
                                             rows_integer(&rows, 2) != 0};

@@ -40,7 +40,8 @@ static stipple_status check_condition(struct store *store, const char *sql, stip
     const int result = sqlite3_prepare_v2(store->connection, sql, -1, &statement, &rest);
     stipple_status status = STIPPLE_OK;
     if (result == SQLITE_ERROR && strcmp(sqlite3_errmsg(store->connection), "no such column: label") == 0)
-        status = FAIL(error, STIPPLE_INVALID, "`photos` has no such column: label; write image_id IN "
+        status = FAIL(error, STIPPLE_INVALID,
+                      "`photos` has no such column: label; write image_id IN "
                       "(SELECT image_id FROM photo_labels WHERE label = 'mug')");
     else if (result == SQLITE_ERROR)
         status = FAIL(error, STIPPLE_INVALID, "the SQL condition on `photos` is wrong: %s",

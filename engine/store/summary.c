@@ -33,10 +33,9 @@ stipple_status store_tally(struct store *store, stipple_topic topic, stipple_tal
 {
     static const char *const queries[] = {
         [STIPPLE_ROOTS] = "SELECT path, '', (SELECT count(*) FROM files WHERE " SQL_WITHIN(
-            "path",
-            "root.path") ")"
-                         " FROM roots AS root WHERE is_named >= 0"
- " AND path NOT IN (SELECT path FROM files) ORDER BY path",
+            "path", "root.path") ")"
+                                 " FROM roots AS root WHERE is_named >= 0"
+                                 " AND path NOT IN (SELECT path FROM files) ORDER BY path",
         [STIPPLE_FOLDERS] =
             "SELECT folders.path, '', count(*) FROM folders JOIN files ON folder_id = folders.id"
             " WHERE folders.path <> '' GROUP BY 1 ORDER BY 1",

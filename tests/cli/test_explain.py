@@ -52,6 +52,9 @@ class Explain(Case):
     def test_mistakes_are_named(self):
         photo = self.photo("a.jpg")
         self.assertIn("one image", self.fails("describe", photo, photo, "--explain", "out.png", status=2))
-        self.assertIn("no/out.png: cannot be written: No such file", self.fails("describe", photo, "--explain", "no/out.png"))
+        self.assertIn(
+            "no/out.png: cannot be written: No such file",
+            self.fails("describe", photo, "--explain", "no/out.png"),
+        )
         self.assertIn("gone.jpg", self.fails("describe", "gone.jpg", "--explain", "out.png"))
         self.assertFalse((self.folder / "out.png").exists())

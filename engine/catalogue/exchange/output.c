@@ -28,8 +28,10 @@ static stipple_status check_contents(const stipple_output *output, const struct 
     const char *format;
     int64_t image_id;
     if (codec_identify(head->bytes, head->size, &format, NULL) != STIPPLE_NOT_IMAGE ||
-        (output->catalogue && stipple_photos_find(output->catalogue, output->target, &image_id, NULL) == STIPPLE_OK))
-        return FAIL(error, STIPPLE_INVALID, "this is a photo, and those are never overwritten; choose another name");
+        (output->catalogue &&
+         stipple_photos_find(output->catalogue, output->target, &image_id, NULL) == STIPPLE_OK))
+        return FAIL(error, STIPPLE_INVALID,
+                    "this is a photo, and those are never overwritten; choose another name");
     if (output->replace != STIPPLE_REPLACE_DATABASE && head->size >= sizeof sqlite_mark &&
         memcmp(head->bytes, sqlite_mark, sizeof sqlite_mark) == 0)
         return FAIL(error, STIPPLE_INVALID, "a database is there already; choose another name");
@@ -41,8 +43,8 @@ static stipple_status check_existing(const stipple_output *output, const struct 
 {
     /* This comes first, since closing a descriptor of the catalogue would drop SQLite's locks. */
     struct stat own;
-    if (output->catalogue && stat(stipple_catalogue_path(output->catalogue), &own) == 0 && own.st_dev == target->st_dev &&
-        own.st_ino == target->st_ino)
+    if (output->catalogue && stat(stipple_catalogue_path(output->catalogue), &own) == 0 &&
+        own.st_dev == target->st_dev && own.st_ino == target->st_ino)
         return FAIL(error, STIPPLE_INVALID, "this is the catalogue itself");
     if (access(output->target, W_OK) != 0)
         return fail_to_write(error);

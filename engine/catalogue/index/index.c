@@ -53,7 +53,8 @@ static stipple_status add_root(struct scan *scan, const char *given, const struc
     if (cause && !is_known)
         return FAIL(error, STIPPLE_NOT_FOUND, "%s: %s", given, strerror(cause));
     if (!cause && !is_known && S_ISDIR(status.st_mode))
-        TRY(remounts_follow(&scan->remounts, scan->store, &scan->rules, root->path, &scan->counts.moved, error));
+        TRY(remounts_follow(&scan->remounts, scan->store, &scan->rules, root->path, &scan->counts.moved,
+                            error));
     TRY(text_list_add(&scan->scopes, root->path, strlen(root->path), error));
     return store_put_root(scan->store, root, error);
 }

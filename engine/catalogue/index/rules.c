@@ -25,8 +25,10 @@ static stipple_status add_root(void *context, const struct root_row *row, stippl
     if (!array_reserve(&rules->roots, &rules->capacity, rules->count + 1, sizeof *rules->roots))
         return FAIL_NO_MEMORY(error);
     struct root *root = &rules->roots[rules->count++];
-    *root = (struct root){
-        .path = strdup(row->path), .is_named = row->is_named, .is_forgotten = row->is_forgotten, .label_from_folder = row->label_from_folder};
+    *root = (struct root){.path = strdup(row->path),
+                          .is_named = row->is_named,
+                          .is_forgotten = row->is_forgotten,
+                          .label_from_folder = row->label_from_folder};
     if (!root->path || (row->label_pattern && !(root->label_pattern = strdup(row->label_pattern))))
         return FAIL_NO_MEMORY(error);
     TRY(split_lines(row->labels, &root->labels, error));
