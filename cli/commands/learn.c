@@ -179,7 +179,7 @@ static enum exit_status run(const struct invocation *call)
     interrupt_catch();
     const enum exit_status result = camera.is_stream ? learn_stream(call, catalogue, &camera, options)
                                                      : learn_files(call, catalogue, first, options);
-    stipple_catalogue_close(catalogue);
+    close_catalogue(catalogue, result == EXIT_DONE);
     return result;
 }
 

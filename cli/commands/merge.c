@@ -60,6 +60,6 @@ const struct command merge_command = {
     .details = "Images are matched by content, and keep their labels. The catalogue is made if\n"
                "there is none, and each DB is only read. A merge applies whole or not at all,\n"
                "and is safe to repeat.",
-    .example = "stipple --db all.db merge shards/*.db",
+    .example = "stipple merge shards/*.db --db all.db",
     .run = run,
 };

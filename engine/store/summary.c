@@ -28,14 +28,15 @@ stipple_status store_summarise(struct store *store, stipple_summary *summary, st
     return STIPPLE_OK;
 }
 
+#define UNDER_THE_ROOT SQL_WITHIN("path", "root.path")
+
 stipple_status store_tally(struct store *store, stipple_topic topic, stipple_tally_visitor *visit,
                            void *context, stipple_error *error)
 {
     static const char *const queries[] = {
-        [STIPPLE_ROOTS] = "SELECT path, '', (SELECT count(*) FROM files WHERE " SQL_WITHIN(
-            "path", "root.path") ")"
-                                 " FROM roots AS root WHERE is_named >= 0"
-                                 " AND path NOT IN (SELECT path FROM files) ORDER BY path",
+        [STIPPLE_ROOTS] = "SELECT path, '', (SELECT count(*) FROM files WHERE " UNDER_THE_ROOT ")"
+                          " FROM roots AS root WHERE is_named >= 0"
+                          " AND EXISTS (SELECT 1 FROM folders WHERE " UNDER_THE_ROOT ") ORDER BY path",
         [STIPPLE_FOLDERS] =
             "SELECT folders.path, '', count(*) FROM folders JOIN files ON folder_id = folders.id"
             " WHERE folders.path <> '' GROUP BY 1 ORDER BY 1",

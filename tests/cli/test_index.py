@@ -174,6 +174,7 @@ class Adding(Case):
         self.assertIn("pattern", self.fails("index", "a", "--label-pattern", "(", status=2))
         self.assertIn("blank", self.fails("index", "a", "--label", " ", status=2))
         self.assertIn("typo", self.fails("index", "a", "--descriptor", "typo"))
+        self.assertIn("no JPEG frame", self.fails("learn", "mug", "-", stdin=b"text"))
         self.assertIn("no such catalogue", self.fails("index"))
         self.assertFalse(self.db.exists())
 

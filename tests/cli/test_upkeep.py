@@ -32,6 +32,20 @@ class Upkeep(test_rescan.Library):
             self.sql(damage)
             self.assertIn(words, self.stipple("check", status=1).stdout.decode())
 
+    def test_deleted_descriptors_are_made_again_as_check_advises(self):
+        self.sql("DELETE FROM descriptors WHERE image_id = 2 AND kind = 'sdpf2'")
+        self.assertIn(b"index --descriptor sdpf2", self.stipple("check", status=1).stdout)
+        self.index("--descriptor", "sdpf2")
+        self.stipple("check")
+
+    def test_status_lists_only_folders_as_folders(self):
+        (self.folder / "notes.txt").write_text("no picture")
+        self.index("notes.txt", self.photo("single.jpg"))
+        (self.folder / "single.jpg").unlink()
+        self.index()
+        self.stipple("prune", "--yes")
+        self.assertEqual(self.json("status")[0]["roots"], [{"path": str(self.disk), "count": 3}])
+
     def test_a_damaged_file_is_named_with_the_remedy(self):
         whole = self.db.read_bytes()
         self.db.write_bytes(whole[: len(whole) // 2])
@@ -95,7 +109,6 @@ class Upkeep(test_rescan.Library):
     def test_part_of_a_root_stays_forgotten_until_it_is_named(self):
         self.stipple("prune", "--forget", "--labelled", "--yes", "disk/dogs", self.tom)
         self.assertEqual(self.index(), {"excluded": 2})
-        self.assertEqual(self.json("status")[0]["roots"], [{"path": str(self.disk), "count": 0}])
         self.assertEqual(self.index(self.rex), {"added": 1})
         self.assertEqual(self.index(), {"unchanged": 1, "excluded": 2})
         self.assertEqual(self.index("disk/dogs", self.tom), {"added": 2, "unchanged": 1})
