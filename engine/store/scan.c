@@ -56,17 +56,30 @@ stipple_status scan_visit_path(struct store *store, const char *path, known_file
                        context);
 }
 
+static stipple_status list_paths(struct rows rows, struct text_list *paths)
+{
+    while (rows_next(&rows)) {
+        const char *path = rows_text(&rows, 0);
+        rows.status = text_list_add(paths, path, strlen(path), rows.error);
+    }
+    return rows_finish(&rows);
+}
+
 stipple_status scan_list_unseen_folders(struct store *store, const char *scope, struct text_list *folders,
                                         stipple_error *error)
 {
-    struct rows rows = store_select(
-        store, "SELECT path FROM folders WHERE id NOT IN temp.seen_folders AND " SQL_WITHIN("path", "?1"),
-        ARGS(TEXT(scope)), error);
-    while (rows_next(&rows)) {
-        const char *path = rows_text(&rows, 0);
-        rows.status = text_list_add(folders, path, strlen(path), error);
-    }
-    return rows_finish(&rows);
+    static const char sql[] =
+        "SELECT path FROM folders WHERE id NOT IN temp.seen_folders AND " SQL_WITHIN("path", "?1");
+    return list_paths(store_select(store, sql, ARGS(TEXT(scope)), error), folders);
+}
+
+stipple_status scan_list_files_of_stem(struct store *store, const char *stem, struct text_list *paths,
+                                       stipple_error *error)
+{
+    static const char sql[] =
+        "SELECT path FROM files WHERE path = ?1 OR (path > ?1 || '.' AND path < ?1 || '/'"
+        " AND substr(path, length(?1) + 2) NOT GLOB '*[./]*')";
+    return list_paths(store_select(store, sql, ARGS(TEXT(stem)), error), paths);
 }
 
 stipple_status scan_add_chore(struct store *store, const struct chore *chore, stipple_error *error)

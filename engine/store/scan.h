@@ -33,6 +33,10 @@ stipple_status scan_visit_path(struct store *store, const char *path, known_file
 stipple_status scan_list_unseen_folders(struct store *store, const char *scope, struct text_list *folders,
                                         stipple_error *error);
 
+/* Adds the files whose paths are `stem`, with or without an extension. */
+stipple_status scan_list_files_of_stem(struct store *store, const char *stem, struct text_list *paths,
+                                       stipple_error *error);
+
 enum chore_kind {
     CHORE_READ,    /* a new or changed file */
     CHORE_REFRESH, /* an unchanged file whose state, options or sidecars changed */

@@ -260,6 +260,15 @@ class Rescans(Library):
         self.assertEqual(self.index(), {"unchanged": 3})
         self.assertEqual(self.labels_of("disk/dogs/rex.jpg"), ["dogs", "park"])
 
+    def test_a_list_of_changed_files_may_name_only_sidecars(self):
+        for name, keyword in (("dogs/rex.jpg.xmp", "park"), ("cats/tom.xmp", "sofa"), ("nobody.xmp", "x")):
+            (self.disk / name).write_text(sidecar(keyword))
+        self.assertEqual(self.index("disk/nobody.xmp"), {})
+        changed = b"disk/dogs/rex.jpg.xmp\ndisk/cats/tom.xmp\n"
+        self.assertEqual(self.index("-", stdin=changed), {"unchanged": 2})
+        self.assertEqual(self.labels_of("disk/dogs/rex.jpg"), ["dogs", "park"])
+        self.assertEqual(self.labels_of("disk/cats/tom.jpg"), ["cats", "mine", "sofa"])
+
     def test_the_files_of_an_unreadable_folder_are_not_missing(self):
         (self.disk / "dogs").chmod(0)
         self.addCleanup((self.disk / "dogs").chmod, 0o755)

@@ -1,6 +1,7 @@
 /* stipple_index: records the paths and their options, then runs the steps of a scan. */
 #include "base/path.h"
 #include "catalogue/index/disk.h"
+#include "catalogue/index/listing.h"
 #include "catalogue/index/scan.h"
 
 #include <stipple/labels.h>
@@ -43,6 +44,19 @@ static stipple_status join_lines(const char *const *items, size_t count, bool ar
     return items ? buffer_append(lines, "", 1, error) : STIPPLE_OK;
 }
 
+/* A sidecar stands for its photos, since a list of changed files names only the sidecar. */
+static stipple_status add_photos_of_sidecar(struct scan *scan, const char *sidecar, stipple_error *error)
+{
+    char *stem = strndup(sidecar, strlen(sidecar) - SIDECAR_SUFFIX_SIZE);
+    const size_t first = scan->scopes.count;
+    stipple_status status =
+        stem ? scan_list_files_of_stem(scan->store, stem, &scan->scopes, error) : FAIL_NO_MEMORY(error);
+    free(stem);
+    for (size_t i = first; status == STIPPLE_OK && i < scan->scopes.count; i++)
+        status = store_put_root(scan->store, &(struct root_row){.path = scan->scopes.items[i]}, error);
+    return status;
+}
+
 static stipple_status add_root(struct scan *scan, const char *given, const struct root_row *root,
                                stipple_error *error)
 {
@@ -52,6 +66,8 @@ static stipple_status add_root(struct scan *scan, const char *given, const struc
     TRY(store_knows_path(scan->store, root->path, &is_known, error));
     if (cause && !is_known)
         return FAIL(error, STIPPLE_NOT_FOUND, "%s: %s", given, strerror(cause));
+    if (!cause && S_ISREG(status.st_mode) && listing_is_sidecar(root->path))
+        return add_photos_of_sidecar(scan, root->path, error);
     if (!cause && !is_known && S_ISDIR(status.st_mode))
         TRY(remounts_follow(&scan->remounts, scan->store, &scan->rules, root->path, &scan->counts.moved,
                             error));
@@ -93,11 +109,10 @@ static bool is_under_wanted(const struct root *root)
 }
 
 /* Keeps the outermost of the paths given, in their order; with none, takes the outermost roots. */
-static stipple_status choose_scopes(struct scan *scan, stipple_error *error)
+static stipple_status choose_scopes(struct scan *scan, bool wants_all, stipple_error *error)
 {
     struct rules *rules = &scan->rules;
     struct text_list *scopes = &scan->scopes;
-    const bool wants_all = scopes->count == 0;
     for (size_t i = 0; wants_all && i < rules->count; i++)
         TRY(text_list_add(scopes, rules->roots[i].path, strlen(rules->roots[i].path), error));
 
@@ -126,7 +141,7 @@ static stipple_status prepare(struct scan *scan, const stipple_index_options *op
     TRY(add_roots(scan, options, error));
     rules_release(&scan->rules);
     TRY(rules_load(scan->store, &scan->rules, error));
-    return choose_scopes(scan, error);
+    return choose_scopes(scan, options->path_count == 0, error);
 }
 
 static stipple_status survey(struct scan *scan, stipple_error *error)

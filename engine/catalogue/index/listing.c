@@ -12,9 +12,7 @@
 #include <strings.h>
 #include <xxhash.h>
 
-#define SIDECAR_SUFFIX_SIZE 4
-
-static bool is_sidecar_name(const char *name)
+bool listing_is_sidecar(const char *name)
 {
     const size_t size = strlen(name);
     return size > SIDECAR_SUFFIX_SIZE && strcasecmp(name + size - SIDECAR_SUFFIX_SIZE, ".xmp") == 0;
@@ -36,7 +34,7 @@ static struct entry inspect(int folder, const char *path)
     if (S_ISDIR(status.st_mode))
         entry.kind = entry.is_link ? ENTRY_FOLDER_LINK : ENTRY_FOLDER;
     else if (S_ISREG(status.st_mode))
-        entry.kind = is_sidecar_name(path) ? ENTRY_SIDECAR : ENTRY_FILE;
+        entry.kind = listing_is_sidecar(path) ? ENTRY_SIDECAR : ENTRY_FILE;
     else
         entry.kind = ENTRY_SPECIAL;
     entry.device = status.st_dev;

@@ -33,6 +33,11 @@ struct listing {
     int cause; /* the errno that kept the folder from being listed, or 0 */
 };
 
+#define SIDECAR_SUFFIX_SIZE 4
+
+/* By its name alone. */
+bool listing_is_sidecar(const char *name);
+
 /* These fail only for lack of memory. Release the listing even then. */
 stipple_status listing_of_folder(const char *folder, struct listing *listing, stipple_error *error);
 
