@@ -40,10 +40,11 @@ stipple_status store_delete_image(struct store *store, int64_t image_id, stipple
 stipple_status store_forget_path(struct store *store, const char *path, stipple_error *error)
 {
     TRY(store_run(store, "DELETE FROM roots WHERE " SQL_WITHIN("path", "?1"), ARGS(TEXT(path)), error));
-    /* A root above would find it again. */
+    /* A root above would find it again. Trimming all but slashes takes the last name off a path. */
     TRY(store_run(store,
-                  "INSERT INTO roots (path, is_named) SELECT ?1, -1 FROM roots"
-                  " WHERE path < ?1 AND " SQL_WITHIN("?1", "path") " LIMIT 1",
+                  "WITH RECURSIVE above (path) AS (VALUES (?1), ('/')"
+                  " UNION SELECT rtrim(rtrim(path, replace(path, '/', '')), '/') FROM above)"
+                  " INSERT INTO roots (path, is_named) SELECT ?1, -1 FROM roots WHERE path IN above LIMIT 1",
                   ARGS(TEXT(path)), error));
     return store_run(store, "DELETE FROM skipped_files WHERE " SQL_WITHIN("path", "?1"), ARGS(TEXT(path)),
                      error);
