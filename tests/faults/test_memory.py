@@ -1,0 +1,95 @@
+"""An allocation that fails, wherever it is, gives a message or the right result, and loses nothing."""
+
+import os
+import random
+import resource
+import shutil
+import struct
+import unittest
+import zlib
+
+import pictures
+from harness import BUILD, ENVIRONMENT, SANITIZED, Case
+
+SAMPLES = int(os.environ.get("STIPPLE_MEMORY_SAMPLES", 25))
+LABELS = "SELECT path, label FROM photo_labels"
+
+
+@unittest.skipIf(SANITIZED, "sanitizers replace the allocator themselves")
+class ScarceMemory(Case):
+    def setUp(self):
+        super().setUp()
+        first, *_ = self.things("things", ["cog", "medal"], 3)
+        shutil.copy(first, self.folder / "things/cog/copy.jpg")
+        self.index("things", "--label-from", "folder")
+        self.stipple("label", "add", "precious", first)
+        self.stipple("train", "--source", "folder")
+        self.save("query.png", pictures.thing("cog", 9))
+        self.photo("things/cog/new.png")
+        (self.folder / "labels.csv").write_text(f"path,label\n{first},imported\n")
+        self.first_labels = set(self.sql(LABELS))
+        shutil.copy(self.db, self.folder / "before.db")
+
+    def attempt(self, words, **settings):
+        shutil.copy(self.folder / "before.db", self.db)
+        environment = ENVIRONMENT | {"LD_PRELOAD": str(BUILD / "tests/scarce_memory.so")} | settings
+        with self.start(*words, "--json", "--threads", 1, env=environment) as process:
+            return *process.communicate(), process.returncode
+
+    def survives(self, *words):
+        right, _, status = self.attempt(words, STIPPLE_COUNT_TO="count")
+        self.assertEqual(status, 0)
+        right_labels = set(self.sql(LABELS))
+        count = int((self.folder / "count").read_text())
+        for number in random.Random(8).sample(range(count), min(count, SAMPLES)):
+            with self.subTest(words=words, allocation=number):
+                output, message, status = self.attempt(words, STIPPLE_FAIL_AT=str(number))
+                self.assertIn(status, (0, 1), message)
+                self.assertLessEqual(self.first_labels, set(self.sql(LABELS)))
+                if status == 1:
+                    self.assertIn(b"memory", message)
+                elif b"could not be read" not in message:
+                    self.assertEqual((output, set(self.sql(LABELS))), (right, right_labels))
+                self.stipple("check")
+
+    def test_writing(self):
+        self.survives("index")
+        self.survives("label", "add", "x", "things/medal")
+        self.survives("import", "csv", "labels.csv")
+        # LIBSVM checks none of its own allocations, so it can only be spared a real shortage, as below.
+        self.survives("train", "--kernel", "nearest")
+
+    def limited(self, megabytes, *words):
+        limit = (megabytes << 20,) * 2
+        with self.start(*words, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_AS, limit)) as process:
+            return process.communicate()[1], process.returncode
+
+    def test_training_in_ever_less_memory(self):
+        outcomes = set()
+        for megabytes in range(40, 4, -2):
+            message, status = self.limited(megabytes, "train", "--threads", 1)
+            if self.limited(megabytes, "--version")[1] != 0:
+                break
+            self.assertTrue(status == 0 or (status == 1 and b"memory" in message), (megabytes, status, message))
+            outcomes.add(status)
+        self.assertIn(0, outcomes)
+        self.stipple("check")
+
+    def test_limits_refuse_without_the_memory_that_the_input_asks_for(self):
+        header = b"IHDR" + struct.pack(">IIBBBBB", 60000, 60000, 8, 2, 0, 0, 1)
+        chunk = struct.pack(">I", 13) + header + struct.pack(">I", zlib.crc32(header))
+        picture = (self.folder / "query.png").read_bytes()
+        (self.folder / "vast.png").write_bytes(picture[:8] + chunk + picture[33:])
+        for name, start in (("long.png", picture), ("long.csv", b"path,label\n" + b"x" * 2_000_000)):
+            (self.folder / name).write_bytes(start)
+            os.truncate(self.folder / name, 3 << 30)
+        for words in (("describe", "vast.png"), ("describe", "long.png"), ("import", "csv", "long.csv")):
+            message, status = self.limited(64, *words)
+            self.assertEqual(status, 1)
+            self.assertRegex(message.decode(), f"{words[-1]}.*limit")
+
+    def test_reading(self):
+        self.survives("similar", "query.png")
+        self.survives("classify", "query.png")
+        self.survives("dupes")
+        self.survives("sql", "SELECT * FROM stipple_nearest(stipple_describe(readfile('query.png')), 3)")
