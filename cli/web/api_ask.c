@@ -100,7 +100,8 @@ stipple_status api_classify(struct api_call *call, stipple_error *error)
                                         &recognition.sighting, error);
     if (status == STIPPLE_OK)
         status = stipple_classify(recogniser->classifier, vector, 1, 1, &recognition.answer, error);
-    stipple_scene_settle(recogniser->scene, &recognition.sighting, &recognition.answer);
+    if (status == STIPPLE_OK)
+        stipple_scene_settle(recogniser->scene, &recognition.sighting, &recognition.answer);
 
     json_object_set_new(call->result, "path", query_name(call));
     if (status == STIPPLE_OK)

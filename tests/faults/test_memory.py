@@ -9,13 +9,14 @@ import unittest
 import zlib
 
 import pictures
-from harness import BUILD, ENVIRONMENT, SANITIZED, Case
+from harness import BUILD, EMULATED, ENVIRONMENT, SANITIZED, Case
 
 SAMPLES = int(os.environ.get("STIPPLE_MEMORY_SAMPLES", 25))
 LABELS = "SELECT path, label FROM photo_labels"
 
 
 @unittest.skipIf(SANITIZED, "sanitizers replace the allocator themselves")
+@unittest.skipIf(EMULATED, "it would be the emulator that ran short")
 class ScarceMemory(Case):
     def setUp(self):
         super().setUp()
@@ -70,7 +71,9 @@ class ScarceMemory(Case):
             message, status = self.limited(megabytes, "train", "--threads", 1)
             if self.limited(megabytes, "--version")[1] != 0:
                 break
-            self.assertTrue(status == 0 or (status == 1 and b"memory" in message), (megabytes, status, message))
+            self.assertTrue(
+                status == 0 or (status == 1 and b"memory" in message), (megabytes, status, message)
+            )
             outcomes.add(status)
         self.assertIn(0, outcomes)
         self.stipple("check")

@@ -25,7 +25,9 @@ class Fixtures(Case):
 
     def assert_whole(self):
         labels = [(f"/fixture/taught/{kind}/{kind}-{view}.jpg", kind) for kind in KINDS for view in range(5)]
-        self.assertEqual(self.labels(), sorted([*labels[:-1], ("/fixture/taught/cog/cog-0.jpg", "favourite")]))
+        self.assertEqual(
+            self.labels(), sorted([*labels[:-1], ("/fixture/taught/cog/cog-0.jpg", "favourite")])
+        )
         self.assertEqual(self.sql("SELECT label FROM removed_labels"), [("medal",)])
         predicted = self.sql("SELECT path, label FROM predictions JOIN photos USING (image_id) ORDER BY 1")
         self.assertEqual(predicted, [(f"/fixture/new/{kind}-20.jpg", kind) for kind in KINDS])
@@ -33,6 +35,8 @@ class Fixtures(Case):
         for kind in KINDS:
             query = self.save("query.jpg", pictures.thing(kind, 20, 128), quality=90)
             self.assertEqual(self.json("classify", query)[0]["label"], kind)
-            nearest = [Path(match["path"]).stem for match in self.json("similar", query, "-k", 6)[0]["matches"]]
+            nearest = [
+                Path(match["path"]).stem for match in self.json("similar", query, "-k", 6)[0]["matches"]
+            ]
             self.assertEqual(nearest[0], f"{kind}-20")
             self.assertEqual({name.partition("-")[0] for name in nearest}, {kind})

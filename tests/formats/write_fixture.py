@@ -1,4 +1,4 @@
-"""Writes the present format's catalogue as VERSION.db.xz. Once a format is released, its file never changes."""
+"""Writes a catalogue of the present format as VERSION.db.xz. A released format keeps its file for good."""
 
 import lzma
 import subprocess
@@ -18,7 +18,9 @@ with tempfile.TemporaryDirectory() as scratch:
         for place, views in ((f"taught/{kind}", range(5)), ("new", [20])):
             (folder / "photos" / place).mkdir(parents=True, exist_ok=True)
             for view in views:
-                pictures.thing(kind, view, 128).save(folder / "photos" / place / f"{kind}-{view}.jpg", quality=90)
+                pictures.thing(kind, view, 128).save(
+                    folder / "photos" / place / f"{kind}-{view}.jpg", quality=90
+                )
     for command in (
         "index photos/taught --label-from folder",
         "index photos/new",

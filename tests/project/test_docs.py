@@ -2,15 +2,17 @@
 
 import re
 import subprocess
+import unittest
 
 import pictures
-from harness import BUILD, ENVIRONMENT, SOURCE, Case
+from harness import BUILD, EMULATED, ENVIRONMENT, SOURCE, Case
 
 PAGES = [SOURCE / "README.md", *SOURCE.glob("docs/*.md")]
 HEADERS = SOURCE / "engine/include/stipple"
 
 
 class Manual(Case):
+    @unittest.skipIf(EMULATED, "the PC's shell cannot run ARM code")
     def test_the_readmes_commands_run(self):
         pictures.write_demo(self.folder)
         commands = re.search(r"```sh\n(.*?)```", PAGES[0].read_text(), re.DOTALL)[1]
