@@ -95,6 +95,31 @@ static void pictures_without_detail_are_not(void **state)
                               pictures_plain(0, 0, 255, sizes[i][0], sizes[i][1])));
 }
 
+/* One portrait serves for both, as in a search. Releases the pictures. */
+static float uncropped_promise(struct image a, struct image b)
+{
+    static struct overlay overlay;
+    struct image thumbnails[] = {thumbnail_of(a), thumbnail_of(b)};
+    struct portrait portrait = {0};
+    struct study studies[2];
+    for (size_t i = 0; i < 2; i++) {
+        assert_ok(portrait_draw(&thumbnails[i], &portrait, NULL));
+        sketch_study(&portrait.sketch, &studies[i]);
+        image_release(&thumbnails[i]);
+    }
+    portrait_release(&portrait);
+    return sketches_promise_uncropped(&studies[0], &studies[1], 0, &overlay);
+}
+
+static void sketches_of_one_size_allow_a_caption_but_no_shift(void **state)
+{
+    for (uint32_t seed = 0; seed < SEEDS; seed++) {
+        assert_true(uncropped_promise(scene(seed), painted(scene(seed), 0, 265, 250, 35)) > 0);
+        assert_true(uncropped_promise(part_of_scene(seed, 0, 0, 360, 270),
+                                      part_of_scene(seed, 40, 30, 360, 270)) <= 0);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -102,6 +127,7 @@ int main(void)
         cmocka_unit_test(edits_are_the_same),
         cmocka_unit_test(other_shots_are_not),
         cmocka_unit_test(pictures_without_detail_are_not),
+        cmocka_unit_test(sketches_of_one_size_allow_a_caption_but_no_shift),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
