@@ -10,6 +10,7 @@
 #define CODEC_HASH_SIZE 16
 #define CODEC_FULL_SIZE UINT32_MAX /* a short side that reduces nothing */
 #define CODEC_LONGEST_SHAPE 64
+#define THUMBNAIL_LONGEST_SIDE 384
 
 struct picture {
     struct image image; /* upright, in sRGB, and perhaps reduced */
@@ -59,6 +60,20 @@ stipple_status codec_read_sidecar(const uint8_t *bytes, size_t size, struct text
 
 /* Replaces the contents of `jpeg` with the catalogue's thumbnail of a decoded picture. */
 stipple_status codec_make_thumbnail(const struct image *image, struct buffer *jpeg, stipple_error *error);
+
+/* A thumbnail's grey levels, in rows. A zeroed struct is empty; release `levels` with buffer_release. */
+struct grey_thumbnail {
+    struct buffer levels;
+    uint32_t columns;
+    uint32_t rows;
+    float width; /* of the picture, which may fill only a part of the last column */
+    float height;
+};
+
+/* Decodes a thumbnail as cheaply as can be, to at least `short_side` if it has that many, reusing `levels`.
+ */
+stipple_status codec_decode_grey(const struct buffer *jpeg, uint32_t short_side, struct grey_thumbnail *grey,
+                                 stipple_error *error);
 
 /* These too replace the contents of their buffer. JPEG quality runs from 1 to 100. */
 stipple_status codec_encode_jpeg(const struct image *image, int quality, struct buffer *jpeg,

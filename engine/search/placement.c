@@ -30,11 +30,12 @@ static inline void take_pattern(const int8_t *gradients, size_t stride, struct p
         memcpy(pattern->values + y * PATTERN_ROW, gradients + 2 * y * stride, PATTERN_ROW);
 }
 
-static void find_patterns(const struct area_table *picture, unsigned count, struct pattern *patterns)
+static void find_patterns(const struct area_table *picture, struct window window, unsigned count,
+                          struct pattern *patterns)
 {
     float cells[CELLS * CELLS], oriented[CELLS * CELLS + 1] = {0};
     int8_t gradients[2 * CELLS * PATTERN_SIDE];
-    grid_sample(picture, WHOLE_WINDOW, CELLS, CELLS, cells);
+    grid_sample(picture, window, CELLS, CELLS, cells);
     for (unsigned orientation = 0; orientation < count; orientation++) {
         grid_orient(cells, CELLS, orientation, oriented);
         picture->kernels->find_gradients(oriented, CELLS, CELLS * (size_t)PATTERN_SIDE, gradients);
@@ -42,21 +43,22 @@ static void find_patterns(const struct area_table *picture, unsigned count, stru
     }
 }
 
-void sketch_draw(const struct area_table *picture, struct sketch *sketch)
+void sketch_draw(const struct area_table *picture, float width, float height, struct sketch *sketch)
 {
+    const struct window window = {0, width / (float)picture->width, 0, height / (float)picture->height};
     float grid[COUNT_OF(sketch->levels)];
-    grid_sample(picture, WHOLE_WINDOW, SKETCH_SIDE, SKETCH_SIDE, grid);
+    grid_sample(picture, window, SKETCH_SIDE, SKETCH_SIDE, grid);
     for (size_t i = 0; i < COUNT_OF(grid); i++)
         sketch->levels[i] = (uint8_t)(grid[i] + 0.5F);
-    sketch->shape = (float)picture->width / (float)picture->height;
-    find_patterns(picture, 1, &sketch->pattern);
+    sketch->shape = width / height;
+    find_patterns(picture, window, 1, &sketch->pattern);
 }
 
 void sketch_study(const struct sketch *sketch, struct study *study)
 {
     study->shape = sketch->shape;
     study->areas = grid_sum_areas(sketch->levels, SKETCH_SIDE, SKETCH_SIDE, study->sums);
-    find_patterns(&study->areas, ORIENTATION_COUNT, study->patterns);
+    find_patterns(&study->areas, WHOLE_WINDOW, ORIENTATION_COUNT, study->patterns);
 }
 
 static float length_of(const struct pattern *pattern)
@@ -100,10 +102,9 @@ static void find_all_gradients(struct part_search *search, size_t columns, size_
     grid_sample(search->outer, WHOLE_WINDOW, columns, rows, search->steps);
     const size_t stride = columns / 2;
     const struct align_kernels *kernels = search->outer->kernels;
-    for (size_t odd = 0; odd < 2; odd++) {
-        kernels->average_fours(search->steps + odd, columns, stride * rows, search->cells[odd]);
+    kernels->average_fours(search->steps, columns, stride * rows, search->cells[0], search->cells[1]);
+    for (size_t odd = 0; odd < 2; odd++)
         kernels->find_gradients(search->cells[odd], columns, stride * (rows - 3), search->gradients[odd]);
-    }
 }
 
 /* Tries every window of an outer picture that is cut into this many half cells. */

@@ -39,7 +39,8 @@ struct placement {
 
 #define LEAST_PLACEMENT_SCORE 0.6F /* below it, a placement is not worth refining */
 
-void sketch_draw(const struct area_table *picture, struct sketch *sketch);
+/* The picture fills this much of its table. */
+void sketch_draw(const struct area_table *picture, float width, float height, struct sketch *sketch);
 void sketch_study(const struct sketch *sketch, struct study *study);
 
 /* The best orientation for `inner` to show all of `outer`. */

@@ -13,7 +13,9 @@ enum {
 
 #define LEAST_SKETCH_SCORE 0.93F
 #define LEAST_UNMOVED_SCORE 0.96F
-#define MOST_OUTSIDE 0.004F /* of the outer picture, as is the next */
+#define LEAST_CROP_SCORE 0.95F
+#define MOST_OUTSIDE 0.004F /* of the outer picture, as are the next two */
+#define MOST_SKETCH_OUTSIDE 0.02F
 #define SLIGHTEST_CROP 0.03F
 #define MOST_STRETCH 1.025F
 
@@ -30,7 +32,7 @@ stipple_status portrait_draw(const struct image *image, struct portrait *portrai
     kernels_get()->align->to_grey(image->rgb, width * height, portrait->levels);
     portrait->grey = grid_sum_areas(portrait->levels, width, height, portrait->grey.sums);
     portrait->image = image;
-    sketch_draw(&portrait->grey, &portrait->sketch);
+    sketch_draw(&portrait->grey, (float)width, (float)height, &portrait->sketch);
     return STIPPLE_OK;
 }
 
@@ -128,14 +130,28 @@ bool portraits_match(const struct portrait *a, const struct portrait *b, enum li
     return false;
 }
 
+static struct alignment align_sketches(const struct study *outer, const struct study *inner,
+                                       struct placement placement, struct overlay *overlay)
+{
+    if (placement.score < LEAST_PLACEMENT_SCORE)
+        return (struct alignment){0};
+    return alignment_refine(&outer->areas, &inner->areas, placement, SKETCH_GRID, overlay);
+}
+
 float sketches_promise(const struct study *outer, const struct study *inner, struct placement placement,
                        struct overlay *overlay)
 {
-    if (placement.score < LEAST_PLACEMENT_SCORE)
-        return 0;
-    const float score =
-        alignment_refine(&outer->areas, &inner->areas, placement, SKETCH_GRID, overlay).placement.score;
+    const float score = align_sketches(outer, inner, placement, overlay).placement.score;
     return score < LEAST_SKETCH_SCORE ? 0 : score;
+}
+
+float sketches_promise_crop(const struct study *outer, const struct study *inner, struct placement placement,
+                            struct overlay *overlay)
+{
+    const struct alignment found = align_sketches(outer, inner, placement, overlay);
+    return found.placement.score < LEAST_CROP_SCORE || found.outside > MOST_SKETCH_OUTSIDE
+               ? 0
+               : found.placement.score;
 }
 
 float sketches_promise_uncropped(const struct study *a, const struct study *b, unsigned orientation,

@@ -40,6 +40,10 @@ bool portraits_match(const struct portrait *a, const struct portrait *b, enum li
 float sketches_promise(const struct study *outer, const struct study *inner, struct placement placement,
                        struct overlay *overlay);
 
+/* The same for the placement of a part, which must also stay inside the outer picture. */
+float sketches_promise_crop(const struct study *outer, const struct study *inner, struct placement placement,
+                            struct overlay *overlay);
+
 /* The same for files of one size, where neither can be a crop, so that any shift tells of another shot. */
 float sketches_promise_uncropped(const struct study *a, const struct study *b, unsigned orientation,
                                  struct overlay *overlay);

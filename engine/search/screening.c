@@ -11,6 +11,7 @@
 enum {
     LONGEST_PAUSE = 29 * 60, /* seconds; a wider gap may be a corrected clock or time zone */
     MOST_CROP_SEARCHES = 4,
+    MOST_REVERSED_SEARCHES = 2,
     MOST_WHOLE_TRIALS = 4
 };
 
@@ -39,21 +40,27 @@ static bool stands_out(const struct shortlist *list, size_t rank)
     return rank == 0 || (float)(PERFECT_DOT - list->dots[rank]) < STANDING_OUT * (float)(PERFECT_DOT - last);
 }
 
-/* Two images that are among each other's nearest few need only one search. */
-static bool is_left_to_other(const struct screening *screening, uint32_t image, uint32_t other)
+/* Two images that are among each other's nearest few need only one search, by the one that ranks the other
+ * higher. */
+static bool is_left_to_other(const struct screening *screening, uint32_t image, uint32_t other,
+                             size_t own_rank)
 {
     const struct shortlist *list = &screening->shortlists[other];
-    for (size_t rank = 0; other < image && rank < size_min(list->count, MOST_CROP_SEARCHES); rank++)
+    for (size_t rank = 0; rank < size_min(list->count, MOST_CROP_SEARCHES); rank++)
         if (list->images[rank] == image)
-            return stands_out(list, rank);
+            return (rank < own_rank || (rank == own_rank && other < image)) && stands_out(list, rank);
     return false;
 }
 
-static float promise_of_crop(const struct study *a, const struct study *b, struct overlay *overlay)
+/* A crop has more pixels than the whole only if one was resized too, so only the nearest are tried that way.
+ */
+static float promise_of_crop(const struct study *larger, const struct study *smaller, size_t rank,
+                             struct overlay *overlay)
 {
-    const struct placement forward = placement_of_part(a, b), backward = placement_of_part(b, a);
-    return forward.score >= backward.score ? sketches_promise(a, b, forward, overlay)
-                                           : sketches_promise(b, a, backward, overlay);
+    const float promise = sketches_promise_crop(larger, smaller, placement_of_part(larger, smaller), overlay);
+    if (promise > 0 || rank >= MOST_REVERSED_SEARCHES)
+        return promise;
+    return sketches_promise_crop(smaller, larger, placement_of_part(smaller, larger), overlay);
 }
 
 static struct leads best_leads(const struct shortlist *list, float promises[PROPOSED])
@@ -86,7 +93,7 @@ struct leads screening_find_leads(const struct screening *screening, uint32_t im
         const uint32_t other = list->images[rank];
         const struct sketch *sketch = &screening->sketches[other];
         if (sketch->shape <= 0 || times_tell_apart(facts->taken, screening->facts[other].taken) ||
-            is_left_to_other(screening, image, other))
+            is_left_to_other(screening, image, other, rank))
             continue;
         const struct placement whole = placement_of_whole(sketch, &own);
         if (whole.score > CERTAIN_SCORE) {
@@ -105,7 +112,9 @@ struct leads screening_find_leads(const struct screening *screening, uint32_t im
             trials++;
         }
         if (may_be_crop && promises[rank] <= 0) {
-            promises[rank] = promise_of_crop(&own, &theirs, overlay);
+            promises[rank] = facts->pixels >= screening->facts[other].pixels
+                                 ? promise_of_crop(&own, &theirs, rank, overlay)
+                                 : promise_of_crop(&theirs, &own, rank, overlay);
             searches++;
         }
     }

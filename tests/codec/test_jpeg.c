@@ -217,6 +217,26 @@ static void thumbnails_show_the_whole_picture_within_their_budget(void **state)
     expect_thumbnail(pictures_noise(8, 384, 128), 384, 128, 50);
 }
 
+static void a_thumbnail_decodes_small_and_grey(void **state)
+{
+    struct image red = pictures_plain(200, 0, 0, 170, 128);
+    struct buffer jpeg = {0}, large = jpeg_of_scene(1, 385, 128, (struct jpeg_style){0});
+    struct grey_thumbnail grey = {0};
+    assert_ok(codec_make_thumbnail(&red, &jpeg, NULL));
+    assert_ok(codec_decode_grey(&jpeg, 32, &grey, NULL));
+    assert_int_equal(grey.levels.size, 43 * 32);
+    assert_near(grey.width, 42.5, 0.001);
+    for (size_t i = 0; i < grey.levels.size; i++)
+        assert_near(grey.levels.bytes[i], 60, 2);
+    assert_int_equal(codec_decode_grey(&large, 32, &grey, NULL), STIPPLE_DAMAGED);
+    for (jpeg.size -= 20; jpeg.size > 0; jpeg.size--)
+        assert_int_equal(codec_decode_grey(&jpeg, 32, &grey, NULL), STIPPLE_DAMAGED);
+    buffer_release(&grey.levels);
+    buffer_release(&large);
+    buffer_release(&jpeg);
+    image_release(&red);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -231,6 +251,7 @@ int main(void)
         cmocka_unit_test(what_cannot_be_read_is_refused_with_its_cause),
         cmocka_unit_test(the_hash_follows_the_displayed_picture_alone),
         cmocka_unit_test(thumbnails_show_the_whole_picture_within_their_budget),
+        cmocka_unit_test(a_thumbnail_decodes_small_and_grey),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -18,5 +18,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
     if (codec_decode(bytes, size, 1 + size % 16, &picture, NULL) == STIPPLE_OK && hashed != STIPPLE_OK)
         abort();
     image_release(&picture.image);
+
+    struct grey_thumbnail grey = {0};
+    codec_decode_grey(&(struct buffer){(uint8_t *)bytes, size, 0}, 32, &grey, NULL);
+    buffer_release(&grey.levels);
     return 0;
 }

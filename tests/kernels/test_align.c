@@ -12,7 +12,7 @@ struct outputs {
     float grids[2][GRID_MOST_CELLS];
     float details[2][GRID_MOST_CELLS];
     float moments[MOMENT_COUNT][GRID_MOST_SIDE];
-    float means[GRID_MOST_CELLS / 2];
+    float means[2][GRID_MOST_CELLS / 2];
     int8_t gradients[2 * GRID_MOST_CELLS];
 };
 
@@ -32,7 +32,7 @@ static struct outputs *run_all(const struct align_kernels *kernels, size_t side)
         kernels->find_detail(out->grids[i], side, spare, out->details[i]);
     }
     kernels->sum_moments(out->details[0], out->details[1], side, 1.1F, out->moments);
-    kernels->average_fours(out->grids[0], side, side * (side - 1) / 2, out->means);
+    kernels->average_fours(out->grids[0], side, side * (side - 1) / 2, out->means[0], out->means[1]);
     kernels->find_gradients(out->grids[1], side, side * (side - 1) - 1, out->gradients);
     return out;
 }

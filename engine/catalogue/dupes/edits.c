@@ -16,6 +16,8 @@ enum {
     SKETCHING_SIDE = 32
 };
 
+_Static_assert(THUMBNAIL_LONGEST_SIDE <= AREA_MOST_SIDE, "a thumbnail must fit an area table");
+
 struct trial {
     uint32_t images[2];
     bool is_match;
@@ -30,6 +32,9 @@ struct sitter {
 struct studio {
     struct sitter sitters[2];
     struct overlay overlay;
+    struct grey_thumbnail grey;
+    float *sums;
+    size_t sum_capacity;
 };
 
 struct hunt {
@@ -97,30 +102,40 @@ static stipple_status propose(struct hunt *hunt, stipple_error *error)
 }
 
 /* A thumbnail that is gone or damaged leaves the portrait empty, and matches nothing. */
-static stipple_status portray(const struct buffer *jpeg, uint32_t short_side, struct sitter *sitter,
-                              stipple_error *error)
+static stipple_status portray(const struct buffer *jpeg, struct sitter *sitter, stipple_error *error)
 {
     sitter->portrait.image = NULL;
     image_release(&sitter->picture.image);
-    stipple_status status = codec_decode(jpeg->bytes, jpeg->size, short_side, &sitter->picture, NULL);
+    stipple_status status = codec_decode(jpeg->bytes, jpeg->size, SQUARE_SIDE, &sitter->picture, NULL);
     if (status == STIPPLE_OK)
         status = portrait_draw(&sitter->picture.image, &sitter->portrait, NULL);
     return status == STIPPLE_NO_MEMORY ? FAIL_NO_MEMORY(error) : STIPPLE_OK;
 }
 
-static void sitter_release(struct sitter *sitter)
+static void studio_release(struct studio *studio)
 {
-    portrait_release(&sitter->portrait);
-    image_release(&sitter->picture.image);
+    for (size_t i = 0; i < COUNT_OF(studio->sitters); i++) {
+        portrait_release(&studio->sitters[i].portrait);
+        image_release(&studio->sitters[i].picture.image);
+    }
+    buffer_release(&studio->grey.levels);
+    free(studio->sums);
 }
 
 static stipple_status sketch_one(void *context, size_t index, unsigned worker, stipple_error *error)
 {
     struct hunt *hunt = context;
-    struct sitter *sitter = hunt->studios[worker].sitters;
-    TRY(portray(&hunt->thumbnails[index], SKETCHING_SIDE, sitter, error));
-    hunt->sketches[hunt->first + index] =
-        sitter->portrait.image ? sitter->portrait.sketch : (struct sketch){0};
+    struct studio *studio = &hunt->studios[worker];
+    struct grey_thumbnail *seen = &studio->grey;
+    const stipple_status status = codec_decode_grey(&hunt->thumbnails[index], SKETCHING_SIDE, seen, NULL);
+    if (status != STIPPLE_OK)
+        return status == STIPPLE_NO_MEMORY ? FAIL_NO_MEMORY(error) : STIPPLE_OK;
+    if (!array_reserve(&studio->sums, &studio->sum_capacity, ((size_t)seen->columns + 1) * (seen->rows + 1),
+                       sizeof *studio->sums))
+        return FAIL_NO_MEMORY(error);
+    const struct area_table table =
+        grid_sum_areas(seen->levels.bytes, seen->columns, seen->rows, studio->sums);
+    sketch_draw(&table, seen->width, seen->height, &hunt->sketches[hunt->first + index]);
     return STIPPLE_OK;
 }
 
@@ -166,8 +181,8 @@ static stipple_status try_one(void *context, size_t index, unsigned worker, stip
     struct hunt *hunt = context;
     struct trial *trial = &hunt->trials[index];
     struct sitter *a = hunt->studios[worker].sitters, *b = a + 1;
-    TRY(portray(&hunt->thumbnails[2 * index], SQUARE_SIDE, a, error));
-    TRY(portray(&hunt->thumbnails[2 * index + 1], SQUARE_SIDE, b, error));
+    TRY(portray(&hunt->thumbnails[2 * index], a, error));
+    TRY(portray(&hunt->thumbnails[2 * index + 1], b, error));
     const enum likeness likeness =
         likeness_of(&hunt->facts[trial->images[0]], &hunt->facts[trial->images[1]]);
     trial->is_match = a->portrait.image && b->portrait.image &&
@@ -232,7 +247,7 @@ static stipple_status run_hunt(struct hunt *hunt, struct kinship_list *found, st
         return STIPPLE_OK;
     TRY(copy_sets_start(&hunt->sets, hunt->facts, hunt->count, error));
     TRY(store_visit_decisions(store, take_decision, hunt, error));
-    hunt->sketches = array_new(hunt->count, sizeof *hunt->sketches);
+    hunt->sketches = array_zeroed(hunt->count, sizeof *hunt->sketches);
     hunt->leads = array_new(hunt->count, sizeof *hunt->leads);
     hunt->failures = array_zeroed(hunt->count, sizeof *hunt->failures);
     hunt->studio_count = parallel_threads(hunt->catalogue->threads);
@@ -269,8 +284,8 @@ stipple_status edits_find(stipple_catalogue *catalogue, const struct selection *
     free(hunt->sketches);
     free(hunt->leads);
     free(hunt->failures);
-    for (size_t i = 0; hunt->studios && i < 2 * hunt->studio_count; i++)
-        sitter_release(&hunt->studios[i / 2].sitters[i % 2]);
+    for (size_t i = 0; hunt->studios && i < hunt->studio_count; i++)
+        studio_release(&hunt->studios[i]);
     free(hunt->studios);
     free(hunt);
     return status;

@@ -1,4 +1,5 @@
 /* JPEG through libjpeg-turbo, at the smallest of its fast scales that keeps the pixels asked for. */
+#include "codec/codec.h"
 #include "codec/colour.h"
 #include "codec/format.h"
 #include "codec/jpeg/means.h"
@@ -42,10 +43,10 @@ static stipple_status pad_if_small(struct span *file, struct buffer *padded, sti
     return STIPPLE_OK;
 }
 
-static uint32_t choose_reduction(const struct canvas *canvas)
+static uint32_t choose_reduction(uint32_t width, uint32_t height, uint32_t short_side)
 {
     uint32_t reduction = GREATEST_REDUCTION;
-    while (reduction > 1 && size_min(canvas->width, canvas->height) / reduction < canvas->short_side)
+    while (reduction > 1 && size_min(width, height) / reduction < short_side)
         reduction /= 2;
     return reduction;
 }
@@ -108,7 +109,7 @@ static stipple_status read_picture(struct decoder *decoder, struct span file, st
     }
 
     jpeg->scale_num = 1;
-    jpeg->scale_denom = choose_reduction(canvas);
+    jpeg->scale_denom = choose_reduction(canvas->width, canvas->height, canvas->short_side);
     jpeg->out_color_space = jpeg->num_components == 4 ? JCS_CMYK : JCS_RGB;
     jpeg->dct_method = JDCT_ISLOW; /* the one that gives the same bytes on every CPU */
     jpeg->do_block_smoothing = FALSE;
@@ -145,3 +146,52 @@ static stipple_status decode(struct span file, struct canvas *canvas, stipple_er
 }
 
 const struct reader reader_jpeg = {segments_find_parts, decode};
+
+static stipple_status read_grey(struct decoder *decoder, struct span file, uint32_t short_side,
+                                struct grey_thumbnail *grey, stipple_error *error)
+{
+    j_decompress_ptr jpeg = &decoder->jpeg;
+    TRY(pad_if_small(&file, &decoder->padded, error));
+    jpeg_create_decompress(jpeg);
+    read_header(jpeg, file);
+    if (size_max(jpeg->image_width, jpeg->image_height) > THUMBNAIL_LONGEST_SIDE ||
+        jpeg_has_multiple_scans(jpeg))
+        return FAIL(error, STIPPLE_DAMAGED, "the JPEG is not a thumbnail");
+    const uint32_t reduction = choose_reduction(jpeg->image_width, jpeg->image_height, short_side);
+    jpeg->scale_num = 1;
+    jpeg->scale_denom = reduction;
+    jpeg->out_color_space = JCS_GRAYSCALE;
+    jpeg->dct_method = JDCT_ISLOW;
+    jpeg_start_decompress(jpeg);
+
+    grey->columns = jpeg->output_width;
+    grey->rows = jpeg->output_height;
+    grey->width = (float)jpeg->image_width / (float)reduction;
+    grey->height = (float)jpeg->image_height / (float)reduction;
+    grey->levels.size = 0;
+    TRY(buffer_reserve(&grey->levels, (size_t)grey->columns * grey->rows, error));
+    for (; jpeg->output_scanline < grey->rows; grey->levels.size += grey->columns)
+        jpeg_read_scanlines(jpeg, &(JSAMPROW){grey->levels.bytes + grey->levels.size}, 1);
+    return STIPPLE_OK;
+}
+
+static stipple_status read_grey_guarded(struct decoder *decoder, struct span file, uint32_t short_side,
+                                        struct grey_thumbnail *grey, stipple_error *error)
+{
+    if (setjmp(decoder->faults.escape))
+        return decoder->faults.status;
+    return read_grey(decoder, file, short_side, grey, error);
+}
+
+stipple_status codec_decode_grey(const struct buffer *jpeg, uint32_t short_side, struct grey_thumbnail *grey,
+                                 stipple_error *error)
+{
+    if (jpeg->size < 2)
+        return faults_cut_short(error);
+    struct decoder decoder = {0};
+    decoder.jpeg.err = faults_start(&decoder.faults, error);
+    const stipple_status status = read_grey_guarded(&decoder, span_of_buffer(jpeg), short_side, grey, error);
+    jpeg_destroy_decompress(&decoder.jpeg);
+    buffer_release(&decoder.padded);
+    return status;
+}

@@ -122,11 +122,18 @@ static void sum_moments(const float *restrict inner, const float *restrict outer
     }
 }
 
-static void average_fours(const float *restrict upper, size_t down, size_t count, float *restrict means)
+static void average_fours(const float *restrict upper, size_t down, size_t count, float *restrict even,
+                          float *restrict odd)
 {
-    const float *lower = upper + down;
-    for (size_t i = 0; i < count; i++)
-        means[i] = (upper[2 * i] + upper[2 * i + 1] + lower[2 * i] + lower[2 * i + 1]) * 0.25F;
+    for (size_t i = 0; i < count; i++) {
+        even[i] = (upper[2 * i] + upper[2 * i + down]) * 0.25F;
+        odd[i] = (upper[2 * i + 1] + upper[2 * i + 1 + down]) * 0.25F;
+    }
+    for (size_t i = 0; i + 1 < count; i++) {
+        const float middle = odd[i];
+        odd[i] = middle + even[i + 1];
+        even[i] += middle;
+    }
 }
 
 static void find_gradients(const float *restrict cells, size_t down, size_t count, int8_t *restrict gradients)

@@ -54,8 +54,9 @@ struct align_kernels {
     void (*sum_moments)(const float *inner, const float *outer, size_t side, float gain,
                         float moments[MOMENT_COUNT][GRID_MOST_SIDE]);
 
-    /* The means of `count` squares of four cells, side by side. The next row is `down` cells further on. */
-    void (*average_fours)(const float *cells, size_t down, size_t count, float *means);
+    /* The means of squares of four cells that start at even and at odd places, in rows `down` cells apart.
+     * The last of the `count` of each means nothing. */
+    void (*average_fours)(const float *cells, size_t down, size_t count, float *even, float *odd);
 
     /* The two diagonal gradients at each of `count` places, scaled to 127 g / (|g| + c). */
     void (*find_gradients)(const float *cells, size_t down, size_t count, int8_t *gradients);
