@@ -14,6 +14,7 @@
 enum {
     BLOCKS = AGREEMENT_BLOCKS,
     BLOCK_COUNT = BLOCKS * BLOCKS,
+    COARSE_BLOCKS = BLOCKS / 2,
     TONE_STEP = 8,
     TONES = 256 / TONE_STEP,
     MARGIN = BLOCKS / 4,
@@ -25,12 +26,14 @@ enum {
 
 #define NOISE 5.0F /* squared levels, as is the next */
 #define LEAST_DETAIL 0.5F
+#define COARSE_NOISE 4.0F     /* squared levels, summed over a coarse block */
 #define SLIGHTEST_TONING 3.0F /* levels */
 #define STRONG_TONING 12.0F
 #define MOST_LOCAL_GAIN 1.3F
 
 /* A block's difference as a share of its detail and noise. */
 #define COVERED_SHARE 2.0F
+#define UNTOUCHED_SHARE 0.04F
 #define ALTERED_SHARE 0.3F
 #define MEAN_SHARE 0.09F
 #define MEAN_SHARE_OF_TWINS 0.05F
@@ -99,24 +102,53 @@ struct block {
     float difference;
 };
 
-static struct block measure_block(const struct overlay *overlay, size_t index)
+struct block_sums {
+    float outer_squares;
+    float inner_squares;
+    float products;
+};
+
+/* There are `blocks` along a side. */
+static struct block_sums sum_block(const struct overlay *overlay, size_t blocks, size_t index)
 {
-    const size_t size = overlay->side / BLOCKS;
+    const size_t size = overlay->side / blocks;
     float outer_squares = 1e-3F, inner_squares = 1e-3F, products = 0;
     for (size_t y = 0; y < size; y++) {
-        const size_t first = (index / BLOCKS * size + y) * overlay->side + index % BLOCKS * size;
+        const size_t first = (index / blocks * size + y) * overlay->side + index % blocks * size;
         for (size_t i = first; i < first + size; i++) {
             outer_squares += overlay->outer_detail[i] * overlay->outer_detail[i];
             inner_squares += overlay->inner_detail[i] * overlay->inner_detail[i];
             products += overlay->outer_detail[i] * overlay->inner_detail[i];
         }
     }
+    return (struct block_sums){outer_squares, inner_squares, products};
+}
+
+float agreement_share_untouched(const struct overlay *overlay)
+{
+    size_t detailed = 0, untouched = 0;
+    for (size_t i = 0; i < (size_t)COARSE_BLOCKS * COARSE_BLOCKS; i++) {
+        const struct block_sums sums = sum_block(overlay, COARSE_BLOCKS, i);
+        const float detail = sqrtf(sums.outer_squares * sums.inner_squares);
+        if (detail > COARSE_NOISE) {
+            detailed++;
+            untouched += detail - sums.products < UNTOUCHED_SHARE * (detail + COARSE_NOISE);
+        }
+    }
+    return detailed < FEWEST_DETAILED ? 1 : (float)untouched / (float)detailed;
+}
+
+static struct block measure_block(const struct overlay *overlay, size_t index)
+{
+    const size_t size = overlay->side / BLOCKS;
+    const struct block_sums sums = sum_block(overlay, BLOCKS, index);
     /* Clipped colours and sharpening change the strength of detail from place to place. */
     const float gain =
-        fminf(fmaxf(sqrtf(inner_squares / outer_squares), 1 / MOST_LOCAL_GAIN), MOST_LOCAL_GAIN);
+        fminf(fmaxf(sqrtf(sums.inner_squares / sums.outer_squares), 1 / MOST_LOCAL_GAIN), MOST_LOCAL_GAIN);
     const float cells = (float)(size * size);
-    return (struct block){fminf(outer_squares, inner_squares) / cells,
-                          (outer_squares * gain + inner_squares / gain - 2 * products) / cells};
+    return (struct block){fminf(sums.outer_squares, sums.inner_squares) / cells,
+                          (sums.outer_squares * gain + sums.inner_squares / gain - 2 * sums.products) /
+                              cells};
 }
 
 /* Bit x of lines[y] is set where a block is covered. */

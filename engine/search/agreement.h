@@ -18,6 +18,12 @@ struct circumstances {
     bool are_twins; /* neither was cropped, shrunk or compressed harder, so there is little noise to excuse */
 };
 
+/*
+ * The share of a coarse overlay's detailed blocks whose detail is the same but for its strength. An edit
+ * leaves many so, and the slightest move of a camera hardly any.
+ */
+float agreement_share_untouched(const struct overlay *overlay);
+
 /* Spoils the overlay. */
 bool agreement_holds(struct overlay *overlay, const struct circumstances *known);
 

@@ -81,18 +81,13 @@ static void solve(float equations[EDGES][EDGES + 1], float moves[EDGES])
         moves[row] = equations[row][EDGES] / equations[row][row];
 }
 
-static void take_score(const struct fit *fit, struct alignment *alignment)
-{
-    alignment->gain = sqrtf(fit->inner_squares / fit->outer_squares);
-    alignment->placement.score = fit->products / sqrtf(fit->inner_squares * fit->outer_squares);
-}
-
 /* Gives the furthest that an edge moved, in cells. */
 static float take_step(const struct align_kernels *kernels, const struct overlay *overlay,
                        struct alignment *alignment)
 {
     struct fit fit = fit_edges(kernels, overlay, alignment->gain);
-    take_score(&fit, alignment);
+    alignment->gain = sqrtf(fit.inner_squares / fit.outer_squares);
+    alignment->placement.score = fit.products / sqrtf(fit.inner_squares * fit.outer_squares);
 
     float moves[EDGES], furthest = 0;
     solve(fit.equations, moves);
@@ -128,19 +123,4 @@ struct alignment alignment_refine(const struct area_table *outer, const struct a
             break;
     }
     return alignment;
-}
-
-float alignment_score_unmoved(const struct area_table *outer, const struct area_table *inner,
-                              unsigned orientation, size_t side, struct overlay *overlay)
-{
-    struct alignment alignment = {.gain = 1};
-    overlay->side = side;
-    overlay_set_inner(overlay, inner, orientation);
-    overlay_set_outer(overlay, outer, WHOLE_WINDOW);
-    /* The first round finds the gain. */
-    for (size_t round = 0; round < 2; round++) {
-        const struct fit fit = fit_edges(outer->kernels, overlay, alignment.gain);
-        take_score(&fit, &alignment);
-    }
-    return alignment.placement.score;
 }

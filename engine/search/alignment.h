@@ -31,8 +31,4 @@ struct alignment {
 struct alignment alignment_refine(const struct area_table *outer, const struct area_table *inner,
                                   struct placement placement, size_t side, struct overlay *overlay);
 
-/* The score of the pictures' detail with their edges held together. */
-float alignment_score_unmoved(const struct area_table *outer, const struct area_table *inner,
-                              unsigned orientation, size_t side, struct overlay *overlay);
-
 #endif

@@ -12,7 +12,7 @@ enum {
 };
 
 #define LEAST_SKETCH_SCORE 0.93F
-#define LEAST_UNMOVED_SCORE 0.96F
+#define LEAST_UNTOUCHED 0.25F
 #define LEAST_CROP_SCORE 0.95F
 #define MOST_OUTSIDE 0.004F /* of the outer picture, as are the next two */
 #define MOST_SKETCH_OUTSIDE 0.02F
@@ -157,8 +157,11 @@ float sketches_promise_crop(const struct study *outer, const struct study *inner
 float sketches_promise_uncropped(const struct study *a, const struct study *b, unsigned orientation,
                                  struct overlay *overlay)
 {
-    const float score = alignment_score_unmoved(&a->areas, &b->areas, orientation, SKETCH_SIDE, overlay);
-    return score < LEAST_UNMOVED_SCORE ? 0 : score;
+    overlay->side = SKETCH_SIDE;
+    overlay_set_outer(overlay, &a->areas, WHOLE_WINDOW);
+    overlay_set_inner(overlay, &b->areas, orientation);
+    const float share = agreement_share_untouched(overlay);
+    return share < LEAST_UNTOUCHED ? 0 : LEAST_SKETCH_SCORE + (1 - LEAST_SKETCH_SCORE) * share;
 }
 
 stipple_status same_picture(const struct image *a, const struct image *b, bool *same, stipple_error *error)
