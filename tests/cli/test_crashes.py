@@ -8,8 +8,9 @@ import shutil
 import signal
 import sqlite3
 import time
+import unittest
 
-from harness import Case
+from harness import EMULATED, Case
 
 KILLS = int(os.environ.get("STIPPLE_KILLS", 12))
 EVERYTHING = (
@@ -66,6 +67,7 @@ class Crashes(Case):
             self.assertRegex(message, "stipple.db.*space")
             self.assert_sound_and_resumable()
 
+    @unittest.skipIf(EMULATED, "QEMU catches signals from the start, so the wait for a handler ends early")
     def test_ctrl_c_stops_cleanly(self):
         """A lock holds the program back until the signal has been sent."""
         with contextlib.closing(sqlite3.connect(self.db, isolation_level=None)) as other:
