@@ -37,11 +37,17 @@ static int64_t weight_of(const struct axis *axis, int64_t input, int64_t centre)
     return axis->radius - llabs(input * axis->input_width + axis->input_width / 2 - centre);
 }
 
+/* For numbers that are not negative. 32-bit ARM divides 64 bits slowly, and only huge images need that. */
+static int64_t quotient(int64_t dividend, int64_t divisor)
+{
+    return (dividend | divisor) <= UINT32_MAX ? (uint32_t)dividend / (uint32_t)divisor : dividend / divisor;
+}
+
 static void fill_weights(struct resize_filter *filter, const struct axis *axis, size_t output)
 {
     const int64_t centre = (int64_t)output * axis->output_width + axis->output_width / 2;
     const int64_t reach = centre - axis->radius + axis->input_width / 2;
-    const int64_t first = reach > 0 ? reach / axis->input_width : 0;
+    const int64_t first = reach > 0 ? quotient(reach, axis->input_width) : 0;
     int64_t end = first, total = 0, so_far = 0, given = 0;
     do
         total += weight_of(axis, end++, centre);
@@ -52,7 +58,7 @@ static void fill_weights(struct resize_filter *filter, const struct axis *axis, 
     int16_t *weights = filter->weights + output * filter->taps;
     for (int64_t input = first; input < end; input++) {
         so_far += weight_of(axis, input, centre);
-        const int64_t due = (so_far * (1 << BLEND_BITS) + total / 2) / total;
+        const int64_t due = quotient(so_far * (1 << BLEND_BITS) + total / 2, total);
         *weights++ = (int16_t)(due - given);
         given = due;
     }
