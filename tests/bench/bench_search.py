@@ -56,15 +56,6 @@ def describe_photos(folder):
     return described[BATCH:], described[:BATCH], paths[0]
 
 
-def blend(parents, count):
-    rng = np.random.default_rng(1)
-    rows = np.empty((count, parents.shape[1]), "i1")
-    for part in np.array_split(rows, count // 5000):
-        mixed = sum(rng.random((len(part), 1), "f4") * rng.choice(parents, len(part)) for _ in range(3))
-        part[:] = np.rint(mixed * (256 / np.linalg.norm(mixed, axis=1, keepdims=True))).clip(-127, 127)
-    return rows
-
-
 def store(folder, rows):
     """Writes stipple.db, whose image ids count from 1, and a file for each peer."""
     (folder / "empty").mkdir()
@@ -177,7 +168,7 @@ def main():
     for count in (10_000,) if harness.OPTIONS.quick else (100_000, 1_000_000):
         folder = harness.SCRATCH / f"rows-{count}"
         folder.mkdir()
-        rows = blend(parents, count)
+        rows = vectors.blend(parents, count)
         store(folder, rows)
         cold(folder, rows, queries, photo)
         repeated(folder, rows, queries)

@@ -13,6 +13,16 @@ def fading(seed, count, length=256):
     return (np.random.default_rng(seed).normal(size=(count, length)) * spread).clip(-127, 127).astype("i1")
 
 
+def blend(parents, count):
+    """Realistic rows for benchmarks: each a mixture of three real descriptors."""
+    rng = np.random.default_rng(1)
+    rows = np.empty((count, parents.shape[1]), "i1")
+    for part in np.array_split(rows, count // 5000):
+        mixed = sum(rng.random((len(part), 1), "f4") * rng.choice(parents, len(part)) for _ in range(3))
+        part[:] = np.rint(mixed * (256 / np.linalg.norm(mixed, axis=1, keepdims=True))).clip(-127, 127)
+    return rows
+
+
 def add(db, rows, kind="sdpf2", metric="l2", ids=None):
     """Stores a vector for each id, with an image and a photo `row-ID` where there is none. Gives the ids."""
     with contextlib.closing(sqlite3.connect(db, timeout=60)) as connection, connection:
