@@ -8,11 +8,14 @@ struct channels {
 /* One channel of 8 pixels in each half, given their first 16 and their last 16 bytes. */
 static ALWAYS_INLINE __m256i pick_channel(__m256i first, __m256i last, int16_t channel)
 {
-    const short none = (short)0x8080,
-                high = (short)0x8000; /* a shuffle gives 0 for a byte whose top bit is set */
-    const __m128i from_first = _mm_setr_epi16(high, high | 3, high | 6, high | 9, none, none, none, none);
+    /* A shuffle gives 0 for a byte whose top bit is set. */
+    enum {
+        HIGH = INT16_MIN,
+        NONE = HIGH + 0x80
+    };
+    const __m128i from_first = _mm_setr_epi16(HIGH, HIGH + 3, HIGH + 6, HIGH + 9, NONE, NONE, NONE, NONE);
     const __m128i from_last =
-        _mm_setr_epi16(none, none, none, none, high | 4, high | 7, high | 10, high | 13);
+        _mm_setr_epi16(NONE, NONE, NONE, NONE, HIGH + 4, HIGH + 7, HIGH + 10, HIGH + 13);
     const __m256i offset = _mm256_set1_epi16(channel);
     return _mm256_or_si256(
         _mm256_shuffle_epi8(first, _mm256_add_epi16(_mm256_broadcastsi128_si256(from_first), offset)),

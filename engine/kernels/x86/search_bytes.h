@@ -55,7 +55,8 @@ static const int8_t origin[SLICE_VALUES];
 
 static void turn_rows(const int8_t *rows, size_t row_count, struct turned_rows *turned)
 {
-    for (size_t r = 0; r < row_count || r % TILE_ROWS; r++) {
+    const size_t padded_count = (row_count + TILE_ROWS - 1) / TILE_ROWS * TILE_ROWS;
+    for (size_t r = 0; r < padded_count; r++) {
         const int8_t *row = r < row_count ? rows + r * SLICE_VALUES : origin;
         uint32_t pairs[PAIRS];
         for (size_t i = 0; i < SLICE_VALUES; i += 16)
