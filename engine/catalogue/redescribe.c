@@ -12,14 +12,6 @@ enum {
     BATCH = 256
 };
 
-static stipple_status decode_thumbnail(const struct image_source *source, struct picture *picture,
-                                       stipple_error *error)
-{
-    if (source->thumbnail.size == 0)
-        return FAIL(error, STIPPLE_NOT_FOUND, "it has no thumbnail");
-    return codec_decode(source->thumbnail.bytes, source->thumbnail.size, SQUARE_SIDE, picture, error);
-}
-
 /* False too if the file has changed since it was indexed. */
 static bool decode_original(struct image_source *source, struct picture *picture)
 {
@@ -59,14 +51,12 @@ static void release_sources(struct image_source *sources, size_t count)
 static stipple_status read_example(void *context, size_t index, struct image *square, stipple_error *error)
 {
     const struct image_source *sources = context;
-    struct picture picture;
-    stipple_status status = decode_thumbnail(&sources[index], &picture, error);
-    if (status == STIPPLE_NO_MEMORY)
-        return status;
-    if (status != STIPPLE_OK)
+    struct image thumbnail;
+    TRY(codec_read_thumbnail(&sources[index].thumbnail, &thumbnail, error));
+    if (!thumbnail.rgb)
         return image_resize(&(struct image){1, 1, (uint8_t[3]){0}}, SQUARE_SIDE, SQUARE_SIDE, square, error);
-    status = image_resize(&picture.image, SQUARE_SIDE, SQUARE_SIDE, square, error);
-    image_release(&picture.image);
+    const stipple_status status = image_resize(&thumbnail, SQUARE_SIDE, SQUARE_SIDE, square, error);
+    image_release(&thumbnail);
     return status;
 }
 
@@ -103,21 +93,19 @@ static stipple_status describe_source(void *context, size_t index, unsigned work
     struct batch *batch = context;
     struct image_source *source = &batch->sources[index];
     struct picture picture;
-    stipple_status status =
-        decode_original(source, &picture) ? STIPPLE_OK : decode_thumbnail(source, &picture, error);
-    batch->is_described[index] = status == STIPPLE_OK;
-    if (status == STIPPLE_NO_MEMORY)
-        return status;
-    if (status != STIPPLE_OK && batch->needs_all)
+    if (!decode_original(source, &picture))
+        TRY(codec_read_thumbnail(&source->thumbnail, &picture.image, error));
+    batch->is_described[index] = picture.image.rgb != NULL;
+    if (!picture.image.rgb && batch->needs_all)
         return FAIL(error, STIPPLE_DAMAGED,
                     "image %" PRId64
                     " has neither its original nor a sound thumbnail; bring the original back,"
                     " or delete that row of `images`",
                     batch->ids[index]);
-    if (status != STIPPLE_OK)
+    if (!picture.image.rgb)
         return STIPPLE_OK;
-    status = describer_describe(batch->describer, &picture.image,
-                                batch->vectors + index * batch->describer->kind.shape.size, error);
+    const stipple_status status = describer_describe(
+        batch->describer, &picture.image, batch->vectors + index * batch->describer->kind.shape.size, error);
     image_release(&picture.image);
     return status;
 }

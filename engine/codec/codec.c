@@ -89,6 +89,15 @@ stipple_status codec_decode(const uint8_t *bytes, size_t size, uint32_t short_si
     return status;
 }
 
+stipple_status codec_read_thumbnail(const struct buffer *jpeg, struct image *image, stipple_error *error)
+{
+    struct picture picture = {0};
+    const stipple_status status =
+        jpeg->size > 0 ? codec_decode(jpeg->bytes, jpeg->size, SQUARE_SIDE, &picture, NULL) : STIPPLE_OK;
+    *image = picture.image;
+    return status == STIPPLE_NO_MEMORY ? FAIL_NO_MEMORY(error) : STIPPLE_OK;
+}
+
 stipple_status codec_hash(const uint8_t *bytes, size_t size, uint8_t hash[CODEC_HASH_SIZE],
                           stipple_error *error)
 {

@@ -75,7 +75,10 @@ struct grey_thumbnail {
 stipple_status codec_decode_grey(const struct buffer *jpeg, uint32_t short_side, struct grey_thumbnail *grey,
                                  stipple_error *error);
 
-/* These too replace the contents of their buffer. JPEG quality runs from 1 to 100. */
+/* Leaves `image` empty if the thumbnail is absent or damaged, and so fails only for lack of memory. */
+stipple_status codec_read_thumbnail(const struct buffer *jpeg, struct image *image, stipple_error *error);
+
+/* These replace the contents of their buffer. JPEG quality runs from 1 to 100. */
 stipple_status codec_encode_jpeg(const struct image *image, int quality, struct buffer *jpeg,
                                  stipple_error *error);
 stipple_status codec_encode_png(const struct image *image, struct buffer *png, stipple_error *error);

@@ -24,7 +24,7 @@ struct trial {
 };
 
 struct sitter {
-    struct picture picture;
+    struct image thumbnail;
     struct portrait portrait;
 };
 
@@ -105,18 +105,19 @@ static stipple_status propose(struct hunt *hunt, stipple_error *error)
 static stipple_status portray(const struct buffer *jpeg, struct sitter *sitter, stipple_error *error)
 {
     sitter->portrait.image = NULL;
-    image_release(&sitter->picture.image);
-    stipple_status status = codec_decode(jpeg->bytes, jpeg->size, SQUARE_SIDE, &sitter->picture, NULL);
-    if (status == STIPPLE_OK)
-        status = portrait_draw(&sitter->picture.image, &sitter->portrait, NULL);
-    return status == STIPPLE_NO_MEMORY ? FAIL_NO_MEMORY(error) : STIPPLE_OK;
+    image_release(&sitter->thumbnail);
+    TRY(codec_read_thumbnail(jpeg, &sitter->thumbnail, error));
+    if (sitter->thumbnail.rgb &&
+        portrait_draw(&sitter->thumbnail, &sitter->portrait, NULL) == STIPPLE_NO_MEMORY)
+        return FAIL_NO_MEMORY(error);
+    return STIPPLE_OK;
 }
 
 static void studio_release(struct studio *studio)
 {
     for (size_t i = 0; i < COUNT_OF(studio->sitters); i++) {
         portrait_release(&studio->sitters[i].portrait);
-        image_release(&studio->sitters[i].picture.image);
+        image_release(&studio->sitters[i].thumbnail);
     }
     buffer_release(&studio->grey.levels);
     free(studio->sums);

@@ -76,19 +76,17 @@ static stipple_status compare_thumbnails(struct store *store, const int64_t imag
                                          stipple_error *error)
 {
     struct buffer jpeg = {0};
-    struct picture pictures[2] = {0};
+    struct image thumbnails[2] = {0};
     stipple_status status = STIPPLE_OK;
     for (size_t i = 0; i < 2 && status == STIPPLE_OK; i++) {
         status = store_get_thumbnail(store, images[i], &jpeg, error);
-        /* A thumbnail that is absent or damaged shows nothing. */
-        if (status == STIPPLE_OK && jpeg.size > 0 &&
-            codec_decode(jpeg.bytes, jpeg.size, SQUARE_SIDE, &pictures[i], error) == STIPPLE_NO_MEMORY)
-            status = STIPPLE_NO_MEMORY;
+        if (status == STIPPLE_OK)
+            status = codec_read_thumbnail(&jpeg, &thumbnails[i], error);
     }
-    if (status == STIPPLE_OK && pictures[0].image.rgb && pictures[1].image.rgb)
-        status = same_picture(&pictures[0].image, &pictures[1].image, are_same, error);
-    image_release(&pictures[0].image);
-    image_release(&pictures[1].image);
+    if (status == STIPPLE_OK && thumbnails[0].rgb && thumbnails[1].rgb)
+        status = same_picture(&thumbnails[0], &thumbnails[1], are_same, error);
+    image_release(&thumbnails[0]);
+    image_release(&thumbnails[1]);
     buffer_release(&jpeg);
     return status;
 }

@@ -32,22 +32,18 @@ static stipple_status make_copy(void *context, size_t index, unsigned worker, st
     (void)worker;
     struct editing *editing = context;
     struct copy *copy = &editing->copies[index];
-    struct picture picture;
-    copy->is_made = false;
-    if (!copy->thumbnail.size)
-        return STIPPLE_OK;
-    const stipple_status decoded =
-        codec_decode(copy->thumbnail.bytes, copy->thumbnail.size, SQUARE_SIDE, &picture, error);
-    copy->is_made = decoded == STIPPLE_OK;
+    struct image thumbnail;
+    const stipple_status read = codec_read_thumbnail(&copy->thumbnail, &thumbnail, error);
+    copy->is_made = thumbnail.rgb != NULL;
     if (!copy->is_made)
-        return decoded == STIPPLE_NO_MEMORY ? decoded : STIPPLE_OK;
+        return read;
     struct image edited = {0};
-    stipple_status status = edit_image(&picture.image, editing->first_seed + index, &edited, error);
+    stipple_status status = edit_image(&thumbnail, editing->first_seed + index, &edited, error);
     if (status == STIPPLE_OK)
         status = describer_describe(editing->describer, &edited,
                                     editing->vectors + index * editing->set->examples.length, error);
     image_release(&edited);
-    image_release(&picture.image);
+    image_release(&thumbnail);
     return status;
 }
 
