@@ -1,6 +1,7 @@
 -- Images, the files that hold them, their descriptors and their labels.
 --
 -- Rows are removed by triggers, not foreign keys, since a stock sqlite3 leaves foreign keys off.
+-- Checks on the large tables avoid IN, for which SQLite builds a table in every statement.
 -- Paths are absolute UTF-8. A byte of a file name that is not UTF-8 is kept as U+EF00 plus its value.
 
 -- A picture, known by its content.
@@ -57,7 +58,7 @@ CREATE TABLE files (
     path TEXT NOT NULL UNIQUE,
     folder_id INTEGER NOT NULL REFERENCES folders,
     image_id INTEGER NOT NULL REFERENCES images,
-    state TEXT NOT NULL CHECK (state IN ('present', 'offline', 'missing')),
+    state TEXT NOT NULL CHECK (state = 'present' OR state = 'offline' OR state = 'missing'),
     bytes INTEGER,
     modified INTEGER, -- nanoseconds since 1970
     inode INTEGER,
@@ -104,7 +105,8 @@ CREATE INDEX image_labels_by_label ON image_labels (label);
 CREATE TABLE file_labels (
     file_id INTEGER NOT NULL REFERENCES files,
     label TEXT NOT NULL CHECK (label <> ''),
-    source TEXT NOT NULL CHECK (source IN ('folder', 'pattern', 'xmp', 'iptc', 'sidecar')),
+    source TEXT NOT NULL
+        CHECK (source = 'folder' OR source = 'pattern' OR source = 'xmp' OR source = 'iptc' OR source = 'sidecar'),
     PRIMARY KEY (file_id, label, source)
 ) WITHOUT ROWID;
 CREATE INDEX file_labels_by_label ON file_labels (label);

@@ -13,28 +13,31 @@ CREATE TABLE packed_slices (
     slice BLOB NOT NULL
 );
 
--- Changes with any of a kind's vectors, so a connection knows when what it holds in memory is stale. It is
--- random because a counter would repeat itself after a rollback.
-CREATE TABLE vector_stamps (
-    kind_id INTEGER PRIMARY KEY,
-    stamp INTEGER
-);
+-- The lesser row changes with any vector, so a connection knows when what it holds in memory is stale. It is
+-- random because a counter would repeat itself after a rollback. SQLite picks ids at random once the greatest is
+-- taken; calling random() instead would make every insert copy the pages that it touches to a statement journal.
+CREATE TABLE vector_stamps (stamp INTEGER PRIMARY KEY);
+INSERT INTO vector_stamps VALUES (9223372036854775807), (NULL);
+
+CREATE TRIGGER vectors_stamped AFTER INSERT ON vector_stamps BEGIN
+    DELETE FROM vector_stamps WHERE stamp <> new.stamp AND stamp < 9223372036854775807;
+END;
 
 -- Whoever changes a vector drops its chunk, which is then read from `vectors` until it is packed again.
 CREATE TRIGGER vector_inserted AFTER INSERT ON vectors BEGIN
     DELETE FROM packed_chunks WHERE id = (new.kind_id << 32) + new.image_id / 255;
-    UPDATE vector_stamps SET stamp = random() WHERE kind_id = new.kind_id;
+    INSERT INTO vector_stamps VALUES (NULL);
 END;
 
 CREATE TRIGGER vector_deleted AFTER DELETE ON vectors BEGIN
     DELETE FROM packed_chunks WHERE id = (old.kind_id << 32) + old.image_id / 255;
-    UPDATE vector_stamps SET stamp = random() WHERE kind_id = old.kind_id;
+    INSERT INTO vector_stamps VALUES (NULL);
 END;
 
 CREATE TRIGGER vector_updated AFTER UPDATE ON vectors BEGIN
     DELETE FROM packed_chunks WHERE id = (old.kind_id << 32) + old.image_id / 255;
     DELETE FROM packed_chunks WHERE id = (new.kind_id << 32) + new.image_id / 255;
-    UPDATE vector_stamps SET stamp = random() WHERE kind_id = old.kind_id OR kind_id = new.kind_id;
+    INSERT INTO vector_stamps VALUES (NULL);
 END;
 
 CREATE TRIGGER packed_chunk_deleted AFTER DELETE ON packed_chunks BEGIN
@@ -42,31 +45,30 @@ CREATE TRIGGER packed_chunk_deleted AFTER DELETE ON packed_chunks BEGIN
 END;
 
 CREATE TRIGGER kind_inserted AFTER INSERT ON descriptor_kinds BEGIN
-    DELETE FROM vector_stamps WHERE kind_id = new.id;
-    INSERT INTO vector_stamps VALUES (new.id, random());
+    INSERT INTO vector_stamps VALUES (NULL);
 END;
 
 CREATE TRIGGER kind_reshaped AFTER UPDATE ON descriptor_kinds
 WHEN (old.type, old.length, old.metric) <> (new.type, new.length, new.metric) BEGIN
     DELETE FROM packed_chunks WHERE id >> 32 = old.id;
-    UPDATE vector_stamps SET stamp = random() WHERE kind_id = old.id;
+    INSERT INTO vector_stamps VALUES (NULL);
 END;
 
 -- Search leaves out an image that has no file, so gaining the first or losing the last is a change too.
 CREATE TRIGGER first_file_inserted AFTER INSERT ON files
 WHEN NOT EXISTS (SELECT 1 FROM files WHERE image_id = new.image_id AND id <> new.id) BEGIN
     DELETE FROM packed_chunks WHERE id IN (SELECT (id << 32) + new.image_id / 255 FROM descriptor_kinds);
-    UPDATE vector_stamps SET stamp = random();
+    INSERT INTO vector_stamps VALUES (NULL);
 END;
 
 CREATE TRIGGER last_file_deleted AFTER DELETE ON files
 WHEN NOT EXISTS (SELECT 1 FROM files WHERE image_id = old.image_id) BEGIN
     DELETE FROM packed_chunks WHERE id IN (SELECT (id << 32) + old.image_id / 255 FROM descriptor_kinds);
-    UPDATE vector_stamps SET stamp = random();
+    INSERT INTO vector_stamps VALUES (NULL);
 END;
 
 CREATE TRIGGER file_changed_image AFTER UPDATE OF image_id ON files WHEN old.image_id <> new.image_id BEGIN
     DELETE FROM packed_chunks WHERE id IN (SELECT (id << 32) + old.image_id / 255 FROM descriptor_kinds);
     DELETE FROM packed_chunks WHERE id IN (SELECT (id << 32) + new.image_id / 255 FROM descriptor_kinds);
-    UPDATE vector_stamps SET stamp = random();
+    INSERT INTO vector_stamps VALUES (NULL);
 END;

@@ -9,7 +9,7 @@
 /* The state of one kind. All whole words, so that it can be compared as bytes. */
 struct cache_key {
     int64_t ids[KIND_MOST_PARTS];
-    int64_t stamps[KIND_MOST_PARTS];
+    int64_t stamp;
     uint64_t prepared_size;
     uint64_t slice_size;
 };
@@ -62,14 +62,11 @@ static stipple_status refresh_cache(stipple_catalogue *catalogue, const struct k
     const struct space space = kind_chunk_space(kind);
     struct cache_key key = {.prepared_size = space_prepared_size(&space),
                             .slice_size = space_slice_size(&space)};
-    bool is_stamped = true;
-    for (size_t i = 0; i < kind->part_count; i++) {
+    for (size_t i = 0; i < kind->part_count; i++)
         key.ids[i] = kind->parts[i].stored.id;
-        TRY(store_vector_stamp(&catalogue->store, key.ids[i], &key.stamps[i], error));
-        is_stamped &= key.stamps[i] != 0;
-    }
+    TRY(store_vector_stamp(&catalogue->store, &key.stamp, error));
     struct search_cache *cache = catalogue->search_cache.contents;
-    if (!cache || !is_stamped || memcmp(&cache->key, &key, sizeof key) != 0)
+    if (!cache || key.stamp == 0 || memcmp(&cache->key, &key, sizeof key) != 0)
         return make_cache(catalogue, kind, &key, error);
     if (may_keep_rows && !cache->shelf)
         cache->shelf = shelf_create(&space, cache->chunks.count, shelf_most_bytes());

@@ -38,10 +38,9 @@ static void select_again(struct store *store, struct rows *rows, const char *sql
         sqlite3_bind_int64(rows->statement, (int)i + 1, integers.items[i].integer);
 }
 
-stipple_status store_vector_stamp(struct store *store, int64_t kind_id, int64_t *stamp, stipple_error *error)
+stipple_status store_vector_stamp(struct store *store, int64_t *stamp, stipple_error *error)
 {
-    return store_integer(store, "SELECT stamp FROM vector_stamps WHERE kind_id = ?", ARGS(INTEGER(kind_id)),
-                         stamp, error);
+    return store_integer(store, "SELECT min(stamp) FROM vector_stamps", NO_ARGS, stamp, error);
 }
 
 struct listing {

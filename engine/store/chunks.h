@@ -21,8 +21,8 @@ struct chunk_list {
     size_t capacity;
 };
 
-/* Differs whenever the kind's vectors do. 0 if that cannot be told. */
-stipple_status store_vector_stamp(struct store *store, int64_t kind_id, int64_t *stamp, stipple_error *error);
+/* Differs whenever any vector does. 0 if that cannot be told. */
+stipple_status store_vector_stamp(struct store *store, int64_t *stamp, stipple_error *error);
 
 /* Appends the chunks that hold any of the kind's vectors. */
 stipple_status store_list_chunks(struct store *store, int64_t kind_id, struct chunk_list *list,

@@ -35,32 +35,39 @@ stipple_status store_find_file(struct store *store, const char *path, int64_t *f
     return rows_finish(&rows);
 }
 
+static struct argument text_or_null(const char *text)
+{
+    return text[0] ? TEXT(text) : NULL_VALUE;
+}
+
 stipple_status store_put_file(struct store *store, const struct file_row *file, int64_t *file_id,
                               stipple_error *error)
 {
+    static const char insert[] = "INSERT OR FAIL INTO files (id, path, folder_id, image_id, state, bytes, "
+                                 "modified, inode, rules_stamp,"
+                                 " sidecar_stamp, taken_at, camera, latitude, longitude) VALUES (?, ?, ?, ?, "
+                                 "?, ?, ?, ?, ?, ?, ?, ?, ?, ?)";
+    static const char update[] =
+        "UPDATE OR FAIL files SET (image_id, state, bytes, modified, inode, rules_stamp, sidecar_stamp, "
+        "taken_at,"
+        " camera, latitude, longitude) = (?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13, ?14) WHERE id = ?1";
     static const struct metadata none;
     const struct metadata *metadata = file->metadata ? file->metadata : &none;
     const struct file_marks *marks = &file->marks;
     int64_t folder_id = 0;
     TRY(store_put_folder_of(store, file->path, &folder_id, error));
-    TRY(store_run(
-        store,
-        "INSERT INTO files (path, folder_id, image_id, state, bytes, modified, inode, rules_stamp, "
-        "sidecar_stamp,"
-        " taken_at, camera, latitude, longitude)"
-        " VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, nullif(?10, ''), nullif(?11, ''), ?12, ?13)"
-        " ON CONFLICT (path) DO UPDATE SET image_id = ?3, state = ?4, bytes = ?5, modified = ?6, inode = ?7,"
-        " rules_stamp = ?8, sidecar_stamp = ?9, taken_at = nullif(?10, ''), camera = nullif(?11, ''),"
-        " latitude = ?12, longitude = ?13",
-        ARGS(TEXT(file->path), INTEGER(folder_id), INTEGER(file->image_id),
-             TEXT(file->path[0] == '/' ? "present" : "offline"), INTEGER(marks->bytes),
-             INTEGER(marks->modified), INTEGER(marks->inode), INTEGER(marks->rules_stamp),
-             INTEGER(marks->sidecar_stamp), TEXT(metadata->taken_at), TEXT(metadata->camera),
-             metadata->has_position ? REAL(metadata->latitude) : NULL_VALUE,
-             metadata->has_position ? REAL(metadata->longitude) : NULL_VALUE),
-        error));
-    return store_integer(store, "SELECT id FROM files WHERE path = ?", ARGS(TEXT(file->path)), file_id,
-                         error);
+    TRY(store_run(store, *file_id ? update : insert,
+                  ARGS(*file_id ? INTEGER(*file_id) : NULL_VALUE, TEXT(file->path), INTEGER(folder_id),
+                       INTEGER(file->image_id), TEXT(file->path[0] == '/' ? "present" : "offline"),
+                       INTEGER(marks->bytes), INTEGER(marks->modified), INTEGER(marks->inode),
+                       INTEGER(marks->rules_stamp), INTEGER(marks->sidecar_stamp),
+                       text_or_null(metadata->taken_at), text_or_null(metadata->camera),
+                       metadata->has_position ? REAL(metadata->latitude) : NULL_VALUE,
+                       metadata->has_position ? REAL(metadata->longitude) : NULL_VALUE),
+                  error));
+    if (*file_id == 0)
+        *file_id = store_last_id(store);
+    return STIPPLE_OK;
 }
 
 stipple_status store_refresh_file(struct store *store, int64_t file_id, const struct file_marks *marks,

@@ -30,7 +30,7 @@ struct file_row {
 stipple_status store_find_file(struct store *store, const char *path, int64_t *file_id, int64_t *image_id,
                                stipple_error *error);
 
-/* Adds the file, or changes the one with that path. */
+/* Changes the file `*file_id`, which must have that path, or if that is 0, adds one and gives its id. */
 stipple_status store_put_file(struct store *store, const struct file_row *file, int64_t *file_id,
                               stipple_error *error);
 

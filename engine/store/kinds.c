@@ -51,13 +51,15 @@ stipple_status store_put_vector(struct store *store, const struct stored_kind *k
                                 const void *vector, stipple_error *error)
 {
     /* A version that is gone gives a NULL id, which the table refuses and OR IGNORE lets pass. */
-    TRY(store_run(
-        store,
-        "INSERT OR IGNORE INTO vectors"
-        " VALUES ((SELECT id FROM descriptor_kinds WHERE id = ?1 AND version = ?2), ?3, ?4)"
-        " ON CONFLICT DO UPDATE SET vector = ?4",
-        ARGS(INTEGER(kind->id), INTEGER(kind->version), INTEGER(image_id), BLOB(vector, kind->shape.size)),
-        error));
+#define KIND_ID "(SELECT id FROM descriptor_kinds WHERE id = ?1 AND version = ?2)"
+    const struct arguments row =
+        ARGS(INTEGER(kind->id), INTEGER(kind->version), INTEGER(image_id), BLOB(vector, kind->shape.size));
+    TRY(store_run(store, "INSERT OR IGNORE INTO vectors VALUES (" KIND_ID ", ?3, ?4)", row, error));
+    if (store_changes(store) == 0)
+        TRY(store_run(store,
+                      "UPDATE OR FAIL vectors SET vector = ?4 WHERE kind_id = " KIND_ID " AND image_id = ?3",
+                      row, error));
+#undef KIND_ID
     if (store_changes(store) == 0)
         return FAIL(error, STIPPLE_BUSY,
                     "%s: another program replaced its %s descriptors meanwhile; try again", store_path(store),

@@ -1,8 +1,13 @@
 /*
  * Running SQL with bound values, for the files of store/. Statements are prepared once and kept.
  *
- *     struct rows rows = store_select(store, "SELECT path FROM files WHERE id > ?", ARGS(INTEGER(id)),
- * error); while (rows_next(&rows)) rows.status = use(rows_text(&rows, 0), error); return rows_finish(&rows);
+ *     struct rows rows = store_select(store, "SELECT path FROM files", NO_ARGS, error);
+ *     while (rows_next(&rows))
+ *         rows.status = use(rows_text(&rows, 0), error);
+ *     return rows_finish(&rows);
+ *
+ * A write that fires triggers first copies every page that it touches, in case it must undo itself. One that
+ * runs for each photo avoids that by saying OR FAIL or OR IGNORE, with no upsert and no function calls.
  */
 #ifndef STIPPLE_STORE_STATEMENT_H
 #define STIPPLE_STORE_STATEMENT_H

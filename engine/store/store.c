@@ -4,7 +4,6 @@
 #include "store/statement.h"
 
 #include <errno.h>
-#include <pthread.h>
 #include <string.h>
 #include <time.h>
 #include <unistd.h>
@@ -49,17 +48,6 @@ static stipple_status open_connection(struct store *store, const char *path, sti
                 cause == ENOENT ? "its folder is missing or cannot be written" : strerror(cause));
 }
 
-/*
- * A statement with triggers keeps a journal of its own, which by default moves to a file at just four of our
- * pages. This has no effect in a program that has already used SQLite.
- */
-static void keep_statement_journals_in_memory(void)
-{
-#ifndef STIPPLE_EXTENSION
-    sqlite3_config(SQLITE_CONFIG_STMTJRNL_SPILL, 1 << 20);
-#endif
-}
-
 static bool is_absent(const char *path)
 {
     return access(path, F_OK) != 0 && errno == ENOENT;
@@ -68,8 +56,6 @@ static bool is_absent(const char *path)
 stipple_status store_open(struct store *store, const char *path, stipple_access access, stipple_error *error)
 {
     *store = (struct store){.is_new = is_absent(path)};
-    static pthread_once_t configured = PTHREAD_ONCE_INIT;
-    pthread_once(&configured, keep_statement_journals_in_memory);
     TRY(open_connection(store, path, access, error));
     sqlite3_busy_handler(store->connection, wait_for_lock, NULL);
     sqlite3_db_config(store->connection, SQLITE_DBCONFIG_DEFENSIVE, 1, NULL);
@@ -183,8 +169,11 @@ stipple_status store_fail(const struct store *store, stipple_error *error)
         return FAIL(error, STIPPLE_BUSY, "%s: locked by another program; end its transaction and try again",
                     path);
     case SQLITE_FULL:
-        return FAIL(error, STIPPLE_IO,
-                    "%s: the disk is full; what was saved is safe, so free some space and try again", path);
+        return FAIL(
+            error, STIPPLE_IO,
+            "%s: its disk is full, or that for temporary files ($TMPDIR); what was saved is safe, so free "
+            "some space and try again",
+            path);
     case SQLITE_READONLY:
         return FAIL(error, STIPPLE_IO, "%s: the catalogue is read-only; work on a copy that can be written",
                     path);

@@ -232,5 +232,5 @@ class Functions:
 
     def test_a_view_in_place_of_a_table_cannot_recurse(self):
         self.fill(1)
-        trap = f"CREATE TEMP VIEW vector_stamps (kind_id, stamp) AS {NEAREST})"
+        trap = f"CREATE TEMP VIEW vector_stamps (image_id, stamp) AS {NEAREST})"
         self.assertIn("cannot use this function", self.error(trap, f"{NEAREST})"))

@@ -7,10 +7,11 @@ import resource
 import shutil
 import signal
 import sqlite3
+import subprocess
 import time
 import unittest
 
-from harness import EMULATED, Case
+from harness import EMULATED, PROGRAM, Case
 
 KILLS = int(os.environ.get("STIPPLE_KILLS", 12))
 EVERYTHING = (
@@ -66,6 +67,19 @@ class Crashes(Case):
             )
             self.assertRegex(message, "stipple.db.*space")
             self.assert_sound_and_resumable()
+
+    def test_a_real_disk_that_fills(self):
+        if subprocess.run(["unshare", "-rm", "true"], capture_output=True).returncode:
+            self.skipTest("this system lets no user mount a disk of their own")
+        kilobytes = sum((self.folder / name).stat().st_size for name in ("before.db", "whole.db")) // 2048
+        script = f"""mkdir small && mount -t tmpfs -o size={kilobytes}k none small && cp before.db small/a.db &&
+                     ! "$0" --db small/a.db index && cp small/a.db stipple.db"""
+        done = subprocess.run(
+            ["unshare", "-rm", "sh", "-c", script, PROGRAM], cwd=self.folder, capture_output=True, text=True
+        )
+        self.assertEqual(done.returncode, 0, done.stderr)
+        self.assertRegex(done.stderr, "a.db: .*is full")
+        self.assert_sound_and_resumable()
 
     @unittest.skipIf(EMULATED, "QEMU catches signals from the start, so the wait for a handler ends early")
     def test_ctrl_c_stops_cleanly(self):

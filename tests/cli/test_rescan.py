@@ -131,6 +131,16 @@ class Rescans(Library):
         )
         self.stipple("check")
 
+    def test_a_change_to_megabytes_of_rows_at_once(self):
+        self.sql(
+            """WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 4000)
+               INSERT INTO files (path, folder_id, image_id, state)
+               SELECT printf('%s.%0400d', path, i), folder_id, image_id, 'offline'
+               FROM n, (SELECT * FROM files LIMIT 1)"""
+        )
+        self.stipple("relocate", "--force", self.disk, "elsewhere")
+        self.assertEqual(self.sql("SELECT count(*) FROM photos WHERE path LIKE '%/elsewhere/%'"), [(4003,)])
+
     def test_relocating_part_of_a_root_and_a_folder_into_itself(self):
         (self.disk / "dogs").rename(self.folder / "hounds")
         self.stipple("relocate", "disk/dogs", "hounds")

@@ -47,7 +47,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         abort();
     if (size < 2 || store_begin(&catalogue.store, NULL) != STIPPLE_OK)
         return 0;
-    store_run(&catalogue.store, "UPDATE vector_stamps SET stamp = random()", NO_ARGS, NULL);
+    store_run(&catalogue.store, "INSERT INTO vector_stamps VALUES (NULL)", NO_ARGS, NULL);
     plant_and_search(&catalogue, data, size);
     store_end(&catalogue.store, STIPPLE_CANCELLED, NULL);
     return 0;
