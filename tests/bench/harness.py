@@ -8,6 +8,7 @@ FOLDER holds real images, laid out as docs/figures.md says. Without it, benchmar
 
 import argparse
 import os
+import resource
 import subprocess
 import sys
 import tempfile
@@ -61,6 +62,14 @@ def peak_megabytes(*words, **options):
     return int((SCRATCH / "peak").read_text()) * 1024 / 1e6
 
 
+def cost(*words, **options):
+    """The processor seconds and the peak megabytes of one run of a command."""
+    began = resource.getrusage(resource.RUSAGE_CHILDREN)
+    megabytes = peak_megabytes(*words, **options)
+    ended = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return ended.ru_utime + ended.ru_stime - began.ru_utime - began.ru_stime, megabytes
+
+
 def _duration(seconds):
     for unit, size in (("s", 1), ("ms", 1e-3), ("us", 1e-6)):
         if seconds >= size or unit == "us":
@@ -91,3 +100,10 @@ def amount(what, value, unit, at_most=None, at_least=None):
     target = f"at most {at_most}" if at_most is not None else at_least and f"at least {at_least}"
     is_met = value <= at_most if at_most is not None else at_least and value >= at_least
     _report(what, f"{value:.4g} {unit}", target, is_met)
+
+
+def growth(what, small, large, at_most):
+    """Reports how a `cost` grew with the input."""
+    ratio = large[0] / small[0]
+    figure = f"{_duration(small[0])} to {_duration(large[0])}, {ratio:.1f} times"
+    _report(what, f"{figure}; {small[1]:.0f} to {large[1]:.0f} MB", f"at most {at_most}", ratio <= at_most)

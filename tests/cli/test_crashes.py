@@ -72,8 +72,8 @@ class Crashes(Case):
         if subprocess.run(["unshare", "-rm", "true"], capture_output=True).returncode:
             self.skipTest("this system lets no user mount a disk of their own")
         kilobytes = sum((self.folder / name).stat().st_size for name in ("before.db", "whole.db")) // 2048
-        script = f"""mkdir small && mount -t tmpfs -o size={kilobytes}k none small && cp before.db small/a.db &&
-                     ! "$0" --db small/a.db index && cp small/a.db stipple.db"""
+        script = f"""mkdir small && mount -t tmpfs -o size={kilobytes}k none small &&
+                     cp before.db small/a.db && ! "$0" --db small/a.db index && cp small/a.db stipple.db"""
         done = subprocess.run(
             ["unshare", "-rm", "sh", "-c", script, PROGRAM], cwd=self.folder, capture_output=True, text=True
         )
