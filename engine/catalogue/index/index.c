@@ -147,18 +147,16 @@ static stipple_status prepare(struct scan *scan, const stipple_index_options *op
 static stipple_status survey(struct scan *scan, stipple_error *error)
 {
     TRY(scan_begin(scan->store, error));
-    for (size_t i = 0; i < scan->scopes.count; i++)
-        TRY(scan_survey(scan, scan->scopes.items[i], error));
+    TRY(scan_survey(scan, &scan->scopes, error));
     /* A path that was asked for by name is visited even under a folder that is left out. */
     for (size_t i = 0; i < scan->rules.count; i++) {
-        const struct root *root = &scan->rules.roots[i];
+        struct root *root = &scan->rules.roots[i];
         struct stat status;
         if (root->is_named && !root->is_visited && is_under_wanted(root) &&
             disk_stat(root->path, &status) == 0)
-            TRY(scan_survey(scan, root->path, error));
+            TRY(scan_survey(scan, &(struct text_list){.items = &root->path, .count = 1}, error));
     }
-    for (size_t i = 0; i < scan->scopes.count; i++)
-        TRY(scan_survey_unseen(scan, scan->scopes.items[i], error));
+    TRY(scan_survey_unseen(scan, error));
     for (size_t i = 0; i < scan->mount_points.count; i++)
         TRY(store_put_root(scan->store, &(struct root_row){.path = scan->mount_points.items[i]}, error));
     return STIPPLE_OK;

@@ -28,11 +28,11 @@ struct scan {
     stipple_index_counts counts;
 };
 
-/* Lists the chores for one of the scopes, or a root under it. */
-stipple_status scan_survey(struct scan *scan, const char *path, stipple_error *error);
+/* Lists the chores for scopes, or roots under them. */
+stipple_status scan_survey(struct scan *scan, const struct text_list *paths, stipple_error *error);
 
-/* Lists the chores for the known folders of a scope that the survey did not come upon. */
-stipple_status scan_survey_unseen(struct scan *scan, const char *scope, stipple_error *error);
+/* Lists the chores for the scopes' known folders that the survey did not come upon. */
+stipple_status scan_survey_unseen(struct scan *scan, stipple_error *error);
 
 stipple_status scan_do_chores(struct scan *scan, stipple_error *error);
 stipple_status scan_settle_moves(struct scan *scan, stipple_error *error);

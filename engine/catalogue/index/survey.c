@@ -8,6 +8,10 @@
 #include <stdio.h>
 #include <string.h>
 
+enum {
+    FILES_A_TRANSACTION = 128 /* of those named one by one, for each of which locking would cost the most */
+};
+
 /* What the catalogue remembers of one entry. */
 struct memory {
     int64_t file_id;
@@ -230,24 +234,52 @@ static stipple_status survey_file(struct scan *scan, const char *path, stipple_e
     return status;
 }
 
-stipple_status scan_survey(struct scan *scan, const char *path, stipple_error *error)
+static bool is_folder_now(const char *path)
 {
     struct stat status;
-    if (disk_stat(path, &status) != 0 || !S_ISDIR(status.st_mode))
-        return survey_file(scan, path, error);
-    /* It may have been unreadable last time. */
-    TRY(scan_visit_path(
-        scan->store, path, recall,
-        &(struct comparison){.scan = scan, .listing = &(struct listing){0}, .absent_state = STIPPLE_MISSING},
-        error));
-    return survey_folder(scan, path, error);
+    return disk_stat(path, &status) == 0 && S_ISDIR(status.st_mode);
 }
 
-stipple_status scan_survey_unseen(struct scan *scan, const char *scope, stipple_error *error)
+/* Takes the file at `*next` and some of those that follow it. */
+static stipple_status survey_files(struct scan *scan, const struct text_list *paths, size_t *next,
+                                   stipple_error *error)
+{
+    do
+        TRY(survey_file(scan, paths->items[(*next)++], error));
+    while (*next % FILES_A_TRANSACTION != 0 && *next < paths->count && !is_folder_now(paths->items[*next]));
+    return STIPPLE_OK;
+}
+
+stipple_status scan_survey(struct scan *scan, const struct text_list *paths, stipple_error *error)
+{
+    struct comparison with_nothing = {
+        .scan = scan, .listing = &(struct listing){0}, .absent_state = STIPPLE_MISSING};
+    for (size_t next = 0; next < paths->count;) {
+        if (is_folder_now(paths->items[next])) {
+            /* It may have been unreadable last time. */
+            TRY(scan_visit_path(scan->store, paths->items[next], recall, &with_nothing, error));
+            TRY(survey_folder(scan, paths->items[next++], error));
+        } else {
+            TRY(store_begin_read(scan->store, error));
+            TRY(store_end(scan->store, survey_files(scan, paths, &next, error), error));
+        }
+    }
+    return STIPPLE_OK;
+}
+
+static stipple_status list_unseen(struct scan *scan, struct text_list *folders, stipple_error *error)
+{
+    for (size_t i = 0; i < scan->scopes.count; i++)
+        TRY(scan_list_unseen_folders(scan->store, scan->scopes.items[i], folders, error));
+    return STIPPLE_OK;
+}
+
+stipple_status scan_survey_unseen(struct scan *scan, stipple_error *error)
 {
     const struct listing nothing = {0};
     struct text_list folders = {0};
-    stipple_status status = scan_list_unseen_folders(scan->store, scope, &folders, error);
+    TRY(store_begin_read(scan->store, error));
+    stipple_status status = store_end(scan->store, list_unseen(scan, &folders, error), error);
     for (size_t i = 0; status == STIPPLE_OK && i < folders.count; i++) {
         /* One that is still there was excluded, and its files stay as they are. */
         const stipple_state state = disk_state(&scan->rules, folders.items[i], true);
