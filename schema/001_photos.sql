@@ -71,7 +71,7 @@ CREATE TABLE files (
 );
 CREATE INDEX files_by_folder ON files (folder_id);
 CREATE INDEX files_by_image ON files (image_id);
-CREATE INDEX files_by_size ON files (bytes, modified);
+CREATE INDEX files_by_size ON files (bytes, modified) WHERE bytes IS NOT NULL;
 CREATE INDEX absent_files ON files (path, state) WHERE state <> 'present';
 
 -- Files lately found to hold an image that was already known. A scan ends by asking whether they moved.

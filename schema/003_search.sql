@@ -5,6 +5,7 @@ CREATE TABLE packed_chunks (
     id INTEGER PRIMARY KEY, -- kind_id * 2^32 + n
     members BLOB NOT NULL -- a byte for each image in it, rising: its id less 255 n
 );
+CREATE INDEX packed_chunks_by_number ON packed_chunks (id & 0xffffffff);
 
 -- Slice s holds values 64 s to 64 s + 63 of each member, which fills one page. Under the cosine they are
 -- rounded to bytes, as engine/search/space.c says, and only pick the vectors that are worth reading.
@@ -57,18 +58,18 @@ END;
 -- Search leaves out an image that has no file, so gaining the first or losing the last is a change too.
 CREATE TRIGGER first_file_inserted AFTER INSERT ON files
 WHEN NOT EXISTS (SELECT 1 FROM files WHERE image_id = new.image_id AND id <> new.id) BEGIN
-    DELETE FROM packed_chunks WHERE id IN (SELECT (id << 32) + new.image_id / 255 FROM descriptor_kinds);
+    DELETE FROM packed_chunks WHERE id & 0xffffffff = new.image_id / 255;
     INSERT INTO vector_stamps VALUES (NULL);
 END;
 
 CREATE TRIGGER last_file_deleted AFTER DELETE ON files
 WHEN NOT EXISTS (SELECT 1 FROM files WHERE image_id = old.image_id) BEGIN
-    DELETE FROM packed_chunks WHERE id IN (SELECT (id << 32) + old.image_id / 255 FROM descriptor_kinds);
+    DELETE FROM packed_chunks WHERE id & 0xffffffff = old.image_id / 255;
     INSERT INTO vector_stamps VALUES (NULL);
 END;
 
 CREATE TRIGGER file_changed_image AFTER UPDATE OF image_id ON files WHEN old.image_id <> new.image_id BEGIN
-    DELETE FROM packed_chunks WHERE id IN (SELECT (id << 32) + old.image_id / 255 FROM descriptor_kinds);
-    DELETE FROM packed_chunks WHERE id IN (SELECT (id << 32) + new.image_id / 255 FROM descriptor_kinds);
+    DELETE FROM packed_chunks WHERE id & 0xffffffff = old.image_id / 255;
+    DELETE FROM packed_chunks WHERE id & 0xffffffff = new.image_id / 255;
     INSERT INTO vector_stamps VALUES (NULL);
 END;

@@ -32,9 +32,15 @@ void id_list_sort(struct id_list *list)
     list->count = kept;
 }
 
+size_t id_list_find(const struct id_list *list, int64_t id)
+{
+    const int64_t *found = list->count ? bsearch(&id, list->items, list->count, sizeof id, compare_ids) : NULL;
+    return found ? (size_t)(found - list->items) : list->count;
+}
+
 bool id_list_has(const struct id_list *list, int64_t id)
 {
-    return list->count > 0 && bsearch(&id, list->items, list->count, sizeof id, compare_ids);
+    return id_list_find(list, id) < list->count;
 }
 
 void id_list_release(struct id_list *list)

@@ -19,7 +19,8 @@ stipple_status id_list_add(struct id_list *list, int64_t id, stipple_error *erro
 /* Puts the ids in rising order, each once. */
 void id_list_sort(struct id_list *list);
 
-/* For a list in rising order. */
+/* These are for a list in rising order. The place of an id that is absent is `count`. */
+size_t id_list_find(const struct id_list *list, int64_t id);
 bool id_list_has(const struct id_list *list, int64_t id);
 
 void id_list_release(struct id_list *list);

@@ -125,17 +125,6 @@ stipple_status store_list_chunks(struct store *store, int64_t kind_id, struct ch
     return status;
 }
 
-stipple_status store_list_kind_names(struct store *store, struct text_list *names, stipple_error *error)
-{
-    struct rows rows = store_select(store, "SELECT kind FROM descriptor_kinds WHERE kind NOTNULL ORDER BY id",
-                                    NO_ARGS, error);
-    while (rows_next(&rows)) {
-        const char *name = rows_text(&rows, 0);
-        rows.status = text_list_add(names, name, strlen(name), error);
-    }
-    return rows_finish(&rows);
-}
-
 static stipple_status find_files(struct chunk_reader *reader, int64_t first_id, bool has_file[CHUNK_ROWS],
                                  stipple_error *error)
 {

@@ -28,9 +28,6 @@ stipple_status store_vector_stamp(struct store *store, int64_t *stamp, stipple_e
 stipple_status store_list_chunks(struct store *store, int64_t kind_id, struct chunk_list *list,
                                  stipple_error *error);
 
-/* The names of the kinds, in the order of their ids. */
-stipple_status store_list_kind_names(struct store *store, struct text_list *names, stipple_error *error);
-
 /* Thousands of reads on a few statements, which even a borrowed connection then prepares only once. */
 struct chunk_reader {
     struct store *store;

@@ -46,56 +46,18 @@ stipple_status store_adopt_kind(struct store *store, const stipple_kind *shape, 
     return STIPPLE_OK;
 }
 
-stipple_status store_last_given_id(struct store *store, const char *table, int64_t *id, stipple_error *error)
-{
-    return store_integer(store, "SELECT seq FROM sqlite_sequence WHERE name = ?", ARGS(TEXT(table)), id,
-                         error);
-}
-
-stipple_status store_open_queues(struct store *store, stipple_error *error)
-{
-    return store_script(store,
-                        "CREATE TEMP TABLE IF NOT EXISTS vector_queue (image_id, vector);"
-                        "CREATE TEMP TABLE IF NOT EXISTS file_queue AS SELECT * FROM files WHERE false",
-                        error);
-}
-
-stipple_status store_queue_named_row(struct store *store, const char *name,
-                                     const uint8_t hash[CODEC_HASH_SIZE], int64_t folder_id,
-                                     int64_t *image_id, bool *is_new, stipple_error *error)
+stipple_status store_add_named_row(struct store *store, const char *name, const uint8_t hash[CODEC_HASH_SIZE],
+                                   int64_t folder_id, int64_t *file_id, int64_t *image_id, stipple_error *error)
 {
     TRY(store_run(store, "INSERT OR IGNORE INTO images (hash) VALUES (?)", ARGS(BLOB(hash, CODEC_HASH_SIZE)),
                   error));
     *image_id = store_last_id(store);
-    *is_new = store_changes(store) > 0;
-    if (!*is_new)
+    if (store_changes(store) == 0)
         TRY(store_find_image(store, hash, image_id, error));
-    return store_run(
-        store, "INSERT INTO temp.file_queue (path, folder_id, image_id, state) VALUES (?, ?, ?, 'offline')",
-        ARGS(TEXT(name), INTEGER(folder_id), INTEGER(*image_id)), error);
-}
-
-stipple_status store_flush_files(struct store *store, stipple_error *error)
-{
-    return store_script(store, "INSERT INTO files SELECT * FROM temp.file_queue; DELETE FROM temp.file_queue",
-                        error);
-}
-
-stipple_status store_queue_vector(struct store *store, int64_t image_id, const void *vector, size_t size,
-                                  stipple_error *error)
-{
-    return store_run(store, "INSERT INTO temp.vector_queue VALUES (?, ?)",
-                     ARGS(INTEGER(image_id), BLOB(vector, size)), error);
-}
-
-stipple_status store_flush_vectors(struct store *store, int64_t kind_id, bool replaces, stipple_error *error)
-{
-    TRY(store_run(
-        store,
-        "INSERT INTO vectors SELECT ?1, image_id, vector FROM temp.vector_queue WHERE true"
-        " ON CONFLICT DO UPDATE SET vector = excluded.vector WHERE ?2 AND vector <> excluded.vector",
-        ARGS(INTEGER(kind_id), INTEGER(replaces)), error));
-    return store_run(store, "DELETE FROM temp.vector_queue", NO_ARGS, error);
+    TRY(store_run(store, "INSERT OR FAIL INTO files (path, folder_id, image_id, state) VALUES (?, ?, ?, 'offline')",
+        ARGS(TEXT(name), INTEGER(folder_id), INTEGER(*image_id)), error));
+    *file_id = store_last_id(store);
+    return STIPPLE_OK;
 }
 
 stipple_status store_list_files_with(struct store *store, int64_t kind_id, struct id_list *files,

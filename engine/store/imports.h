@@ -18,27 +18,9 @@ stipple_status store_widen_cache(struct store *store, bool is_on, stipple_error 
 stipple_status store_adopt_kind(struct store *store, const stipple_kind *shape, struct stored_kind *kind,
                                 stipple_error *error);
 
-/* The highest id that a table ever gave. */
-stipple_status store_last_given_id(struct store *store, const char *table, int64_t *id, stipple_error *error);
-
-/*
- * New files and vectors wait in temporary tables, and then go in by one statement: their triggers make SQLite
- * copy each page that a statement touches, which costs far more than one row.
- */
-stipple_status store_open_queues(struct store *store, stipple_error *error);
-
-/* Queues an offline file, and adds the image with that hash unless it is there. */
-stipple_status store_queue_named_row(struct store *store, const char *name,
-                                     const uint8_t hash[CODEC_HASH_SIZE], int64_t folder_id,
-                                     int64_t *image_id, bool *is_new, stipple_error *error);
-stipple_status store_flush_files(struct store *store, stipple_error *error);
-
-#define STORE_QUEUE_BYTES 524288 /* of vectors: a good time to flush them */
-stipple_status store_queue_vector(struct store *store, int64_t image_id, const void *vector, size_t size,
-                                  stipple_error *error);
-
-/* Empties the queue into the kind. An image that has a vector keeps it, unless `replaces`. */
-stipple_status store_flush_vectors(struct store *store, int64_t kind_id, bool replaces, stipple_error *error);
+/* Adds an offline file, and the image with that hash unless it is there. */
+stipple_status store_add_named_row(struct store *store, const char *name, const uint8_t hash[CODEC_HASH_SIZE],
+                                   int64_t folder_id, int64_t *file_id, int64_t *image_id, stipple_error *error);
 
 /* Appends, in rising order, the files whose image has a vector of the kind. */
 stipple_status store_list_files_with(struct store *store, int64_t kind_id, struct id_list *files,

@@ -33,6 +33,17 @@ stipple_status store_find_kind(struct store *store, const char *name, struct sto
     return rows_finish(&rows);
 }
 
+stipple_status store_list_kind_names(struct store *store, struct text_list *names, stipple_error *error)
+{
+    struct rows rows = store_select(store, "SELECT kind FROM descriptor_kinds WHERE kind NOTNULL ORDER BY id",
+                                    NO_ARGS, error);
+    while (rows_next(&rows)) {
+        const char *name = rows_text(&rows, 0);
+        rows.status = text_list_add(names, name, strlen(name), error);
+    }
+    return rows_finish(&rows);
+}
+
 stipple_status store_put_kind(struct store *store, struct stored_kind *kind, stipple_error *error)
 {
     const stipple_kind *shape = &kind->shape;

@@ -17,6 +17,8 @@ struct stored_kind {
 stipple_status store_find_kind(struct store *store, const char *name, struct stored_kind *kind,
                                stipple_error *error);
 
+stipple_status store_list_kind_names(struct store *store, struct text_list *names, stipple_error *error);
+
 /* Adds the kind, or changes the one of that name, and sets its id. */
 stipple_status store_put_kind(struct store *store, struct stored_kind *kind, stipple_error *error);
 

@@ -2,7 +2,6 @@
 
 #include "store/files.h"
 #include "store/images.h"
-#include "store/imports.h"
 #include "store/transfer.h"
 
 #include <string.h>
@@ -36,21 +35,13 @@ static stipple_status map_add(struct id_map *map, int64_t from, int64_t to, stip
     return id_list_add(&map->to, to, error);
 }
 
-static int by_id(const void *first, const void *second)
-{
-    const int64_t a = *(const int64_t *)first, b = *(const int64_t *)second;
-    return (a > b) - (a < b);
-}
-
 /* Turns a source's id into the target's. False for a row that points at nothing. */
 static bool translate(const struct id_map *map, struct argument *id)
 {
-    const int64_t *found = map->from.count
-                               ? bsearch(&id->integer, map->from.items, map->from.count, sizeof *found, by_id)
-                               : NULL;
-    if (found)
-        *id = INTEGER(map->to.items[found - map->from.items]);
-    return found != NULL;
+    const size_t place = id_list_find(&map->from, id->integer);
+    if (place < map->from.count)
+        *id = INTEGER(map->to.items[place]);
+    return place < map->from.count;
 }
 
 typedef stipple_status row_merger(struct merging *merging, struct transfer_row *row, const void *detail,
@@ -149,13 +140,13 @@ static stipple_status place_file(struct merging *merging, struct transfer_row ro
     const int64_t source_id = row.values[FILE_ID].integer;
     if (file_id == 0) {
         TRY(store_put_folder_of(target, path, &folder_id, error));
-        file_id = ++merging->last_file_id;
-        row.values[FILE_ID] = INTEGER(file_id);
+        row.values[FILE_ID] = NULL_VALUE;
         row.values[row.count++] = INTEGER(folder_id);
         TRY(store_run(target,
-                      "INSERT INTO temp.file_queue (id, image_id, path, " FILE_COLUMNS ", folder_id)"
+                      "INSERT OR FAIL INTO files (id, image_id, path, " FILE_COLUMNS ", folder_id)"
                       " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
                       transfer_arguments(&row), error));
+        file_id = store_last_id(target);
         merging->counts->photos++;
     }
     return map_add(&merging->files, source_id, file_id, error);
@@ -267,7 +258,6 @@ static const struct transfer independents[] = {
 
 stipple_status store_merge_begin(struct store *target, stipple_error *error)
 {
-    TRY(store_open_queues(target, error));
     return store_script(target,
                         "CREATE TEMP TABLE merged_removals (image_id INTEGER, label TEXT);"
                         "CREATE TEMP TABLE merged_decisions (image_id INTEGER, decision INTEGER, PRIMARY KEY "
@@ -314,23 +304,12 @@ stipple_status store_merge_rows(struct merging *merging, stipple_error *error)
 {
     TRY(merge_each(merging, SELECT_CAPTURES, NO_ARGS, merge_capture, NULL, error));
     TRY(merge_each(merging, SELECT_IMAGES, NO_ARGS, merge_image, NULL, error));
-    TRY(store_last_given_id(merging->target, "files", &merging->last_file_id, error));
     TRY(merge_each(merging, SELECT_FILES, NO_ARGS, merge_file, NULL, error));
-    TRY(store_flush_files(merging->target, error));
     for (const struct dependant *table = dependants; table < dependants + COUNT_OF(dependants); table++)
         TRY(merge_each(merging, table->transfer.select, NO_ARGS, merge_dependant, table, error));
     TRY(merge_decisions(merging->target, error));
     return transfer_all(merging->source, merging->target, independents, COUNT_OF(independents), NO_ARGS,
                         error);
-}
-
-stipple_status store_list_kinds(struct store *store, struct text_list *names, stipple_error *error)
-{
-    struct rows rows = store_select(store, "SELECT kind FROM descriptor_kinds WHERE kind NOTNULL ORDER BY id",
-                                    NO_ARGS, error);
-    while (rows_next(&rows))
-        rows.status = text_list_add(names, rows_text(&rows, 0), strlen(rows_text(&rows, 0)), error);
-    return rows_finish(&rows);
 }
 
 static stipple_status merge_vector(struct merging *merging, struct transfer_row *row, const void *detail,
@@ -340,18 +319,17 @@ static stipple_status merge_vector(struct merging *merging, struct transfer_row 
     const struct argument *vector = &row->values[1];
     if (vector->size != kind->shape.size)
         return FAIL(error, STIPPLE_DAMAGED, "one of its %s vectors has the wrong size", kind->shape.name);
-    if (translate(&merging->images, &row->values[0]))
-        TRY(store_queue_vector(merging->target, row->values[0].integer, vector->bytes, vector->size, error));
-    const bool is_full = merging->rows % (STORE_QUEUE_BYTES / vector->size) == 0;
-    return is_full ? store_flush_vectors(merging->target, kind->id, false, error) : STIPPLE_OK;
+    if (!translate(&merging->images, &row->values[0]))
+        return STIPPLE_OK;
+    return store_run(merging->target, "INSERT OR IGNORE INTO vectors VALUES (?, ?, ?)",
+                     ARGS(INTEGER(kind->id), row->values[0], *vector), error);
 }
 
 stipple_status store_merge_vectors(struct merging *merging, const struct stored_kind *from,
                                    const struct stored_kind *to, stipple_error *error)
 {
-    TRY(merge_each(merging, "SELECT image_id, vector FROM vectors WHERE kind_id = ?", ARGS(INTEGER(from->id)),
-                   merge_vector, to, error));
-    return store_flush_vectors(merging->target, to->id, false, error);
+    return merge_each(merging, "SELECT image_id, vector FROM vectors WHERE kind_id = ?", ARGS(INTEGER(from->id)),
+                   merge_vector, to, error);
 }
 
 void merging_release(struct merging *merging)

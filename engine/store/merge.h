@@ -26,7 +26,6 @@ struct merging {
     stipple_status (*report)(void *context, uint64_t rows, stipple_error *error);
     void *context;
     uint64_t rows;
-    int64_t last_file_id;
     struct id_map captures;
     struct id_map images;
     struct id_map files;
@@ -38,8 +37,6 @@ stipple_status store_merge_end(struct store *target, stipple_error *error);
 
 /* Everything but vectors and models. */
 stipple_status store_merge_rows(struct merging *merging, stipple_error *error);
-
-stipple_status store_list_kinds(struct store *store, struct text_list *names, stipple_error *error);
 
 /* After the rows. The two kinds have one shape. */
 stipple_status store_merge_vectors(struct merging *merging, const struct stored_kind *from,

@@ -140,11 +140,18 @@ class Merge(Case):
         self.photo("a.jpg")
         self.index("a.jpg")
         code = (SOURCE / "engine/store/merge.c").read_text()
-        made_again = {"arrivals", "vocabularies", "vector_stamps", "packed_chunks", "packed_slices"}
+        made_again = {
+            "arrivals",
+            "descriptor_kinds",
+            "vocabularies",
+            "vector_stamps",
+            "packed_chunks",
+            "packed_slices",
+        }
         of_models = {"models", "model_labels", "model_data", "label_clock", "predictions", "evaluations"}
         for (table,) in self.sql("SELECT name FROM sqlite_schema WHERE type = 'table'"):
             if table not in {"sqlite_sequence", *made_again, *of_models}:
-                self.assertIn(f"FROM {table}", code, table)
+                self.assertTrue(f"FROM {table}" in code, table)
 
     def test_the_recipe_for_shards(self):
         self.things("archive", ["2022", "it's 2023", "2024"], 2)

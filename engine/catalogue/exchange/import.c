@@ -22,9 +22,6 @@ struct stipple_import {
     struct matcher matcher;
     char *folder;
     struct stored_kind kind;
-    size_t queued_bytes; /* of vectors */
-    bool has_queued_files;
-    int64_t last_old_image; /* when the kind was chosen */
     int64_t nameless_folder_id;
     struct buffer has_vector; /* a bit for each file id */
     uint64_t rows;
@@ -48,28 +45,10 @@ stipple_status stipple_import_begin(stipple_catalogue *catalogue, const char *fo
     return STIPPLE_OK;
 }
 
-static stipple_status flush_vectors(stipple_import *import, stipple_error *error)
-{
-    if (import->queued_bytes == 0)
-        return STIPPLE_OK;
-    import->queued_bytes = 0;
-    return store_flush_vectors(&import->catalogue->store, import->kind.id, true, error);
-}
-
-static stipple_status flush(stipple_import *import, stipple_error *error)
-{
-    if (import->has_queued_files)
-        TRY(store_flush_files(&import->catalogue->store, error));
-    import->has_queued_files = false;
-    return flush_vectors(import, error);
-}
-
 stipple_status stipple_import_end(stipple_import *import, stipple_status status,
                                   stipple_import_counts *counts, stipple_error *error)
 {
     struct store *store = &import->catalogue->store;
-    if (status == STIPPLE_OK)
-        status = flush(import, error);
     if (status == STIPPLE_OK && import->kind.id)
         status = stipple_search_pack(import->catalogue, error);
     status = store_end(store, status, error);
@@ -97,7 +76,6 @@ stipple_status stipple_import_labels(stipple_import *import, const char *name, c
 {
     for (size_t i = 0; i < count; i++)
         TRY(stipple_label_check(labels[i], error));
-    TRY(flush(import, error));
     struct match match;
     TRY(find(import, name, true, &match, error));
     if (!match.file_id)
@@ -128,19 +106,11 @@ stipple_status stipple_import_kind(stipple_import *import, const stipple_kind *k
 {
     struct store *store = &import->catalogue->store;
     TRY(check_kind(kind, error));
-    TRY(flush(import, error));
     struct stored_kind stored;
     TRY(store_adopt_kind(store, kind, &stored, error));
-    TRY(store_open_queues(store, error));
-    TRY(store_last_given_id(store, "images", &import->last_old_image, error));
     import->kind = stored;
     import->has_vector.size = 0;
     return STIPPLE_OK;
-}
-
-static stipple_status refuse_second_vector(const char *name, stipple_error *error)
-{
-    return FAIL(error, STIPPLE_INVALID, "'%s' is named twice, and can have only one vector", name);
 }
 
 /* Its name is all that identifies it, in this catalogue and in any that it is merged with. */
@@ -155,11 +125,7 @@ static stipple_status add_row(stipple_import *import, const char *name, struct m
         import->nameless_folder_id = folder_id;
     XXH128_canonical_t hash;
     XXH128_canonicalFromHash(&hash, XXH3_128bits(name, strlen(name)));
-    bool is_new = false;
-    import->has_queued_files = true;
-    TRY(store_queue_named_row(store, name, hash.digest, folder_id, &match->image_id, &is_new, error));
-    return !is_new && match->image_id > import->last_old_image ? refuse_second_vector(name, error)
-                                                               : STIPPLE_OK;
+    return store_add_named_row(store, name, hash.digest, folder_id, &match->file_id, &match->image_id, error);
 }
 
 static stipple_status note_vector(struct buffer *bits, const char *name, int64_t file_id,
@@ -175,7 +141,7 @@ static stipple_status note_vector(struct buffer *bits, const char *name, int64_t
     }
     const uint8_t bit = (uint8_t)(1U << (file_id % 8));
     if (bits->bytes[byte] & bit)
-        return refuse_second_vector(name, error);
+        return FAIL(error, STIPPLE_INVALID, "'%s' is named twice, and can have only one vector", name);
     bits->bytes[byte] |= bit;
     return STIPPLE_OK;
 }
@@ -188,10 +154,8 @@ stipple_status stipple_import_vector(stipple_import *import, const char *name, c
     struct match match;
     TRY(find(import, name, false, &match, error));
     *(match.file_id ? &import->counts.attached : &import->counts.added) += 1;
-    TRY(match.file_id ? note_vector(&import->has_vector, name, match.file_id, error)
-                      : add_row(import, name, &match, error));
-    TRY(store_queue_vector(&import->catalogue->store, match.image_id, vector, import->kind.shape.size,
-                           error));
-    import->queued_bytes += import->kind.shape.size;
-    return import->queued_bytes >= STORE_QUEUE_BYTES ? flush_vectors(import, error) : STIPPLE_OK;
+    if (!match.file_id)
+        TRY(add_row(import, name, &match, error));
+    TRY(note_vector(&import->has_vector, name, match.file_id, error));
+    return store_put_vector(&import->catalogue->store, &import->kind, match.image_id, vector, error);
 }

@@ -90,7 +90,7 @@ static stipple_status take_rows(struct merge *merge, stipple_catalogue *source, 
                               .report = report,
                               .context = merge};
     struct text_list kinds = {0};
-    stipple_status status = store_list_kinds(&source->store, &kinds, error);
+    stipple_status status = store_list_kind_names(&source->store, &kinds, error);
     if (status == STIPPLE_OK)
         status = store_merge_rows(&merging, error);
     for (size_t i = 0; i < kinds.count && status == STIPPLE_OK; i++)
