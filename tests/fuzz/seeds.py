@@ -3,6 +3,7 @@
 import contextlib
 import io
 import sqlite3
+import struct
 import subprocess
 import sys
 import tempfile
@@ -56,6 +57,18 @@ def models():
             return [row[0] for row in db.execute("SELECT data FROM model_data")]
 
 
+def sql_call(query, *values):
+    """As tests/fuzz/sql.c reads it, with SQLite's numbers for the types."""
+    call = bytes([query])
+    for value in values:
+        if isinstance(value, int):
+            kind, value = 1, value.to_bytes(8, "little")
+        else:
+            kind, value = (3, value.encode()) if isinstance(value, str) else (4, value)
+        call += struct.pack(">BH", kind, len(value)) + value
+    return call
+
+
 exif = Image.Exif()
 exif.update({0x0112: 6, 0x0110: "camera", 0x0132: "2024:07:31 12:00:00"})
 jpegs = [
@@ -70,6 +83,10 @@ seeds = {
     "npy": [npy(np.ones((2, 3), kind, order)) for kind in ("i1", ">f4", "<f2", "f8") for order in "CF"],
     "label_table": [b'Title\n\nPath;Label\r\n"a.jpg";cat\n', b'{"path":"a.jpg","labels":["cat"]}\n'],
     "model": models(),
+    "packed": [bytes([chunk, 2, 1, 2]) + bytes(range(256)) for chunk in range(6)],
+    "sql": [sql_call(query, b"00000020", kind, 30, 20, 39, 58) for query in range(10) for kind in "bcfg"]
+    + [sql_call(8, b"00000020", kind, b"99990039", bytes(256), bytes(256), "sdpf") for kind in "bcfg"]
+    + [sql_call(10, jpegs[0], "sdpf2+sdpf")],
 }
 for target, inputs in seeds.items():
     assert (SOURCE / f"tests/fuzz/{target}.c").exists(), target
