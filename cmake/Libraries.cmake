@@ -12,7 +12,7 @@ if(STIPPLE_STATIC)
 endif()
 
 pkg_check_modules(SQLITE REQUIRED IMPORTED_TARGET sqlite3>=3.38)
-pkg_check_modules(CODECS REQUIRED IMPORTED_TARGET libjpeg libpng libexif lcms2 expat libxxhash)
+pkg_check_modules(CODECS REQUIRED IMPORTED_TARGET libjpeg libpng libexif lcms2 expat libxxhash libutf8proc)
 pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET jansson)
 pkg_check_modules(CMOCKA IMPORTED_TARGET cmocka)
 

@@ -27,7 +27,7 @@ need_packages() {
 }
 
 LIBRARY_PACKAGES=(libsqlite3-dev libjpeg-dev libpng-dev libsvm-dev libexif-dev liblcms2-dev libexpat1-dev
-    libxxhash-dev libjansson-dev libcsv-dev libwebp-dev libheif-dev libraw-dev libmicrohttpd-dev)
+    libxxhash-dev libutf8proc-dev libjansson-dev libcsv-dev libwebp-dev libheif-dev libraw-dev libmicrohttpd-dev)
 
 need_build_packages() {
     need_packages gcc g++ libc6-dev make cmake pkg-config "${LIBRARY_PACKAGES[@]}"

@@ -34,7 +34,8 @@ void id_list_sort(struct id_list *list)
 
 size_t id_list_find(const struct id_list *list, int64_t id)
 {
-    const int64_t *found = list->count ? bsearch(&id, list->items, list->count, sizeof id, compare_ids) : NULL;
+    const int64_t *found =
+        list->count ? bsearch(&id, list->items, list->count, sizeof id, compare_ids) : NULL;
     return found ? (size_t)(found - list->items) : list->count;
 }
 

@@ -4,6 +4,7 @@
 
 #include <stdint.h>
 #include <string.h>
+#include <utf8proc.h>
 
 stipple_status text_list_add(struct text_list *list, const char *text, size_t size, stipple_error *error)
 {
@@ -26,22 +27,11 @@ void text_list_release(struct text_list *list)
 
 size_t text_character_size(const char *text)
 {
-    const uint8_t *bytes = (const uint8_t *)text;
-    if (bytes[0] < 0x80)
-        return bytes[0] != 0;
-    if (bytes[0] < 0xc2 || bytes[0] > 0xf4)
-        return 0;
-
-    /* The second byte's range rules out overlong forms, surrogates and anything past U+10FFFF. */
-    const uint8_t lowest = bytes[0] == 0xe0 ? 0xa0 : bytes[0] == 0xf0 ? 0x90 : 0x80;
-    const uint8_t highest = bytes[0] == 0xed ? 0x9f : bytes[0] == 0xf4 ? 0x8f : 0xbf;
-    if (bytes[1] < lowest || bytes[1] > highest)
-        return 0;
-    const size_t size = bytes[0] < 0xe0 ? 2 : bytes[0] < 0xf0 ? 3 : 4;
-    for (size_t i = 2; i < size; i++)
-        if ((bytes[i] & 0xc0) != 0x80)
-            return 0;
-    return size;
+    if ((uint8_t)text[0] < 0x80)
+        return text[0] != '\0';
+    utf8proc_int32_t character;
+    const utf8proc_ssize_t size = utf8proc_iterate((const uint8_t *)text, -1, &character);
+    return size > 0 ? (size_t)size : 0;
 }
 
 bool text_is_utf8(const char *text)
@@ -49,6 +39,15 @@ bool text_is_utf8(const char *text)
     for (size_t size; (size = text_character_size(text)) > 0;)
         text += size;
     return *text == '\0';
+}
+
+char *text_composed(const char *text)
+{
+    /* Nearly every path is ASCII, which is much quicker to copy. */
+    const char *at = text;
+    while (*at && (uint8_t)*at < 0x80)
+        at++;
+    return *at && text_is_utf8(at) ? (char *)utf8proc_NFC((const uint8_t *)text) : strdup(text);
 }
 
 /* U+EF80 to U+EFFF. */

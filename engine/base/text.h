@@ -23,6 +23,9 @@ size_t text_character_size(const char *text);
 
 bool text_is_utf8(const char *text);
 
+/* A copy in Unicode's composed form (NFC), to be freed; NULL if memory ran out. */
+char *text_composed(const char *text);
+
 /*
  * File names are any bytes, but SQL and JSON need UTF-8. A byte that is not valid there becomes the private
  * character U+EF00 plus its value, and so does each byte of such a character in a real name, so nothing is

@@ -6,6 +6,7 @@ import os
 import random
 import resource
 import signal
+import unicodedata
 from xml.etree import ElementTree
 
 from harness import Case
@@ -29,6 +30,18 @@ class Library(Case):
 
 
 class Importing(Library):
+    def test_accents_match_however_they_are_composed(self):
+        names = ["p/cafe\u0301/re\u0301sume\u0301.jpg", "p/na\u00efve.jpg"]
+        for name in names:
+            self.photo(name)
+        self.index("p")
+        for form in ("NFC", "NFD"):
+            for start in ("", "./", f"{self.folder}/"):
+                self.forget()
+                table = "path,label\n" + "".join(f"{start}{name},x\n" for name in names)
+                self.stipple("import", "csv", self.write(unicodedata.normalize(form, table)))
+                self.assertEqual(self.labels(), [(name, "x") for name in names])
+
     def test_tables_as_spreadsheets_save_them(self):
         plain = 'path,label\np/cats/a.jpg,café\np/dogs/b.jpg,"big, brown"\n'
         tabbed = "Path\tLabel\r\na.jpg\tcafé\r\nb.jpg\tbig, brown\r\n"

@@ -49,13 +49,15 @@ static stipple_status add_path(void *context, const char *path, int64_t file_id,
 {
     const struct loading *loading = context;
     struct matcher *matcher = loading->matcher;
-    TRY(text_list_add(&matcher->paths, path, strlen(path), error));
+    char *composed = text_composed(path);
+    const stipple_status status =
+        composed ? text_list_add(&matcher->paths, composed, strlen(composed), error) : FAIL_NO_MEMORY(error);
+    free(composed);
+    TRY(status);
+    path = matcher->paths.items[matcher->paths.count - 1];
     if (!array_reserve(&matcher->endings, &matcher->capacity, matcher->count + 2, sizeof *matcher->endings))
         return FAIL_NO_MEMORY(error);
-    struct ending ending = {matcher->paths.items[matcher->paths.count - 1],
-                            strlen(path),
-                            {file_id, image_id},
-                            loading->is_missing};
+    struct ending ending = {path, strlen(path), {file_id, image_id}, loading->is_missing};
     matcher->endings[matcher->count++] = ending;
     const char *dot = strrchr(path_name(path), '.');
     if (dot) {
@@ -144,12 +146,12 @@ static stipple_status find_from(struct store *store, const char *folder, const c
     return status;
 }
 
-/* `slashed` is a slash and then the name. */
-static stipple_status find_inexact(const struct matcher *matcher, const char *slashed, bool allows_stems,
-                                   struct match *match, stipple_error *error)
+/* `slashed` is a slash and then the name, composed. */
+static stipple_status find_inexact(const struct matcher *matcher, const char *name, const char *slashed,
+                                   bool allows_stems, struct match *match, stipple_error *error)
 {
     /* Asking the disk is slow, and of no use unless some photo has this file name. */
-    const char *name = slashed + 1, *last = strrchr(slashed, '/');
+    const char *last = strrchr(slashed, '/');
     const struct ending file_name = {.path = last, .size = strlen(last)};
     if (!ends_with(matcher, lower_bound(matcher, &file_name), &file_name))
         return STIPPLE_OK;
@@ -160,7 +162,7 @@ static stipple_status find_inexact(const struct matcher *matcher, const char *sl
         TRY(find_from(matcher->store, NULL, name, match, error));
     if (match->file_id)
         return STIPPLE_OK;
-    const char *ending = name[0] == '/' ? name : strncmp(name, "./", 2) == 0 ? name + 1 : slashed;
+    const char *ending = slashed + (name[0] == '/' ? 1 : strncmp(name, "./", 2) == 0 ? 2 : 0);
     return find_by_ending(matcher, &(struct ending){.path = ending, .size = strlen(ending)}, allows_stems,
                           match, error);
 }
@@ -175,11 +177,13 @@ stipple_status matcher_find(struct matcher *matcher, const char *name, bool allo
         return STIPPLE_OK;
 
     char *slashed = path_join("/", name);
-    if (!slashed)
-        return FAIL_NO_MEMORY(error);
-    for (char *at = slashed; (at = strchr(at, '\\'));)
+    for (char *at = slashed; at && (at = strchr(at, '\\'));)
         *at = '/';
-    const stipple_status status = find_inexact(matcher, slashed, allows_stems, match, error);
+    char *composed = slashed ? text_composed(slashed) : NULL;
+    const stipple_status status =
+        composed ? find_inexact(matcher, slashed + 1, composed, allows_stems, match, error)
+                 : FAIL_NO_MEMORY(error);
+    free(composed);
     free(slashed);
     return status;
 }
