@@ -168,9 +168,9 @@ CREATE TRIGGER photo_labels_insert INSTEAD OF INSERT ON photo_labels BEGIN
     SELECT RAISE(ABORT, 'photo_labels: no photo has that image_id or path')
     WHERE NOT EXISTS (SELECT 1 FROM images
                       WHERE id = coalesce(new.image_id, (SELECT image_id FROM files WHERE path = new.path)));
-    SELECT RAISE(ABORT, 'photo_labels: a label must be 1 to 1024 bytes of text')
-    WHERE new.label IS NULL OR typeof(new.label) = 'blob'
-       OR length(CAST(new.label AS BLOB)) NOT BETWEEN 1 AND 1024;
+    SELECT RAISE(ABORT, 'photo_labels: a label must be 1 to 1024 bytes of text, not blank, with no control character')
+    WHERE new.label IS NULL OR typeof(new.label) = 'blob' OR length(CAST(new.label AS BLOB)) > 1024
+       OR trim(new.label) = '' OR instr(new.label, char(0)) OR new.label GLOB '*[' || char(1) || '-' || char(31, 127) || ']*';
     INSERT OR IGNORE INTO image_labels
     VALUES (coalesce(new.image_id, (SELECT image_id FROM files WHERE path = new.path)), new.label,
             coalesce(new.source, 'user'));
@@ -184,6 +184,15 @@ CREATE TRIGGER photo_labels_delete INSTEAD OF DELETE ON photo_labels BEGIN
     -- While another source still gives the label, the next scan must not drop it.
     INSERT OR IGNORE INTO removed_labels SELECT old.image_id, old.label
     WHERE NOT EXISTS (SELECT 1 FROM file_labels WHERE file_id = old.file_id AND label = old.label);
+END;
+
+-- A label that a person has changed is their own, wherever it came from.
+CREATE TRIGGER photo_labels_update INSTEAD OF UPDATE ON photo_labels BEGIN
+    SELECT RAISE(ABORT, 'photo_labels: only the label can be updated')
+    WHERE (new.image_id, new.path, new.source, new.file_id) IS NOT (old.image_id, old.path, old.source, old.file_id);
+    DELETE FROM photo_labels WHERE file_id = old.file_id AND label = old.label AND source = old.source
+    AND new.label IS NOT old.label;
+    INSERT INTO photo_labels (image_id, label) SELECT old.image_id, new.label WHERE new.label IS NOT old.label;
 END;
 
 CREATE VIEW descriptors AS

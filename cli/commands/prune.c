@@ -49,7 +49,10 @@ static enum exit_status prune(const struct invocation *call, stipple_catalogue *
     const bool removes = status == STIPPLE_OK && counts.photos + counts.images > 0 &&
                          !option_given(call, "dry-run") &&
                          (option_given(call, "yes") || user_agrees(&counts));
-    if (removes)
+    /* A root with no photo has only itself to lose, so that needs no question. */
+    const bool forgets_root = status == STIPPLE_OK && options->forget && !options->filter.where &&
+                              counts.photos + counts.spared == 0 && !option_given(call, "dry-run");
+    if (removes || forgets_root)
         status = stipple_prune(catalogue, options, &counts, &error);
 
     if (status != STIPPLE_OK)
@@ -61,7 +64,7 @@ static enum exit_status prune(const struct invocation *call, stipple_catalogue *
     else if (removes)
         printf("%llu photo%s removed\n", (unsigned long long)counts.photos, plural(counts.photos));
     else
-        puts("nothing removed");
+        puts(forgets_root ? "no photo was there, and rescans will pass it over" : "nothing removed");
     return conclude(status, &error);
 }
 

@@ -68,16 +68,19 @@ static bool read_value(sqlite3_stmt *statement, int column, stipple_sql_value *v
 
 struct running {
     struct store *store;
+    const char *script;
     stipple_sql_visitor *visit;
     void *context;
 };
 
 /* A mistake in the SQL is no fault of the catalogue, so its message does not name that. */
-static stipple_status fail_sql(const struct store *store, stipple_error *error)
+static stipple_status fail_sql(const struct running *running, stipple_error *error)
 {
+    const struct store *store = running->store;
     const int code = sqlite3_errcode(store->connection) & 0xff;
     if (code == SQLITE_ERROR || code == SQLITE_CONSTRAINT)
-        return FAIL(error, STIPPLE_INVALID, "%s", sqlite3_errmsg(store->connection));
+        return FAIL(error, STIPPLE_INVALID, "%s%s", sqlite3_errmsg(store->connection),
+                    store_quoting_hint(store, running->script));
     return store_fail(store, error);
 }
 
@@ -103,7 +106,7 @@ static stipple_status visit_rows(const struct running *running, sqlite3_stmt *st
         if (is_visited)
             TRY(running->visit(running->context, &row, error));
     }
-    return result == SQLITE_DONE ? STIPPLE_OK : fail_sql(running->store, error);
+    return result == SQLITE_DONE ? STIPPLE_OK : fail_sql(running, error);
 }
 
 static stipple_status run_statement(const struct running *running, sqlite3_stmt *statement,
@@ -116,7 +119,7 @@ static stipple_status run_statement(const struct running *running, sqlite3_stmt 
     /* The first step can prepare the statement again, with other columns. */
     const int result = sqlite3_step(statement);
     if (result != SQLITE_ROW && result != SQLITE_DONE)
-        return fail_sql(running->store, error);
+        return fail_sql(running, error);
     const size_t count = (size_t)sqlite3_column_count(statement);
     const char **names = array_new(count, sizeof *names);
     stipple_sql_value *values = array_new(count, sizeof *values);
@@ -128,12 +131,12 @@ static stipple_status run_statement(const struct running *running, sqlite3_stmt 
     return status;
 }
 
-static stipple_status run_script(const struct running *running, const char *sql, stipple_error *error)
+static stipple_status run_script(const struct running *running, stipple_error *error)
 {
-    while (*sql) {
+    for (const char *sql = running->script; *sql;) {
         sqlite3_stmt *statement;
         if (sqlite3_prepare_v2(running->store->connection, sql, -1, &statement, &sql) != SQLITE_OK)
-            return fail_sql(running->store, error);
+            return fail_sql(running, error);
         const stipple_status status = statement ? run_statement(running, statement, error) : STIPPLE_OK;
         sqlite3_finalize(statement);
         TRY(status);
@@ -158,7 +161,7 @@ stipple_status stipple_sql_run(stipple_catalogue *catalogue, const char *sql, st
         return store_fail(store, error);
 
     const sqlite3_int64 earlier_changes = sqlite3_total_changes64(store->connection);
-    stipple_status status = run_script(&(struct running){store, visit, context}, sql, error);
+    stipple_status status = run_script(&(struct running){store, sql, visit, context}, error);
     if (store->depth == 0 && !sqlite3_get_autocommit(store->connection)) {
         store_script(store, "ROLLBACK", NULL);
         if (status == STIPPLE_OK)

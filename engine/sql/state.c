@@ -90,12 +90,12 @@ stipple_status sql_vector(sqlite3_value *value, const stipple_kind *kind, const 
     if (sqlite3_value_type(value) != SQLITE_BLOB)
         return FAIL(error, STIPPLE_INVALID,
                     "a vector must be a blob, such as photos.vector or stipple_describe(readfile('a.jpg'))");
-    *vector = sqlite3_value_blob(value);
     const size_t size = (size_t)sqlite3_value_bytes(value);
     if (size != kind->size)
         return FAIL(error, STIPPLE_INVALID,
                     "the blob is the wrong size: it has %zu bytes, and a vector of %s has %zu", size,
                     kind->name, kind->size);
+    *vector = sqlite3_value_blob(value);
     return *vector ? STIPPLE_OK : FAIL_NO_MEMORY(error);
 }
 

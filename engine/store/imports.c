@@ -47,15 +47,17 @@ stipple_status store_adopt_kind(struct store *store, const stipple_kind *shape, 
 }
 
 stipple_status store_add_named_row(struct store *store, const char *name, const uint8_t hash[CODEC_HASH_SIZE],
-                                   int64_t folder_id, int64_t *file_id, int64_t *image_id, stipple_error *error)
+                                   int64_t folder_id, int64_t *file_id, int64_t *image_id,
+                                   stipple_error *error)
 {
     TRY(store_run(store, "INSERT OR IGNORE INTO images (hash) VALUES (?)", ARGS(BLOB(hash, CODEC_HASH_SIZE)),
                   error));
     *image_id = store_last_id(store);
     if (store_changes(store) == 0)
         TRY(store_find_image(store, hash, image_id, error));
-    TRY(store_run(store, "INSERT OR FAIL INTO files (path, folder_id, image_id, state) VALUES (?, ?, ?, 'offline')",
-        ARGS(TEXT(name), INTEGER(folder_id), INTEGER(*image_id)), error));
+    TRY(store_run(store,
+                  "INSERT OR FAIL INTO files (path, folder_id, image_id, state) VALUES (?, ?, ?, 'offline')",
+                  ARGS(TEXT(name), INTEGER(folder_id), INTEGER(*image_id)), error));
     *file_id = store_last_id(store);
     return STIPPLE_OK;
 }

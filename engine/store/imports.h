@@ -20,7 +20,8 @@ stipple_status store_adopt_kind(struct store *store, const stipple_kind *shape, 
 
 /* Adds an offline file, and the image with that hash unless it is there. */
 stipple_status store_add_named_row(struct store *store, const char *name, const uint8_t hash[CODEC_HASH_SIZE],
-                                   int64_t folder_id, int64_t *file_id, int64_t *image_id, stipple_error *error);
+                                   int64_t folder_id, int64_t *file_id, int64_t *image_id,
+                                   stipple_error *error);
 
 /* Appends, in rising order, the files whose image has a vector of the kind. */
 stipple_status store_list_files_with(struct store *store, int64_t kind_id, struct id_list *files,

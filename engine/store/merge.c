@@ -328,8 +328,8 @@ static stipple_status merge_vector(struct merging *merging, struct transfer_row 
 stipple_status store_merge_vectors(struct merging *merging, const struct stored_kind *from,
                                    const struct stored_kind *to, stipple_error *error)
 {
-    return merge_each(merging, "SELECT image_id, vector FROM vectors WHERE kind_id = ?", ARGS(INTEGER(from->id)),
-                   merge_vector, to, error);
+    return merge_each(merging, "SELECT image_id, vector FROM vectors WHERE kind_id = ?",
+                      ARGS(INTEGER(from->id)), merge_vector, to, error);
 }
 
 void merging_release(struct merging *merging)

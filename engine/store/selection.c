@@ -2,6 +2,7 @@
 
 #include "base/path.h"
 #include "base/text.h"
+#include "store/roots.h"
 #include "store/statement.h"
 
 #include <string.h>
@@ -44,8 +45,8 @@ static stipple_status check_condition(struct store *store, const char *sql, stip
                       "`photos` has no such column: label; write image_id IN "
                       "(SELECT image_id FROM photo_labels WHERE label = 'mug')");
     else if (result == SQLITE_ERROR)
-        status = FAIL(error, STIPPLE_INVALID, "the SQL condition on `photos` is wrong: %s",
-                      sqlite3_errmsg(store->connection));
+        status = FAIL(error, STIPPLE_INVALID, "the SQL condition on `photos` is wrong: %s%s",
+                      sqlite3_errmsg(store->connection), store_quoting_hint(store, sql));
     else if (result != SQLITE_OK)
         status = store_fail(store, error);
     else if (rest[0] || !sqlite3_stmt_readonly(statement) || sqlite3_bind_parameter_count(statement) > 0)
@@ -83,14 +84,17 @@ static stipple_status by_paths(struct narrowing *step, const stipple_filter *fil
         char *text;
         TRY(store_resolve_path(step->store, filter->paths[i], &text, error));
         step->rows_seen = 0;
-        const stipple_status status = take_rows(
+        stipple_status status = take_rows(
             step,
             store_select(step->store, "SELECT id, image_id FROM files WHERE " SQL_WITHIN("path", "?1"),
                          ARGS(TEXT(text)), error),
             error);
+        bool is_known = step->rows_seen > 0;
+        if (status == STIPPLE_OK && !is_known)
+            status = store_knows_path(step->store, text, &is_known, error);
         free(text);
         TRY(status);
-        if (step->rows_seen == 0)
+        if (!is_known)
             return FAIL(error, STIPPLE_NOT_FOUND, "%s: not in the catalogue; index it first",
                         filter->paths[i]);
     }

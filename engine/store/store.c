@@ -60,6 +60,8 @@ stipple_status store_open(struct store *store, const char *path, stipple_access 
     sqlite3_busy_handler(store->connection, wait_for_lock, NULL);
     sqlite3_db_config(store->connection, SQLITE_DBCONFIG_DEFENSIVE, 1, NULL);
     sqlite3_db_config(store->connection, SQLITE_DBCONFIG_TRUSTED_SCHEMA, 0, NULL);
+    /* Otherwise a misspelt "column" in a user's condition is text, and can match every photo. */
+    sqlite3_db_config(store->connection, SQLITE_DBCONFIG_DQS_DML, 0, NULL);
     TRY(migrate_apply(store, access == STIPPLE_CREATE, error));
 
     /* A batch that fits the cache shuts readers out only while it commits. */
@@ -155,6 +157,12 @@ stipple_status store_end(struct store *store, stipple_status status, stipple_err
     if (status != STIPPLE_OK)
         store_script(store, is_outermost ? "ROLLBACK" : "ROLLBACK TO nested; RELEASE nested", NULL);
     return status;
+}
+
+const char *store_quoting_hint(const struct store *store, const char *sql)
+{
+    const bool applies = strchr(sql, '"') && strstr(sqlite3_errmsg(store->connection), "no such column");
+    return applies ? "; text goes in single quotes" : "";
 }
 
 stipple_status store_fail(const struct store *store, stipple_error *error)

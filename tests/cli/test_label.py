@@ -40,6 +40,30 @@ class Labels(test_rescan.Library):
             self.assertIn("condition", self.fails("label", "add", "x", "--where", condition))
         self.assertEqual(self.labels(), self.first_labels)
 
+    def test_a_misspelt_column_in_double_quotes_is_not_text(self):
+        condition = "\"stat\" <> 'present'"
+        for words in (
+            ["label", "add", "x", "--where", condition],
+            ["sql", f"DELETE FROM photos WHERE {condition}"],
+        ):
+            self.assertRegex(self.fails(*words), "no such column: stat.*single quotes")
+        self.assertEqual(self.labels(), self.first_labels)
+
+    def test_sql_takes_the_same_labels_as_the_command(self):
+        for label in (None, "", "  ", "two\nlines", "a\0b", "\x7f", "x" * 1025, b"blob"):
+            with self.assertRaisesRegex(sqlite3.IntegrityError, "a label must"):
+                self.sql("INSERT INTO photo_labels (path, label) VALUES (?, ?)", str(self.rex), label)
+        self.sql("INSERT INTO photo_labels (path, label) VALUES (?, '[é] *-*')", str(self.rex))
+        self.assertEqual(self.counts(self.rex), {"dogs": 1, "[é] *-*": 1})
+
+    def test_an_update_in_sql_holds_for_later_scans(self):
+        self.sql("UPDATE photo_labels SET label = iif(label = 'cats', label, upper(label))")
+        for change in ("label = NULL", "image_id = 99"):
+            with self.assertRaises(sqlite3.IntegrityError):
+                self.sql(f"UPDATE photo_labels SET {change}")
+        self.rescan_afresh()
+        self.assertEqual(self.counts(), {"cats": 1, "DOGS": 2, "MINE": 1})
+
     def test_a_removed_label_stays_removed_until_it_is_added(self):
         self.index("disk", "--label", "pet")
         self.stipple("label", "remove", "dogs", self.rex)

@@ -106,6 +106,14 @@ class Upkeep(test_rescan.Library):
         self.assertEqual(self.labels(), self.first_labels)
         self.assertTrue((self.folder / "downloads/tom.jpg").exists())
 
+    def test_forgetting_a_root_that_has_no_photos(self):
+        (self.folder / "bare").mkdir()
+        self.index("bare")
+        self.photo("bare/later.jpg")
+        self.stipple("prune", "--forget", "bare")
+        self.assertEqual(self.index(), {"unchanged": 3})
+        self.assertIn("not in the catalogue", self.fails("prune", "--forget", "bare"))
+
     def test_part_of_a_root_stays_forgotten_until_it_is_named(self):
         self.stipple("prune", "--forget", "--labelled", "--yes", "disk/dogs", self.tom)
         self.assertEqual(self.index(), {"excluded": 2})
