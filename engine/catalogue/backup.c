@@ -16,8 +16,6 @@ stipple_status stipple_backup(stipple_catalogue *catalogue, const char *path, bo
     struct stat original;
     if (stat(store_path(&catalogue->store), &original) == 0)
         fchmod(fileno(output->stream), (original.st_mode & 0666) | S_IWUSR);
-    const stipple_status status = store_copy_to(&catalogue->store, output->draft, error);
-    if (status != STIPPLE_OK)
-        error_name(error, path);
+    const stipple_status status = store_copy_to(&catalogue->store, output->draft, path, error);
     return stipple_output_close(&output, 1, status, error);
 }

@@ -66,9 +66,7 @@ static stipple_status inspect(struct inspection *inspection, stipple_error *erro
     TRY(stipple_models_each(inspection->catalogue, check_model, inspection, error));
     if (inspection->faults == 0)
         return stipple_search_check(inspection->catalogue, error);
-    return FAIL(error, STIPPLE_DAMAGED,
-                "%s: the catalogue is damaged; restore a backup, or export its labels and index again",
-                store_path(store));
+    return store_fail_damaged(store, error);
 }
 
 stipple_status stipple_check(stipple_catalogue *catalogue, stipple_fault_visitor *visit, void *context,

@@ -1,6 +1,17 @@
 #include "store/backup.h"
 
-stipple_status store_copy_to(struct store *store, const char *path, stipple_error *error)
+#include "store/statement.h"
+
+static stipple_status check_pages(struct store *store, stipple_error *error)
+{
+    int64_t is_sound = 0;
+    TRY(store_integer(store, "SELECT quick_check = 'ok' FROM pragma_quick_check(1)", NO_ARGS, &is_sound,
+                      error));
+    return is_sound ? STIPPLE_OK : store_fail_damaged(store, error);
+}
+
+static stipple_status copy_pages(struct store *store, const char *path, const char *name,
+                                 stipple_error *error)
 {
     sqlite3 *copy;
     int result = sqlite3_open_v2(path, &copy, SQLITE_OPEN_READWRITE, NULL);
@@ -15,6 +26,14 @@ stipple_status store_copy_to(struct store *store, const char *path, stipple_erro
     sqlite3_close_v2(copy);
     if (result == SQLITE_DONE)
         return STIPPLE_OK;
-    return FAIL(error, result == SQLITE_BUSY ? STIPPLE_BUSY : STIPPLE_IO, "the copy failed: %s",
-                sqlite3_errstr(result));
+    if (result == SQLITE_NOMEM)
+        return FAIL_NO_MEMORY(error);
+    return FAIL(error, result == SQLITE_BUSY ? STIPPLE_BUSY : STIPPLE_IO,
+                "%s: the copy failed (%s); check that disk and its free space", name, sqlite3_errstr(result));
+}
+
+stipple_status store_copy_to(struct store *store, const char *path, const char *name, stipple_error *error)
+{
+    TRY(check_pages(store, error));
+    return copy_pages(store, path, name, error);
 }

@@ -3,7 +3,8 @@
 
 #include "store/store.h"
 
-/* Copies the catalogue, as it is at one moment, into the empty file at the absolute `path`. */
-stipple_status store_copy_to(struct store *store, const char *path, stipple_error *error);
+/* Into the empty file at `path`, which messages call `name`. Refuses damage, so that it replaces no good
+ * copy. */
+stipple_status store_copy_to(struct store *store, const char *path, const char *name, stipple_error *error);
 
 #endif

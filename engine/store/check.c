@@ -6,7 +6,8 @@
 
 /* Each row is a fault, in words. */
 static const char *const inspections[] = {
-    "PRAGMA integrity_check",
+    "SELECT replace(replace(integrity_check, '*** in database main ***' || char(10), ''), char(10), '; ')"
+    " FROM pragma_integrity_check",
     "SELECT count(*) || ' rows of ' || \"table\" || ' refer to a row of ' || parent || ' that is gone'"
     " FROM pragma_foreign_key_check GROUP BY \"table\", parent",
     "SELECT count(*) || ' ' || kind || ' vectors have the wrong size' FROM vectors JOIN descriptor_kinds ON "

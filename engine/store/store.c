@@ -165,6 +165,13 @@ const char *store_quoting_hint(const struct store *store, const char *sql)
     return applies ? "; text goes in single quotes" : "";
 }
 
+stipple_status store_fail_damaged(const struct store *store, stipple_error *error)
+{
+    return FAIL(error, STIPPLE_DAMAGED,
+                "%s: the catalogue is damaged; restore a backup, or export its labels and index again",
+                store_path(store));
+}
+
 stipple_status store_fail(const struct store *store, stipple_error *error)
 {
     const char *path = store_path(store);
@@ -191,12 +198,12 @@ stipple_status store_fail(const struct store *store, stipple_error *error)
                     "%s: %s (%s); what was saved is safe, so check the disk and its free space", path,
                     message, strerror(sqlite3_system_errno(store->connection)));
     case SQLITE_NOTADB:
-        return FAIL(error, STIPPLE_UNSUPPORTED, "%s: not a stipple catalogue; name another file with --db",
+        return FAIL(error, STIPPLE_UNSUPPORTED,
+                    "%s: not a stipple catalogue, or its start is damaged; name another with --db, or "
+                    "restore a backup",
                     path);
     case SQLITE_CORRUPT:
-        return FAIL(error, STIPPLE_DAMAGED,
-                    "%s: the catalogue is damaged; restore a backup, or salvage it with sqlite3's .recover",
-                    path);
+        return store_fail_damaged(store, error);
     case SQLITE_TOOBIG:
         return FAIL(error, STIPPLE_TOO_LARGE, "%s: %s", path, message);
     case SQLITE_INTERRUPT:

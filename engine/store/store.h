@@ -47,6 +47,9 @@ stipple_status store_end(struct store *store, stipple_status status, stipple_err
 /* Turns SQLite's last error into a message with the file, the cause and the remedy. Never STIPPLE_OK. */
 stipple_status store_fail(const struct store *store, stipple_error *error);
 
+/* Gives STIPPLE_DAMAGED, with the remedy. */
+stipple_status store_fail_damaged(const struct store *store, stipple_error *error);
+
 /* Words to follow SQLite's message about a user's SQL, if its quotes may be the cause; otherwise "". */
 const char *store_quoting_hint(const struct store *store, const char *sql);
 

@@ -62,6 +62,18 @@ class Upkeep(test_rescan.Library):
         self.assertIn("nowhere/x.db", self.fails("backup", "nowhere/x.db"))
         self.stipple("backup", "--force", "copy.db")
 
+    def test_a_damaged_page_never_replaces_a_good_backup(self):
+        self.stipple("backup", "copy.db")
+        ((page, size),) = self.sql(
+            "SELECT rootpage, page_size FROM sqlite_schema, pragma_page_size WHERE name = 'thumbnails'"
+        )
+        with open(self.db, "r+b") as catalogue:
+            catalogue.seek((page - 1) * size + 8)
+            catalogue.write(b"\xff" * 64)
+        self.assertRegex(self.fails("backup", "--force", "copy.db"), "stipple.db.*damaged")
+        self.stipple("check", "--db", "copy.db")
+        self.assertNotIn(b"\\x0a", self.stipple("check", status=1).stdout)
+
     def test_a_forced_backup_spares_photos_and_keeps_a_private_catalogue_private(self):
         for photo in (self.tom, self.photo("not indexed.png")):
             before = photo.read_bytes()
