@@ -17,6 +17,19 @@ static int64_t present_version(void)
     return count;
 }
 
+/* sqlite3's .dump leaves out the marks in the header, so a view repeats the version. */
+static stipple_status read_dumped_marks(struct store *store, int64_t *application, int64_t *version,
+                                        stipple_error *error)
+{
+    int64_t has_view = 0;
+    TRY(store_integer(store, "SELECT 1 FROM main.sqlite_schema WHERE name = 'stipple_format'", NO_ARGS,
+                      &has_view, error));
+    if (!has_view)
+        return STIPPLE_OK;
+    *application = APPLICATION_ID;
+    return store_integer(store, "SELECT * FROM main.stipple_format", NO_ARGS, version, error);
+}
+
 /* Gives 0 for a database with nothing in it. */
 static stipple_status read_version(struct store *store, int64_t *version, stipple_error *error)
 {
@@ -27,6 +40,8 @@ static stipple_status read_version(struct store *store, int64_t *version, stippl
         status = store_integer(store, "PRAGMA user_version", NO_ARGS, version, error);
     if (status == STIPPLE_OK && application == 0)
         status = store_integer(store, "PRAGMA schema_version", NO_ARGS, &changes, error);
+    if (status == STIPPLE_OK && changes != 0)
+        status = read_dumped_marks(store, &application, version, error);
     TRY(store_end(store, status, error));
 
     const bool is_empty = application == 0 && *version == 0 && changes == 0;
@@ -66,9 +81,11 @@ static stipple_status apply_schema_files(struct store *store, stipple_error *err
     for (; schema_files[version].name; version++)
         TRY(store_script(store, (const char *)schema_files[version].bytes, error));
 
-    char marks[96];
-    snprintf(marks, sizeof marks, "PRAGMA application_id = %d; PRAGMA user_version = %d", APPLICATION_ID,
-             (int)version);
+    char marks[192];
+    snprintf(marks, sizeof marks,
+             "PRAGMA application_id = %d; PRAGMA user_version = %d;"
+             "DROP VIEW IF EXISTS stipple_format; CREATE VIEW stipple_format AS SELECT %d AS version",
+             APPLICATION_ID, (int)version, (int)version);
     return store_script(store, marks, error);
 }
 

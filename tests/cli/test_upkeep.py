@@ -1,6 +1,7 @@
 """status, check, backup and prune."""
 
 import shutil
+import subprocess
 
 import test_rescan
 
@@ -61,6 +62,14 @@ class Upkeep(test_rescan.Library):
         self.assertIn("itself", self.fails("backup", "--force", "stipple.db"))
         self.assertIn("nowhere/x.db", self.fails("backup", "nowhere/x.db"))
         self.stipple("backup", "--force", "copy.db")
+
+    def test_a_catalogue_restored_from_a_dump_is_whole(self):
+        self.stipple("train")
+        subprocess.run(
+            "sqlite3 stipple.db .dump | sqlite3 restored.db", shell=True, cwd=self.folder, check=True
+        )
+        for words in (["check"], ["index"], ["similar", self.rex], ["classify", self.rex], ["label", "list"]):
+            self.assertEqual(self.json(*words, "--db", "restored.db"), self.json(*words))
 
     def test_a_damaged_page_never_replaces_a_good_backup(self):
         self.stipple("backup", "copy.db")
