@@ -165,6 +165,16 @@ class Spares(DupesCase):
         self.assertEqual(len(self.stipple("dupes", "--paths").stdout.splitlines()), 2)
         self.assertEqual(len(list(self.folder.glob("*.jpg"))), 4)
 
+    def test_a_camera_original_stays_beside_its_enlargement(self):
+        exif = Image.Exif()
+        exif[0x0110] = "camera"
+        self.photo("original.jpg", 1, SIZE, exif=exif)
+        self.photo("enlarged.jpg", 1, (800, 600))
+        self.photo("small.jpg", 1)
+        self.index(".")
+        self.assertEqual(self.groups(), [["enlarged.jpg", "original.jpg", "small.jpg"]])
+        self.assertEqual(self.spares("--edited"), ["small.jpg"])
+
     def test_links_and_their_targets_stay(self):
         self.photo("a.jpg")
         (self.folder / "soft.jpg").symlink_to(self.copy("a.jpg", "target.jpg"))

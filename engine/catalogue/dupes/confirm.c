@@ -23,6 +23,7 @@ struct open_copy {
     int file;
     struct stat status;
     struct buffer contents;
+    bool has_camera;
 };
 
 static stipple_status open_copy(struct open_copy *opened, stipple_error *error)
@@ -62,7 +63,12 @@ static stipple_status check_picture(struct store *store, struct open_copy *opene
         TRY(store_find_image(store, hash, &image_id, error));
     if (image_id != opened->copy->image_id)
         return FAIL(error, STIPPLE_INVALID, "%s has changed since it was indexed", opened->copy->path);
-    return STIPPLE_OK;
+    struct metadata metadata;
+    const stipple_status status =
+        codec_read_metadata(opened->contents.bytes, opened->contents.size, &metadata, error);
+    opened->has_camera = metadata.camera[0] != '\0';
+    metadata_release(&metadata);
+    return status;
 }
 
 /* The spare comes first in the pair. With no store, their bytes must be the same. */
@@ -75,7 +81,12 @@ static stipple_status check_pair(struct store *store, struct open_copy pair[2], 
     if (!store)
         return compare_bytes(pair, error);
     TRY(check_picture(store, &pair[0], error));
-    return check_picture(store, &pair[1], error);
+    TRY(check_picture(store, &pair[1], error));
+    /* A border or an enlargement gives an edit more pixels than its original. */
+    if (pair[0].has_camera && !pair[1].has_camera)
+        return FAIL(error, STIPPLE_INVALID, "it may be the original, since it names a camera and %s does not",
+                    pair[1].copy->path);
+    return STIPPLE_OK;
 }
 
 static stipple_status check_against(struct store *store, const stipple_copy *spare, const stipple_copy *kept,
