@@ -38,6 +38,8 @@ static void split_input(struct path_list *list, size_t size, char separator)
 bool path_list_gather(const struct invocation *call, size_t first, struct path_list *list)
 {
     *list = (struct path_list){0};
+    if (call->operand_count <= first)
+        return true;
     size_t size = 0, most = call->operand_count + 1;
     for (size_t i = first; i < call->operand_count && !list->input; i++)
         if (strcmp(call->operands[i], "-") == 0 && !read_input(&list->input, &size))

@@ -5,7 +5,7 @@
 #include "cli/command.h"
 
 struct path_list {
-    const char **paths;
+    const char **paths; /* NULL if there was no operand */
     size_t count;
     char *input; /* holds those that were read */
 };

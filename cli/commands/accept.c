@@ -14,8 +14,9 @@ static enum exit_status run(const struct invocation *call)
     stipple_catalogue *catalogue = open_catalogue(call, STIPPLE_WRITE);
     if (!catalogue)
         return EXIT_FAILED;
-    const stipple_filter filter = {
-        .where = option_text(call, "where"), .paths = call->operands, .path_count = call->operand_count};
+    const stipple_filter filter = {.where = option_text(call, "where"),
+                                   .paths = call->operand_count ? call->operands : NULL,
+                                   .path_count = call->operand_count};
     size_t accepted;
     stipple_error error;
     const stipple_status status = stipple_predictions_accept(catalogue, option_text(call, "model"), &filter,

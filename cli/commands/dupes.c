@@ -159,9 +159,7 @@ static enum exit_status run(const struct invocation *call)
     if (path_list_gather(call, 0, &list))
         catalogue = open_catalogue(call, decides ? STIPPLE_WRITE : STIPPLE_READ);
     stipple_error error;
-    if (catalogue && call->operand_count > 0 && list.count == 0)
-        result = EXIT_DONE; /* an empty list picks nothing, not everything */
-    else if (catalogue)
+    if (catalogue)
         result = conclude((decides ? decide : find)(call, catalogue, &list, &error), &error);
     stipple_catalogue_close(catalogue);
     path_list_release(&list);

@@ -48,7 +48,7 @@ static enum exit_status act(const struct invocation *call, stipple_catalogue *ca
     if (status != STIPPLE_OK)
         return conclude(status, &error);
     if (action == RENAME && images == 0) {
-        say("no photo%s has the label '%s'", filter->where || filter->path_count ? " of those chosen" : "",
+        say("no photo%s has the label '%s'", filter->where || filter->paths ? " of those chosen" : "",
             labels[0]);
         return EXIT_FAILED;
     }
@@ -81,9 +81,6 @@ static enum exit_status run(const struct invocation *call)
                                        : NULL;
     filter.paths = list.paths;
     filter.path_count = list.count;
-    /* An empty list on standard input picks nothing, and not everything. */
-    if (has_paths && list.count == 0)
-        filter.where = "false";
     const enum exit_status result = catalogue ? act(call, catalogue, action, &filter) : EXIT_FAILED;
     stipple_catalogue_close(catalogue);
     path_list_release(&list);

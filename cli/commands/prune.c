@@ -72,7 +72,7 @@ static enum exit_status run(const struct invocation *call)
 {
     const stipple_prune_options options = {
         .filter = {.where = option_text(call, "where"),
-                   .paths = call->operands,
+                   .paths = call->operand_count ? call->operands : NULL,
                    .path_count = call->operand_count},
         .offline = option_given(call, "offline"),
         .labelled = option_given(call, "labelled"),

@@ -55,7 +55,7 @@ stipple_status api_images(struct api_call *call, stipple_error *error)
     char *path = folder ? or_exit(stipple_path_bytes(folder)) : NULL;
     const stipple_filter filter = {
         .label = http_parameter(call->request, "label"),
-        .paths = (const char *const *)&path,
+        .paths = path ? (const char *const *)&path : NULL,
         .path_count = path != NULL,
         .taken_from = http_parameter(call->request, "from"),
         .taken_to = http_parameter(call->request, "to"),

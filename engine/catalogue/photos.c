@@ -1,5 +1,6 @@
 #include <stipple/photos.h>
 
+#include "base/memory.h"
 #include "catalogue/kinds.h"
 #include "store/files.h"
 #include "store/images.h"
@@ -47,6 +48,9 @@ stipple_status stipple_images_list(stipple_catalogue *catalogue, const stipple_f
     if (status == STIPPLE_OK)
         status = selection_list_everything(&catalogue->store, &selection, error);
     status = store_end(&catalogue->store, status, error);
+    struct id_list *images = &selection.images;
+    if (status == STIPPLE_OK && !array_reserve(&images->items, &images->capacity, 1, sizeof *images->items))
+        status = FAIL_NO_MEMORY(error);
     if (status == STIPPLE_OK) {
         *image_ids = selection.images.items;
         *count = selection.images.count;

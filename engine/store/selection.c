@@ -5,6 +5,7 @@
 #include "store/roots.h"
 #include "store/statement.h"
 
+#include <ctype.h>
 #include <string.h>
 
 /* Each condition narrows `earlier` into `narrowed`. */
@@ -111,8 +112,20 @@ static stipple_status by_images(struct narrowing *step, const stipple_filter *fi
     return STIPPLE_OK;
 }
 
+static stipple_status check_date(const char *date, stipple_error *error)
+{
+    static const char form[] = "0000-00-00T00:00:00";
+    for (size_t i = 0; date && form[i] && (date[i] || i < 4); i++)
+        if (form[i] == '0' ? !isdigit((unsigned char)date[i]) : date[i] != form[i])
+            return FAIL(error, STIPPLE_INVALID, "'%s' is not the start of a time such as 2024-07-31T12:00:00",
+                        date);
+    return STIPPLE_OK;
+}
+
 static stipple_status by_date(struct narrowing *step, const stipple_filter *filter, stipple_error *error)
 {
+    TRY(check_date(filter->taken_from, error));
+    TRY(check_date(filter->taken_to, error));
     return take_rows(step,
                      store_select(step->store,
                                   "SELECT id, image_id FROM files WHERE taken_at >= coalesce(?1, '')"
@@ -161,7 +174,7 @@ stipple_status selection_make(struct store *store, const stipple_filter *filter,
     *selection = (struct selection){.is_everything = true};
     if (filter && filter->image_ids)
         TRY(narrow(store, selection, filter, by_images, error));
-    if (filter && filter->path_count > 0)
+    if (filter && filter->paths)
         TRY(narrow(store, selection, filter, by_paths, error));
     if (filter && filter->label)
         TRY(narrow(store, selection, filter, by_label, error));

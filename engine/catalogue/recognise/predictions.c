@@ -96,6 +96,8 @@ stipple_status stipple_predictions_accept(stipple_catalogue *catalogue, const ch
 {
     struct store *store = &catalogue->store;
     *accepted = 0;
+    if (!(least_confidence >= 0 && least_confidence <= 1))
+        return FAIL(error, STIPPLE_INVALID, "a confidence runs from 0 to 1");
     TRY(store_begin(store, error));
     struct selection selection;
     stipple_status status = list_images(store, filter, &selection, error);

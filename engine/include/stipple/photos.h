@@ -4,11 +4,14 @@
 
 #include <stipple/catalogue.h>
 
-/* Picks the photos that meet every condition given. A zeroed filter, or NULL, picks them all. */
+/*
+ * Picks the photos that meet every condition given. A zeroed filter, or NULL, picks them all. A list that is
+ * NULL is no condition, and an empty one picks nothing.
+ */
 typedef struct stipple_filter {
     const char *where;        /* a read-only SQL condition on the view `photos` */
     const char *label;        /* one of the photo's labels */
-    const char *const *paths; /* files or folders; one that holds no photo is STIPPLE_NOT_FOUND */
+    const char *const *paths; /* files or folders; one that is not catalogued is STIPPLE_NOT_FOUND */
     size_t path_count;
     const int64_t *image_ids;
     size_t image_count;
@@ -54,7 +57,8 @@ STIPPLE_API stipple_status stipple_photos_each(stipple_catalogue *catalogue, con
 STIPPLE_API stipple_status stipple_photos_find(stipple_catalogue *catalogue, const char *path,
                                                int64_t *image_id, stipple_error *error);
 
-/* The ids of the chosen photos' images, in rising order, to be released with free. */
+/* The ids of the chosen photos' images, in rising order, to be released with free. Even an empty list is not
+ * NULL. */
 STIPPLE_API stipple_status stipple_images_list(stipple_catalogue *catalogue, const stipple_filter *filter,
                                                int64_t **image_ids, size_t *count, stipple_error *error);
 
