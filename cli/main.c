@@ -65,10 +65,11 @@ static enum exit_status parse_words(struct invocation *call, int count, char **w
          (code = getopt_long(count, words, grammar.letters, grammar.longs, NULL)) != -1; at = optind) {
         if (code == ':')
             return usage_error(call, "%s needs a value", words[at]);
-        if (code == '?')
+        /* SQL can start with a comment. */
+        if (code == '?' && strncmp(words[at], "-- ", 3) != 0)
             return usage_error(call, "there is no option %s here", words[at]);
-        if (code == 1)
-            operands[call->operand_count++] = optarg;
+        if (code == 1 || code == '?')
+            operands[call->operand_count++] = words[at];
         for (int i = 0; i < grammar.count; i++) {
             if (grammar.longs[i].val != code)
                 continue;

@@ -7,7 +7,7 @@
 #include <string.h>
 #include <unistd.h>
 
-static bool read_input(char **input, size_t *size)
+bool input_read(char **input, size_t *size)
 {
     FILE *copy = or_exit(open_memstream(input, size));
     char block[BUFSIZ];
@@ -42,7 +42,7 @@ bool path_list_gather(const struct invocation *call, size_t first, struct path_l
         return true;
     size_t size = 0, most = call->operand_count + 1;
     for (size_t i = first; i < call->operand_count && !list->input; i++)
-        if (strcmp(call->operands[i], "-") == 0 && !read_input(&list->input, &size))
+        if (strcmp(call->operands[i], "-") == 0 && !input_read(&list->input, &size))
             return false;
     const char separator = list->input && memchr(list->input, '\0', size) ? '\0' : '\n';
     for (size_t i = 0; list->input && i < size; i++)

@@ -4,6 +4,9 @@
 
 #include "cli/command.h"
 
+/* All of standard input, with a NUL after it. False once it has reported a failure. Free it either way. */
+bool input_read(char **input, size_t *size);
+
 struct path_list {
     const char **paths; /* NULL if there was no operand */
     size_t count;

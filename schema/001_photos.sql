@@ -165,9 +165,10 @@ FROM files AS f JOIN file_labels AS l ON l.file_id = f.id;
 
 -- Takes an image_id or a path.
 CREATE TRIGGER photo_labels_insert INSTEAD OF INSERT ON photo_labels BEGIN
-    SELECT RAISE(ABORT, 'photo_labels: no photo has that image_id or path')
+    SELECT RAISE(ABORT, 'photo_labels: no photo has that image_id or absolute path')
     WHERE NOT EXISTS (SELECT 1 FROM images
-                      WHERE id = coalesce(new.image_id, (SELECT image_id FROM files WHERE path = new.path)));
+                      WHERE id = coalesce(new.image_id, (SELECT image_id FROM files WHERE path = new.path)))
+       OR new.image_id <> (SELECT image_id FROM files WHERE path = new.path);
     SELECT RAISE(ABORT, 'photo_labels: a label must be 1 to 1024 bytes of text, not blank, with no control character')
     WHERE new.label IS NULL OR typeof(new.label) = 'blob' OR length(CAST(new.label AS BLOB)) > 1024
        OR trim(new.label) = '' OR instr(new.label, char(0)) OR new.label GLOB '*[' || char(1) || '-' || char(31, 127) || ']*';
@@ -184,6 +185,9 @@ CREATE TRIGGER photo_labels_delete INSTEAD OF DELETE ON photo_labels BEGIN
     -- While another source still gives the label, the next scan must not drop it.
     INSERT OR IGNORE INTO removed_labels SELECT old.image_id, old.label
     WHERE NOT EXISTS (SELECT 1 FROM file_labels WHERE file_id = old.file_id AND label = old.label);
+    -- A removal holds for the image, so its copies lose the label now and not at their next scan.
+    DELETE FROM file_labels WHERE file_id IN (SELECT id FROM files WHERE image_id = old.image_id) AND label = old.label
+    AND NOT EXISTS (SELECT 1 FROM file_labels WHERE file_id = old.file_id AND label = old.label);
 END;
 
 -- A label that a person has changed is their own, wherever it came from.
@@ -201,6 +205,8 @@ SELECT v.image_id, k.kind, v.vector FROM descriptor_kinds AS k JOIN vectors AS v
 CREATE TRIGGER descriptors_insert INSTEAD OF INSERT ON descriptors BEGIN
     SELECT RAISE(ABORT, 'descriptors: no image has that image_id')
     WHERE NOT EXISTS (SELECT 1 FROM images WHERE id = new.image_id);
+    SELECT RAISE(ABORT, 'descriptors: descriptor_kinds has no such kind')
+    WHERE NOT EXISTS (SELECT 1 FROM descriptor_kinds WHERE kind = new.kind);
     SELECT RAISE(ABORT, 'descriptors: the vector is not a blob of the size that descriptor_kinds gives')
     WHERE NOT EXISTS (SELECT 1 FROM descriptor_kinds WHERE kind = new.kind AND typeof(new.vector) = 'blob'
                       AND length(new.vector) = "length" * CASE type WHEN 'int8' THEN 1 ELSE 4 END);
@@ -214,6 +220,9 @@ END;
 
 CREATE TRIGGER descriptors_update INSTEAD OF UPDATE ON descriptors BEGIN
     DELETE FROM descriptors WHERE image_id = old.image_id AND kind = old.kind;
+    -- Under OR IGNORE, the insert would otherwise be passed over, and the vector lost.
+    SELECT RAISE(ABORT, 'descriptors: that image has a vector of that kind already')
+    WHERE EXISTS (SELECT 1 FROM descriptors WHERE image_id = new.image_id AND kind = new.kind);
     INSERT INTO descriptors VALUES (new.image_id, new.kind, new.vector);
 END;
 

@@ -1,4 +1,5 @@
 #include "cli/command.h"
+#include "cli/operands.h"
 #include "cli/output.h"
 #include "cli/table.h"
 #include "importers/csv_field.h"
@@ -135,6 +136,18 @@ static stipple_status show_row(void *context, const stipple_sql_row *row, stippl
     return STIPPLE_IO;
 }
 
+static enum exit_status show_results(const struct invocation *call, const char *sql, struct showing *showing)
+{
+    stipple_catalogue *catalogue = open_catalogue(call, STIPPLE_WRITE);
+    if (!catalogue)
+        return EXIT_FAILED;
+    stipple_error error;
+    const stipple_status status = stipple_sql_run(catalogue, sql, show_row, showing, &error);
+    stipple_catalogue_close(catalogue);
+    text_table_finish(showing->table);
+    return conclude(status, &error);
+}
+
 static enum exit_status run(const struct invocation *call)
 {
     struct showing showing = {.as_csv = option_given(call, "csv"),
@@ -144,15 +157,14 @@ static enum exit_status run(const struct invocation *call)
         return usage_error(call, "give the SQL as one argument, in quotes");
     if (showing.as_csv + showing.as_json + showing.is_nul_separated > 1)
         return usage_error(call, "choose one of --csv, --json and -0");
-    stipple_catalogue *catalogue = open_catalogue(call, STIPPLE_WRITE);
-    if (!catalogue)
-        return EXIT_FAILED;
-
-    stipple_error error;
-    const stipple_status status = stipple_sql_run(catalogue, call->operands[0], show_row, &showing, &error);
-    stipple_catalogue_close(catalogue);
-    text_table_finish(showing.table);
-    return conclude(status, &error);
+    if (strcmp(call->operands[0], "-") != 0)
+        return show_results(call, call->operands[0], &showing);
+    char *script = NULL;
+    size_t size;
+    const enum exit_status result =
+        input_read(&script, &size) ? show_results(call, script, &showing) : EXIT_FAILED;
+    free(script);
+    return result;
 }
 
 const struct command sql_command = {
@@ -163,7 +175,8 @@ const struct command sql_command = {
     .details = "Views: photos, photo_labels, descriptors, descriptor_kinds, predictions and\n"
                "problems. Functions: stipple_describe, stipple_distance, stipple_classify,\n"
                "stipple_nearest, stipple_bins and readfile. Blobs print in hexadecimal. In CSV,\n"
-               "text that a spreadsheet would take for a formula gets an apostrophe first.",
+               "text that a spreadsheet would take for a formula gets an apostrophe first.\n"
+               "QUERY \"-\" reads the SQL from standard input.",
     .example = "stipple sql 'SELECT label, count(*) FROM photo_labels GROUP BY 1'\n"
                "stipple sql \"SELECT path, distance\n"
                "  FROM stipple_nearest(stipple_describe(readfile('mug.jpg')))\n"

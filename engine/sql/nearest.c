@@ -222,6 +222,11 @@ static stipple_status start(struct nearest_cursor *cursor, int plan, const char 
                             sqlite3_value **values, stipple_error *error)
 {
     struct table_cursor *table = &cursor->table;
+    /* On the right of a LEFT JOIN, one search is asked for again for every row. */
+    const size_t known =
+        !cursor->is_streaming && !cursor->is_restricted && table_has_arguments(table, plan, values)
+            ? cursor->page.count
+            : 0;
     cursor->page.count = 0;
     TRY(table_take_arguments(table, plan, &values, error));
     if (table_argument_is_null(table, ARGUMENT_VECTOR) || table_argument_is_null(table, ARGUMENT_KIND))
@@ -238,7 +243,10 @@ static stipple_status start(struct nearest_cursor *cursor, int plan, const char 
     cursor->farthest = INFINITY;
     for (; hints && *hints; hints++)
         TRY(take_hint(cursor, *hints, *values++, error));
-    return fetch_page(cursor, NULL, error);
+    if (known == 0 || cursor->is_restricted)
+        return fetch_page(cursor, NULL, error);
+    cursor->page.count = known;
+    return STIPPLE_OK;
 }
 
 static int nearest_filter(sqlite3_vtab_cursor *base, int plan, const char *hints, int count,

@@ -1,5 +1,7 @@
 #include "sql/table.h"
 
+#include <string.h>
+
 int table_connect(sqlite3 *connection, struct sql_state *state, const char *declaration, sqlite3_vtab **table)
 {
     const int result = sqlite3_declare_vtab(connection, declaration);
@@ -41,6 +43,28 @@ int table_plan_arguments(sqlite3_index_info *plan, int *used)
             return SQLITE_CONSTRAINT;
     }
     return SQLITE_OK;
+}
+
+static bool are_alike(sqlite3_value *a, sqlite3_value *b)
+{
+    if (!a || sqlite3_value_type(a) != sqlite3_value_type(b))
+        return false;
+    if (sqlite3_value_type(a) == SQLITE_INTEGER)
+        return sqlite3_value_int64(a) == sqlite3_value_int64(b);
+    if (sqlite3_value_type(a) != SQLITE_BLOB && sqlite3_value_type(a) != SQLITE_TEXT)
+        return false;
+    const void *first = sqlite3_value_blob(a), *second = sqlite3_value_blob(b);
+    const int size = sqlite3_value_bytes(a);
+    return first && second && size == sqlite3_value_bytes(b) && memcmp(first, second, (size_t)size) == 0;
+}
+
+bool table_has_arguments(const struct table_cursor *cursor, int plan, sqlite3_value **values)
+{
+    for (int argument = 0; argument < TABLE_MOST_ARGUMENTS; argument++)
+        if (plan & 1 << argument ? !are_alike(cursor->arguments[argument], *values++)
+                                 : cursor->arguments[argument] != NULL)
+            return false;
+    return true;
 }
 
 stipple_status table_take_arguments(struct table_cursor *cursor, int plan, sqlite3_value ***values,

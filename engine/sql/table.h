@@ -33,6 +33,9 @@ int table_disconnect(sqlite3_vtab *table);
  */
 int table_plan_arguments(sqlite3_index_info *plan, int *used);
 
+/* Whether the cursor last started with these very arguments. It may miss that they are the same. */
+bool table_has_arguments(const struct table_cursor *cursor, int plan, sqlite3_value **values);
+
 /* Restarts the cursor with those arguments, and moves `*values` past them. The first is required. */
 stipple_status table_take_arguments(struct table_cursor *cursor, int plan, sqlite3_value ***values,
                                     stipple_error *error);

@@ -123,19 +123,31 @@ stipple_status store_begin(struct store *store, stipple_error *error)
     return begin(store, "BEGIN IMMEDIATE", error);
 }
 
-/* Transactions belong to the host, but a statement left on its first row holds the read lock just as well. */
+/*
+ * Transactions belong to the host, but a statement left on its first row holds the read lock just as well.
+ * That row names any temporary table that our statements would read in place of the catalogue's.
+ */
 static stipple_status pin_snapshot(struct store *store, stipple_error *error)
 {
-    if (store->depth == 0 &&
-        (sqlite3_prepare_v2(store->connection, "SELECT 1 FROM (SELECT 1) LEFT JOIN main.sqlite_schema", -1,
-                            &store->pin, NULL) != SQLITE_OK ||
-         sqlite3_step(store->pin) != SQLITE_ROW)) {
-        const stipple_status status = store_fail(store, error);
-        sqlite3_finalize(store->pin);
-        return status;
+    static const char sql[] =
+        "SELECT min(own.name) FROM temp.sqlite_schema AS hiding CROSS JOIN main.sqlite_schema AS own"
+        " ON own.name = hiding.name COLLATE NOCASE AND own.type IN ('table', 'view')";
+    if (store->depth > 0) {
+        store->depth++;
+        return STIPPLE_OK;
     }
-    store->depth++;
-    return STIPPLE_OK;
+    stipple_status status = STIPPLE_OK;
+    if (sqlite3_prepare_v2(store->connection, sql, -1, &store->pin, NULL) != SQLITE_OK ||
+        sqlite3_step(store->pin) != SQLITE_ROW)
+        status = store_fail(store, error);
+    else if (sqlite3_column_type(store->pin, 0) != SQLITE_NULL)
+        status = FAIL(error, STIPPLE_INVALID, "temp.%s hides the catalogue's own; give it another name",
+                      sqlite3_column_text(store->pin, 0));
+    if (status == STIPPLE_OK)
+        store->depth++;
+    else
+        sqlite3_finalize(store->pin);
+    return status;
 }
 
 stipple_status store_begin_read(struct store *store, stipple_error *error)

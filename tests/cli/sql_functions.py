@@ -230,7 +230,26 @@ class Functions:
             [("key",), ("lock",)],
         )
 
+    def test_a_left_join_sees_the_same_neighbours_for_every_row(self):
+        self.fill(40)
+        joined = f"""SELECT image_id, distance FROM photos LEFT JOIN stipple_nearest({BLOB}, 5) USING (image_id)
+                     WHERE +distance + 0 NOTNULL ORDER BY 2"""
+        self.assertEqual(self.rows(joined), self.rows(f"{NEAREST}, 5)"))
+
+    def test_a_temporary_table_cannot_stand_in_for_the_catalogues(self):
+        self.fill(1)
+        hiding = "CREATE TEMP TABLE Files AS SELECT * FROM files WHERE false"
+        self.assertIn("temp.files hides", self.error(hiding, f"{NEAREST})"))
+
     def test_a_view_in_place_of_a_table_cannot_recurse(self):
         self.fill(1)
-        trap = f"CREATE TEMP VIEW vector_stamps (image_id, stamp) AS {NEAREST})"
-        self.assertIn("cannot use this function", self.error(trap, f"{NEAREST})"))
+        self.sql("DROP TABLE vector_stamps")
+        self.sql(f"CREATE VIEW vector_stamps (image_id, stamp) AS {NEAREST})")
+        self.assertIn("cannot use this function", self.error(f"{NEAREST})"))
+
+    def test_an_update_that_collides_loses_no_vector(self):
+        self.fill(2)
+        self.assertIn(
+            "already", self.error("UPDATE OR IGNORE descriptors SET image_id = 3 WHERE image_id = 2")
+        )
+        self.assertEqual(self.sql("SELECT count(vector) FROM photos"), [(3,)])

@@ -1,5 +1,6 @@
 """Editing labels, by command and in SQL."""
 
+import shutil
 import sqlite3
 
 import test_rescan
@@ -55,6 +56,12 @@ class Labels(test_rescan.Library):
                 self.sql("INSERT INTO photo_labels (path, label) VALUES (?, ?)", str(self.rex), label)
         self.sql("INSERT INTO photo_labels (path, label) VALUES (?, '[é] *-*')", str(self.rex))
         self.assertEqual(self.counts(self.rex), {"dogs": 1, "[é] *-*": 1})
+
+    def test_sql_removes_a_label_from_every_copy_at_once(self):
+        shutil.copy(self.rex, self.disk / "dogs/copy.jpg")
+        self.index()
+        self.sql("DELETE FROM photo_labels WHERE path LIKE '%/copy.jpg'")
+        self.assertEqual(self.counts(self.rex), {})
 
     def test_an_update_in_sql_holds_for_later_scans(self):
         self.sql("UPDATE photo_labels SET label = iif(label = 'cats', label, upper(label))")

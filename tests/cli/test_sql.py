@@ -55,6 +55,11 @@ class Sql(harness.Case):
             [{"a": 9007199254740993, "a:1": 51.123456789, "n": None, "b": "", "t": "\uefff", "i": "Inf"}],
         )
 
+    def test_a_script_can_start_with_a_comment_and_come_on_standard_input(self):
+        script = "-- The answer.\nSELECT 42 AS n"
+        self.assertEqual(self.json("sql", script), [{"n": 42}])
+        self.assertEqual(self.json("sql", "-", stdin=script.encode()), [{"n": 42}])
+
     def test_any_name_opens_again(self):
         self.assertEqual(
             self.stipple("sql", "SELECT path FROM photos", "-0").stdout, os.fsencode(self.odd) + b"\0"
