@@ -2,9 +2,12 @@
 
 #include "cli/output.h"
 
+#include <stipple/describe.h>
+
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 bool input_read(char **input, size_t *size)
@@ -18,6 +21,18 @@ bool input_read(char **input, size_t *size)
     if (cause)
         say("standard input: %s", strerror(cause));
     return !cause;
+}
+
+bool operand_is_label(const struct invocation *call, const char *operand)
+{
+    struct stat status;
+    stipple_picture *picture;
+    if (stat(operand, &status) != 0 || !S_ISREG(status.st_mode) ||
+        stipple_picture_read(operand, &picture, NULL) != STIPPLE_OK)
+        return true;
+    stipple_picture_destroy(picture);
+    usage_error(call, "'%s' is a picture; give the label first", operand);
+    return false;
 }
 
 static void split_input(struct path_list *list, size_t size, char separator)

@@ -7,6 +7,9 @@
 /* All of standard input, with a NUL after it. False once it has reported a failure. Free it either way. */
 bool input_read(char **input, size_t *size);
 
+/* False once it has reported that a picture stands where the label was left out, as in `label add *.jpg`. */
+bool operand_is_label(const struct invocation *call, const char *operand);
+
 struct path_list {
     const char **paths; /* NULL if there was no operand */
     size_t count;

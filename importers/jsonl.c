@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* Strings are trimmed of nothing, and a whole number stands for its digits. NULL for anything else. */
+/* A whole number stands for its digits. NULL for anything else. */
 static const char *as_text(json_t *value, json_t *kept)
 {
     if (json_is_integer(value)) {

@@ -14,11 +14,12 @@ static const char *const path_words[] = {"path",         "filepath",   "fullpath
                                          "relativepath", "sourcefile", "file",     "filename",  "imagefile",
                                          "imagename",    "image",      "photo",    "picture",   "img",
                                          "name",         NULL};
-static const char *const label_words[] = {"label",    "labels",     "labelname", "classname", "class",
-                                          "classes",  "keywords",   "keyword",   "tags",      "tag",
-                                          "category", "categories", "subject",   NULL};
-static const char *const plural_words[] = {"labels",     "classes", "keywords", "tags",
-                                           "categories", "subject", NULL};
+
+/* In pairs that fit equally, of which the second holds a list, as XMP's subject does. */
+static const char *const label_words[] = {"label",      "labels", "labelname", "labelnames", "classname",
+                                          "classnames", "class",  "classes",   "keyword",    "keywords",
+                                          "tag",        "tags",   "category",  "categories", "subjectname",
+                                          "subject",    NULL};
 
 /* Only letters count, so "File Name" is "filename", and "Tag 2" is "tag". */
 static bool spells(const char *heading, const char *word)
@@ -46,12 +47,12 @@ int heading_fits_paths(const struct label_reader *reader, const char *heading)
 
 int heading_fits_labels(const struct label_reader *reader, const char *heading)
 {
-    return fit(heading, reader->label_column, label_words);
+    return (fit(heading, reader->label_column, label_words) + 1) / 2;
 }
 
 bool heading_is_plural(const char *heading)
 {
-    return fit(heading, NULL, plural_words) > 0;
+    return fit(heading, NULL, label_words) % 2 == 1;
 }
 
 stipple_status label_row_add(struct label_row *row, const char *label, stipple_error *error)
@@ -69,8 +70,20 @@ stipple_status label_row_add(struct label_row *row, const char *label, stipple_e
     return STIPPLE_OK;
 }
 
+/* As pandas writes a list: ['cat', "Jo's dog"]. */
+static stipple_status add_quoted_items(struct label_row *row, char *list, stipple_error *error)
+{
+    while (list && (list = strpbrk(list, "'\""))) {
+        const char quote[] = {*list++, '\0'};
+        REQUIRE(label_row_add(row, strsep(&list, quote), error));
+    }
+    return STIPPLE_OK;
+}
+
 stipple_status label_row_add_list(struct label_row *row, char *list, stipple_error *error)
 {
+    if (list[0] == '[' && list[strlen(list) - 1] == ']' && strchr("'\"]", list[1]))
+        return add_quoted_items(row, list, error);
     /* With semicolons about, a comma is part of a label, as in "Smith, Jo; beach". */
     const char *separators = strchr(list, ';') ? ";\r\n" : ",\r\n";
     while (list) {

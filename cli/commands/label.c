@@ -70,6 +70,8 @@ static enum exit_status run(const struct invocation *call)
     const size_t first_path = 1 + actions[action].label_count;
     if (call->operand_count < first_path)
         return usage_error(call, action == RENAME ? "give the old label and the new one" : "give the label");
+    if (action == ADD && !operand_is_label(call, call->operands[1]))
+        return EXIT_USAGE;
     stipple_filter filter = {.where = option_text(call, "where")};
     const bool has_paths = call->operand_count > first_path;
     if ((action == ADD || action == REMOVE) && !has_paths && !filter.where && !option_given(call, "all"))

@@ -1,4 +1,5 @@
 #include "cli/camera/options.h"
+#include "cli/operands.h"
 #include "cli/output.h"
 #include "cli/progress.h"
 
@@ -165,7 +166,8 @@ static enum exit_status run(const struct invocation *call)
         return usage_error(call, "give a label or --background, and then images or \"-\"");
     struct camera_options camera;
     stipple_learn_options options = {.label = first ? call->operands[0] : NULL};
-    if (!camera_options_read(call, first, &camera) || !read_limits(call, &options))
+    if ((options.label && !operand_is_label(call, options.label)) ||
+        !camera_options_read(call, first, &camera) || !read_limits(call, &options))
         return EXIT_USAGE;
     options.scene = camera.scene;
     stipple_error error;

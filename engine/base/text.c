@@ -50,6 +50,28 @@ char *text_composed(const char *text)
     return *at && text_is_utf8(at) ? (char *)utf8proc_NFC((const uint8_t *)text) : strdup(text);
 }
 
+static bool is_blank(const char *character)
+{
+    utf8proc_int32_t code = 0;
+    utf8proc_iterate((const uint8_t *)character, -1, &code);
+    return code == 0x200b || code == 0xfeff || (code > 0 && utf8proc_category(code) == UTF8PROC_CATEGORY_ZS);
+}
+
+char *text_tidied(const char *text)
+{
+    while (is_blank(text))
+        text += text_character_size(text);
+    char *tidy = text_composed(text), *end = tidy;
+    for (char *at = tidy; at && *at;) {
+        const bool counts = !is_blank(at);
+        at += size_max(text_character_size(at), 1);
+        end = counts ? at : end;
+    }
+    if (end)
+        *end = '\0';
+    return tidy;
+}
+
 /* U+EF80 to U+EFFF. */
 static bool is_escape(const char *text)
 {

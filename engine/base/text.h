@@ -26,6 +26,9 @@ bool text_is_utf8(const char *text);
 /* A copy in Unicode's composed form (NFC), to be freed; NULL if memory ran out. */
 char *text_composed(const char *text);
 
+/* The same, without spaces of any width at its ends, so that labels which look alike are alike. */
+char *text_tidied(const char *text);
+
 /*
  * File names are any bytes, but SQL and JSON need UTF-8. A byte that is not valid there becomes the private
  * character U+EF00 plus its value, and so does each byte of such a character in a real name, so nothing is

@@ -1,5 +1,6 @@
 #include "store/labels.h"
 
+#include "base/text.h"
 #include "store/statement.h"
 
 #include <string.h>
@@ -42,12 +43,17 @@ stipple_status store_offer_label(struct store *store, int64_t image_id, const ch
 stipple_status store_derive_label(struct store *store, int64_t file_id, const char *label, const char *source,
                                   stipple_error *error)
 {
-    return store_run(
+    char *tidy = text_tidied(label);
+    if (!tidy)
+        return FAIL_NO_MEMORY(error);
+    const stipple_status status = store_run(
         store,
         "INSERT OR IGNORE INTO file_labels SELECT id, coalesce(new_label, ?2), ?3"
         " FROM files LEFT JOIN renamed_labels ON old_label = ?2 WHERE id = ?1 AND NOT EXISTS"
         " (SELECT 1 FROM removed_labels WHERE image_id = files.image_id AND label = coalesce(new_label, ?2))",
-        ARGS(INTEGER(file_id), TEXT(label), TEXT(source)), error);
+        ARGS(INTEGER(file_id), TEXT(tidy), TEXT(source)), error);
+    free(tidy);
+    return status;
 }
 
 stipple_status store_clear_derived(struct store *store, int64_t file_id, const char *source,

@@ -30,6 +30,18 @@ class Library(Case):
 
 
 class Importing(Library):
+    def test_labels_that_look_alike_are_alike(self):
+        self.photo("p/Zoe\u0308 /c.jpg")
+        self.index("p/Zoe\u0308 ", "--label-from", "folder")
+        self.stipple("import", "csv", self.write("path,label\na.jpg,Zoe\u0308\u00a0\u200b\na.jpg,\u00a0\n"))
+        self.stipple("import", "jsonl", self.write('{"path": "b.jpg", "label": " Zo\u00eb "}'))
+        self.assertEqual([label for _, label in self.labels()], ["Zo\u00eb"] * 3)
+
+    def test_lists_from_pandas_and_beside_a_single_label(self):
+        table = """path,label,labels\na.jpg,x,"['a, b', ""Jo's""]"\nb.jpg,,[]\nb.jpg,,[old]\n"""
+        self.stipple("import", "csv", self.write(table))
+        self.assertEqual([label for _, label in self.labels()], ["Jo's", "a, b", "x", "[old]"])
+
     def test_accents_match_however_they_are_composed(self):
         names = ["p/cafe\u0301/re\u0301sume\u0301.jpg", "p/na\u00efve.jpg"]
         for name in names:

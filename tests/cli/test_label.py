@@ -29,6 +29,11 @@ class Labels(test_rescan.Library):
             self.assertIn("label", self.fails("label", "add", label, self.rex))
         self.assertEqual(self.labels(), self.first_labels)
 
+    def test_a_picture_in_place_of_the_label_is_refused(self):
+        for command in (["label", "add"], ["learn"]):
+            self.assertIn("label first", self.fails(*command, self.rex, self.tom, status=2))
+        self.assertEqual(self.labels(), self.first_labels)
+
     def test_a_condition_can_only_read(self):
         for condition in (
             "1; DELETE FROM files",
