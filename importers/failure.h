@@ -4,12 +4,8 @@
 
 #include <stipple/error.h>
 
-/* The arguments may include the message that is being replaced. */
-__attribute__((format(printf, 3, 4))) void failure_write(stipple_error *error, stipple_status status,
-                                                         const char *format, ...);
-
 /* Fills in `error` and gives `status`. */
-#define REFUSE(error, status, ...) (failure_write(error, status, __VA_ARGS__), (stipple_status)(status))
+#define REFUSE(error, status, ...) (stipple_error_write(error, status, __VA_ARGS__), (stipple_status)(status))
 #define REFUSE_NO_MEMORY(error) REFUSE(error, STIPPLE_NO_MEMORY, "out of memory")
 
 /* Returns a failure to the caller. */

@@ -31,7 +31,7 @@ static void restore_name(char *name)
 static stipple_status blame(const char *path, stipple_status status, stipple_error *error)
 {
     if (status != STIPPLE_OK && status != STIPPLE_CANCELLED)
-        failure_write(error, status, "%s: %s", path, error->message);
+        stipple_error_write(error, status, "%s: %s", path, error->message);
     return status;
 }
 
@@ -68,8 +68,8 @@ static stipple_status store_row(stipple_import *import, struct vector_source *so
         return refuse_count(source, row, error);
     const stipple_status status = stipple_import_vector(import, source->names.text, vector, error);
     if (status == STIPPLE_INVALID || status == STIPPLE_NOT_FOUND)
-        failure_write(error, status, "%s: line %llu: %s", source->names_path,
-                      (unsigned long long)source->names.number, error->message);
+        stipple_error_write(error, status, "%s: line %llu: %s", source->names_path,
+                            (unsigned long long)source->names.number, error->message);
     return status;
 }
 

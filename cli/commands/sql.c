@@ -132,7 +132,7 @@ static stipple_status show_row(void *context, const stipple_sql_row *row, stippl
         (showing->as_json ? show_as_json : show_nul_separated)(row);
     if (!ferror(stdout))
         return STIPPLE_OK;
-    *error = (stipple_error){STIPPLE_IO, "stopped, since the output could not be written"};
+    stipple_error_write(error, STIPPLE_IO, "stopped, since the output could not be written");
     return STIPPLE_IO;
 }
 

@@ -39,12 +39,6 @@ static const struct route {
     {"POST", "/api/not-copies", api_not_copies, WRITES | TAKES_JSON},
 };
 
-stipple_status api_invalid(stipple_error *error, const char *message)
-{
-    snprintf(error->message, sizeof error->message, "%s", message);
-    return error->status = STIPPLE_INVALID;
-}
-
 stipple_status api_number(const struct api_call *call, const char *name, int64_t highest, int64_t *value,
                           stipple_error *error)
 {
@@ -56,9 +50,8 @@ stipple_status api_number(const struct api_call *call, const char *name, int64_t
     *value = strtoll(text, &end, 10);
     if (errno == 0 && *end == '\0' && *value >= 1 && *value <= highest)
         return STIPPLE_OK;
-    snprintf(error->message, sizeof error->message, "'%s' takes a whole number from 1 to %lld", name,
-             (long long)highest);
-    return error->status = STIPPLE_INVALID;
+    return REFUSE(error, STIPPLE_INVALID, "'%s' takes a whole number from 1 to %lld", name,
+                  (long long)highest);
 }
 
 stipple_status api_image_ids(const json_t *array, stipple_filter *filter, stipple_error *error)
@@ -69,7 +62,7 @@ stipple_status api_image_ids(const json_t *array, stipple_filter *filter, stippl
     bool is_valid = json_is_array(array);
     for (size_t i = 0; is_valid && i < filter->image_count; i++)
         is_valid = (ids[i] = json_integer_value(json_array_get(array, i))) > 0;
-    return is_valid ? STIPPLE_OK : api_invalid(error, "'images' must be a list of image ids");
+    return is_valid ? STIPPLE_OK : REFUSE(error, STIPPLE_INVALID, "'images' must be a list of image ids");
 }
 
 json_t *api_add_list(struct api_call *call, const char *key)

@@ -4,6 +4,7 @@
 
 #include "cli/web/guard.h"
 #include "cli/web/sessions.h"
+#include "importers/failure.h"
 
 #include <stipple/labels.h>
 
@@ -45,9 +46,6 @@ struct api_call {
 typedef stipple_status api_handler(struct api_call *call, stipple_error *error);
 api_handler api_status, api_images, api_photos, api_thumbnail, api_similar, api_classify, api_labels,
     api_undo, api_train, api_suggestions, api_dupes, api_not_copies;
-
-/* Fills in `error`, and gives STIPPLE_INVALID. */
-stipple_status api_invalid(stipple_error *error, const char *message);
 
 /* A whole-number parameter from 1 to `highest`. Leaves `value` alone if it is absent. */
 stipple_status api_number(const struct api_call *call, const char *name, int64_t highest, int64_t *value,

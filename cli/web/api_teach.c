@@ -23,7 +23,7 @@ static stipple_status edit_label(struct api_call *call, const char *action, cons
 {
     const bool adds = strcmp(action, "add") == 0, rejects = strcmp(action, "reject") == 0;
     if (!adds && !rejects && strcmp(action, "remove") != 0)
-        return api_invalid(error, "'action' must be add, remove or reject");
+        return REFUSE(error, STIPPLE_INVALID, "'action' must be add, remove or reject");
     stipple_status status = stipple_catalogue_begin(call->catalogue, error);
     if (status != STIPPLE_OK)
         return status;
@@ -51,7 +51,7 @@ stipple_status api_labels(struct api_call *call, stipple_error *error)
     const char *action, *label;
     json_t *images;
     if (json_unpack(call->body, "{ss ss so}", "action", &action, "label", &label, "images", &images) != 0)
-        return api_invalid(error, "send an 'action', a 'label' and 'images'");
+        return REFUSE(error, STIPPLE_INVALID, "send an 'action', a 'label' and 'images'");
     stipple_filter filter = {0};
     stipple_status status = api_image_ids(images, &filter, error);
     if (status == STIPPLE_OK)
@@ -71,7 +71,7 @@ stipple_status api_undo(struct api_call *call, stipple_error *error)
             : NULL;
     const stipple_status status = kept && *kept
                                       ? stipple_label_snapshot_restore(call->catalogue, *kept, error)
-                                      : api_invalid(error, "that edit can no longer be undone");
+                                      : REFUSE(error, STIPPLE_INVALID, "that edit can no longer be undone");
     if (kept && status == STIPPLE_OK) {
         stipple_label_snapshot_destroy(*kept);
         *kept = NULL;

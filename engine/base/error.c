@@ -3,22 +3,21 @@
 #include <stdarg.h>
 #include <stdio.h>
 
-void error_write(stipple_error *error, stipple_status status, const char *format, ...)
+void stipple_error_write(stipple_error *error, stipple_status status, const char *format, ...)
 {
     if (!error)
         return;
-    error->status = status;
+    stipple_error written = {.status = status};
     va_list arguments;
     va_start(arguments, format);
-    vsnprintf(error->message, sizeof error->message, format, arguments);
+    vsnprintf(written.message, sizeof written.message, format, arguments);
     va_end(arguments);
+    *error = written;
 }
 
 void error_name(stipple_error *error, const char *subject)
 {
-    if (!error)
-        return;
-    const stipple_error cause = *error;
     /* The subject is capped, so that a very long path cannot push the cause out. */
-    error_write(error, cause.status, "%.640s: %s", subject, cause.message);
+    if (error)
+        stipple_error_write(error, error->status, "%.640s: %s", subject, error->message);
 }

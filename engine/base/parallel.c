@@ -38,7 +38,7 @@ static void run_tasks(struct job *job, unsigned worker)
         const stipple_status status = job->task(job->context, index, worker, &error);
         int unfailed = STIPPLE_OK;
         if (status != STIPPLE_OK && atomic_compare_exchange_strong(&job->status, &unfailed, (int)status))
-            error_write(job->error, status, "%s", error.message);
+            stipple_error_write(job->error, status, "%s", error.message);
     }
 }
 

@@ -109,6 +109,8 @@ test("reviewing duplicates", async (t) => {
     .click();
   await shows(page, "will not be grouped again");
   assert.ok(!edited());
+  await page.keyboard.press("Control+z");
+  await shows(page, "dupes --reconsider");
 });
 
 test("100,000 photos need only a screenful of elements", async (t) => {

@@ -1,7 +1,7 @@
 // The Duplicates view: groups of copies, and saying that some are not.
 import { call, showingProgress } from "./api.js";
 import { button, counted, failedState, fileName, fileSize, fill, find, make, state } from "./dom.js";
-import { notify, notifyFailure } from "./edits.js";
+import { noteLastingEdit, notify, notifyFailure } from "./edits.js";
 import { particulars, pictureButton } from "./inspector.js";
 
 /** @typedef {{image_id: number, path: string, role: string, width: number, height: number, bytes: number}} Copy */
@@ -47,6 +47,7 @@ async function dismiss(group, element) {
   element.nextElementSibling?.querySelector("button")?.focus();
   element.remove();
   summarise();
+  noteLastingEdit("To group those photos again, run stipple dupes --reconsider on them");
   notify("These will not be grouped again");
 }
 

@@ -7,7 +7,10 @@ const NOTICE_MILLISECONDS = 8000;
 const notice = find("notice", HTMLElement);
 let noticeTimer = 0;
 
-/** For each thing that the user did, the server's edits that it took. @type {number[][]} */
+/**
+ * For each thing that the user did, the server's edits that it took, or how else to undo it.
+ * @type {(number[] | string)[]}
+ */
 const undoable = [];
 
 /**
@@ -63,9 +66,18 @@ export async function editLabels(action, imagesByLabel) {
   }
 }
 
+/**
+ * Keeps the next undo from passing silently over something that the page cannot undo.
+ * @param {string} advice
+ */
+export function noteLastingEdit(advice) {
+  undoable.push(advice);
+}
+
 export async function undo() {
   const edits = undoable.pop();
   if (!edits) return notify("There is nothing to undo");
+  if (typeof edits === "string") return notify(edits);
   try {
     for (; edits.length; edits.pop()) await call("undo", {}, { edit: edits.at(-1) });
     notify("Undone", { canUndo: undoable.length > 0 });

@@ -70,7 +70,7 @@ static stipple_status skip_path(struct lesson *lesson, const char *path, stipple
     stipple_error cause;
     stipple_picture *picture;
     if (stipple_picture_read(path, &picture, &cause) == STIPPLE_OK || cause.status == STIPPLE_IO)
-        error_write(&cause, STIPPLE_NOT_FOUND, "%s: holds no image that can be read", path);
+        stipple_error_write(&cause, STIPPLE_NOT_FOUND, "%s: holds no image that can be read", path);
     stipple_picture_destroy(picture);
     return lesson_skip(lesson, &cause, error);
 }

@@ -127,6 +127,9 @@ stipple_status stipple_export_board(stipple_catalogue *catalogue, const char *pa
     TRY(output_open_database(catalogue, path, options->may_replace, &output, error));
     struct packing job = {.catalogue = catalogue, .options = options, .counts = counts};
     const stipple_status status = pack(&job, output->draft, error);
+    const size_t draft_size = strlen(output->draft);
+    if (status != STIPPLE_OK && error && strncmp(error->message, output->draft, draft_size) == 0)
+        stipple_error_write(error, status, "%s%s", path, error->message + draft_size);
     stipple_catalogue_close(job.board);
     stored_model_release(&job.model);
     labelling_release(&job.labelling);

@@ -18,7 +18,8 @@ enum {
 
 static stipple_status fail_to_write(stipple_error *error)
 {
-    return FAIL(error, STIPPLE_IO, "cannot be written: %s", strerror(errno));
+    return FAIL(error, STIPPLE_IO, "cannot be written: %s; choose another place, or free some space",
+                strerror(errno));
 }
 
 static stipple_status check_contents(const stipple_output *output, const struct buffer *head,

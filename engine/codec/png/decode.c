@@ -20,7 +20,7 @@ struct decoder {
 static void escape(png_structp png, const char *message)
 {
     const struct decoder *decoder = png_get_error_ptr(png);
-    error_write(decoder->error, STIPPLE_DAMAGED, "damaged PNG: %s", message);
+    stipple_error_write(decoder->error, STIPPLE_DAMAGED, "damaged PNG: %s", message);
     png_longjmp(png, 1);
 }
 

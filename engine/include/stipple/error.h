@@ -28,4 +28,9 @@ typedef struct stipple_error {
     char message[1024];
 } stipple_error;
 
+/* Fills in `error`, as a visitor that fails should. The arguments may include the message that is replaced.
+ */
+STIPPLE_API __attribute__((format(printf, 3, 4))) void
+stipple_error_write(stipple_error *error, stipple_status status, const char *format, ...);
+
 #endif
