@@ -173,9 +173,9 @@ CREATE TRIGGER photo_labels_insert INSTEAD OF INSERT ON photo_labels BEGIN
     WHERE new.label IS NULL OR typeof(new.label) = 'blob' OR length(CAST(new.label AS BLOB)) > 1024
        OR trim(new.label) = '' OR instr(new.label, char(0)) OR new.label GLOB '*[' || char(1) || '-' || char(31, 127) || ']*';
     INSERT OR IGNORE INTO image_labels
-    VALUES (coalesce(new.image_id, (SELECT image_id FROM files WHERE path = new.path)), new.label,
+    VALUES (coalesce(new.image_id, (SELECT image_id FROM files WHERE path = new.path)), trim(new.label),
             coalesce(new.source, 'user'));
-    DELETE FROM removed_labels WHERE label = new.label
+    DELETE FROM removed_labels WHERE label = trim(new.label)
     AND image_id = coalesce(new.image_id, (SELECT image_id FROM files WHERE path = new.path));
 END;
 

@@ -5,7 +5,6 @@
 #include "store/selection.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 struct stipple_label_snapshot {
     char *label;
@@ -30,8 +29,9 @@ stipple_status stipple_label_snapshot_take(stipple_catalogue *catalogue, const c
 {
     struct store *store = &catalogue->store;
     *snapshot = calloc(1, sizeof **snapshot);
-    stipple_status status = *snapshot && ((*snapshot)->label = strdup(label)) ? store_begin_read(store, error)
-                                                                              : FAIL_NO_MEMORY(error);
+    stipple_status status = *snapshot && ((*snapshot)->label = text_tidied(label))
+                                ? store_begin_read(store, error)
+                                : FAIL_NO_MEMORY(error);
     if (status == STIPPLE_OK)
         status = store_end(store, save(store, filter, *snapshot, error), error);
     if (status != STIPPLE_OK) {

@@ -6,6 +6,7 @@
 
 #include <stipple/limits.h>
 
+#include <stdlib.h>
 #include <string.h>
 
 stipple_status stipple_label_check(const char *label, stipple_error *error)
@@ -74,7 +75,11 @@ stipple_status stipple_label_rename(stipple_catalogue *catalogue, const char *ol
                                     const char *new_label, const stipple_filter *filter, uint64_t *images,
                                     stipple_error *error)
 {
-    return edit(catalogue, old_label, new_label, filter, images, error);
+    char *tidy = text_tidied(new_label);
+    const stipple_status status =
+        tidy ? edit(catalogue, old_label, tidy, filter, images, error) : FAIL_NO_MEMORY(error);
+    free(tidy);
+    return status;
 }
 
 stipple_status stipple_labels_each(stipple_catalogue *catalogue, const stipple_filter *filter,

@@ -5,12 +5,27 @@
 
 #include <string.h>
 
+/* Runs `sql` with an id, the label tidied, and a source if that is not NULL. */
+static stipple_status run_on_tidy_label(struct store *store, const char *sql, int64_t id, const char *label,
+                                        const char *source, stipple_error *error)
+{
+    char *tidy = text_tidied(label);
+    if (!tidy)
+        return FAIL_NO_MEMORY(error);
+    struct arguments arguments = ARGS(INTEGER(id), TEXT(tidy), TEXT(source));
+    arguments.count -= !source;
+    const stipple_status status = store_run(store, sql, arguments, error);
+    free(tidy);
+    return status;
+}
+
 stipple_status store_give_label(struct store *store, int64_t image_id, const char *label, bool *is_new,
                                 stipple_error *error)
 {
-    const struct arguments pair = ARGS(INTEGER(image_id), TEXT(label));
-    TRY(store_run(store, "DELETE FROM removed_labels WHERE image_id = ? AND label = ?", pair, error));
-    TRY(store_run(store, "INSERT OR IGNORE INTO image_labels VALUES (?, ?, 'user')", pair, error));
+    TRY(run_on_tidy_label(store, "DELETE FROM removed_labels WHERE image_id = ? AND label = ?", image_id,
+                          label, NULL, error));
+    TRY(run_on_tidy_label(store, "INSERT OR IGNORE INTO image_labels VALUES (?, ?, 'user')", image_id, label,
+                          NULL, error));
     if (is_new)
         *is_new = store_changes(store) > 0;
     return STIPPLE_OK;
@@ -34,26 +49,22 @@ stipple_status store_take_label(struct store *store, int64_t image_id, const cha
 stipple_status store_offer_label(struct store *store, int64_t image_id, const char *label,
                                  stipple_error *error)
 {
-    return store_run(store,
-                     "INSERT OR IGNORE INTO image_labels SELECT ?1, ?2, 'user'"
-                     " WHERE NOT EXISTS (SELECT 1 FROM removed_labels WHERE image_id = ?1 AND label = ?2)",
-                     ARGS(INTEGER(image_id), TEXT(label)), error);
+    return run_on_tidy_label(
+        store,
+        "INSERT OR IGNORE INTO image_labels SELECT ?1, ?2, 'user'"
+        " WHERE NOT EXISTS (SELECT 1 FROM removed_labels WHERE image_id = ?1 AND label = ?2)",
+        image_id, label, NULL, error);
 }
 
 stipple_status store_derive_label(struct store *store, int64_t file_id, const char *label, const char *source,
                                   stipple_error *error)
 {
-    char *tidy = text_tidied(label);
-    if (!tidy)
-        return FAIL_NO_MEMORY(error);
-    const stipple_status status = store_run(
+    return run_on_tidy_label(
         store,
         "INSERT OR IGNORE INTO file_labels SELECT id, coalesce(new_label, ?2), ?3"
         " FROM files LEFT JOIN renamed_labels ON old_label = ?2 WHERE id = ?1 AND NOT EXISTS"
         " (SELECT 1 FROM removed_labels WHERE image_id = files.image_id AND label = coalesce(new_label, ?2))",
-        ARGS(INTEGER(file_id), TEXT(tidy), TEXT(source)), error);
-    free(tidy);
-    return status;
+        file_id, label, source, error);
 }
 
 stipple_status store_clear_derived(struct store *store, int64_t file_id, const char *source,

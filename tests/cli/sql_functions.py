@@ -232,7 +232,8 @@ class Functions:
 
     def test_a_left_join_sees_the_same_neighbours_for_every_row(self):
         self.fill(40)
-        joined = f"""SELECT image_id, distance FROM photos LEFT JOIN stipple_nearest({BLOB}, 5) USING (image_id)
+        joined = f"""SELECT image_id, distance
+                     FROM photos LEFT JOIN stipple_nearest({BLOB}, 5) USING (image_id)
                      WHERE +distance + 0 NOTNULL ORDER BY 2"""
         self.assertEqual(self.rows(joined), self.rows(f"{NEAREST}, 5)"))
 

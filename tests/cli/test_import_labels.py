@@ -35,7 +35,8 @@ class Importing(Library):
         self.index("p/Zoe\u0308 ", "--label-from", "folder")
         self.stipple("import", "csv", self.write("path,label\na.jpg,Zoe\u0308\u00a0\u200b\na.jpg,\u00a0\n"))
         self.stipple("import", "jsonl", self.write('{"path": "b.jpg", "label": " Zo\u00eb "}'))
-        self.assertEqual([label for _, label in self.labels()], ["Zo\u00eb"] * 3)
+        self.stipple("label", "add", " Zoe\u0308", "p/cats/same.jpg")
+        self.assertEqual([label for _, label in self.labels()], ["Zo\u00eb"] * 4)
 
     def test_lists_from_pandas_and_beside_a_single_label(self):
         table = """path,label,labels\na.jpg,x,"['a, b', ""Jo's""]"\nb.jpg,,[]\nb.jpg,,[old]\n"""

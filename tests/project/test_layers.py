@@ -67,5 +67,5 @@ class Layers(unittest.TestCase):
     def test_the_library_exports_just_its_api(self):
         listing = subprocess.check_output(["nm", "-D", "--defined-only", BUILD / "libstipple.so"], text=True)
         headers = "".join(path.read_text() for path in PUBLIC.glob("stipple/*.h"))
-        declared = re.findall(r"^STIPPLE_API [^(]*?(\w+)\(", headers, re.MULTILINE)
+        declared = re.findall(r"^STIPPLE_API [^;]*?\b(stipple_\w+)\(", headers, re.MULTILINE)
         self.assertEqual(sorted(re.findall(r" [A-Z] (\w+)", listing)), sorted(declared))

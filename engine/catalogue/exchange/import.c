@@ -71,20 +71,6 @@ static stipple_status find(stipple_import *import, const char *name, bool allows
     return matcher_find(&import->matcher, name, allows_stems, match, error);
 }
 
-static stipple_status give_label(stipple_import *import, int64_t image_id, const char *label,
-                                 stipple_error *error)
-{
-    char *tidy = text_tidied(label);
-    if (!tidy)
-        return FAIL_NO_MEMORY(error);
-    bool is_new = false;
-    const stipple_status status =
-        tidy[0] ? store_give_label(&import->catalogue->store, image_id, tidy, &is_new, error) : STIPPLE_OK;
-    import->counts.labels += is_new;
-    free(tidy);
-    return status;
-}
-
 stipple_status stipple_import_labels(stipple_import *import, const char *name, const char *const *labels,
                                      size_t count, stipple_error *error)
 {
@@ -94,8 +80,11 @@ stipple_status stipple_import_labels(stipple_import *import, const char *name, c
     TRY(find(import, name, true, &match, error));
     if (!match.file_id)
         return FAIL(error, STIPPLE_NOT_FOUND, "'%s' is not in the catalogue", name);
-    for (size_t i = 0; i < count; i++)
-        TRY(give_label(import, match.image_id, labels[i], error));
+    for (size_t i = 0; i < count; i++) {
+        bool is_new = false;
+        TRY(store_give_label(&import->catalogue->store, match.image_id, labels[i], &is_new, error));
+        import->counts.labels += is_new;
+    }
     return STIPPLE_OK;
 }
 
