@@ -47,6 +47,10 @@ def shoot(rng, scene, exposure=0.25):
     return scenes.shoot(scene, rng.random(), gain, rng.uniform(2, 6), rng.randint(60, 90))
 
 
+def nudge(rng, scene):
+    return scenes.nudge(scene, rng.randint(-15, 15), rng.randint(-15, 15))
+
+
 def pose(rng, background, number, angle, style, exposure=0.25):
     photo = Image.open(photo_path(number, angle)).convert("RGB")
     mask = scenes.silhouette(photo) if style == "cut-outs" else None
@@ -123,6 +127,9 @@ def measure_without_objects(backgrounds):
     answers = stipple("own", "classify", "-", source=empty)
     amount("empty scenes named", sum(answer["label"] is not None for answer in answers), "frames", at_most=0)
     amount("empty scenes called empty", percent([answer.get("empty", False) for answer in answers]), "%")
+    nudged = stream("nudged", lambda rng: (shoot(rng, nudge(rng, photo)) for photo in backgrounds * 30))
+    answers = stipple("own", "classify", "-", source=nudged)
+    amount("those with the camera nudged", percent([answer.get("empty", False) for answer in answers]), "%")
     others = stream("elsewhere", lambda rng: (shoot(rng, photo) for photo in pick_photos(rng, 300)))
     pairs = zip(
         *(stipple("own", "classify", *more, "-", source=others) for more in ([], ["--no-background"]))

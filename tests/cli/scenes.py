@@ -30,6 +30,14 @@ def place(background, photo, box, mask=None, gain=1.0):
     return scene
 
 
+def nudge(scene, across, down):
+    """The scene moved by so many pixels. What comes into view mirrors what is there."""
+    reach = max(abs(across), abs(down))
+    wider = Image.fromarray(numpy.pad(scene, ((reach, reach), (reach, reach), (0, 0)), "reflect"))
+    left, top = reach - across, reach - down
+    return wider.crop((left, top, left + scene.width, top + scene.height))
+
+
 def shoot(scene, seed=0, gain=1.0, noise=3.0, quality=80):
     """A JPEG's bytes. The gain is a number, or an array that multiplies the pixels."""
     pixels = numpy.asarray(scene, dtype=numpy.float32) * numpy.asarray(gain, dtype=numpy.float32)

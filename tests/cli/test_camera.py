@@ -8,7 +8,7 @@ import signal
 import time
 
 import numpy
-from PIL import Image
+from PIL import Image, ImageOps
 
 import pictures
 import scenes
@@ -64,14 +64,32 @@ class Scenes(Camera):
         frames = film(posed(kind, 20) for kind in (*KINDS, "stranger"))
         self.assertEqual(self.see(frames), [*KINDS, None])
 
-    def test_light_shade_and_a_nudge_leave_a_scene_empty(self):
+    def test_light_and_shade_leave_a_scene_empty(self):
         self.teach()
         down, across = numpy.mgrid[0:480, 0:640][..., None] / 640
         shadow = 1 - 0.3 * numpy.exp(-((across - 0.5) ** 2 + (down - 0.4) ** 2) / 0.02)
         lights = [0.4, 1.5, (1.15, 1, 0.85), 0.75 + 0.4 * across, shadow]
         frames = b"".join(scenes.shoot(TABLE, gain=light, noise=6, quality=50) for light in lights)
-        nudged = Image.fromarray(numpy.pad(TABLE, ((0, 2), (0, 2), (0, 0)), "edge")[2:, 2:])
-        self.assertEqual(self.see(frames + film([nudged])), ["empty"] * 6)
+        self.assertEqual(self.see(frames), ["empty"] * 5)
+
+    def test_a_nudged_camera_is_followed(self):
+        self.teach()
+        rng = random.Random(1)
+        shifts = [(rng.randint(-16, 16), rng.randint(-16, 16)) for _ in range(12)] + [(2, 2), (0, -3)]
+        self.assertEqual(self.see(film(scenes.nudge(TABLE, *shift) for shift in shifts)), ["empty"] * 14)
+        key = posed("key", 20, box=(200, 120, 240))
+        still, moved = self.json("classify", "-", stdin=film([key, scenes.nudge(key, 14, -10)]))
+        self.assertEqual(moved["label"], "key")
+        self.assertAlmostEqual(moved["box"]["x"] - still["box"]["x"], 14, delta=4)
+        self.assertAlmostEqual(moved["box"]["y"] - still["box"]["y"], -10, delta=4)
+
+    def test_a_part_of_the_backgrounds_colour_leaves_no_hole(self):
+        white = Image.new("RGB", scenes.SIZE, (235, 235, 235))
+        self.learn("--background", frames=film([white]))
+        glow = ImageOps.colorize(Image.radial_gradient("L"), (235, 235, 235), (235, 90, 90), blackpoint=40)
+        self.learn("lamp", frames=film([scenes.place(white, glow, (160, 80, 320))]))
+        ((thumbnail,),) = self.sql("SELECT jpeg FROM thumbnails")
+        self.assertGreater(min(Image.open(io.BytesIO(thumbnail)).getpixel((64, 64))), 200)
 
     def test_a_grey_object_on_a_white_table_is_no_shadow(self):
         white = Image.new("RGB", scenes.SIZE, (235, 235, 235))

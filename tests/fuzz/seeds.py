@@ -86,7 +86,7 @@ seeds = {
     "packed": [bytes([chunk, 2, 1, 2]) + bytes(range(256)) for chunk in range(6)],
     "sql": [sql_call(query, b"00000020", kind, 30, 20, 39, 58) for query in range(10) for kind in "bcfg"]
     + [sql_call(8, b"00000020", kind, b"99990039", bytes(256), bytes(256), "sdpf") for kind in "bcfg"]
-    + [sql_call(10, jpegs[0], "sdpf2+sdpf")],
+    + [sql_call(10, encoded("RGB", format="PNG"), "sdpf2+sdpf")],
 }
 for target, inputs in seeds.items():
     assert (SOURCE / f"tests/fuzz/{target}.c").exists(), target

@@ -4,6 +4,7 @@
 #include "base/memory.h"
 #include "codec/stream/frame.h"
 #include "image/scene/cutout.h"
+#include "image/scene/nudge.h"
 
 static const float clear_likeness = 0.6F; /* no other background need be tried */
 
@@ -76,27 +77,68 @@ static const struct background *find_background(const stipple_scene *scene, cons
     return found;
 }
 
-static stipple_status look_in_view(const stipple_scene *scene, const struct picture *whole,
-                                   const struct view *view, struct look *look, stipple_error *error)
-{
-    struct box window;
-    TRY(find_crop(scene, whole->width, whole->height, &window, error));
-    window = box_scale(window, whole->width, whole->height, view->cells.width, view->cells.height);
+/* Where a view is compared with a background. */
+struct comparison {
+    const struct background *background; /* NULL if the view is of somewhere else */
+    const struct view *view;
     struct lighting lighting;
-    const struct background *background = find_background(scene, view, window, &lighting);
-    look->sighting.sight = background ? STIPPLE_EMPTY : STIPPLE_ELSEWHERE;
-    if (!background)
-        return STIPPLE_OK;
+    struct box window;
+    struct nudge nudge;
+};
 
+/* Changes the comparison if the view shows that background better once it is steadied. */
+static stipple_status follow_nudge(const struct background *background, struct comparison *comparison,
+                                   struct view *steadied, stipple_error *error)
+{
+    struct comparison moved = {.background = background, .view = steadied};
+    moved.nudge = nudge_find(moved.background, comparison->view);
+    moved.window = nudge_window(moved.nudge, comparison->view, comparison->window);
+    if ((!moved.nudge.across && !moved.nudge.down) || !box_width(moved.window) || !box_height(moved.window))
+        return STIPPLE_OK;
+    view_release(steadied);
+    TRY(nudge_undo(moved.nudge, comparison->view, steadied, error));
+    if (view_matches(&moved.background->view, steadied, moved.window, &moved.lighting) &&
+        moved.lighting.likeness >= comparison->lighting.likeness)
+        *comparison = moved;
+    return STIPPLE_OK;
+}
+
+static stipple_status cut_out(const struct comparison *comparison, const struct picture *whole,
+                              struct look *look, stipple_error *error)
+{
+    const struct view *view = comparison->view;
     struct cutout cutout;
-    TRY(cutout_make(background, view, &lighting, window, &cutout, error));
+    TRY(cutout_make(comparison->background, view, &comparison->lighting, comparison->window, &cutout, error));
+    look->sighting.sight = STIPPLE_EMPTY;
     if (!cutout.square.rgb)
         return STIPPLE_OK;
-    const struct box box =
-        box_scale(cutout.box, view->sharp.width, view->sharp.height, whole->width, whole->height);
+    const struct box box = box_scale(nudge_box(comparison->nudge, view, cutout.box), view->sharp.width,
+                                     view->sharp.height, whole->width, whole->height);
     look->sighting = (stipple_sighting){STIPPLE_OBJECT, box.left, box.top, box_width(box), box_height(box)};
     look->picture = (struct picture){cutout.square, SQUARE_SIDE, SQUARE_SIDE, "cutout"};
     return STIPPLE_OK;
+}
+
+static stipple_status look_in_view(const stipple_scene *scene, const struct picture *whole,
+                                   const struct view *view, struct look *look, stipple_error *error)
+{
+    struct box crop;
+    TRY(find_crop(scene, whole->width, whole->height, &crop, error));
+    struct comparison comparison = {
+        .view = view,
+        .window = box_scale(crop, whole->width, whole->height, view->cells.width, view->cells.height)};
+    comparison.background = find_background(scene, view, comparison.window, &comparison.lighting);
+    look->sighting.sight = STIPPLE_ELSEWHERE;
+    struct view steadied = {0};
+    stipple_status status = comparison.background
+                                ? follow_nudge(comparison.background, &comparison, &steadied, error)
+                                : STIPPLE_OK;
+    for (size_t i = 0; i < scene->ids.count && !comparison.background && status == STIPPLE_OK; i++)
+        status = follow_nudge(&scene->backgrounds[i], &comparison, &steadied, error);
+    if (status == STIPPLE_OK && comparison.background)
+        status = cut_out(&comparison, whole, look, error);
+    view_release(&steadied);
+    return status;
 }
 
 static stipple_status look_for_object(const stipple_scene *scene, const stipple_frame *frame,

@@ -21,6 +21,7 @@ enum {
     DEEPEST_SHADE = 64,
     BRIGHTEST_SHADE = 180,
     SHARP_STEP = 14,
+    SMOOTH_STEP = 8,
     CLIPPED = 250
 };
 
@@ -97,6 +98,29 @@ static stipple_status compare_cells(struct tracing *tracing, struct box window, 
     return STIPPLE_OK;
 }
 
+static bool blend(const uint8_t *a, const uint8_t *b)
+{
+    return abs(a[0] - b[0]) <= SMOOTH_STEP && abs(a[1] - b[1]) <= SMOOTH_STEP &&
+           abs(a[2] - b[2]) <= SMOOTH_STEP;
+}
+
+/*
+ * A part of the object that has the background's colour is no hole, since no edge parts it from the rest.
+ * `inside` keeps clear of the picture's edges.
+ */
+static void spread_over_smooth_parts(const struct image *cells, const struct mask *inside, struct mask *sure)
+{
+    const ptrdiff_t row = cells->width, count = row * (ptrdiff_t)cells->height;
+    for (ptrdiff_t step = 1; step >= -1; step -= 2)
+        for (ptrdiff_t i = step > 0 ? 0 : count - 1; i >= 0 && i < count; i += step)
+            if (inside->marks[i] && !sure->marks[i]) {
+                const ptrdiff_t beside = i - step, over = i - step * row;
+                sure->marks[i] =
+                    (sure->marks[beside] && blend(cells->rgb + 3 * i, cells->rgb + 3 * beside)) ||
+                    (sure->marks[over] && blend(cells->rgb + 3 * i, cells->rgb + 3 * over));
+            }
+}
+
 static stipple_status find_object(struct tracing *tracing, struct box window, stipple_error *error)
 {
     const struct image *cells = &tracing->view->cells;
@@ -114,11 +138,13 @@ static stipple_status find_object(struct tracing *tracing, struct box window, st
     struct mask inside;
     TRY(mask_create(&inside, cells->width, cells->height, error));
     memcpy(inside.marks, tracing->object.marks, count);
+    mask_clear_edges(&inside);
     mask_vote(&inside, MASK_SHRINK);
     mask_vote(&inside, MASK_SHRINK);
-    mask_vote(&tracing->strays, MASK_SHRINK - 1);
+    mask_vote(&tracing->strays, MASK_SHRINK);
     for (size_t i = 0; i < count; i++)
         tracing->strays.marks[i] &= inside.marks[i];
+    spread_over_smooth_parts(cells, &inside, &tracing->strays);
     mask_release(&inside);
     return STIPPLE_OK;
 }
@@ -156,7 +182,8 @@ static stipple_status trace_outline(struct tracing *tracing, stipple_error *erro
     for (uint32_t y = area.top; y < area.bottom; y++)
         trace_row(tracing, y, (int)(7 + 5 * tracing->lighting->noise));
     mask_vote(&tracing->outline, MASK_MAJORITY);
-    mask_vote(&tracing->outline, MASK_GROW);
+    mask_vote(&tracing->outline,
+              MASK_GROW + 2); /* closes cracks, but not gaps that the background shows through */
     mask_vote(&tracing->outline, MASK_SHRINK);
     return STIPPLE_OK;
 }

@@ -73,6 +73,14 @@ void mask_vote(struct mask *mask, uint8_t needed)
         marks[i] = marks[i] >= needed;
 }
 
+void mask_clear_edges(struct mask *mask)
+{
+    memset(mask->marks, 0, mask->width);
+    memset(mask->marks + area_of(mask) - mask->width, 0, mask->width);
+    for (size_t row = mask->width; row < area_of(mask); row += mask->width)
+        mask->marks[row - 1] = mask->marks[row] = 0;
+}
+
 struct box mask_bounds(const struct mask *mask)
 {
     struct box bounds = {0};

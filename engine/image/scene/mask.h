@@ -48,6 +48,9 @@ void mask_count(struct mask *mask);
 /* Marks the places where at least `needed` of the 3x3 around are marked. */
 void mask_vote(struct mask *mask, uint8_t needed);
 
+/* So that shrinking works in from the picture's edges too. */
+void mask_clear_edges(struct mask *mask);
+
 /* Around all that is marked. Its width is 0 if nothing is. */
 struct box mask_bounds(const struct mask *mask);
 
