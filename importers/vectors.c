@@ -54,13 +54,35 @@ static stipple_status refuse_count(const struct vector_source *source, uint64_t 
         source->names_path, (unsigned long long)names, source->path, (unsigned long long)source->npy.rows);
 }
 
-static stipple_status store_row(stipple_import *import, struct vector_source *source, uint64_t row,
-                                const void *vector, stipple_error *error)
+/* Shards are often all called alike, and their rows would take each other's place. */
+static stipple_status check_first_row(const struct vector_source *source, const stipple_kind *kind,
+                                      const char *name, const void *vector, stipple_error *error)
+{
+    const size_t size = kind->length * (kind->type == STIPPLE_FLOAT32 ? sizeof(float) : 1);
+    void *stored = malloc(size);
+    if (!stored)
+        return REFUSE_NO_MEMORY(error);
+    int64_t image_id;
+    stipple_status status = stipple_photos_find(source->catalogue, name, &image_id, error);
+    if (status == STIPPLE_OK)
+        status = stipple_image_vector(source->catalogue, image_id, kind->name, stored, error);
+    if (status == STIPPLE_OK && memcmp(stored, vector, size) != 0)
+        status = REFUSE(error, STIPPLE_INVALID,
+                        "another array of this name was imported; rename this one, or give --names");
+    free(stored);
+    return status == STIPPLE_NOT_FOUND ? STIPPLE_OK : status;
+}
+
+static stipple_status store_row(stipple_import *import, struct vector_source *source,
+                                const stipple_kind *kind, uint64_t row, const void *vector,
+                                stipple_error *error)
 {
     if (!source->names_path) {
         const char *slash = strrchr(source->path, '/');
         char name[FILENAME_MAX];
         snprintf(name, sizeof name, "%s:%llu", slash ? slash + 1 : source->path, (unsigned long long)row);
+        if (row == 0)
+            REQUIRE(blame(source->path, check_first_row(source, kind, name, vector, error), error));
         return blame(source->path, stipple_import_vector(import, name, vector, error), error);
     }
     REQUIRE(next_name(source, error));
@@ -79,7 +101,7 @@ static stipple_status import_rows(stipple_import *import, struct vector_source *
     REQUIRE(blame(source->path, stipple_import_kind(import, kind, error), error));
     for (uint64_t row = 0; row < source->npy.rows; row++) {
         REQUIRE(blame(source->path, npy_read_row(&source->npy, kind->type, vector, error), error));
-        REQUIRE(store_row(import, source, row, vector, error));
+        REQUIRE(store_row(import, source, kind, row, vector, error));
     }
     REQUIRE(blame(source->path, npy_check_end(&source->npy, error), error));
     uint64_t names = source->npy.rows;

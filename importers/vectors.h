@@ -9,6 +9,7 @@
 #include <stipple/import.h>
 
 struct vector_source {
+    stipple_catalogue *catalogue;
     struct npy npy;
     const char *path;
     struct lines names;

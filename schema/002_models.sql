@@ -5,7 +5,7 @@ CREATE TABLE models (
     name TEXT NOT NULL UNIQUE,
     trained_at TEXT NOT NULL,
     descriptor TEXT NOT NULL,
-    descriptor_stamp INTEGER NOT NULL, -- a hash of the descriptor's versions
+    descriptor_stamp INTEGER NOT NULL, -- a hash of the descriptor's versions; -1 once imported examples have changed
     vector_scale REAL NOT NULL, -- brings imported values into the range of a byte
     label_clock INTEGER NOT NULL, -- when its examples were read
     options TEXT NOT NULL, -- JSON: what was asked for, from which it can be trained again

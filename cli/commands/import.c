@@ -149,6 +149,7 @@ static enum exit_status apply_vectors(const struct invocation *call, struct vect
     if (!catalogue)
         return EXIT_FAILED;
     const stipple_kind kind = choose_kind(catalogue, option_text(call, "descriptor"), storage, &source->npy);
+    source->catalogue = catalogue;
     stipple_import *import;
     stipple_import_counts counts;
     stipple_error error;

@@ -19,6 +19,33 @@ class Vectors(Case):
     def stored(self, kind="clip", *words):
         return numpy.load(io.BytesIO(self.stipple("export", "npy", "-", "--descriptor", kind, *words).stdout))
 
+    def test_a_model_is_not_used_on_vectors_that_replaced_its_examples(self):
+        first, second = numpy.random.default_rng(1).normal(size=(2, 6, 8))
+        self.load(first)
+        for row in range(6):
+            self.stipple("label", "add", row % 2, f"row {row}")
+        changes = (
+            lambda: self.load(second),
+            lambda: self.sql("UPDATE descriptors SET vector = ? WHERE image_id = 1", bytes(32)),
+            lambda: (self.sql("DELETE FROM descriptor_kinds WHERE kind = 'clip'"), self.load(second)),
+        )
+        for change in changes:
+            self.load(first)
+            self.stipple("train", "--descriptor", "clip")
+            self.load(first)
+            self.stipple("classify", "row 0")
+            change()
+            self.assertIn("train it again", self.fails("classify", "row 0"))
+
+    def test_shards_of_one_name_do_not_replace_each_other(self):
+        for number in range(2):
+            (self.folder / str(number)).mkdir()
+            numpy.save(self.folder / f"{number}/part.npy", numpy.eye(3) + number)
+        for _ in range(2):
+            self.stipple("import", "npy", "0/part.npy", "--descriptor", "clip")
+        self.assertIn("--names", self.fails("import", "npy", "1/part.npy", "--descriptor", "clip"))
+        numpy.testing.assert_array_equal(self.stored(), numpy.eye(3))
+
     def test_every_dtype_order_and_layout(self):
         rng = numpy.random.default_rng(1)
         for dtype in "<f2 >f2 <f4 >f4 <f8 >f8 i1 u1 <i2 >i2 >u2 <i4 >u4 <i8 >i8 <u8 ?".split():
