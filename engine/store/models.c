@@ -4,7 +4,6 @@
 
 #include <stipple/limits.h>
 
-#include <ctype.h>
 #include <math.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -244,41 +243,6 @@ stipple_status store_list_models(struct store *store, struct text_list *names, s
 stipple_status store_label_clock(struct store *store, int64_t *ticks, stipple_error *error)
 {
     return store_integer(store, "SELECT ticks FROM label_clock", NO_ARGS, ticks, error);
-}
-
-static bool is_letter(char character)
-{
-    return character == '_' || isalpha((unsigned char)character);
-}
-
-static bool has_word(const char *text, const char *word)
-{
-    for (const char *found = text; word[0] && (found = strcasestr(found, word)); found++) {
-        if ((found == text || !is_letter(found[-1])) && !is_letter(found[strlen(word)]))
-            return true;
-    }
-    return false;
-}
-
-stipple_status store_condition_is_plain(struct store *store, const char *condition, bool *is_plain,
-                                        stipple_error *error)
-{
-    static const char *const lists[] = {"PRAGMA function_list", "PRAGMA module_list"};
-    enum {
-        NAME,
-        IS_BUILT_IN,
-        FLAGS = 5
-    };
-    *is_plain = true;
-    for (size_t list = 0; list < COUNT_OF(lists); list++) {
-        struct rows rows = store_select(store, lists[list], NO_ARGS, error);
-        while (rows_next(&rows))
-            if (list > 0 || !rows_integer(&rows, IS_BUILT_IN) ||
-                rows_integer(&rows, FLAGS) & SQLITE_DIRECTONLY)
-                *is_plain &= !has_word(condition, rows_text(&rows, NAME));
-        TRY(rows_finish(&rows));
-    }
-    return STIPPLE_OK;
 }
 
 stipple_status store_visit_labelled(struct store *store, const stipple_train_options *options,

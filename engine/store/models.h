@@ -41,13 +41,6 @@ stipple_status store_list_models(struct store *store, struct text_list *names, s
 /* Moves on whenever any label may have changed. */
 stipple_status store_label_clock(struct store *store, int64_t *ticks, stipple_error *error);
 
-/*
- * Whether an SQL condition names nothing beyond SQLite's own harmless functions. A stored one comes from
- * whoever made the catalogue, and could otherwise call a host's writefile(), or the classifier itself.
- */
-stipple_status store_condition_is_plain(struct store *store, const char *condition, bool *is_plain,
-                                        stipple_error *error);
-
 struct labelled_file {
     const char *label;
     int64_t image_id;

@@ -4,6 +4,7 @@
 #include "base/memory.h"
 #include "classifier/predict.h"
 #include "classifier/train.h"
+#include "store/conditions.h"
 
 #include <string.h>
 
@@ -50,7 +51,7 @@ static stipple_status find_changes(stipple_catalogue *catalogue, stipple_classif
     if (status == STIPPLE_OK)
         status = changes_find(&classifier->model, &now, &classifier->labels, &classifier->changes, error);
     if (lacks_condition)
-        classifier->changes.supplement.count = classifier->changes.added_count = 0;
+        classifier->changes.supplement.count = 0;
     labelling_release(&now);
     return status;
 }

@@ -3,6 +3,7 @@
 
 #include "catalogue/recognise/classifier.h"
 #include "classifier/parameters.h"
+#include "store/conditions.h"
 
 #include "store/predictions.h"
 
@@ -59,10 +60,14 @@ static stipple_status retrain_if_outdated(stipple_catalogue *catalogue, const ch
     stipple_status status = store_get_model(&catalogue->store, name, &stored, error);
     if (status == STIPPLE_OK)
         status = kind_resolve(catalogue, stored.options.descriptor, &kind, error);
-    if (status == STIPPLE_OK && stored.id && kind_stamp(&kind) != stored.descriptor_stamp)
+    bool is_plain = true;
+    if (status == STIPPLE_OK && stored.options.where)
+        status = store_condition_is_plain(&catalogue->store, stored.options.where, &is_plain, error);
+    if (status == STIPPLE_OK && stored.id && is_plain && kind_stamp(&kind) != stored.descriptor_stamp)
         status = train(catalogue, &stored.options, NULL, error);
     stored_model_release(&stored);
-    return status == STIPPLE_NOT_FOUND ? STIPPLE_OK : status;
+    /* One whose examples are gone, or whose condition no longer runs, waits for a person to train it. */
+    return status == STIPPLE_NOT_FOUND || status == STIPPLE_INVALID ? STIPPLE_OK : status;
 }
 
 stipple_status models_retrain_outdated(stipple_catalogue *catalogue, stipple_error *error)

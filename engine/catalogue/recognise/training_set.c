@@ -181,10 +181,12 @@ static stipple_status explain_emptiness(const stipple_catalogue *catalogue,
                                         const stipple_train_options *options, stipple_error *error)
 {
     const bool is_narrowed = options->where || options->labels || options->source;
-    return FAIL(error, STIPPLE_NOT_FOUND, "%s: %s", stipple_catalogue_path(catalogue),
-                is_narrowed ? "the condition, labels and sources that were given pick no labelled photo"
-                            : "no photo has a label to learn from; give some with `stipple label add` or "
-                              "`stipple index --label-from folder`, or train with `--source keywords`");
+    return FAIL(
+        error, STIPPLE_NOT_FOUND, "%s: %s", stipple_catalogue_path(catalogue),
+        is_narrowed
+            ? "the condition, labels and sources that were given pick no labelled photo"
+            : "no photo has a label to learn from; give some with `stipple learn`, `stipple label add` or "
+              "`stipple index --label-from folder`, or train with `--source keywords`");
 }
 
 stipple_status training_set_gather(stipple_catalogue *catalogue, const stipple_train_options *options,
