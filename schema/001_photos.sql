@@ -194,6 +194,10 @@ END;
 CREATE TRIGGER photo_labels_update INSTEAD OF UPDATE ON photo_labels BEGIN
     SELECT RAISE(ABORT, 'photo_labels: only the label can be updated')
     WHERE (new.image_id, new.path, new.source, new.file_id) IS NOT (old.image_id, old.path, old.source, old.file_id);
+    -- Rows change one by one, so in a swap the second would take away what the first had given.
+    SELECT RAISE(ABORT, 'photo_labels: the photo has that label already; to merge two, use stipple label rename')
+    WHERE new.label <> old.label AND (SELECT count(DISTINCT label) FROM photo_labels
+                                      WHERE file_id = old.file_id AND label IN (old.label, new.label)) = 2;
     DELETE FROM photo_labels WHERE file_id = old.file_id AND label = old.label AND source = old.source
     AND new.label IS NOT old.label;
     INSERT INTO photo_labels (image_id, label) SELECT old.image_id, new.label WHERE new.label IS NOT old.label;

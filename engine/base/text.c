@@ -25,6 +25,17 @@ void text_list_release(struct text_list *list)
     *list = (struct text_list){0};
 }
 
+static int compare_texts(const void *a, const void *b)
+{
+    return strcmp(*(const char *const *)a, *(const char *const *)b);
+}
+
+size_t text_find(char *const *texts, size_t count, const char *text)
+{
+    char *const *found = count ? bsearch(&text, texts, count, sizeof *texts, compare_texts) : NULL;
+    return found ? (size_t)(found - texts) : count;
+}
+
 size_t text_character_size(const char *text)
 {
     if ((uint8_t)text[0] < 0x80)
@@ -50,20 +61,30 @@ char *text_composed(const char *text)
     return *at && text_is_utf8(at) ? (char *)utf8proc_NFC((const uint8_t *)text) : strdup(text);
 }
 
-static bool is_blank(const char *character)
+static bool is_space(const char *character)
 {
     utf8proc_int32_t code = 0;
     utf8proc_iterate((const uint8_t *)character, -1, &code);
     return code == 0x200b || code == 0xfeff || (code > 0 && utf8proc_category(code) == UTF8PROC_CATEGORY_ZS);
 }
 
+static const char *after_spaces(const char *text)
+{
+    while (is_space(text))
+        text += text_character_size(text);
+    return text;
+}
+
+bool text_is_blank(const char *text)
+{
+    return *after_spaces(text) == '\0';
+}
+
 char *text_tidied(const char *text)
 {
-    while (is_blank(text))
-        text += text_character_size(text);
-    char *tidy = text_composed(text), *end = tidy;
+    char *tidy = text_composed(after_spaces(text)), *end = tidy;
     for (char *at = tidy; at && *at;) {
-        const bool counts = !is_blank(at);
+        const bool counts = !is_space(at);
         at += size_max(text_character_size(at), 1);
         end = counts ? at : end;
     }

@@ -18,6 +18,9 @@ struct text_list {
 stipple_status text_list_add(struct text_list *list, const char *text, size_t size, stipple_error *error);
 void text_list_release(struct text_list *list);
 
+/* The place of a text among others in byte order, or `count` if it is absent. */
+size_t text_find(char *const *texts, size_t count, const char *text);
+
 /* The length of the valid UTF-8 character that starts the string, or 0 if none does. */
 size_t text_character_size(const char *text);
 
@@ -28,6 +31,7 @@ char *text_composed(const char *text);
 
 /* The same, without spaces of any width at its ends, so that labels which look alike are alike. */
 char *text_tidied(const char *text);
+bool text_is_blank(const char *text);
 
 /*
  * File names are any bytes, but SQL and JSON need UTF-8. A byte that is not valid there becomes the private

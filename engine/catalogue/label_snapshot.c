@@ -2,6 +2,7 @@
 
 #include "catalogue/catalogue.h"
 #include "store/label_state.h"
+#include "store/labels.h"
 #include "store/selection.h"
 
 #include <stdlib.h>
@@ -12,9 +13,10 @@ struct stipple_label_snapshot {
     struct text_list states; /* one for each chosen image */
 };
 
-static stipple_status save(struct store *store, const stipple_filter *filter,
+static stipple_status save(struct store *store, const char *label, const stipple_filter *filter,
                            stipple_label_snapshot *snapshot, stipple_error *error)
 {
+    TRY(store_resolve_label(store, label, &snapshot->label, error));
     TRY(selection_make(store, filter, &snapshot->chosen, error));
     TRY(selection_list_everything(store, &snapshot->chosen, error));
     for (size_t i = 0; i < snapshot->chosen.images.count; i++)
@@ -29,11 +31,9 @@ stipple_status stipple_label_snapshot_take(stipple_catalogue *catalogue, const c
 {
     struct store *store = &catalogue->store;
     *snapshot = calloc(1, sizeof **snapshot);
-    stipple_status status = *snapshot && ((*snapshot)->label = text_tidied(label))
-                                ? store_begin_read(store, error)
-                                : FAIL_NO_MEMORY(error);
+    stipple_status status = *snapshot ? store_begin_read(store, error) : FAIL_NO_MEMORY(error);
     if (status == STIPPLE_OK)
-        status = store_end(store, save(store, filter, *snapshot, error), error);
+        status = store_end(store, save(store, label, filter, *snapshot, error), error);
     if (status != STIPPLE_OK) {
         stipple_label_snapshot_destroy(*snapshot);
         *snapshot = NULL;

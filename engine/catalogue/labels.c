@@ -11,7 +11,7 @@
 
 stipple_status stipple_label_check(const char *label, stipple_error *error)
 {
-    if (label[strspn(label, " ")] == '\0')
+    if (text_is_blank(label))
         return FAIL(error, STIPPLE_INVALID, "a label cannot be blank");
     if (strlen(label) > STIPPLE_MAX_LABEL_BYTES)
         return FAIL(error, STIPPLE_TOO_LARGE, "a label can have at most %d bytes", STIPPLE_MAX_LABEL_BYTES);
@@ -46,13 +46,17 @@ static stipple_status edit(stipple_catalogue *catalogue, const char *taken, cons
     TRY(store_begin(store, error));
     uint64_t changed = 0;
     struct selection selection;
+    char *stored = NULL;
     stipple_status status = selection_make(store, filter, &selection, error);
+    if (status == STIPPLE_OK && taken)
+        status = store_resolve_label(store, taken, &stored, error);
     if (status == STIPPLE_OK && taken && given && selection.is_everything)
-        status = store_rename_label(store, taken, given, &changed, error);
+        status = store_rename_label(store, stored, given, &changed, error);
     else if (status == STIPPLE_OK)
         status = selection_list_everything(store, &selection, error);
     for (size_t i = 0; status == STIPPLE_OK && i < selection.images.count; i++)
-        status = edit_image(store, selection.images.items[i], taken, given, &changed, error);
+        status = edit_image(store, selection.images.items[i], stored, given, &changed, error);
+    free(stored);
     selection_release(&selection);
     if (images)
         *images = changed;

@@ -31,6 +31,19 @@ stipple_status store_give_label(struct store *store, int64_t image_id, const cha
     return STIPPLE_OK;
 }
 
+stipple_status store_resolve_label(struct store *store, const char *label, char **stored,
+                                   stipple_error *error)
+{
+    int64_t is_known = 0;
+    *stored = NULL;
+    TRY(store_integer(
+        store,
+        "SELECT 1 FROM image_labels WHERE label = ?1 UNION ALL SELECT 1 FROM file_labels WHERE label = ?1",
+        ARGS(TEXT(label)), &is_known, error));
+    *stored = is_known ? strdup(label) : text_tidied(label);
+    return *stored ? STIPPLE_OK : FAIL_NO_MEMORY(error);
+}
+
 stipple_status store_take_label(struct store *store, int64_t image_id, const char *label, bool *had_it,
                                 stipple_error *error)
 {

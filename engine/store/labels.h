@@ -38,4 +38,8 @@ stipple_status store_rename_label(struct store *store, const char *old_label, co
 stipple_status store_visit_labels(struct store *store, const struct selection *selection,
                                   stipple_label_visitor *visit, void *context, stipple_error *error);
 
+/* The catalogue's spelling of a label that a user gave: tidied, unless SQL stored it just so. Free it. */
+stipple_status store_resolve_label(struct store *store, const char *label, char **stored,
+                                   stipple_error *error);
+
 #endif

@@ -2,6 +2,7 @@
 
 #include "base/path.h"
 #include "base/text.h"
+#include "store/labels.h"
 #include "store/roots.h"
 #include "store/statement.h"
 
@@ -73,10 +74,15 @@ static stipple_status by_condition(struct narrowing *step, const stipple_filter 
 
 static stipple_status by_label(struct narrowing *step, const stipple_filter *filter, stipple_error *error)
 {
-    return take_rows(step,
-                     store_select(step->store, "SELECT file_id, image_id FROM photo_labels WHERE label = ?",
-                                  ARGS(TEXT(filter->label)), error),
-                     error);
+    char *label;
+    TRY(store_resolve_label(step->store, filter->label, &label, error));
+    const stipple_status status =
+        take_rows(step,
+                  store_select(step->store, "SELECT file_id, image_id FROM photo_labels WHERE label = ?",
+                               ARGS(TEXT(label)), error),
+                  error);
+    free(label);
+    return status;
 }
 
 static stipple_status by_paths(struct narrowing *step, const stipple_filter *filter, stipple_error *error)

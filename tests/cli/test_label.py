@@ -29,6 +29,15 @@ class Labels(test_rescan.Library):
             self.assertIn("label", self.fails("label", "add", label, self.rex))
         self.assertEqual(self.labels(), self.first_labels)
 
+    def test_a_label_is_found_by_the_spelling_that_gave_it(self):
+        typed = " cafe\u0301"
+        self.stipple("label", "add", typed, self.rex)
+        self.assertEqual(len(self.json("similar", self.tom, "--label", typed)[0]["matches"]), 1)
+        self.assertEqual(self.json("label", "remove", typed, self.rex), [{"changed": 1}])
+        self.sql("INSERT INTO photo_labels (path, label) VALUES (?, ?)", str(self.rex), typed)
+        self.assertEqual(self.json("label", "remove", typed.strip(), self.rex), [{"changed": 1}])
+        self.assertIn("blank", self.fails("label", "add", "\u00a0", self.rex))
+
     def test_a_picture_in_place_of_the_label_is_refused(self):
         for command in (["label", "add"], ["learn"]):
             self.assertIn("label first", self.fails(*command, self.rex, self.tom, status=2))
@@ -70,7 +79,7 @@ class Labels(test_rescan.Library):
 
     def test_an_update_in_sql_holds_for_later_scans(self):
         self.sql("UPDATE photo_labels SET label = iif(label = 'cats', label, upper(label))")
-        for change in ("label = NULL", "image_id = 99"):
+        for change in ("label = NULL", "image_id = 99", "label = iif(label = 'cats', 'MINE', 'cats')"):
             with self.assertRaises(sqlite3.IntegrityError):
                 self.sql(f"UPDATE photo_labels SET {change}")
         self.rescan_afresh()

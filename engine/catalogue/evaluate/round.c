@@ -68,22 +68,10 @@ static stipple_status train_round(const struct evaluating *run, uint32_t round,
     return status;
 }
 
-static int compare_labels(const void *a, const void *b)
-{
-    return strcmp(*(const char *const *)a, *(const char *const *)b);
-}
-
-/* The place of a label among sorted ones, or `count`. */
-static size_t find_label(char *const *labels, size_t count, const char *label)
-{
-    char *const *found = bsearch(&label, labels, count, sizeof *labels, compare_labels);
-    return found ? (size_t)(found - labels) : count;
-}
-
 static bool is_own_label(const stipple_evaluation *evaluation, const stipple_evaluated_image *image,
                          const char *label)
 {
-    return image_has_class(image, (uint32_t)find_label(evaluation->labels, evaluation->class_count, label));
+    return image_has_class(image, (uint32_t)text_find(evaluation->labels, evaluation->class_count, label));
 }
 
 /* The model must know the image's label and yet rule it out. suspects_review has the last word. */
@@ -95,7 +83,7 @@ static bool is_suspect(const struct answering *answering, const stipple_evaluate
     bool is_taught = false;
     for (uint32_t i = 0; i < image->class_count; i++)
         is_taught |=
-            find_label(taught->items, taught->count, evaluation->labels[image->classes[i]]) < taught->count;
+            text_find(taught->items, taught->count, evaluation->labels[image->classes[i]]) < taught->count;
     if (!is_taught || !answer->label)
         return false;
     for (size_t i = 0; i < answer->candidate_count; i++)
@@ -112,8 +100,7 @@ static int64_t example_of_candidate(const stipple_classifier *classifier, const 
         if (answer->nearest[i].label == label)
             return answer->nearest[i].image_id;
     const struct model *model = &classifier->model;
-    return model
-        ->images[model->starts[find_label(classifier->labels.items, classifier->labels.count, label)]];
+    return model->images[model->starts[text_find(classifier->labels.items, classifier->labels.count, label)]];
 }
 
 static stipple_status answer_batch(struct answering *answering, stipple_error *error)
@@ -126,7 +113,7 @@ static stipple_status answer_batch(struct answering *answering, stipple_error *e
         const stipple_answer *answer = &answering->answers[i];
         stipple_evaluated_image *image = answering->images[i];
         image->candidate =
-            (uint32_t)find_label(evaluation->labels, evaluation->class_count, answer->candidates[0].label);
+            (uint32_t)text_find(evaluation->labels, evaluation->class_count, answer->candidates[0].label);
         if (image->candidate == evaluation->class_count)
             return FAIL(error, STIPPLE_BUSY, "%s: its labels changed during the evaluation; run it again",
                         stipple_catalogue_path(run->catalogue));

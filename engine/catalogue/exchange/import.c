@@ -75,14 +75,16 @@ stipple_status stipple_import_labels(stipple_import *import, const char *name, c
                                      size_t count, stipple_error *error)
 {
     for (size_t i = 0; i < count; i++)
-        TRY(stipple_label_check(labels[i], error));
+        if (!text_is_blank(labels[i]))
+            TRY(stipple_label_check(labels[i], error));
     struct match match;
     TRY(find(import, name, true, &match, error));
     if (!match.file_id)
         return FAIL(error, STIPPLE_NOT_FOUND, "'%s' is not in the catalogue", name);
     for (size_t i = 0; i < count; i++) {
         bool is_new = false;
-        TRY(store_give_label(&import->catalogue->store, match.image_id, labels[i], &is_new, error));
+        if (!text_is_blank(labels[i]))
+            TRY(store_give_label(&import->catalogue->store, match.image_id, labels[i], &is_new, error));
         import->counts.labels += is_new;
     }
     return STIPPLE_OK;

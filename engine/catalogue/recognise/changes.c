@@ -15,20 +15,15 @@ struct comparison {
     bool *is_matched;     /* for each class of the model */
 };
 
-static int by_text(const void *a, const void *b)
-{
-    return strcmp(*(const char *const *)a, *(const char *const *)b);
-}
-
 static void match_by_name(const struct comparison *comparison, const struct text_list *labels)
 {
     const struct text_list *present = &comparison->now->labels;
     for (size_t label = 0; label < present->count; label++)
         comparison->trained_as[label] = UNMATCHED;
     for (uint32_t c = 0; c < labels->count && present->count; c++) {
-        char **found = bsearch(&labels->items[c], present->items, present->count, sizeof *found, by_text);
-        if (found && comparison->trained_as[found - present->items] == UNMATCHED) {
-            comparison->trained_as[found - present->items] = c;
+        const size_t found = text_find(present->items, present->count, labels->items[c]);
+        if (found < present->count && comparison->trained_as[found] == UNMATCHED) {
+            comparison->trained_as[found] = c;
             comparison->is_matched[c] = true;
         }
     }
