@@ -113,12 +113,15 @@ static enum exit_status dispatch(struct invocation *call, int count, char **word
         const char *topic = at + 1 < count ? words[at + 1] : "";
         if (strcmp(topic, "man") == 0)
             manual_print();
+        else if (topic[0] && !find_command(topic))
+            return usage_error(call, "there is no command '%s'", topic);
         else
             help_print(stdout, find_command(topic));
         return EXIT_DONE;
     }
     if (at < count && !(call->command = find_command(words[at])))
-        return usage_error(call, "there is no command '%s'", words[at]);
+        return usage_error(call, "there is no command '%s'%s", words[at],
+                           at > 1 ? "; put the command before its options" : "");
     if (parse_words(call, count, words, operands) != EXIT_DONE)
         return EXIT_USAGE;
 

@@ -83,4 +83,7 @@ stipple_status codec_encode_jpeg(const struct image *image, int quality, struct 
                                  stipple_error *error);
 stipple_status codec_encode_png(const struct image *image, struct buffer *png, stipple_error *error);
 
+/* Whether a file that starts so came from codec_encode_png, and so is a drawing and no photo. */
+bool codec_is_own_png(const uint8_t *head, size_t size);
+
 #endif

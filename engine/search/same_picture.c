@@ -175,5 +175,5 @@ stipple_status same_picture(const struct image *a, const struct image *b, bool *
     portrait_release(&first);
     portrait_release(&second);
     free(overlay);
-    return status;
+    return status == STIPPLE_DAMAGED ? STIPPLE_OK : status;
 }

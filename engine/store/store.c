@@ -202,6 +202,11 @@ stipple_status store_fail(const struct store *store, stipple_error *error)
             "some space and try again",
             path);
     case SQLITE_READONLY:
+        if (sqlite3_extended_errcode(store->connection) == SQLITE_READONLY_ROLLBACK)
+            return FAIL(
+                error, STIPPLE_IO,
+                "%s: a write to it was cut short; run `stipple status` on it as a user who can write it",
+                path);
         return FAIL(error, STIPPLE_IO, "%s: the catalogue is read-only; work on a copy that can be written",
                     path);
     case SQLITE_IOERR:

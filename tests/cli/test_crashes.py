@@ -118,6 +118,17 @@ class Crashes(Case):
             self.assertEqual((process.communicate()[1], process.returncode), (b"", 0))
         self.assertEqual(self.sql(EVERYTHING), self.whole)
 
+    def test_a_cut_write_that_a_reader_cannot_undo_names_who_can(self):
+        with contextlib.closing(sqlite3.connect(self.db)) as writer:
+            writer.executescript("PRAGMA cache_size = 1; BEGIN; CREATE TABLE x AS SELECT zeroblob(999999)")
+            subprocess.run(
+                "cp stipple.db cut.db; cp stipple.db-journal cut.db-journal", shell=True, cwd=self.folder
+            )
+        (self.folder / "cut.db").chmod(0o444)
+        self.assertIn("cut short", self.fails("status", "--db", "cut.db", unprivileged=True))
+        (self.folder / "cut.db").chmod(0o644)
+        self.stipple("check", "--db", "cut.db")
+
     def test_a_read_only_catalogue_is_read_and_never_written(self):
         self.db.chmod(0o444)
         self.folder.chmod(0o555)

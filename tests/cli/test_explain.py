@@ -49,6 +49,14 @@ class Explain(Case):
         self.assertIn("never overwritten", self.fails("describe", "--explain", first, first))
         self.assertEqual(first.read_bytes(), before)
 
+    def test_it_replaces_its_own_drawing(self):
+        drawings = set()
+        for name in ("a.jpg", "b.jpg"):
+            self.stipple("describe", self.photo(name), "--explain", "stages.png")
+            with Image.open(self.folder / "stages.png") as drawing:
+                drawings.add(drawing.tobytes())
+        self.assertEqual(len(drawings), 2)
+
     def test_mistakes_are_named(self):
         photo = self.photo("a.jpg")
         self.assertIn("one image", self.fails("describe", photo, photo, "--explain", "out.png", status=2))

@@ -237,6 +237,11 @@ class Rescans(Library):
         self.assertEqual(self.index(), {"changed": 1, "unchanged": 2})
         self.assertEqual(self.labels_of("disk/cats/tom.jpg"), ["mine"])
 
+    def test_an_odd_thumbnail_does_not_stop_the_scan_of_an_overwritten_file(self):
+        self.sql("UPDATE thumbnails SET jpeg = ?", self.photo("wide.jpg", size=(2000, 100)).read_bytes())
+        self.photo(self.tom, "another")
+        self.assertEqual(self.index()["changed"], 1)
+
     def test_undoing_an_edit_does_not_bring_a_removed_label_back(self):
         original = self.tom.read_bytes()
         self.photo("disk/cats/tom.jpg", quality=95)

@@ -20,6 +20,8 @@ class Usage(Case):
     def test_wrong_usage_exits_with_2(self):
         self.assertIn("Usage", self.fails(status=2))
         self.assertIn("'indx'", self.fails("indx", status=2))
+        self.assertIn("'indx'", self.fails("help", "indx", status=2))
+        self.assertIn("before its options", self.fails("-k", 3, "similar", status=2))
         self.assertIn("--frob", self.fails("status", "--frob", status=2))
         self.assertIn("--db needs", self.fails("status", "--db", status=2))
         self.assertIn("'many'", self.fails("status", "--threads", "many", status=2))

@@ -92,6 +92,7 @@ async function load(keepsPlace) {
     fill(find("count", HTMLElement), counted(images.length, "photo"));
     grid.setImages(images, keepsPlace);
   } catch (error) {
+    if (thisLoad !== latestLoad) return;
     grid.setImages([], false);
     fill(
       message,

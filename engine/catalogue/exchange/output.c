@@ -28,7 +28,8 @@ static stipple_status check_contents(const stipple_output *output, const struct 
     static const char sqlite_mark[] = "SQLite format 3";
     const char *format;
     int64_t image_id;
-    if (codec_identify(head->bytes, head->size, &format, NULL) != STIPPLE_NOT_IMAGE ||
+    if ((codec_identify(head->bytes, head->size, &format, NULL) != STIPPLE_NOT_IMAGE &&
+         !codec_is_own_png(head->bytes, head->size)) ||
         (output->catalogue &&
          stipple_photos_find(output->catalogue, output->target, &image_id, NULL) == STIPPLE_OK))
         return FAIL(error, STIPPLE_INVALID,
