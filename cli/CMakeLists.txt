@@ -24,6 +24,6 @@ endif()
 
 target_link_libraries(stipple PRIVATE stipple_static PkgConfig::JANSSON)
 
-include(${PROJECT_SOURCE_DIR}/importers/Importers.cmake OPTIONAL)
+include(${PROJECT_SOURCE_DIR}/importers/Importers.cmake)
 include(report/Report.cmake)
 include(web/Web.cmake)

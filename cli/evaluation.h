@@ -27,7 +27,6 @@ char *evaluation_summary(const json_t *line);
 
 /* A member that is a share as "97.5%", or "-" if it is null. */
 const char *member_percent(const json_t *object, const char *key, char text[static 16]);
-size_t member_count(const json_t *object, const char *key);
 
 /* An image's labels with commas between, to be freed. */
 char *joined_labels(const json_t *labels);

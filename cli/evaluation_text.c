@@ -28,11 +28,6 @@ const char *member_percent(const json_t *object, const char *key, char text[stat
     return json_is_number(share) ? text : "-";
 }
 
-size_t member_count(const json_t *object, const char *key)
-{
-    return (size_t)json_integer_value(json_object_get(object, key));
-}
-
 char *joined_labels(const json_t *labels)
 {
     char *text = NULL;

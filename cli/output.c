@@ -120,6 +120,16 @@ json_t *json_match(const stipple_photo *photo, double distance)
                      stipple_state_name(photo->state));
 }
 
+const char *member_text(const json_t *object, const char *key)
+{
+    return json_string_value(json_object_get(object, key));
+}
+
+size_t member_count(const json_t *object, const char *key)
+{
+    return (size_t)json_integer_value(json_object_get(object, key));
+}
+
 const char *plural(uint64_t count)
 {
     return count == 1 ? "" : "s";

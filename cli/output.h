@@ -37,6 +37,10 @@ json_t *json_photo(const stipple_photo *photo);
 /* One of the matches of `similar`. */
 json_t *json_match(const stipple_photo *photo, double distance);
 
+/* NULL, or 0, if the object has no such member. */
+const char *member_text(const json_t *object, const char *key);
+size_t member_count(const json_t *object, const char *key);
+
 /* "s", unless the count is one. */
 const char *plural(uint64_t count);
 

@@ -8,7 +8,7 @@ file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS
      base/*.c image/*.c codec/*.c descriptors/*.c search/*.c classifier/*.c)
 add_library(stipple_core OBJECT ${core_sources} kernels/cpu.c)
 target_link_libraries(stipple_core PUBLIC PkgConfig::CODECS ${LIBSVM_LIBRARY} Threads::Threads m)
-include(codec/Formats.cmake OPTIONAL)
+include(codec/Formats.cmake)
 
 file(GLOB schema_files CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/schema/*.sql)
 stipple_embed(${CMAKE_CURRENT_BINARY_DIR}/schema.c schema_files ${schema_files})
@@ -34,4 +34,4 @@ target_include_directories(stipple_shared INTERFACE $<INSTALL_INTERFACE:${CMAKE_
 set_target_properties(stipple_shared PROPERTIES OUTPUT_NAME stipple EXPORT_NAME stipple VERSION ${PROJECT_VERSION}
                                                 SOVERSION ${PROJECT_VERSION_MAJOR})
 
-include(sql/Extension.cmake OPTIONAL)
+include(sql/Extension.cmake)

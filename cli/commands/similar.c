@@ -25,22 +25,17 @@ static stipple_status gather_match(void *context, size_t query, const stipple_ph
     return STIPPLE_OK;
 }
 
-static const char *text_in(const json_t *match, const char *key)
-{
-    return json_string_value(json_object_get(match, key));
-}
-
 static void print_match(const json_t *match)
 {
     printf("%.4f  ", json_real_value(json_object_get(match, "distance")));
-    print_text(stdout, text_in(match, "path"));
+    print_text(stdout, member_text(match, "path"));
     const json_t *labels = json_object_get(match, "labels");
     for (size_t i = 0; i < json_array_size(labels); i++) {
         fputs(i == 0 ? "  " : ", ", stdout);
         print_text(stdout, json_string_value(json_array_get(labels, i)));
     }
-    if (strcmp(text_in(match, "state"), stipple_state_name(STIPPLE_PRESENT)) != 0)
-        printf("  (%s)", text_in(match, "state"));
+    if (strcmp(member_text(match, "state"), stipple_state_name(STIPPLE_PRESENT)) != 0)
+        printf("  (%s)", member_text(match, "state"));
     putchar('\n');
 }
 
@@ -61,7 +56,7 @@ static void print_answer(const struct invocation *call, const char *query, json_
         if (has_heading)
             fputs("  ", stdout);
         if (is_bare)
-            print_path(text_in(json_array_get(matches, i), "path"), is_nul_separated ? '\0' : '\n');
+            print_path(member_text(json_array_get(matches, i), "path"), is_nul_separated ? '\0' : '\n');
         else
             print_match(json_array_get(matches, i));
     }

@@ -4,22 +4,17 @@
 
 #include <string.h>
 
-static uint64_t count_in(const json_t *object, const char *key)
-{
-    return (uint64_t)json_integer_value(json_object_get(object, key));
-}
-
 static void write_copy(const struct report *report, const json_t *copy)
 {
     char size[32];
-    const char *role = report_text(copy, "role");
+    const char *role = member_text(copy, "role");
     report_write(report, "<figure>");
-    report_image(report, (int64_t)count_in(copy, "image_id"));
+    report_image(report, (int64_t)member_count(copy, "image_id"));
     report_write(report, "<figcaption><b class=\"{}\">{}</b>", strcmp(role, "keep") == 0 ? "good" : "", role);
-    fprintf(report->stream, "<span>%u &times; %u &middot; %s</span>", (unsigned)count_in(copy, "width"),
-            (unsigned)count_in(copy, "height"), format_bytes(count_in(copy, "bytes"), size));
+    fprintf(report->stream, "<span>%u &times; %u &middot; %s</span>", (unsigned)member_count(copy, "width"),
+            (unsigned)member_count(copy, "height"), format_bytes(member_count(copy, "bytes"), size));
     report_write(report, "<span class=\"faint\">{}</span></figcaption></figure>\n",
-                 report_text(copy, "path"));
+                 member_text(copy, "path"));
 }
 
 void report_dupes(const struct report *report)
@@ -28,7 +23,7 @@ void report_dupes(const struct report *report)
     const size_t count = json_array_size(report->lines);
     uint64_t spare = 0;
     for (size_t i = 0; i < count; i++)
-        spare += count_in(json_array_get(report->lines, i), "spare_bytes");
+        spare += member_count(json_array_get(report->lines, i), "spare_bytes");
     fprintf(report->stream, "<p>%zu group%s of copies, with %s to be won.</p>\n", count, plural(count),
             format_bytes(spare, size));
 
@@ -37,7 +32,7 @@ void report_dupes(const struct report *report)
         fprintf(report->stream, "<section class=\"card\"><h2>%zu", json_array_size(files));
         report_write(report,
                      " {} copies <span class=\"faint\">{} to be won</span></h2><div class=\"gallery\">\n",
-                     report_text(group, "kind"), format_bytes(count_in(group, "spare_bytes"), size));
+                     member_text(group, "kind"), format_bytes(member_count(group, "spare_bytes"), size));
         for (size_t k = 0; k < json_array_size(files); k++)
             write_copy(report, json_array_get(files, k));
         report_write(report, "</div></section>\n");

@@ -52,7 +52,7 @@ struct matrix {
 static size_t place_in(const struct matrix *matrix, const char *label)
 {
     size_t place = 0;
-    while (place < matrix->size && strcmp(report_text(matrix->classes[place], "label"), label) != 0)
+    while (place < matrix->size && strcmp(member_text(matrix->classes[place], "label"), label) != 0)
         place++;
     return place;
 }
@@ -62,32 +62,32 @@ static void admit(struct matrix *matrix, const json_t *classes, const char *labe
     if (matrix->size == MOST_IN_MATRIX || place_in(matrix, label) < matrix->size)
         return;
     for (size_t i = 0; i < json_array_size(classes); i++)
-        if (strcmp(report_text(json_array_get(classes, i), "label"), label) == 0)
+        if (strcmp(member_text(json_array_get(classes, i), "label"), label) == 0)
             matrix->classes[matrix->size++] = json_array_get(classes, i);
 }
 
 /* In the order that people count in, so that "item 9" comes before "item 10". */
 static int compare_labels(const void *a, const void *b)
 {
-    return strverscmp(report_text(*(const json_t *const *)a, "label"),
-                      report_text(*(const json_t *const *)b, "label"));
+    return strverscmp(member_text(*(const json_t *const *)a, "label"),
+                      member_text(*(const json_t *const *)b, "label"));
 }
 
 static void fill_matrix(struct matrix *matrix, const json_t *classes, const json_t *pairs)
 {
     for (size_t i = 0; i < json_array_size(pairs); i++) {
-        admit(matrix, classes, report_text(json_array_get(pairs, i), "label"));
-        admit(matrix, classes, report_text(json_array_get(pairs, i), "taken_for"));
+        admit(matrix, classes, member_text(json_array_get(pairs, i), "label"));
+        admit(matrix, classes, member_text(json_array_get(pairs, i), "taken_for"));
     }
     for (size_t i = 0; i < json_array_size(classes); i++)
-        admit(matrix, classes, report_text(json_array_get(classes, i), "label"));
+        admit(matrix, classes, member_text(json_array_get(classes, i), "label"));
     qsort(matrix->classes, matrix->size, sizeof(const json_t *), compare_labels);
     for (size_t i = 0; i < matrix->size; i++)
         matrix->counts[i][i] = member_count(matrix->classes[i], "right");
     for (size_t i = 0; i < json_array_size(pairs); i++) {
         const json_t *pair = json_array_get(pairs, i);
-        const size_t row = place_in(matrix, report_text(pair, "label"));
-        const size_t column = place_in(matrix, report_text(pair, "taken_for"));
+        const size_t row = place_in(matrix, member_text(pair, "label"));
+        const size_t column = place_in(matrix, member_text(pair, "taken_for"));
         if (row < matrix->size && column < matrix->size)
             matrix->counts[row][column] = member_count(pair, "count");
     }
@@ -103,9 +103,9 @@ static void write_cell(const struct report *report, const struct matrix *matrix,
     }
     const double share = (double)count / (double)tested;
     report_write(report, "<td class=\"{}\" title=\"{}", row == column ? "hit" : "miss",
-                 report_text(matrix->classes[row], "label"));
+                 member_text(matrix->classes[row], "label"));
     report_write(report, row == column ? ", right" : " taken for {}",
-                 report_text(matrix->classes[column], "label"));
+                 member_text(matrix->classes[column], "label"));
     fprintf(report->stream, ": %zu of %zu\" style=\"--share:%.2f\">", count, tested,
             row == column ? share : sqrt(share));
     if (count < 100 || matrix->size <= 30)
@@ -126,11 +126,11 @@ static void write_matrix(const struct report *report, const json_t *line)
             matrix->size);
     for (size_t column = 0; column < matrix->size; column++)
         report_write(report, "<th scope=\"col\"><span>{}</span>",
-                     report_text(matrix->classes[column], "label"));
+                     member_text(matrix->classes[column], "label"));
     report_write(report, "<tbody>");
     for (size_t row = 0; row < matrix->size; row++) {
         report_write(report, "\n<tr><th scope=\"row\"><span>{}</span>",
-                     report_text(matrix->classes[row], "label"));
+                     member_text(matrix->classes[row], "label"));
         for (size_t column = 0; column < matrix->size; column++)
             write_cell(report, matrix, row, column);
     }
@@ -146,7 +146,7 @@ static void write_bars(const struct report *report, const json_t *classes)
     report_write(report, "<div class=\"bars\">\n");
     for (size_t i = 0; i < shown; i++) {
         const json_t *result = json_array_get(classes, i);
-        const char *label = report_text(result, "label");
+        const char *label = member_text(result, "label");
         char percent[16];
         const char *accuracy = member_percent(result, "accuracy", percent);
         report_write(report, "<p><span title=\"{}\">{}</span><i style=\"--share:{}\"></i><b>{}</b>", label,
@@ -159,14 +159,14 @@ static void write_bars(const struct report *report, const json_t *classes)
 static void write_pair(const struct report *report, const json_t *image)
 {
     char *labels = joined_labels(json_object_get(image, "labels")), percent[16];
-    const char *path = report_text(image, "path");
+    const char *path = member_text(image, "path");
     report_write(report, "<div><figure title=\"{}\">", path);
     report_image(report, json_integer_value(json_object_get(image, "image_id")));
     report_write(report, "<figcaption><b>{}</b><span class=\"faint\">{}</span></figcaption></figure><figure>",
                  labels, report_name(path));
     report_image(report, json_integer_value(json_object_get(image, "example_image_id")));
     report_write(report, "<figcaption><b class=\"bad\">{}</b><span class=\"faint\">{}{}</span></figcaption>",
-                 report_text(image, "candidate"), member_percent(image, "confidence", percent),
+                 member_text(image, "candidate"), member_percent(image, "confidence", percent),
                  json_is_true(json_object_get(image, "unknown")) ? ", unknown" : " sure");
     report_write(report, "</figure></div>\n");
     free(labels);

@@ -74,11 +74,6 @@ void report_file(const struct report *report, const char *path)
     free(bytes);
 }
 
-const char *report_text(const json_t *object, const char *key)
-{
-    return json_string_value(json_object_get(object, key));
-}
-
 const char *report_name(const char *path)
 {
     const char *slash = path ? strrchr(path, '/') : NULL;

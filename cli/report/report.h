@@ -37,9 +37,6 @@ void report_write(const struct report *report, const char *markup, ...);
 void report_image(const struct report *report, int64_t image_id);
 void report_file(const struct report *report, const char *path); /* read afresh, or else catalogued */
 
-/* A string member of an object, or NULL. */
-const char *report_text(const json_t *object, const char *key);
-
 /* The last part of a path. */
 const char *report_name(const char *path);
 

@@ -1,9 +1,7 @@
-/* Captures and backgrounds. */
+/* Lessons from a camera. */
 #ifndef STIPPLE_STORE_CAPTURES_H
 #define STIPPLE_STORE_CAPTURES_H
 
-#include "base/ids.h"
-#include "image/scene/background.h"
 #include "store/store.h"
 
 stipple_status store_add_capture(struct store *store, const char *label, int64_t *capture_id,
@@ -13,20 +11,5 @@ stipple_status store_has_captures(struct store *store, bool *has_captures, stipp
 
 stipple_status store_image_has_file(struct store *store, int64_t image_id, bool *has_file,
                                     stipple_error *error);
-
-/* Appends the ids of the newest backgrounds, the newest first. */
-stipple_status store_list_backgrounds(struct store *store, size_t most, struct id_list *ids,
-                                      stipple_error *error);
-
-/* Release the background even after a failure. */
-stipple_status store_get_background(struct store *store, int64_t id, struct background *background,
-                                    stipple_error *error);
-
-/* Adds one, and removes the oldest if there are then more than `most`. */
-stipple_status store_add_background(struct store *store, const struct background *background, size_t most,
-                                    stipple_error *error);
-
-/* An id of 0 removes them all. `count` may be NULL. */
-stipple_status store_delete_background(struct store *store, int64_t id, size_t *count, stipple_error *error);
 
 #endif

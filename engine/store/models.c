@@ -205,7 +205,7 @@ stipple_status store_put_model(struct store *store, const struct stored_model *m
                                stipple_error *error)
 {
     static const char sql[] =
-        "INSERT INTO models VALUES (NULL, ?, strftime('%Y-%m-%dT%H:%M:%SZ'), ?, ?, ?, ?,"
+        "INSERT INTO models VALUES (NULL, ?, " SQL_NOW ", ?, ?, ?, ?,"
         " json_object('where', ?, 'labels', ?, 'source', ?, 'always_name', ?, 'seed', ?, " PARAMETERS_IN "),"
         " json_object('classes', ?, 'examples', ?, 'support_vectors', ?, 'bytes', ?, 'validated', ?,"
         " 'accuracy', ?, 'known_accepted', ?, 'strangers_refused', ?, " PARAMETERS_IN "))";

@@ -84,6 +84,8 @@ stipple_status store_ids(struct store *store, const char *sql, struct arguments 
 int64_t store_last_id(const struct store *store);
 size_t store_changes(const struct store *store);
 
+#define SQL_NOW "strftime('%Y-%m-%dT%H:%M:%SZ')"
+
 /* SQL that holds for the path bound to `folder` and everything under it, by a range of the column's index. */
 #define SQL_WITHIN(column, folder)                                                                           \
     "(" column " = " folder " OR (" column " > rtrim(" folder ", '/') || '/' AND " column " < rtrim(" folder \

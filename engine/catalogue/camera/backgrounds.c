@@ -1,7 +1,7 @@
 /* Storing and forgetting backgrounds. */
 #include "catalogue/camera/lesson.h"
 
-#include "store/captures.h"
+#include "store/backgrounds.h"
 
 static bool is_same_place(const struct view *before, const struct view *now)
 {

@@ -3,6 +3,7 @@
 #include "base/parallel.h"
 #include "catalogue/describer.h"
 #include "catalogue/picture.h"
+#include "store/backgrounds.h"
 #include "store/captures.h"
 
 #include <stdlib.h>
