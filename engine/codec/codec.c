@@ -64,7 +64,7 @@ static stipple_status decode(struct span file, struct parts *parts, struct canva
     picture->format = format.name;
     canvas->profile = span_of_buffer(&parts->blocks[PART_ICC]);
     TRY(paint(file, format.reader, canvas, error));
-    colour_apply_profile(canvas->profile, &canvas->resizer.image);
+    TRY(colour_apply_profile(canvas->profile, &canvas->resizer.image, error));
 
     const bool swaps = parts->orientation >= ORIENTATION_TRANSPOSE;
     picture->width = swaps ? canvas->height : canvas->width;

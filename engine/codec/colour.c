@@ -7,6 +7,7 @@
  */
 #include "codec/colour.h"
 
+#include <errno.h>
 #include <lcms2.h>
 #include <math.h>
 
@@ -114,8 +115,14 @@ static cmsHTRANSFORM make_transform(cmsHPROFILE profile, cmsUInt32Number layout)
     return transform;
 }
 
+/* lcms2 gives no cause for a failure, so only errno, cleared beforehand, tells a broken profile from this. */
+static stipple_status fail_if_short_of_memory(stipple_error *error)
+{
+    return errno == ENOMEM ? FAIL_NO_MEMORY(error) : STIPPLE_OK;
+}
+
 /* Closes `profile`, which may be NULL. */
-static void apply(cmsHPROFILE profile, struct image *image)
+static stipple_status apply(cmsHPROFILE profile, struct image *image, stipple_error *error)
 {
     const uint32_t count = image->width * image->height;
     struct shaper shaper;
@@ -123,41 +130,51 @@ static void apply(cmsHPROFILE profile, struct image *image)
         cmsCloseProfile(profile);
         if (!is_srgb(&shaper))
             apply_shaper(&shaper, image->rgb, count);
-        return;
+        return STIPPLE_OK;
+    }
+    if (errno == ENOMEM) {
+        cmsCloseProfile(profile);
+        return FAIL_NO_MEMORY(error);
     }
     cmsHTRANSFORM transform = make_transform(profile, TYPE_RGB_8);
-    if (transform) {
-        cmsDoTransform(transform, image->rgb, image->rgb, count);
-        cmsDeleteTransform(transform);
-    }
+    if (!transform)
+        return fail_if_short_of_memory(error);
+    cmsDoTransform(transform, image->rgb, image->rgb, count);
+    cmsDeleteTransform(transform);
+    return STIPPLE_OK;
 }
 
 static cmsHPROFILE open_profile(struct span profile)
 {
+    errno = 0;
     return profile.size ? cmsOpenProfileFromMem(profile.bytes, (cmsUInt32Number)profile.size) : NULL;
 }
 
-void colour_apply_profile(struct span profile, struct image *image)
+stipple_status colour_apply_profile(struct span profile, struct image *image, stipple_error *error)
 {
-    apply(open_profile(profile), image);
+    return apply(open_profile(profile), image, error);
 }
 
-void colour_apply_primaries(const float xy[4][2], struct image *image)
+stipple_status colour_apply_primaries(const float xy[4][2], struct image *image, stipple_error *error)
 {
     const cmsCIExyYTRIPLE primaries = {
         {xy[0][0], xy[0][1], 1}, {xy[1][0], xy[1][1], 1}, {xy[2][0], xy[2][1], 1}};
     const cmsCIExyY white = {xy[3][0], xy[3][1], 1};
     cmsToneCurve *curve = cmsBuildParametricToneCurve(NULL, 4, srgb_curve);
     if (!curve)
-        return;
-    apply(cmsCreateRGBProfile(&white, &primaries, (cmsToneCurve *[]){curve, curve, curve}), image);
+        return FAIL_NO_MEMORY(error);
+    errno = 0;
+    const stipple_status status =
+        apply(cmsCreateRGBProfile(&white, &primaries, (cmsToneCurve *[]){curve, curve, curve}), image, error);
     cmsFreeToneCurve(curve);
+    return status;
 }
 
-struct inks colour_start_inks(struct span profile, bool inverted)
+stipple_status colour_start_inks(struct span profile, bool inverted, struct inks *inks, stipple_error *error)
 {
-    return (struct inks){make_transform(open_profile(profile), inverted ? TYPE_CMYK_8_REV : TYPE_CMYK_8),
-                         inverted};
+    *inks = (struct inks){make_transform(open_profile(profile), inverted ? TYPE_CMYK_8_REV : TYPE_CMYK_8),
+                          inverted};
+    return inks->transform ? STIPPLE_OK : fail_if_short_of_memory(error);
 }
 
 void colour_convert_inks(const struct inks *inks, const uint8_t *cmyk, uint32_t width, uint8_t *rgb)

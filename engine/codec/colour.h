@@ -6,10 +6,10 @@
 #include "image/image.h"
 
 /* In place, from an RGB or grey ICC profile. Any profile of sRGB leaves the bytes alone. */
-void colour_apply_profile(struct span profile, struct image *image);
+stipple_status colour_apply_profile(struct span profile, struct image *image, stipple_error *error);
 
 /* The same, from the CIE x and y of red, green, blue and white, with sRGB's tone curve. */
-void colour_apply_primaries(const float xy[4][2], struct image *image);
+stipple_status colour_apply_primaries(const float xy[4][2], struct image *image, stipple_error *error);
 
 /* Converts rows of CMYK. A zeroed struct is empty. */
 struct inks {
@@ -17,7 +17,7 @@ struct inks {
     bool inverted;   /* 255 is no ink, as in Adobe's files */
 };
 
-struct inks colour_start_inks(struct span profile, bool inverted);
+stipple_status colour_start_inks(struct span profile, bool inverted, struct inks *inks, stipple_error *error);
 void colour_convert_inks(const struct inks *inks, const uint8_t *cmyk, uint32_t width, uint8_t *rgb);
 void colour_release_inks(struct inks *inks);
 

@@ -73,7 +73,7 @@ static void named_primaries_are_converted(void **state)
     cmsHPROFILE srgb = cmsCreate_sRGBProfile(), profile = wide_profile(cmsReadTag(srgb, cmsSigRedTRCTag));
     struct image image = scene_stored_in(profile), expected = pictures_scene(1, 160, 120);
     assert_true(pictures_difference(&image, &expected) > 3);
-    colour_apply_primaries(display_p3, &image);
+    assert_ok(colour_apply_primaries(display_p3, &image, NULL));
     assert_near(pictures_difference(&image, &expected), 0, 0.5);
     image_release(&expected);
     image_release(&image);
@@ -86,7 +86,7 @@ static void srgb_and_broken_profiles_change_nothing(void **state)
     struct image image = pictures_noise(2, 50, 50), expected = pictures_noise(2, 50, 50);
     struct buffer profile = saved(cmsCreate_sRGBProfile());
     for (size_t cut = 0; cut < profile.size; cut += 7)
-        colour_apply_profile((struct span){profile.bytes, profile.size - cut}, &image);
+        assert_ok(colour_apply_profile((struct span){profile.bytes, profile.size - cut}, &image, NULL));
     assert_near(pictures_difference(&image, &expected), 0, 0);
     buffer_release(&profile);
     image_release(&expected);
@@ -98,7 +98,7 @@ static void a_linear_grey_is_brightened(void **state)
     cmsToneCurve *curve = cmsBuildGamma(NULL, 1);
     struct buffer profile = saved(cmsCreateGrayProfile(cmsD50_xyY(), curve));
     struct image image = {1, 1, (uint8_t[]){128, 128, 128}};
-    colour_apply_profile(span_of_buffer(&profile), &image);
+    assert_ok(colour_apply_profile(span_of_buffer(&profile), &image, NULL));
     assert_memory_equal(image.rgb, ((uint8_t[]){188, 188, 188}), 3);
     buffer_release(&profile);
     cmsFreeToneCurve(curve);

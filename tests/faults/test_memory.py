@@ -10,6 +10,7 @@ import zlib
 
 import pictures
 from harness import BUILD, EMULATED, ENVIRONMENT, SANITIZED, Case
+from test_formats import swapped_profile
 
 SAMPLES = int(os.environ.get("STIPPLE_MEMORY_SAMPLES", 25))
 LABELS = "SELECT path, label FROM photo_labels"
@@ -90,6 +91,10 @@ class ScarceMemory(Case):
             message, status = self.limited(64, *words)
             self.assertEqual(status, 1)
             self.assertRegex(message.decode(), f"{words[-1]}.*limit")
+
+    def test_a_colour_profile_is_never_passed_over(self):
+        self.photo("profiled.jpg", icc_profile=swapped_profile())
+        self.survives("describe", "profiled.jpg")
 
     def test_reading(self):
         self.survives("similar", "query.png")

@@ -55,7 +55,7 @@ static stipple_status read_rows(struct decoder *decoder, struct canvas *canvas, 
 {
     j_decompress_ptr jpeg = &decoder->jpeg;
     if (jpeg->out_color_space == JCS_CMYK) {
-        decoder->inks = colour_start_inks(canvas->profile, jpeg->saw_Adobe_marker);
+        TRY(colour_start_inks(canvas->profile, jpeg->saw_Adobe_marker, &decoder->inks, error));
         if (!(decoder->ink_row = array_new(jpeg->output_width, 4)))
             return FAIL_NO_MEMORY(error);
     }

@@ -238,18 +238,17 @@ static bool draw_thumbnail(const struct heif *heif, struct canvas *canvas)
 }
 
 /* A file with no ICC profile may name its primaries instead. */
-static void apply_primaries(const struct heif *heif, struct image *image)
+static stipple_status apply_primaries(const struct heif *heif, struct image *image, stipple_error *error)
 {
     struct heif_color_profile_nclx *named;
     if (lib.heif_image_handle_get_nclx_color_profile(heif->primary, &named).code)
-        return;
+        return STIPPLE_OK;
     const float xy[4][2] = {{named->color_primary_red_x, named->color_primary_red_y},
                             {named->color_primary_green_x, named->color_primary_green_y},
                             {named->color_primary_blue_x, named->color_primary_blue_y},
                             {named->color_primary_white_x, named->color_primary_white_y}};
-    if (named->color_primary_white_y > 0)
-        colour_apply_primaries(xy, image);
     lib.heif_nclx_color_profile_free(named);
+    return xy[3][1] > 0 ? colour_apply_primaries(xy, image, error) : STIPPLE_OK;
 }
 
 static stipple_status read_picture(struct span file, struct heif *heif, struct canvas *canvas,
@@ -260,9 +259,7 @@ static stipple_status read_picture(struct span file, struct heif *heif, struct c
                         (uint32_t)lib.heif_image_handle_get_height(heif->primary), error));
     if (lib.heif_image_handle_has_alpha_channel(heif->primary) || !draw_thumbnail(heif, canvas))
         TRY(draw(heif->primary, canvas, error));
-    if (canvas->profile.size == 0)
-        apply_primaries(heif, &canvas->resizer.image);
-    return STIPPLE_OK;
+    return canvas->profile.size == 0 ? apply_primaries(heif, &canvas->resizer.image, error) : STIPPLE_OK;
 }
 
 static stipple_status decode(struct span file, struct canvas *canvas, stipple_error *error)
