@@ -1,4 +1,4 @@
-"""Every command on a library, and on one ten times as large: what each costs, and how that grows."""
+"""Every command and SQL function on a library, and on one ten times as large, to see how its cost grows."""
 
 import argparse
 import functools
@@ -13,6 +13,7 @@ parser = argparse.ArgumentParser()
 parser.add_argument("--photos", type=int, default=100 if OPTIONS.quick else 2000, help="in the small library")
 SMALL = parser.parse_known_args()[0].photos
 KINDS, VIEWS, SIDE, DEPTH = 20, 5, 48, 40
+FIRST = "(SELECT vector FROM photos LIMIT 1)"
 FIXED = "--degree 3 --gamma 1 --cost 10 --whitening 0.9"
 
 # In order, since each works on what those before it left. $S is the program.
@@ -37,11 +38,21 @@ LINEAR_STEPS = {
     "accept": "$S accept --confidence 0.5",
     "learn files": "$S --db learnt.db learn thing flat",
     "sql": "$S sql 'SELECT path, label FROM photo_labels'",
+    "stipple_describe": '$S sql "SELECT stipple_describe(readfile(path)) FROM photos"',
+    "stipple_distance": f'$S sql "SELECT min(stipple_distance(vector, {FIRST})) FROM photos"',
+    "stipple_classify": '$S sql "SELECT count(stipple_classify(vector)) FROM photos"',
+    "stipple_bins": '$S sql "SELECT sum(value) FROM photos, stipple_bins(vector)"',
+    "stipple_nearest, every row": f'$S sql "SELECT count(*) FROM stipple_nearest({FIRST})"',
+    "stipple_nearest, joined": (
+        f'$S sql "SELECT count(distance) FROM photos LEFT JOIN stipple_nearest({FIRST}, 5) USING (image_id)"'
+    ),
     "export csv": "$S export csv labels.csv",
     "export xmp": "$S export xmp sidecars",
     "export npy": "$S export npy vectors.npy --names names",
     "import csv": "$S --db listed.db import csv labels.csv",
     "import npy": "$S import npy vectors.npy --names names --descriptor mine",
+    "export libsvm": "$S export libsvm rows",
+    "export board": "$S export board board.db",
     "merge": "$S --db merged.db merge stipple.db flat.db",
     "dupes --exact": "$S --db merged.db dupes --exact",
     "backup": "$S backup copy.db",
