@@ -1,6 +1,7 @@
 -- Images, the files that hold them, their descriptors and their labels.
 --
 -- Rows are removed by triggers, not foreign keys, since a stock sqlite3 leaves foreign keys off.
+-- Triggers that keep books say OR IGNORE, so that a delete cannot fail and needs no statement journal.
 -- Checks on the large tables avoid IN, for which SQLite builds a table in every statement.
 -- Paths are absolute UTF-8. A byte of a file name that is not UTF-8 is kept as U+EF00 plus its value.
 

@@ -53,28 +53,28 @@ CREATE TABLE label_clock (ticks INTEGER NOT NULL);
 INSERT INTO label_clock VALUES (0);
 
 CREATE TRIGGER image_label_added AFTER INSERT ON image_labels
-BEGIN UPDATE label_clock SET ticks = ticks + 1; END;
+BEGIN UPDATE OR IGNORE label_clock SET ticks = ticks + 1; END;
 
 CREATE TRIGGER image_label_changed AFTER UPDATE ON image_labels
-BEGIN UPDATE label_clock SET ticks = ticks + 1; END;
+BEGIN UPDATE OR IGNORE label_clock SET ticks = ticks + 1; END;
 
 CREATE TRIGGER image_label_removed AFTER DELETE ON image_labels
-BEGIN UPDATE label_clock SET ticks = ticks + 1; END;
+BEGIN UPDATE OR IGNORE label_clock SET ticks = ticks + 1; END;
 
 CREATE TRIGGER file_label_added AFTER INSERT ON file_labels
-BEGIN UPDATE label_clock SET ticks = ticks + 1; END;
+BEGIN UPDATE OR IGNORE label_clock SET ticks = ticks + 1; END;
 
 CREATE TRIGGER file_label_changed AFTER UPDATE ON file_labels
-BEGIN UPDATE label_clock SET ticks = ticks + 1; END;
+BEGIN UPDATE OR IGNORE label_clock SET ticks = ticks + 1; END;
 
 CREATE TRIGGER file_label_removed AFTER DELETE ON file_labels
-BEGIN UPDATE label_clock SET ticks = ticks + 1; END;
+BEGIN UPDATE OR IGNORE label_clock SET ticks = ticks + 1; END;
 
 CREATE TRIGGER labelled_file_added AFTER INSERT ON files WHEN new.image_id IN (SELECT image_id FROM image_labels)
-BEGIN UPDATE label_clock SET ticks = ticks + 1; END;
+BEGIN UPDATE OR IGNORE label_clock SET ticks = ticks + 1; END;
 
 CREATE TRIGGER file_overwritten AFTER UPDATE OF image_id ON files WHEN new.image_id <> old.image_id
-BEGIN UPDATE label_clock SET ticks = ticks + 1; END;
+BEGIN UPDATE OR IGNORE label_clock SET ticks = ticks + 1; END;
 
 CREATE TRIGGER file_removed AFTER DELETE ON files
-BEGIN UPDATE label_clock SET ticks = ticks + 1; END;
+BEGIN UPDATE OR IGNORE label_clock SET ticks = ticks + 1; END;

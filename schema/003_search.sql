@@ -27,18 +27,18 @@ END;
 -- Whoever changes a vector drops its chunk, which is then read from `vectors` until it is packed again.
 CREATE TRIGGER vector_inserted AFTER INSERT ON vectors BEGIN
     DELETE FROM packed_chunks WHERE id = (new.kind_id << 32) + new.image_id / 255;
-    INSERT INTO vector_stamps VALUES (NULL);
+    INSERT OR IGNORE INTO vector_stamps VALUES (NULL);
 END;
 
 CREATE TRIGGER vector_deleted AFTER DELETE ON vectors BEGIN
     DELETE FROM packed_chunks WHERE id = (old.kind_id << 32) + old.image_id / 255;
-    INSERT INTO vector_stamps VALUES (NULL);
+    INSERT OR IGNORE INTO vector_stamps VALUES (NULL);
 END;
 
 CREATE TRIGGER vector_updated AFTER UPDATE ON vectors BEGIN
     DELETE FROM packed_chunks WHERE id = (old.kind_id << 32) + old.image_id / 255;
     DELETE FROM packed_chunks WHERE id = (new.kind_id << 32) + new.image_id / 255;
-    INSERT INTO vector_stamps VALUES (NULL);
+    INSERT OR IGNORE INTO vector_stamps VALUES (NULL);
 END;
 
 CREATE TRIGGER packed_chunk_deleted AFTER DELETE ON packed_chunks BEGIN
@@ -46,30 +46,30 @@ CREATE TRIGGER packed_chunk_deleted AFTER DELETE ON packed_chunks BEGIN
 END;
 
 CREATE TRIGGER kind_inserted AFTER INSERT ON descriptor_kinds BEGIN
-    INSERT INTO vector_stamps VALUES (NULL);
+    INSERT OR IGNORE INTO vector_stamps VALUES (NULL);
 END;
 
 CREATE TRIGGER kind_reshaped AFTER UPDATE ON descriptor_kinds
 WHEN (old.type, old.length, old.metric) <> (new.type, new.length, new.metric) BEGIN
     DELETE FROM packed_chunks WHERE id >> 32 = old.id;
-    INSERT INTO vector_stamps VALUES (NULL);
+    INSERT OR IGNORE INTO vector_stamps VALUES (NULL);
 END;
 
 -- Search leaves out an image that has no file, so gaining the first or losing the last is a change too.
 CREATE TRIGGER first_file_inserted AFTER INSERT ON files
 WHEN NOT EXISTS (SELECT 1 FROM files WHERE image_id = new.image_id AND id <> new.id) BEGIN
     DELETE FROM packed_chunks WHERE id & 0xffffffff = new.image_id / 255;
-    INSERT INTO vector_stamps VALUES (NULL);
+    INSERT OR IGNORE INTO vector_stamps VALUES (NULL);
 END;
 
 CREATE TRIGGER last_file_deleted AFTER DELETE ON files
 WHEN NOT EXISTS (SELECT 1 FROM files WHERE image_id = old.image_id) BEGIN
     DELETE FROM packed_chunks WHERE id & 0xffffffff = old.image_id / 255;
-    INSERT INTO vector_stamps VALUES (NULL);
+    INSERT OR IGNORE INTO vector_stamps VALUES (NULL);
 END;
 
 CREATE TRIGGER file_changed_image AFTER UPDATE OF image_id ON files WHEN old.image_id <> new.image_id BEGIN
     DELETE FROM packed_chunks WHERE id & 0xffffffff = old.image_id / 255;
     DELETE FROM packed_chunks WHERE id & 0xffffffff = new.image_id / 255;
-    INSERT INTO vector_stamps VALUES (NULL);
+    INSERT OR IGNORE INTO vector_stamps VALUES (NULL);
 END;

@@ -13,16 +13,16 @@ END;
 -- Imported vectors have no version, so a model is outdated when one that it may have learnt is replaced.
 CREATE TRIGGER imported_example_replaced AFTER UPDATE OF vector ON vectors
 WHEN old.vector <> new.vector AND EXISTS (SELECT 1 FROM photo_labels WHERE image_id = old.image_id) BEGIN
-    UPDATE models SET descriptor_stamp = -1
+    UPDATE OR IGNORE models SET descriptor_stamp = -1
     WHERE descriptor = (SELECT kind FROM descriptor_kinds WHERE id = old.kind_id AND version = 0);
 END;
 
 CREATE TRIGGER imported_example_deleted AFTER DELETE ON vectors
 WHEN EXISTS (SELECT 1 FROM photo_labels WHERE image_id = old.image_id) BEGIN
-    UPDATE models SET descriptor_stamp = -1
+    UPDATE OR IGNORE models SET descriptor_stamp = -1
     WHERE descriptor = (SELECT kind FROM descriptor_kinds WHERE id = old.kind_id AND version = 0);
 END;
 
 CREATE TRIGGER imported_kind_deleted AFTER DELETE ON descriptor_kinds WHEN old.version = 0 BEGIN
-    UPDATE models SET descriptor_stamp = -1 WHERE descriptor = old.kind;
+    UPDATE OR IGNORE models SET descriptor_stamp = -1 WHERE descriptor = old.kind;
 END;
