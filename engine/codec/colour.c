@@ -8,8 +8,9 @@
 #include "codec/colour.h"
 
 #include <errno.h>
-#include <lcms2.h>
+#include <lcms2_plugin.h>
 #include <math.h>
+#include <pthread.h>
 
 enum {
     LEVELS = 256,
@@ -32,6 +33,46 @@ struct shaper {
     int32_t matrix[3][3];
     uint8_t encoded[LINEAR_ONE + 1];
 };
+
+/*
+ * lcms2 crashes if it cannot allocate a profile's mutex. No profile here is shared between threads, so ours
+ * are made in a context whose mutexes do nothing.
+ */
+static cmsContext context_without_locks;
+
+static void *create_no_mutex(cmsContext context)
+{
+    (void)context;
+    return NULL;
+}
+
+static cmsBool lock_nothing(cmsContext context, void *mutex)
+{
+    (void)context, (void)mutex;
+    return TRUE;
+}
+
+static void release_nothing(cmsContext context, void *mutex)
+{
+    (void)context, (void)mutex;
+}
+
+static void create_context(void)
+{
+    cmsPluginMutex plugin = {{cmsPluginMagicNumber, 2060, cmsPluginMutexSig, NULL},
+                             create_no_mutex,
+                             release_nothing,
+                             lock_nothing,
+                             release_nothing};
+    context_without_locks = cmsCreateContext(&plugin, NULL);
+}
+
+static cmsContext own_context(void)
+{
+    static pthread_once_t created = PTHREAD_ONCE_INIT;
+    pthread_once(&created, create_context);
+    return context_without_locks;
+}
 
 /* NaN gives `least`. */
 static int32_t to_fixed(double value, double least, double most, int32_t one)
@@ -106,7 +147,7 @@ static void apply_shaper(const struct shaper *restrict shaper, uint8_t *restrict
 /* Closes `profile`, which may be NULL. A coarse table is quick to make, and close enough. */
 static cmsHTRANSFORM make_transform(cmsHPROFILE profile, cmsUInt32Number layout)
 {
-    cmsHPROFILE srgb = profile ? cmsCreate_sRGBProfile() : NULL;
+    cmsHPROFILE srgb = profile ? cmsCreate_sRGBProfileTHR(own_context()) : NULL;
     cmsHTRANSFORM transform = srgb ? cmsCreateTransform(profile, layout, srgb, TYPE_RGB_8, INTENT_PERCEPTUAL,
                                                         cmsFLAGS_LOWRESPRECALC)
                                    : NULL;
@@ -147,7 +188,9 @@ static stipple_status apply(cmsHPROFILE profile, struct image *image, stipple_er
 static cmsHPROFILE open_profile(struct span profile)
 {
     errno = 0;
-    return profile.size ? cmsOpenProfileFromMem(profile.bytes, (cmsUInt32Number)profile.size) : NULL;
+    return profile.size
+               ? cmsOpenProfileFromMemTHR(own_context(), profile.bytes, (cmsUInt32Number)profile.size)
+               : NULL;
 }
 
 stipple_status colour_apply_profile(struct span profile, struct image *image, stipple_error *error)
@@ -164,8 +207,9 @@ stipple_status colour_apply_primaries(const float xy[4][2], struct image *image,
     if (!curve)
         return FAIL_NO_MEMORY(error);
     errno = 0;
-    const stipple_status status =
-        apply(cmsCreateRGBProfile(&white, &primaries, (cmsToneCurve *[]){curve, curve, curve}), image, error);
+    const stipple_status status = apply(
+        cmsCreateRGBProfileTHR(own_context(), &white, &primaries, (cmsToneCurve *[]){curve, curve, curve}),
+        image, error);
     cmsFreeToneCurve(curve);
     return status;
 }
