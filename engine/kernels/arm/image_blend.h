@@ -33,8 +33,8 @@ static size_t blend_rows_in_vectors(const uint8_t *const *rows, const int16_t *w
 }
 
 /* The lanes of a sum are red, green, blue, and a spare one, whose byte the next pixel overwrites. */
-static size_t blend_columns_in_vectors(const uint8_t *row, const uint32_t *firsts, const int16_t *weights,
-                                       size_t taps, size_t width, uint8_t *out)
+static inline size_t blend_pixels(const uint8_t *row, const uint32_t *firsts, const int16_t *weights,
+                                  size_t taps, size_t width, uint8_t *out)
 {
     size_t x = 0;
     for (; x + 1 < width; x++) {
@@ -53,4 +53,13 @@ static size_t blend_columns_in_vectors(const uint8_t *row, const uint32_t *first
         __builtin_memcpy(out + 3 * x, &pixel, sizeof pixel);
     }
     return x;
+}
+
+/* The usual numbers of taps get loops of their own, which unroll. */
+static size_t blend_columns_in_vectors(const uint8_t *row, const uint32_t *firsts, const int16_t *weights,
+                                       size_t taps, size_t width, uint8_t *out)
+{
+    return taps == 4   ? blend_pixels(row, firsts, weights, 4, width, out)
+           : taps == 8 ? blend_pixels(row, firsts, weights, 8, width, out)
+                       : blend_pixels(row, firsts, weights, taps, width, out);
 }
