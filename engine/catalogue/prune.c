@@ -109,7 +109,7 @@ stipple_status stipple_prune(stipple_catalogue *catalogue, const stipple_prune_o
 {
     struct store *store = &catalogue->store;
     struct plan plan = {.options = options};
-    TRY(store_begin(store, error));
+    TRY(store_begin_bulk(store, error));
     stipple_status status = make_plan(store, &plan, error);
     if (status == STIPPLE_OK && previewed &&
         (previewed->photos != plan.files.count || previewed->images != plan.images.count))
@@ -118,6 +118,6 @@ stipple_status stipple_prune(stipple_catalogue *catalogue, const stipple_prune_o
     if (status == STIPPLE_OK)
         status = carry_out(store, &plan, error);
     plan_release(&plan);
-    TRY(store_end(store, status, error));
+    TRY(store_end_bulk(store, status, error));
     return stipple_search_pack(catalogue, error);
 }

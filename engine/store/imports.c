@@ -16,11 +16,6 @@ stipple_status store_visit_paths(struct store *store, bool is_missing, file_path
     return rows_finish(&rows);
 }
 
-stipple_status store_widen_cache(struct store *store, bool is_on, stipple_error *error)
-{
-    return store_script(store, is_on ? "PRAGMA cache_size = -65536" : "PRAGMA cache_size = -8192", error);
-}
-
 static const char *shape_words(const stipple_kind *shape)
 {
     static const char *const words[2][2] = {{"int8 values under l2", "int8 values under cosine"},

@@ -11,9 +11,6 @@ typedef stipple_status file_path_visitor(void *context, const char *path, int64_
 stipple_status store_visit_paths(struct store *store, bool is_missing, file_path_visitor *visit,
                                  void *context, stipple_error *error);
 
-/* While it is on, the page cache is large enough for the indexes of a million rows. */
-stipple_status store_widen_cache(struct store *store, bool is_on, stipple_error *error);
-
 /* Finds or adds a kind of vectors made elsewhere. Fails if one of that name has another shape. */
 stipple_status store_adopt_kind(struct store *store, const stipple_kind *shape, struct stored_kind *kind,
                                 stipple_error *error);

@@ -50,11 +50,17 @@ stipple_status store_take_label(struct store *store, int64_t image_id, const cha
     const struct arguments pair = ARGS(INTEGER(image_id), TEXT(label));
     TRY(store_run(store, "DELETE FROM image_labels WHERE image_id = ? AND label = ?", pair, error));
     *had_it = store_changes(store) > 0;
-    TRY(store_run(
-        store,
-        "DELETE FROM file_labels WHERE file_id IN (SELECT id FROM files WHERE image_id = ?) AND label = ?",
-        pair, error));
-    *had_it = *had_it || store_changes(store) > 0;
+    /* SQLite builds a table for each IN, which costs far more than asking first. */
+    int64_t is_derived = 0;
+    TRY(store_integer(
+        store, "SELECT 1 FROM files CROSS JOIN file_labels ON file_id = id WHERE image_id = ? AND label = ?",
+        pair, &is_derived, error));
+    if (is_derived)
+        TRY(store_run(store,
+                      "DELETE FROM file_labels WHERE file_id IN (SELECT id FROM files WHERE image_id = ?) "
+                      "AND label = ?",
+                      pair, error));
+    *had_it = *had_it || is_derived;
     return *had_it ? store_run(store, "INSERT OR IGNORE INTO removed_labels VALUES (?, ?)", pair, error)
                    : STIPPLE_OK;
 }

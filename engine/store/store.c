@@ -13,6 +13,8 @@ enum {
     LOCK_POLL_MILLISECONDS = 2
 };
 
+#define USUAL_CACHE "PRAGMA cache_size = -8192"
+
 /* SQLite's own handler backs off to 100 ms, and so keeps missing the gaps between an indexer's commits. */
 static int wait_for_lock(void *unused, int attempts)
 {
@@ -67,7 +69,7 @@ stipple_status store_open(struct store *store, const char *path, stipple_access 
     /* A batch that fits the cache shuts readers out only while it commits. */
     return store_script(store,
                         access == STIPPLE_READ ? "PRAGMA query_only = ON"
-                                               : "PRAGMA secure_delete = FAST; PRAGMA cache_size = -8192",
+                                               : "PRAGMA secure_delete = FAST; " USUAL_CACHE,
                         error);
 }
 
@@ -175,6 +177,20 @@ const char *store_quoting_hint(const struct store *store, const char *sql)
 {
     const bool applies = strchr(sql, '"') && strstr(sqlite3_errmsg(store->connection), "no such column");
     return applies ? "; text goes in single quotes" : "";
+}
+
+stipple_status store_begin_bulk(struct store *store, stipple_error *error)
+{
+    TRY(store_begin(store, error));
+    store_script(store, "PRAGMA cache_size = -65536", NULL);
+    return STIPPLE_OK;
+}
+
+stipple_status store_end_bulk(struct store *store, stipple_status status, stipple_error *error)
+{
+    status = store_end(store, status, error);
+    store_script(store, USUAL_CACHE, NULL);
+    return status;
 }
 
 stipple_status store_fail_damaged(const struct store *store, stipple_error *error)

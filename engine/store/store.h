@@ -47,6 +47,10 @@ stipple_status store_end(struct store *store, stipple_status status, stipple_err
 /* Turns SQLite's last error into a message with the file, the cause and the remedy. Never STIPPLE_OK. */
 stipple_status store_fail(const struct store *store, stipple_error *error);
 
+/* A write transaction whose page cache may grow enough for the indexes of a million rows. */
+stipple_status store_begin_bulk(struct store *store, stipple_error *error);
+stipple_status store_end_bulk(struct store *store, stipple_status status, stipple_error *error);
+
 /* Gives STIPPLE_DAMAGED, with the remedy. */
 stipple_status store_fail_damaged(const struct store *store, stipple_error *error);
 

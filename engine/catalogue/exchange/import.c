@@ -32,15 +32,14 @@ stipple_status stipple_import_begin(stipple_catalogue *catalogue, const char *fo
                                     stipple_error *error)
 {
     *import = NULL;
-    TRY(store_begin(&catalogue->store, error));
+    TRY(store_begin_bulk(&catalogue->store, error));
     stipple_import *made = calloc(1, sizeof *made);
     if (!made || (folder && !(made->folder = strdup(folder)))) {
         free(made);
-        return store_end(&catalogue->store, FAIL_NO_MEMORY(error), error);
+        return store_end_bulk(&catalogue->store, FAIL_NO_MEMORY(error), error);
     }
     made->catalogue = catalogue;
     made->matcher = (struct matcher){.store = &catalogue->store, .folder = made->folder};
-    store_widen_cache(&catalogue->store, true, NULL);
     *import = made;
     return STIPPLE_OK;
 }
@@ -51,8 +50,7 @@ stipple_status stipple_import_end(stipple_import *import, stipple_status status,
     struct store *store = &import->catalogue->store;
     if (status == STIPPLE_OK && import->kind.id)
         status = stipple_search_pack(import->catalogue, error);
-    status = store_end(store, status, error);
-    store_widen_cache(store, false, NULL);
+    status = store_end_bulk(store, status, error);
     *counts = status == STIPPLE_OK ? import->counts : (stipple_import_counts){0};
     matcher_release(&import->matcher);
     buffer_release(&import->has_vector);

@@ -162,10 +162,8 @@ stipple_status stipple_merge(stipple_catalogue *catalogue, const char *const *so
     struct store *store = &catalogue->store;
     struct merge merge = {.target = catalogue};
     *counts = merge.counts;
-    TRY(store_begin(store, error));
-    store_widen_cache(store, true, NULL);
-    const stipple_status status = store_end(store, merge_all(&merge, sources, count, error), error);
-    store_widen_cache(store, false, NULL);
+    TRY(store_begin_bulk(store, error));
+    const stipple_status status = store_end_bulk(store, merge_all(&merge, sources, count, error), error);
     text_list_release(&merge.computed_kinds);
     if (status == STIPPLE_OK)
         *counts = merge.counts;

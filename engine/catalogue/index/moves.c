@@ -65,7 +65,7 @@ stipple_status stipple_relocate(stipple_catalogue *catalogue, const char *old_fo
 {
     struct store *store = &catalogue->store;
     char *old_text = NULL, *new_text = NULL;
-    TRY(store_begin(store, error));
+    TRY(store_begin_bulk(store, error));
     stipple_status status = store_resolve_path(store, old_folder, &old_text, error);
     if (status == STIPPLE_OK)
         status = store_resolve_path(store, new_folder, &new_text, error);
@@ -73,5 +73,5 @@ stipple_status stipple_relocate(stipple_catalogue *catalogue, const char *old_fo
         status = relocate(store, old_text, new_text, files, error);
     free(old_text);
     free(new_text);
-    return store_end(store, status, error);
+    return store_end_bulk(store, status, error);
 }
