@@ -110,7 +110,7 @@ static bool blend(const uint8_t *a, const uint8_t *b)
  */
 static void spread_over_smooth_parts(const struct image *cells, const struct mask *inside, struct mask *sure)
 {
-    const ptrdiff_t row = cells->width, count = row * (ptrdiff_t)cells->height;
+    const ptrdiff_t row = (ptrdiff_t)cells->width, count = row * (ptrdiff_t)cells->height;
     for (ptrdiff_t step = 1; step >= -1; step -= 2)
         for (ptrdiff_t i = step > 0 ? 0 : count - 1; i >= 0 && i < count; i += step)
             if (inside->marks[i] && !sure->marks[i]) {
