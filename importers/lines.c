@@ -67,6 +67,9 @@ stipple_status lines_open(struct lines *lines, FILE *stream, const char *encodin
 #endif
     decoder->converter = iconv_open("UTF-8", decoder->encoding);
     decoder->has_converter = (intptr_t)decoder->converter != -1;
+    /* UTF-8 is built in, and glibc reports some failed allocations as an unknown encoding. */
+    if (!decoder->has_converter && (errno == ENOMEM || strcmp(decoder->encoding, "UTF-8") == 0))
+        return REFUSE_NO_MEMORY(error);
     if (!decoder->has_converter)
         return REFUSE(error, STIPPLE_UNSUPPORTED,
                       "this system cannot read the encoding %s; `iconv -l` lists those that it can",

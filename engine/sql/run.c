@@ -10,7 +10,10 @@
 stipple_status stipple_sql_enable(stipple_catalogue *catalogue, stipple_error *error)
 {
     struct store *store = &catalogue->store;
-    return sql_register(store->connection) == SQLITE_OK ? STIPPLE_OK : store_fail(store, error);
+    const int result = sql_register(store->connection);
+    if (result == SQLITE_NOMEM) /* the connection knows nothing of our own allocations */
+        return FAIL_NO_MEMORY(error);
+    return result == SQLITE_OK ? STIPPLE_OK : store_fail(store, error);
 }
 
 static stipple_status read_path(const struct store *store, const char *path, struct buffer *contents,

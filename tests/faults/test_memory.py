@@ -38,14 +38,15 @@ class ScarceMemory(Case):
         with self.start(*words, "--json", "--threads", 1, env=environment) as process:
             return *process.communicate(), process.returncode
 
-    def survives(self, *words):
-        right, _, status = self.attempt(words, STIPPLE_COUNT_TO="count")
+    def survives(self, *words, samples=SAMPLES, **settings):
+        right, _, status = self.attempt(words, STIPPLE_COUNT_TO="count", **settings)
         self.assertEqual(status, 0)
         right_labels = set(self.sql(LABELS))
         count = int((self.folder / "count").read_text())
-        for number in random.Random(8).sample(range(count), min(count, SAMPLES)):
+        self.assertGreater(count, 0)
+        for number in random.Random(8).sample(range(count), min(count, samples)):
             with self.subTest(words=words, allocation=number):
-                output, message, status = self.attempt(words, STIPPLE_FAIL_AT=str(number))
+                output, message, status = self.attempt(words, STIPPLE_FAIL_AT=str(number), **settings)
                 self.assertIn(status, (0, 1), message)
                 self.assertLessEqual(self.first_labels, set(self.sql(LABELS)))
                 if status == 1:
@@ -95,6 +96,11 @@ class ScarceMemory(Case):
     def test_a_colour_profile_is_never_passed_over(self):
         self.photo("profiled.jpg", icc_profile=swapped_profile())
         self.survives("describe", "profiled.jpg")
+
+    def test_every_allocation_of_our_own_in_a_query(self):
+        """SQLite makes thousands, so that a sample seldom meets ours."""
+        query = "SELECT * FROM stipple_nearest((SELECT vector FROM photos), 3)"
+        self.survives("sql", query, samples=1000, STIPPLE_OWN_ONLY="1")
 
     def test_reading(self):
         self.survives("similar", "query.png")
