@@ -3,6 +3,8 @@
 #include "base/path.h"
 #include "store/statement.h"
 
+#include <string.h>
+
 const char *stipple_state_name(stipple_state state)
 {
     return state == STIPPLE_PRESENT ? "present" : state == STIPPLE_OFFLINE ? "offline" : "missing";
@@ -103,6 +105,19 @@ stipple_status store_put_skipped(struct store *store, const struct skipped_row *
                           skipped->marks ? INTEGER(skipped->marks->modified) : NULL_VALUE,
                           TEXT(skipped->format), TEXT(skipped->reason)),
                      error);
+}
+
+stipple_status store_list_problems(struct store *store, const char *path, struct text_list *messages,
+                                   stipple_error *error)
+{
+    struct rows rows = store_select(
+        store, "SELECT path || ': ' || reason FROM problems WHERE " SQL_WITHIN("path", "?1") " ORDER BY path",
+        ARGS(TEXT(path)), error);
+    while (rows_next(&rows)) {
+        const char *message = rows_text(&rows, 0);
+        rows.status = text_list_add(messages, message, strlen(message), error);
+    }
+    return rows_finish(&rows);
 }
 
 stipple_status store_delete_skipped(struct store *store, const char *path, stipple_error *error)

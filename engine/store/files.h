@@ -53,6 +53,10 @@ stipple_status store_put_skipped(struct store *store, const struct skipped_row *
                                  stipple_error *error);
 stipple_status store_delete_skipped(struct store *store, const char *path, stipple_error *error);
 
+/* Appends "PATH: REASON" for each file at or under `path` that could not be read. */
+stipple_status store_list_problems(struct store *store, const char *path, struct text_list *messages,
+                                   stipple_error *error);
+
 /* The id of the folder that holds `path`, added if need be. */
 stipple_status store_put_folder_of(struct store *store, const char *path, int64_t *folder_id,
                                    stipple_error *error);

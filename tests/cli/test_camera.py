@@ -208,6 +208,14 @@ class Learning(Camera):
         self.assertEqual(len(self.labels()), 9)
         self.assertEqual(self.json("classify", "own/pen/0.jpg")[0]["label"], "pen")
 
+    def test_a_bad_file_in_a_folder_is_named(self):
+        self.things("own", ["mug"], 2)
+        (self.folder / "own/mug/bad.jpg").write_bytes(b"text")
+        (self.folder / "own/mug/notes.txt").write_bytes(b"text")
+        message = self.fails("learn", "mug", "own")
+        self.assertEqual((message.count("bad.jpg"), message.count("notes.txt")), (1, 0))
+        self.assertEqual(len(self.labels()), 2)
+
     def test_wrong_usage_makes_no_catalogue(self):
         for words in (["mug"], [" ", "-"], ["mug", "-", "a.jpg"], ["mug", "--frames=3", "a.jpg"]):
             self.fails("learn", *words, status=2)

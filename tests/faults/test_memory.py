@@ -97,10 +97,11 @@ class ScarceMemory(Case):
         self.photo("profiled.jpg", icc_profile=swapped_profile())
         self.survives("describe", "profiled.jpg")
 
-    def test_every_allocation_of_our_own_in_a_query(self):
+    def test_every_allocation_of_our_own(self):
         """SQLite makes thousands, so that a sample seldom meets ours."""
         query = "SELECT * FROM stipple_nearest((SELECT vector FROM photos), 3)"
-        self.survives("sql", query, samples=1000, STIPPLE_OWN_ONLY="1")
+        for words in ("sql", query), ("learn", "cog", "query.png"):
+            self.survives(*words, samples=1000, STIPPLE_OWN_ONLY="1")
 
     def test_reading(self):
         self.survives("similar", "query.png")

@@ -3,6 +3,8 @@
 
 #include "base/memory.h"
 #include "catalogue/picture.h"
+#include "store/files.h"
+#include "store/selection.h"
 
 #include <stipple/index.h>
 #include <stipple/labels.h>
@@ -64,7 +66,25 @@ static stipple_status note_photo(void *context, const stipple_photo *photo, stip
     return id_list_add(&found->images, photo->image_id, error);
 }
 
-/* Reading the file again finds out why the index has no photo for it. */
+static stipple_status skip_problems(struct lesson *lesson, const char *path, stipple_error *error)
+{
+    struct store *store = &lesson->catalogue->store;
+    char *text;
+    TRY(store_resolve_path(store, path, &text, error));
+    struct text_list messages = {0};
+    stipple_status status = store_list_problems(store, text, &messages, error);
+    for (size_t i = 0; i < messages.count && status == STIPPLE_OK; i++) {
+        stipple_error cause;
+        text_to_path(messages.items[i]);
+        stipple_error_write(&cause, STIPPLE_DAMAGED, "%s", messages.items[i]);
+        status = lesson_skip(lesson, &cause, error);
+    }
+    text_list_release(&messages);
+    free(text);
+    return status;
+}
+
+/* For a path of which the index has neither a photo nor a problem. Reading it again finds out why. */
 static stipple_status skip_path(struct lesson *lesson, const char *path, stipple_error *error)
 {
     stipple_error cause;
@@ -96,13 +116,14 @@ static stipple_status find_photos(struct lesson *lesson, const char *const *path
 {
     TRY(index_paths(lesson->catalogue, paths, count, error));
     for (size_t i = 0; i < count; i++) {
-        const size_t before = found->images.count;
+        const size_t before = found->images.count + lesson->counts->unreadable;
         const stipple_filter filter = {.paths = paths + i, .path_count = 1};
         const stipple_status status =
             stipple_photos_each(lesson->catalogue, &filter, note_photo, found, error);
         if (status != STIPPLE_OK && status != STIPPLE_NOT_FOUND)
             return status;
-        if (found->images.count == before)
+        TRY(skip_problems(lesson, paths[i], error));
+        if (found->images.count + lesson->counts->unreadable == before)
             TRY(skip_path(lesson, paths[i], error));
     }
     return STIPPLE_OK;
