@@ -50,8 +50,9 @@ static bool has_word(const char *text, const char *word)
     /* After another kind of quote or a comment, an apostrophe may open no text. */
     bool knows_quotes = true, is_quoted = false;
     for (const char *at = text; *at && word[0]; at++) {
-        if (knows_quotes && !is_quoted && skip_quoted_text(at) != at) {
-            at = skip_quoted_text(at);
+        const char *end = knows_quotes && !is_quoted ? skip_quoted_text(at) : at;
+        if (end != at) {
+            at = end;
             continue;
         }
         is_quoted ^= *at == '\'';

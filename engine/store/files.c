@@ -45,14 +45,14 @@ static struct argument text_or_null(const char *text)
 stipple_status store_put_file(struct store *store, const struct file_row *file, int64_t *file_id,
                               stipple_error *error)
 {
-    static const char insert[] = "INSERT OR FAIL INTO files (id, path, folder_id, image_id, state, bytes, "
-                                 "modified, inode, rules_stamp,"
-                                 " sidecar_stamp, taken_at, camera, latitude, longitude) VALUES (?, ?, ?, ?, "
-                                 "?, ?, ?, ?, ?, ?, ?, ?, ?, ?)";
+    static const char insert[] =
+        "INSERT OR FAIL INTO files (id, path, folder_id, image_id, state, bytes, modified, inode,"
+        " rules_stamp, sidecar_stamp, taken_at, camera, latitude, longitude)"
+        " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)";
     static const char update[] =
-        "UPDATE OR FAIL files SET (image_id, state, bytes, modified, inode, rules_stamp, sidecar_stamp, "
-        "taken_at,"
-        " camera, latitude, longitude) = (?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13, ?14) WHERE id = ?1";
+        "UPDATE OR FAIL files SET (image_id, state, bytes, modified, inode, rules_stamp, sidecar_stamp,"
+        " taken_at, camera, latitude, longitude) = (?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13, ?14)"
+        " WHERE id = ?1";
     static const struct metadata none;
     const struct metadata *metadata = file->metadata ? file->metadata : &none;
     const struct file_marks *marks = &file->marks;

@@ -22,13 +22,18 @@ static stipple_status run_on_tidy_label(struct store *store, const char *sql, in
 stipple_status store_give_label(struct store *store, int64_t image_id, const char *label, bool *is_new,
                                 stipple_error *error)
 {
-    TRY(run_on_tidy_label(store, "DELETE FROM removed_labels WHERE image_id = ? AND label = ?", image_id,
-                          label, NULL, error));
-    TRY(run_on_tidy_label(store, "INSERT OR IGNORE INTO image_labels VALUES (?, ?, 'user')", image_id, label,
-                          NULL, error));
-    if (is_new)
+    char *tidy = text_tidied(label);
+    if (!tidy)
+        return FAIL_NO_MEMORY(error);
+    const struct arguments pair = ARGS(INTEGER(image_id), TEXT(tidy));
+    stipple_status status =
+        store_run(store, "DELETE FROM removed_labels WHERE image_id = ? AND label = ?", pair, error);
+    if (status == STIPPLE_OK)
+        status = store_run(store, "INSERT OR IGNORE INTO image_labels VALUES (?, ?, 'user')", pair, error);
+    free(tidy);
+    if (status == STIPPLE_OK && is_new)
         *is_new = store_changes(store) > 0;
-    return STIPPLE_OK;
+    return status;
 }
 
 stipple_status store_resolve_label(struct store *store, const char *label, char **stored,

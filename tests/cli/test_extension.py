@@ -28,7 +28,7 @@ class ThroughTheExtension(Functions, harness.Case):
             return [row for statement in statements for row in connection.execute(statement)]
 
     def error(self, *statements, name=None):
-        with self.assertRaises(sqlite3.DatabaseError) as raised:
+        with self.assertRaises((sqlite3.OperationalError, sqlite3.IntegrityError)) as raised:
             self.rows(*statements, name=name)
         return str(raised.exception)
 
