@@ -5,8 +5,7 @@
 static stipple_status check_pages(struct store *store, stipple_error *error)
 {
     int64_t is_sound = 0;
-    TRY(store_integer(store, "SELECT quick_check = 'ok' FROM pragma_quick_check(1)", NO_ARGS, &is_sound,
-                      error));
+    TRY(store_integer(store, "SELECT quick_check = 'ok' FROM pragma_quick_check", NO_ARGS, &is_sound, error));
     return is_sound ? STIPPLE_OK : store_fail_damaged(store, error);
 }
 

@@ -78,7 +78,9 @@ static stipple_status read_picture(struct decoder *decoder, struct canvas *canva
     png_set_read_fn(png, decoder, read_bytes);
     png_set_user_limits(png, PNG_UINT_31_MAX, PNG_UINT_31_MAX);         /* the canvas has its own */
     png_set_keep_unknown_chunks(png, PNG_HANDLE_CHUNK_NEVER, NULL, -1); /* skips all metadata */
-    png_set_option(png, PNG_IGNORE_ADLER32, PNG_OPTION_ON);             /* each chunk has a checksum too */
+#ifdef PNG_IGNORE_ADLER32 /* libpng 1.6.41 and later have it only if built to */
+    png_set_option(png, PNG_IGNORE_ADLER32, PNG_OPTION_ON); /* each chunk has a checksum too */
+#endif
     png_read_info(png, decoder->info);
     TRY(canvas_set_size(canvas, png_get_image_width(png, decoder->info),
                         png_get_image_height(png, decoder->info), error));
