@@ -37,7 +37,7 @@ static void expect_keywords(const struct text_list *keywords, const char *expect
         assert_ok(buffer_append(&joined, ";", 1, NULL));
     }
     assert_ok(buffer_append(&joined, "", 1, NULL));
-    assert_string_equal(joined.bytes, expected);
+    assert_string_equal((const char *)joined.bytes, expected);
     buffer_release(&joined);
 }
 

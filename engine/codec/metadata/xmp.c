@@ -126,6 +126,11 @@ static void refuse_document_type(void *context, const char *name, const char *sy
     keep_status(context, STIPPLE_DAMAGED);
 }
 
+/* Expat 2.9 deprecates the old name. */
+#if XML_MAJOR_VERSION == 2 && XML_MINOR_VERSION < 9
+#define XML_GetCurrentLineNumber64 XML_GetCurrentLineNumber
+#endif
+
 static stipple_status explain(const struct reading *reading, stipple_error *error)
 {
     const enum XML_Error fault = XML_GetErrorCode(reading->parser);
@@ -134,7 +139,7 @@ static stipple_status explain(const struct reading *reading, stipple_error *erro
     if (reading->is_complete)
         return STIPPLE_OK;
     return FAIL(error, STIPPLE_DAMAGED, "damaged XMP, at line %lu: %s",
-                (unsigned long)XML_GetCurrentLineNumber(reading->parser),
+                (unsigned long)XML_GetCurrentLineNumber64(reading->parser),
                 reading->status == STIPPLE_OK ? XML_ErrorString(fault) : "a DOCTYPE is not allowed");
 }
 
