@@ -175,7 +175,9 @@ stipple_status store_end(struct store *store, stipple_status status, stipple_err
 
 const char *store_quoting_hint(const struct store *store, const char *sql)
 {
-    const bool applies = strchr(sql, '"') && strstr(sqlite3_errmsg(store->connection), "no such column");
+    /* Newer SQLite gives this hint itself. */
+    const char *message = sqlite3_errmsg(store->connection);
+    const bool applies = strchr(sql, '"') && strstr(message, "no such column") && !strstr(message, "quotes");
     return applies ? "; text goes in single quotes" : "";
 }
 

@@ -61,7 +61,7 @@ class Labels(test_rescan.Library):
             ["label", "add", "x", "--where", condition],
             ["sql", f"DELETE FROM photos WHERE {condition}"],
         ):
-            self.assertRegex(self.fails(*words), "no such column: stat.*single quotes")
+            self.assertRegex(self.fails(*words), 'no such column: "?stat.*single.quotes')
         self.assertEqual(self.labels(), self.first_labels)
 
     def test_sql_takes_the_same_labels_as_the_command(self):
