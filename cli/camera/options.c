@@ -47,12 +47,12 @@ static bool read_crop(const struct invocation *call, struct stipple_crop *crop)
 
 static bool read_raw(const struct invocation *call, stipple_stream_options *stream)
 {
-    /* ffmpeg's names, and then rpicam-vid's and V4L2's. */
+    /* ffmpeg's names, and then rpicam-vid's and V4L2's. rpicam-vid's yuv420 has JPEG's full range. */
     static const char *const names[] = {"rgb24",   "bgr24", "gray",   "yuv420p", "yuvj420p", "nv12",
                                         "yuyv422", "rgb",   "yuv420", "yuyv",    NULL};
     static const stipple_layout layouts[] = {STIPPLE_RGB24,       STIPPLE_BGR24, STIPPLE_GREY, STIPPLE_YUV420,
                                              STIPPLE_YUV420_FULL, STIPPLE_NV12,  STIPPLE_YUYV, STIPPLE_RGB24,
-                                             STIPPLE_YUV420,      STIPPLE_YUYV};
+                                             STIPPLE_YUV420_FULL, STIPPLE_YUYV};
     int layout = -1;
     if (!option_choice(call, "raw", names, &layout))
         return false;

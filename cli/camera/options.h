@@ -10,7 +10,7 @@
 #define CAMERA_OPTIONS                                                                                       \
     {"crop", 0, "AREA", "look only at WxH+X+Y or X,Y,W,H, in pixels or in shares such as 0.5"},              \
     {"no-background", 0, NULL, "take pictures whole, though a background was learnt"},                       \
-    {"raw", 0, "LAYOUT", "the stream is rgb24, bgr24, gray, yuv420p, yuvj420p, nv12 or yuyv422"},            \
+    {"raw", 0, "LAYOUT", "the stream is rgb24, bgr24, gray, yuv420p, yuvj420p, nv12, yuyv422 or yuv420"},            \
     {"size", 0, "WxH", "the size of raw frames"},                                                            \
     {"live", 0, NULL, "drop stale frames, even if they come at no steady pace"},                             \
     {"every-frame", 0, NULL, "never drop a frame, even from a camera"}

@@ -105,7 +105,7 @@ const struct command classify_command = {
                "With --where in place of images, it classifies catalogued photos into the table\n"
                "`predictions`, which `stipple accept` can turn into labels.",
     .example = "stipple classify photo.jpg\n"
-               "rpicam-vid -n -t 0 --codec mjpeg -o - | stipple classify --smooth 5 --json -\n"
+               "rpicam-vid -n -t 0 --codec mjpeg --flush -o - | stipple classify --smooth 5 --json -\n"
                "stipple classify --where 'image_id NOT IN (SELECT image_id FROM photo_labels)'",
     .options =
         (const struct option_spec[]){

@@ -197,8 +197,8 @@ const struct command learn_command = {
                "With --background in place of a label, it learns the empty scene. From then on,\n"
                "`learn` and `classify` describe only what stands before it.",
     .example = "stipple learn 'blue mug' mug1.jpg mug2.jpg\n"
-               "rpicam-vid -n -t 0 --codec mjpeg -o - | stipple learn --background -\n"
-               "rpicam-vid -n -t 0 --codec mjpeg -o - | stipple learn 'blue mug' --frames 30 -",
+               "rpicam-vid -n -t 0 --codec mjpeg --flush -o - | stipple learn --background -\n"
+               "rpicam-vid -n -t 0 --codec mjpeg --flush -o - | stipple learn 'blue mug' --frames 30 -",
     .options =
         (const struct option_spec[]){
             {"background", 0, NULL, "learn the empty scene"},
