@@ -21,6 +21,14 @@ add_subdirectory(cli)
 add_subdirectory(tools)
 add_subdirectory(packaging)
 
+# What `cmake --install` needs, without the tests.
+add_custom_target(product)
+foreach(target IN ITEMS stipple stipple_shared stipple_sqlite manual)
+  if(TARGET ${target})
+    add_dependencies(product ${target})
+  endif()
+endforeach()
+
 if(STIPPLE_TESTS AND CMOCKA_FOUND AND NOT STIPPLE_STATIC)
   enable_testing()
   add_subdirectory(tests)

@@ -10,4 +10,11 @@ foreach(library IN ITEMS libwebpdemux libheif libraw_r libmicrohttpd)
     list(APPEND recommended ${CMAKE_MATCH_1})
   endif()
 endforeach()
+
+# Where libheif's decoders are packages of their own, it reads nothing without them.
+execute_process(COMMAND dpkg-query --show "--showformat=\${Depends} \${Recommends} \${Suggests}" libheif1
+                OUTPUT_VARIABLE offered ERROR_QUIET)
+if(recommended MATCHES libheif AND offered MATCHES libheif-plugin-)
+  list(APPEND recommended libheif-plugin-libde265 "libheif-plugin-dav1d | libheif-plugin-aomdec")
+endif()
 list(JOIN recommended ", " CPACK_DEBIAN_PACKAGE_RECOMMENDS)

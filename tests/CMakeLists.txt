@@ -39,7 +39,7 @@ foreach(source IN LISTS cli_tests)
   name_test(${source} name)
   get_filename_component(module ${source} NAME_WE)
   get_filename_component(folder ${source} DIRECTORY)
-  add_test(NAME ${name} COMMAND ${STIPPLE_PYTHON} -B -m unittest ${module} WORKING_DIRECTORY ${folder})
+  add_test(NAME ${name} COMMAND ${STIPPLE_PYTHON} -B -m unittest --verbose ${module} WORKING_DIRECTORY ${folder})
   set_tests_properties(${name} PROPERTIES LABELS cli TIMEOUT 900 ENVIRONMENT
                        "PYTHONPATH=${CMAKE_CURRENT_SOURCE_DIR}/cli;STIPPLE_BUILD=${PROJECT_BINARY_DIR};STIPPLE_SANITIZE=${STIPPLE_SANITIZE}")
 endforeach()
