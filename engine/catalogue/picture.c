@@ -8,8 +8,16 @@
 #include <string.h>
 #include <unistd.h>
 
-stipple_status picture_read_file(const char *path, struct buffer *contents, const char **format,
-                                 stipple_error *error)
+static stipple_status read_rest(int file, struct buffer *contents, struct claim *claim, stipple_error *error)
+{
+    struct stat status;
+    if (claim && fstat(file, &status) == 0 && status.st_size <= STIPPLE_MAX_FILE_BYTES)
+        TRY(budget_claim_file(claim, (uint64_t)status.st_size, error));
+    return file_read_rest(file, STIPPLE_MAX_FILE_BYTES, contents, error);
+}
+
+stipple_status picture_claim_file(const char *path, struct buffer *contents, struct claim *claim,
+                                  const char **format, stipple_error *error)
 {
     *format = NULL;
     contents->size = 0;
@@ -19,9 +27,21 @@ stipple_status picture_read_file(const char *path, struct buffer *contents, cons
     if (status == STIPPLE_OK)
         status = codec_identify(contents->bytes, contents->size, format, error);
     if (status == STIPPLE_OK && contents->size == CODEC_HEAD_SIZE)
-        status = file_read_rest(file, STIPPLE_MAX_FILE_BYTES, contents, error);
+        status = read_rest(file, contents, claim, error);
     close(file);
     return status;
+}
+
+void picture_release_file(struct buffer *contents, struct claim *claim)
+{
+    buffer_release(contents);
+    budget_release(claim);
+}
+
+stipple_status picture_read_file(const char *path, struct buffer *contents, const char **format,
+                                 stipple_error *error)
+{
+    return picture_claim_file(path, contents, NULL, format, error);
 }
 
 static stipple_status wrap(struct picture decoded, stipple_picture **picture, stipple_error *error)
@@ -48,13 +68,14 @@ stipple_status stipple_picture_read(const char *path, stipple_picture **picture,
 {
     *picture = NULL;
     struct buffer contents = {0};
+    struct claim claim = {0};
     const char *format;
-    stipple_status status = picture_read_file(path, &contents, &format, error);
+    stipple_status status = picture_claim_file(path, &contents, &claim, &format, error);
     if (status == STIPPLE_OK)
         status = stipple_picture_decode(contents.bytes, contents.size, picture, error);
     if (status != STIPPLE_OK)
         error_name(error, path);
-    buffer_release(&contents);
+    picture_release_file(&contents, &claim);
     return status;
 }
 

@@ -2,6 +2,7 @@
 #ifndef STIPPLE_CATALOGUE_PICTURE_H
 #define STIPPLE_CATALOGUE_PICTURE_H
 
+#include "codec/budget.h"
 #include "codec/codec.h"
 
 #include <stipple/describe.h>
@@ -16,5 +17,11 @@ struct stipple_picture {
  */
 stipple_status picture_read_file(const char *path, struct buffer *contents, const char **format,
                                  stipple_error *error);
+
+/* The same, for many threads at once: a large file waits for its share of memory. Release even after a
+ * failure. */
+stipple_status picture_claim_file(const char *path, struct buffer *contents, struct claim *claim,
+                                  const char **format, stipple_error *error);
+void picture_release_file(struct buffer *contents, struct claim *claim);
 
 #endif

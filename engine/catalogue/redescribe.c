@@ -19,14 +19,15 @@ static bool decode_original(struct image_source *source, struct picture *picture
         return false;
     text_to_path(source->path);
     struct buffer contents = {0};
+    struct claim claim = {0};
     const char *format;
     uint8_t hash[CODEC_HASH_SIZE];
     const bool is_decoded =
-        picture_read_file(source->path, &contents, &format, NULL) == STIPPLE_OK &&
+        picture_claim_file(source->path, &contents, &claim, &format, NULL) == STIPPLE_OK &&
         codec_hash(contents.bytes, contents.size, hash, NULL) == STIPPLE_OK &&
         memcmp(hash, source->hash, sizeof hash) == 0 &&
         codec_decode(contents.bytes, contents.size, SQUARE_SIDE, picture, NULL) == STIPPLE_OK;
-    buffer_release(&contents);
+    picture_release_file(&contents, &claim);
     return is_decoded;
 }
 

@@ -5,6 +5,10 @@
 
 #include <stipple/limits.h>
 
+enum {
+    WORKING_ROWS = 16
+};
+
 stipple_status canvas_set_size(struct canvas *canvas, uint32_t width, uint32_t height, stipple_error *error)
 {
     if ((uint64_t)width * height > STIPPLE_MAX_PIXELS || size_max(width, height) > STIPPLE_MAX_IMAGE_SIDE)
@@ -23,6 +27,16 @@ static uint32_t reduced_side(uint64_t side, uint64_t shortest, uint64_t short_si
     const uint64_t scaled = shortest > short_side ? (side * short_side + shortest / 2) / shortest : side;
     const uint64_t longest = short_side * CODEC_LONGEST_SHAPE;
     return (uint32_t)(scaled < longest ? scaled : longest);
+}
+
+/* The resizer holds the input for two rows of output, and a decoder some rows of its own. */
+stipple_status canvas_claim(struct canvas *canvas, uint64_t bytes, stipple_error *error)
+{
+    const size_t shortest = size_min(canvas->width, canvas->height);
+    const uint64_t width = reduced_side(canvas->width, shortest, canvas->short_side);
+    const uint64_t height = reduced_side(canvas->height, shortest, canvas->short_side);
+    const uint64_t rows = 2 * (canvas->height / height) + WORKING_ROWS;
+    return budget_claim_decoding(&canvas->claim, bytes + 3 * (rows * canvas->width + width * height), error);
 }
 
 stipple_status canvas_start(struct canvas *canvas, uint32_t width, uint32_t height, uint32_t reduction,
@@ -50,10 +64,16 @@ void canvas_push_row(struct canvas *canvas, const uint8_t *row, size_t channels)
 
 stipple_status canvas_draw(struct canvas *canvas, const struct raster *raster, stipple_error *error)
 {
-    if (!raster->pixels)
+    if (!raster->pixels || raster->stride < (uint64_t)raster->width * raster->channels)
         return FAIL(error, STIPPLE_DAMAGED, "the image has no pixels");
     TRY(canvas_start(canvas, raster->width, raster->height, 1, error));
     for (size_t y = 0; y < raster->height; y++)
         canvas_push_row(canvas, raster->pixels + y * raster->stride, raster->channels);
     return STIPPLE_OK;
+}
+
+void canvas_release(struct canvas *canvas)
+{
+    resizer_release(&canvas->resizer);
+    budget_release(&canvas->claim);
 }

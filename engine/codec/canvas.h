@@ -2,6 +2,7 @@
 #ifndef STIPPLE_CODEC_CANVAS_H
 #define STIPPLE_CODEC_CANVAS_H
 
+#include "codec/budget.h"
 #include "codec/span.h"
 #include "image/resizer.h"
 
@@ -17,10 +18,17 @@ struct canvas {
 
     bool has_alpha;
     struct resizer resizer;
+    struct claim claim;
 };
 
 /* Takes the original's size, and refuses one past the limit. Call it before any costly work. */
 stipple_status canvas_set_size(struct canvas *canvas, uint32_t width, uint32_t height, stipple_error *error);
+
+/*
+ * Waits until the decoder may use `bytes` besides the canvas's own memory, or refuses what is past the limit.
+ * Call it once the size is set, and before that memory is used. It replaces an earlier claim.
+ */
+stipple_status canvas_claim(struct canvas *canvas, uint64_t bytes, stipple_error *error);
 
 /* Gets ready for the rows of the original, or of a smaller preview, shrunk by `reduction` (resizer.h). */
 stipple_status canvas_start(struct canvas *canvas, uint32_t width, uint32_t height, uint32_t reduction,
@@ -40,5 +48,7 @@ struct raster {
 
 /* Starts the canvas, and pushes every row. */
 stipple_status canvas_draw(struct canvas *canvas, const struct raster *raster, stipple_error *error);
+
+void canvas_release(struct canvas *canvas);
 
 #endif

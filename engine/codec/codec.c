@@ -16,7 +16,7 @@ stipple_status codec_identify(const uint8_t *head, size_t size, const char **for
     struct format found;
     const stipple_status status = format_identify((struct span){head, size}, &found, error);
     *format = found.name;
-    return status;
+    return status == STIPPLE_OK && found.reader->load ? found.reader->load(found.name, error) : status;
 }
 
 static stipple_status find_parts(struct span file, struct format *format, struct parts *parts,
@@ -84,7 +84,7 @@ stipple_status codec_decode(const uint8_t *bytes, size_t size, uint32_t short_si
     struct parts parts = {0};
     struct canvas canvas = {.short_side = short_side};
     const stipple_status status = decode((struct span){bytes, size}, &parts, &canvas, picture, error);
-    resizer_release(&canvas.resizer);
+    canvas_release(&canvas);
     parts_release(&parts);
     return status;
 }

@@ -32,8 +32,9 @@ struct metadata {
 
 /*
  * Names the format from a file's first CODEC_HEAD_SIZE bytes, or all of a shorter one. Gives STIPPLE_OK if
- * it is worth decoding, STIPPLE_UNSUPPORTED for an image format that this build cannot read, and otherwise
- * STIPPLE_NOT_IMAGE, with `format` NULL.
+ * it is worth decoding, STIPPLE_UNSUPPORTED for an image format that this build cannot read or whose
+ * decoder is not installed, STIPPLE_NO_MEMORY if that cannot be loaded, and otherwise STIPPLE_NOT_IMAGE, with
+ * `format` NULL.
  */
 stipple_status codec_identify(const uint8_t *head, size_t size, const char **format, stipple_error *error);
 

@@ -2,6 +2,7 @@
 #include "codec/format.h"
 
 #include "codec/codec.h"
+#include "codec/tiff.h"
 
 #ifdef STIPPLE_WEBP_LIBRARY
 #define WEBP &reader_webp
@@ -88,32 +89,12 @@ static struct format identify_by_brand(struct span head)
     return (struct format){0};
 }
 
-enum {
-    TIFF_ENTRY_SIZE = 12,
-    TAG_PHOTOMETRIC = 0x106,
-    TAG_SUBDIRECTORIES = 0x14a,
-    TAG_DNG_VERSION = 0xc612,
-    PHOTOMETRIC_SENSOR = 32803
-};
-
-/* Most RAW files are TIFFs, whose first directory holds sensor data or points to more directories. */
 static struct format identify_tiff(struct span file)
 {
-    uint32_t (*const take)(struct span *, size_t) =
-        file.bytes[0] == 'M' ? span_take_big_endian : span_take_little_endian;
-    struct span header = file, directory = file;
-    span_take(&header, 4);
-    span_take(&directory, take(&header, 4));
-    for (uint32_t left = take(&directory, 2); left > 0 && directory.size > 0; left--) {
-        struct span entry = span_take(&directory, TIFF_ENTRY_SIZE);
-        const uint32_t tag = take(&entry, 2);
-        span_take(&entry, 6); /* its type and count */
-        if (tag == TAG_DNG_VERSION || tag == TAG_SUBDIRECTORIES ||
-            (tag == TAG_PHOTOMETRIC && take(&entry, 2) == PHOTOMETRIC_SENSOR))
-            return (struct format){"raw", RAW};
-    }
-    const bool may_go_on = directory.size == 0 && file.size == CODEC_HEAD_SIZE;
-    return (struct format){"tiff", may_go_on ? RAW : NULL};
+    const enum tiff_kind kind = tiff_identify(file);
+    if (kind == TIFF_RAW)
+        return (struct format){"raw", RAW};
+    return (struct format){"tiff", kind == TIFF_CUT_OFF && file.size == CODEC_HEAD_SIZE ? RAW : NULL};
 }
 
 static bool is_netpbm(struct span head)
@@ -146,11 +127,27 @@ static struct format identify(struct span file)
     return (struct format){is_netpbm(head) ? "pnm" : is_svg(head) ? "svg" : NULL, NULL};
 }
 
+static const char *optional_library(const char *format)
+{
+    static const char *const libraries[][2] = {{"webp", "libwebp"},
+                                               {"heic", "libheif"},
+                                               {"heif", "libheif"},
+                                               {"avif", "libheif"},
+                                               {"raw", "LibRaw"}};
+    for (size_t i = 0; i < COUNT_OF(libraries); i++)
+        if (strcmp(format, libraries[i][0]) == 0)
+            return libraries[i][1];
+    return NULL;
+}
+
 stipple_status format_identify(struct span file, struct format *format, stipple_error *error)
 {
     *format = identify(file);
     if (!format->name)
         return FAIL(error, STIPPLE_NOT_IMAGE, "%s", file.size ? "not an image" : "the file is empty");
+    if (!format->reader && optional_library(format->name))
+        return FAIL(error, STIPPLE_UNSUPPORTED, "unsupported image format: %s; install a build that uses %s",
+                    format->name, optional_library(format->name));
     if (!format->reader)
         return FAIL(error, STIPPLE_UNSUPPORTED, "unsupported image format: %s", format->name);
     return STIPPLE_OK;

@@ -9,6 +9,9 @@ struct reader {
     /* Gathers what it can, and may leave damage for `decode` to report. */
     stipple_status (*find_parts)(struct span file, struct parts *parts, stipple_error *error);
     stipple_status (*decode)(struct span file, struct canvas *canvas, stipple_error *error);
+    /* If not NULL, fails when what this format needs is not installed, before a whole file is read in vain.
+     */
+    stipple_status (*load)(const char *format, stipple_error *error);
 };
 
 extern const struct reader reader_jpeg, reader_png, reader_webp, reader_heif, reader_raw;

@@ -30,12 +30,12 @@ def _strip(size, bits, compression, photometric, offset, length):
     return tags | {tag: (LONG, [value]) for tag, value in longs.items()}
 
 
-def dng(preview, sensor_size, orientation=1, xmp=b"", as_jpeg=True):
-    """A DNG with black sensor data, whose first directory is the preview."""
+def dng(preview, sensor_size, orientation=1, xmp=b"", as_jpeg=True, level=0):
+    """A DNG with even sensor data, whose first directory is the preview."""
     coded = io.BytesIO()
     preview.save(coded, "JPEG", quality=90)
     pixels = coded.getvalue() if as_jpeg else preview.tobytes()
-    sensor = bytes(2 * sensor_size[0] * sensor_size[1])
+    sensor = struct.pack("<H", level) * (sensor_size[0] * sensor_size[1])
     second_at, pixels_at = 4096, 8192
     compression, photometric = (7, 6) if as_jpeg else (1, 2)
     first = _strip(preview.size, [8] * 3, compression, photometric, pixels_at, len(pixels)) | {

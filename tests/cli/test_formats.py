@@ -40,6 +40,10 @@ class FormatCase(harness.Case):
         difference = ImageChops.difference(*(each.resize(coarse, Image.BILINEAR) for each in (shown, image)))
         self.assertLess(max(ImageStat.Stat(difference).mean), 4, path)
 
+    def hash_of(self, path):
+        query = "SELECT hex(hash) FROM images WHERE id = (SELECT image_id FROM photos WHERE path = ?)"
+        return self.sql(query, str(path))[0][0]
+
     def problems(self):
         return {
             path.rpartition("/")[2]: reason for path, reason in self.sql("SELECT path, reason FROM problems")
@@ -235,6 +239,18 @@ class Raw(FormatCase):
         plain, tagged, jpeg = self.sql("SELECT image_id FROM photos ORDER BY path")
         self.assertEqual(plain, tagged)
         self.assertNotEqual(plain, jpeg)
+
+    def test_sensor_data_tells_blank_previews_apart(self):
+        for as_jpeg in True, False:
+            self.scene = Image.new("RGB", SIZE, "grey")
+            paths = [
+                self.write(f"{as_jpeg}{name}.dng", as_jpeg=as_jpeg, **options)
+                for name, options in {"a": {}, "b": {"xmp": XMP}, "c": {"level": 900}}.items()
+            ]
+            self.index(".")
+            plain, tagged, other = map(self.hash_of, paths)
+            self.assertEqual(plain, tagged)
+            self.assertNotEqual(plain, other)
 
     def test_a_truncated_preview_is_a_problem(self):
         for path in self.write("a.dng"), self.write("b.dng", as_jpeg=False):

@@ -64,10 +64,13 @@ static stipple_status read_image(struct job *job, const stipple_describer *descr
     if (!path)
         return FAIL_NO_MEMORY(error);
     stipple_error problem;
-    job->outcome = picture_read_file(path, contents, &job->format, &problem);
+    struct claim claim = {0};
+    job->outcome = picture_claim_file(path, contents, &claim, &job->format, &problem);
     free(path);
     if (job->outcome == STIPPLE_OK)
         job->outcome = digest_contents(job, describer, contents, &problem);
+    if (claim.bytes > 0) /* a small file's buffer is used again */
+        picture_release_file(contents, &claim);
     if (job->outcome == STIPPLE_OK)
         return STIPPLE_OK;
 

@@ -51,6 +51,37 @@ static uint32_t choose_reduction(uint32_t width, uint32_t height, uint32_t short
     return reduction;
 }
 
+static bool is_reduced_by(j_decompress_ptr jpeg, uint32_t reduction)
+{
+    return jpeg->output_width == (jpeg->image_width + reduction - 1) / reduction &&
+           jpeg->output_height == (jpeg->image_height + reduction - 1) / reduction;
+}
+
+/* The scale is only a request: libjpeg-turbo gives a lossless file at its full size. */
+static stipple_status start_decoding(j_decompress_ptr jpeg, uint32_t *reduction, stipple_error *error)
+{
+    jpeg_start_decompress(jpeg);
+    *reduction = is_reduced_by(jpeg, jpeg->scale_denom) ? jpeg->scale_denom : 1;
+    if (!is_reduced_by(jpeg, *reduction))
+        return FAIL(error, STIPPLE_UNSUPPORTED, "unsupported kind of JPEG: libjpeg gives %ux%u for its %ux%u",
+                    jpeg->output_width, jpeg->output_height, jpeg->image_width, jpeg->image_height);
+    return STIPPLE_OK;
+}
+
+/* libjpeg-turbo converts no colour in a lossless file, which a scan with no frequencies gives away. */
+static J_COLOR_SPACE choose_colours(j_decompress_ptr jpeg)
+{
+    if (jpeg->num_components == 1 && !jpeg->progressive_mode && jpeg->Se == 0)
+        return JCS_GRAYSCALE;
+    return jpeg->num_components == 4 ? JCS_CMYK : JCS_RGB;
+}
+
+static void spread_grey(uint8_t *row, size_t width)
+{
+    while (width-- > 0)
+        memset(row + 3 * width, row[width], 3);
+}
+
 static stipple_status read_rows(struct decoder *decoder, struct canvas *canvas, stipple_error *error)
 {
     j_decompress_ptr jpeg = &decoder->jpeg;
@@ -64,33 +95,61 @@ static stipple_status read_rows(struct decoder *decoder, struct canvas *canvas, 
         jpeg_read_scanlines(jpeg, decoder->ink_row ? &decoder->ink_row : &rgb, 1);
         if (decoder->ink_row)
             colour_convert_inks(&decoder->inks, decoder->ink_row, jpeg->output_width, rgb);
+        else if (jpeg->output_components == 1)
+            spread_grey(rgb, jpeg->output_width);
         resizer_push_row(&canvas->resizer);
     }
     return STIPPLE_OK;
 }
 
-static void read_header(j_decompress_ptr jpeg, struct span file)
+static stipple_status read_header(j_decompress_ptr jpeg, struct span file, stipple_error *error)
 {
     jpeg_abort_decompress(jpeg);
     jpeg_mem_src(jpeg, file.bytes, file.size);
     jpeg_read_header(jpeg, TRUE);
+    if (jpeg->data_precision != BITS_IN_JSAMPLE) /* which libjpeg-turbo 3 leaves to its callers */
+        return FAIL(error, STIPPLE_UNSUPPORTED,
+                    "unsupported kind of JPEG: Unsupported JPEG data precision %d", jpeg->data_precision);
+    return STIPPLE_OK;
+}
+
+/* What libjpeg holds for a file of several scans: a coefficient for every sample. */
+static uint64_t whole_storage(j_decompress_ptr jpeg)
+{
+    uint64_t samples = 0;
+    for (int i = 0; i < jpeg->num_components; i++)
+        samples += (uint64_t)jpeg->comp_info[i].h_samp_factor * (uint64_t)jpeg->comp_info[i].v_samp_factor;
+    const uint32_t across = (uint32_t)jpeg->max_h_samp_factor, down = (uint32_t)jpeg->max_v_samp_factor;
+    return samples * (jpeg->image_width / across + DCTSIZE) * (jpeg->image_height / down + DCTSIZE) *
+           sizeof(JCOEF);
+}
+
+static uint64_t choose_storage(j_decompress_ptr jpeg, bool has_means_only)
+{
+    if (!jpeg->buffered_image)
+        return 0;
+    jpeg_calc_output_dimensions(jpeg);
+    if (has_means_only || (!jpeg->progressive_mode && is_reduced_by(jpeg, GREATEST_REDUCTION)))
+        return means_use_small_storage(jpeg);
+    return whole_storage(jpeg);
 }
 
 /*
  * Later scans may go unread, and arithmetic coding may lawfully run out of bytes, so those files need a check
  * of their own. Others fail as their rows are read.
  */
-static stipple_status check_whole(j_decompress_ptr jpeg, struct span file, stipple_error *error)
+static stipple_status check_whole(j_decompress_ptr jpeg, struct span file, struct canvas *canvas,
+                                  stipple_error *error)
 {
     if ((!jpeg->arith_code && !jpeg_has_multiple_scans(jpeg)) || segments_have_end(file))
         return STIPPLE_OK;
     if (jpeg->arith_code)
         return faults_cut_short(error);
+    TRY(canvas_claim(canvas, whole_storage(jpeg), error));
     jpeg->buffered_image = TRUE;
     jpeg_start_decompress(jpeg);
     TRY(scans_read_all(jpeg, error));
-    read_header(jpeg, file);
-    return STIPPLE_OK;
+    return read_header(jpeg, file, error);
 }
 
 static stipple_status read_picture(struct decoder *decoder, struct span file, struct canvas *canvas,
@@ -99,23 +158,25 @@ static stipple_status read_picture(struct decoder *decoder, struct span file, st
     j_decompress_ptr jpeg = &decoder->jpeg;
     TRY(pad_if_small(&file, &decoder->padded, error));
     jpeg_create_decompress(jpeg);
-    read_header(jpeg, file);
+    TRY(read_header(jpeg, file, error));
     TRY(canvas_set_size(canvas, jpeg->image_width, jpeg->image_height, error));
-    TRY(check_whole(jpeg, file, error));
-    if (means_are_enough(jpeg, canvas->short_side)) {
+    TRY(check_whole(jpeg, file, canvas, error));
+    const bool has_means_only = means_are_enough(jpeg, canvas->short_side);
+    if (has_means_only) {
         TRY(means_extract(file, &decoder->means, error));
-        read_header(jpeg, span_of_buffer(&decoder->means));
-        means_use_small_storage(jpeg);
+        TRY(read_header(jpeg, span_of_buffer(&decoder->means), error));
     }
 
     jpeg->scale_num = 1;
     jpeg->scale_denom = choose_reduction(canvas->width, canvas->height, canvas->short_side);
-    jpeg->out_color_space = jpeg->num_components == 4 ? JCS_CMYK : JCS_RGB;
+    jpeg->out_color_space = choose_colours(jpeg);
     jpeg->dct_method = JDCT_ISLOW; /* the one that gives the same bytes on every CPU */
     jpeg->do_block_smoothing = FALSE;
     jpeg->buffered_image = jpeg_has_multiple_scans(jpeg);
-    TRY(canvas_start(canvas, canvas->width, canvas->height, jpeg->scale_denom, error));
-    jpeg_start_decompress(jpeg);
+    TRY(canvas_claim(canvas, choose_storage(jpeg, has_means_only) + decoder->means.size, error));
+    uint32_t reduction;
+    TRY(start_decoding(jpeg, &reduction, error));
+    TRY(canvas_start(canvas, jpeg->image_width, jpeg->image_height, reduction, error));
 
     if (jpeg->buffered_image) {
         TRY(scans_read_enough(jpeg, canvas->short_side, error));
@@ -145,7 +206,7 @@ static stipple_status decode(struct span file, struct canvas *canvas, stipple_er
     return status;
 }
 
-const struct reader reader_jpeg = {segments_find_parts, decode};
+const struct reader reader_jpeg = {segments_find_parts, decode, NULL};
 
 static stipple_status read_grey(struct decoder *decoder, struct span file, uint32_t short_side,
                                 struct grey_thumbnail *grey, stipple_error *error)
@@ -153,16 +214,16 @@ static stipple_status read_grey(struct decoder *decoder, struct span file, uint3
     j_decompress_ptr jpeg = &decoder->jpeg;
     TRY(pad_if_small(&file, &decoder->padded, error));
     jpeg_create_decompress(jpeg);
-    read_header(jpeg, file);
+    TRY(read_header(jpeg, file, error));
     if (size_max(jpeg->image_width, jpeg->image_height) > THUMBNAIL_LONGEST_SIDE ||
         jpeg_has_multiple_scans(jpeg))
         return FAIL(error, STIPPLE_DAMAGED, "the JPEG is not a thumbnail");
-    const uint32_t reduction = choose_reduction(jpeg->image_width, jpeg->image_height, short_side);
     jpeg->scale_num = 1;
-    jpeg->scale_denom = reduction;
+    jpeg->scale_denom = choose_reduction(jpeg->image_width, jpeg->image_height, short_side);
     jpeg->out_color_space = JCS_GRAYSCALE;
     jpeg->dct_method = JDCT_ISLOW;
-    jpeg_start_decompress(jpeg);
+    uint32_t reduction;
+    TRY(start_decoding(jpeg, &reduction, error));
 
     grey->columns = jpeg->output_width;
     grey->rows = jpeg->output_height;

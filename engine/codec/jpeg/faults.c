@@ -1,5 +1,7 @@
 #include "codec/jpeg/faults.h"
 
+#include "codec/jpeg/segments.h"
+
 stipple_status faults_cut_short(stipple_error *error)
 {
     return FAIL(error, STIPPLE_DAMAGED, "the JPEG is truncated: the file ends before the picture does");
@@ -9,16 +11,23 @@ static stipple_status explain(j_common_ptr jpeg, const struct faults *faults)
 {
     char message[JMSG_LENGTH_MAX];
     jpeg->err->format_message(jpeg, message);
-    if (jpeg->err->msg_code == JERR_OUT_OF_MEMORY)
+    if (jpeg->err->msg_code == JERR_OUT_OF_MEMORY || jpeg->err->msg_code == JERR_NO_BACKING_STORE)
         return FAIL_NO_MEMORY(faults->error);
     if (!jpeg->is_decompressor)
         return FAIL(faults->error, STIPPLE_INVALID, "cannot write a JPEG: %s", message);
     if (faults->ran_out)
         return faults_cut_short(faults->error);
+    if (jpeg->err->msg_code == JERR_SOF_UNSUPPORTED && jpeg->err->msg_parm.i[0] == MARKER_LOSSLESS_FRAME)
+        return FAIL(faults->error, STIPPLE_UNSUPPORTED, "a lossless JPEG needs a build with libjpeg-turbo 3");
     switch (jpeg->err->msg_code) {
+    case JERR_IMAGE_TOO_BIG:
+        return FAIL(faults->error, STIPPLE_TOO_LARGE, "the JPEG is past a limit of libjpeg: %s", message);
+    case JERR_NOTIMPL:
     case JERR_BAD_PRECISION:
     case JERR_SOF_UNSUPPORTED:
+#if JPEG_LIB_VERSION < 70
     case JERR_ARITH_NOTIMPL:
+#endif
     case JERR_CONVERSION_NOTIMPL:
     case JERR_FRACT_SAMPLE_NOTIMPL:
         return FAIL(faults->error, STIPPLE_UNSUPPORTED, "unsupported kind of JPEG: %s", message);

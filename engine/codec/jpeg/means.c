@@ -40,25 +40,59 @@ stipple_status means_extract(struct span file, struct buffer *means, stipple_err
 
 /* libjpeg works on a window of a few rows of whole blocks, and is done with it when it asks for the next. */
 struct storage {
-    JCOEF *means;
+    JCOEF *kept;
+    size_t depth; /* coefficients a block */
     size_t width;
     JBLOCKARRAY window;
     size_t first_row;
     size_t written_rows;
 };
 
+/* Subsampled colour is shown at more than a pixel a block, and so needs the detail that the file has. */
+static size_t depth_of(j_decompress_ptr jpeg, const jpeg_component_info *info)
+{
+    const bool shows_means = info->downsampled_width == info->width_in_blocks &&
+                             info->downsampled_height == info->height_in_blocks;
+    return jpeg->progressive_mode || shows_means ? 1 : DCTSIZE2;
+}
+
+/* libjpeg asks for each component's in turn, and `client_data` points at the next. */
 static jvirt_barray_ptr make_storage(j_common_ptr jpeg, int pool, boolean zeroed, JDIMENSION width,
                                      JDIMENSION height, JDIMENSION window_height)
 {
     (void)zeroed;
-    const size_t size = (size_t)width * height * sizeof(JCOEF);
+    jpeg_component_info *info = jpeg->client_data;
+    jpeg->client_data = info + 1;
+    const size_t depth = depth_of((j_decompress_ptr)jpeg, info);
+    const size_t size = (size_t)width * height * depth * sizeof(JCOEF);
     struct storage *storage = jpeg->mem->alloc_small(jpeg, pool, sizeof *storage);
-    *storage = (struct storage){.means = memset(jpeg->mem->alloc_large(jpeg, pool, size), 0, size),
+    *storage = (struct storage){.kept = memset(jpeg->mem->alloc_large(jpeg, pool, size), 0, size),
+                                .depth = depth,
                                 .width = width,
                                 .window = jpeg->mem->alloc_barray(jpeg, pool, width, window_height)};
     for (size_t row = 0; row < window_height; row++)
         memset(storage->window[row], 0, width * sizeof(JBLOCK));
     return (jvirt_barray_ptr)storage;
+}
+
+static void store_row(struct storage *storage, JBLOCKROW blocks, size_t row)
+{
+    JCOEF *kept = storage->kept + row * storage->width * storage->depth;
+    if (storage->depth > 1)
+        memcpy(kept, blocks, storage->width * sizeof *blocks);
+    else
+        for (size_t x = 0; x < storage->width; x++)
+            kept[x] = blocks[x][0];
+}
+
+static void load_row(const struct storage *storage, JBLOCKROW blocks, size_t row)
+{
+    const JCOEF *kept = storage->kept + row * storage->width * storage->depth;
+    if (storage->depth > 1)
+        memcpy(blocks, kept, storage->width * sizeof *blocks);
+    else
+        for (size_t x = 0; x < storage->width; x++)
+            blocks[x][0] = kept[x];
 }
 
 static JBLOCKARRAY move_window(j_common_ptr jpeg, jvirt_barray_ptr array, JDIMENSION first_row,
@@ -67,18 +101,23 @@ static JBLOCKARRAY move_window(j_common_ptr jpeg, jvirt_barray_ptr array, JDIMEN
     (void)jpeg;
     struct storage *storage = (struct storage *)array;
     for (size_t row = 0; row < storage->written_rows; row++)
-        for (size_t x = 0; x < storage->width; x++)
-            storage->means[(storage->first_row + row) * storage->width + x] = storage->window[row][x][0];
+        store_row(storage, storage->window[row], storage->first_row + row);
     for (size_t row = 0; row < rows; row++)
-        for (size_t x = 0; x < storage->width; x++)
-            storage->window[row][x][0] = storage->means[(first_row + row) * storage->width + x];
+        load_row(storage, storage->window[row], first_row + row);
     storage->first_row = first_row;
     storage->written_rows = writable ? rows : 0;
     return storage->window;
 }
 
-void means_use_small_storage(j_decompress_ptr jpeg)
+uint64_t means_use_small_storage(j_decompress_ptr jpeg)
 {
     jpeg->mem->request_virt_barray = make_storage;
     jpeg->mem->access_virt_barray = move_window;
+    jpeg->client_data = jpeg->comp_info;
+    uint64_t coefficients = 0;
+    for (int component = 0; component < jpeg->num_components; component++) {
+        const jpeg_component_info *info = &jpeg->comp_info[component];
+        coefficients += (uint64_t)info->width_in_blocks * info->height_in_blocks * depth_of(jpeg, info);
+    }
+    return coefficients * sizeof(JCOEF);
 }

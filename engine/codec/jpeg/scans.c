@@ -24,9 +24,7 @@ static size_t zigzag(size_t row, size_t column)
 
 static bool is_complete(j_decompress_ptr jpeg, int component)
 {
-    if (!jpeg->comp_info[component].quant_table) /* set by its first scan */
-        return false;
-    for (size_t i = 0; jpeg->progressive_mode && i < DCTSIZE2; i++)
+    for (size_t i = 0; i < DCTSIZE2; i++)
         if (jpeg->coef_bits[component][i] != 0)
             return false;
     return true;
@@ -37,7 +35,7 @@ static bool has_enough(j_decompress_ptr jpeg, int component, uint32_t short_side
     const jpeg_component_info *info = &jpeg->comp_info[component];
     const uint64_t blocks = size_min(info->width_in_blocks, info->height_in_blocks);
     const uint64_t kept = (short_side + blocks - 1) / blocks;
-    if (!jpeg->progressive_mode || !info->quant_table || kept > DCTSIZE / 2)
+    if (kept > DCTSIZE / 2)
         return is_complete(jpeg, component);
     for (size_t row = 0; row < kept; row++)
         for (size_t column = 0; column < kept; column++) {
@@ -51,9 +49,10 @@ static bool has_enough(j_decompress_ptr jpeg, int component, uint32_t short_side
     return true;
 }
 
+/* Given that every component has had a scan, which is all that it gets unless the file is progressive. */
 static bool all_have_enough(j_decompress_ptr jpeg, uint32_t short_side)
 {
-    for (int component = 0; component < jpeg->num_components; component++)
+    for (int component = 0; jpeg->progressive_mode && component < jpeg->num_components; component++)
         if (!has_enough(jpeg, component, short_side))
             return false;
     return true;
@@ -61,17 +60,19 @@ static bool all_have_enough(j_decompress_ptr jpeg, uint32_t short_side)
 
 stipple_status scans_read_enough(j_decompress_ptr jpeg, uint32_t short_side, stipple_error *error)
 {
+    unsigned unseen = (1U << jpeg->num_components) - 1;
     for (int reached; (reached = jpeg_consume_input(jpeg)) != JPEG_REACHED_EOI;) {
         if (jpeg->input_scan_number > STIPPLE_MAX_JPEG_SCANS)
             return FAIL(error, STIPPLE_TOO_LARGE, "the JPEG is past the limit of %d scans",
                         STIPPLE_MAX_JPEG_SCANS);
-        if (reached == JPEG_SCAN_COMPLETED && all_have_enough(jpeg, short_side))
+        if (reached != JPEG_SCAN_COMPLETED)
+            continue;
+        for (int i = 0; i < jpeg->comps_in_scan; i++)
+            unseen &= ~(1U << jpeg->cur_comp_info[i]->component_index);
+        if (!unseen && all_have_enough(jpeg, short_side))
             return STIPPLE_OK;
     }
-    for (int component = 0; component < jpeg->num_components; component++)
-        if (!jpeg->comp_info[component].quant_table)
-            return faults_cut_short(error);
-    return STIPPLE_OK;
+    return unseen ? faults_cut_short(error) : STIPPLE_OK;
 }
 
 stipple_status scans_read_all(j_decompress_ptr jpeg, stipple_error *error)

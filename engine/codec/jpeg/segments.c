@@ -9,7 +9,9 @@ enum {
     MARKER_APP13 = 0xed,
     MARKER_APP14 = 0xee,
     EXTENDED_XMP_HEADER = 40, /* a digest, the full size and an offset */
-    MOST_PROFILE_PIECES = 256
+    MOST_PROFILE_PIECES = 256,
+    BLANK_PIXELS_A_BYTE = 16, /* the usual tables give over twice as many */
+    BLANK_SPARE_BYTES = 4096
 };
 
 /* Stuffed zeros, fill bytes and restart markers all belong to the coded data. */
@@ -51,6 +53,28 @@ bool segments_have_end(struct span file)
     return false;
 }
 
+/* Three markers among those of frames stand for tables or are reserved. */
+static bool is_frame(struct segment segment)
+{
+    return segment.marker >> 4 == MARKER_FIRST_FRAME >> 4 &&
+           (segment.marker == MARKER_FIRST_FRAME || segment.marker % 4 != 0);
+}
+
+bool segments_may_be_blank(struct span file)
+{
+    uint64_t pixels = 0;
+    for (struct segment segment; (segment = segments_next(&file)).marker != 0;) {
+        if (segment.marker == MARKER_START_OF_SCAN)
+            return file.size <= pixels / BLANK_PIXELS_A_BYTE + BLANK_SPARE_BYTES;
+        if (is_frame(segment)) {
+            span_take(&segment.payload, 1); /* its precision */
+            pixels = span_take_big_endian(&segment.payload, 2);
+            pixels *= span_take_big_endian(&segment.payload, 2);
+        }
+    }
+    return false;
+}
+
 static void add_metadata(struct segment segment, struct parts *parts, struct span *profile_pieces)
 {
     struct span payload = segment.payload;
@@ -73,11 +97,43 @@ static void add_metadata(struct segment segment, struct parts *parts, struct spa
     }
 }
 
+static bool is_adobe(struct segment segment)
+{
+    return segment.marker == MARKER_APP14 && span_has_at(segment.payload, 0, SPAN_OF("Adobe"));
+}
+
 /* Adobe's segment says how colour is coded. Its usual value, YCbCr, is also the default. */
 static bool changes_colour(struct segment segment)
 {
-    return segment.marker == MARKER_APP14 && span_has_at(segment.payload, 0, SPAN_OF("Adobe")) &&
-           !span_has_at(segment.payload, 11, SPAN_OF("\1"));
+    return is_adobe(segment) && !span_has_at(segment.payload, 11, SPAN_OF("\1"));
+}
+
+/* Segments that mean YCbCr are left out of the hash, and so matter only where something else says RGB. */
+struct colour_signs {
+    bool has_jfif;
+    bool adobe_says_ycbcr;
+    bool adobe_says_rgb;
+    bool is_named_rgb;
+    bool is_colour;
+};
+
+static void note_colour(struct segment segment, struct colour_signs *signs)
+{
+    const struct span payload = segment.payload;
+    signs->has_jfif |= segment.marker == MARKER_APP0 && span_has_at(payload, 0, SPAN_OF("JFIF\0"));
+    signs->adobe_says_ycbcr |= is_adobe(segment) && !changes_colour(segment);
+    signs->adobe_says_rgb |= is_adobe(segment) && span_has_at(payload, 11, SPAN_OF("\0"));
+    if (is_frame(segment)) {
+        signs->is_colour = span_has_at(payload, 5, SPAN_OF("\3"));
+        signs->is_named_rgb = span_has_at(payload, 6, SPAN_OF("R")) &&
+                              span_has_at(payload, 9, SPAN_OF("G")) && span_has_at(payload, 12, SPAN_OF("B"));
+    }
+}
+
+static bool overrules_rgb(struct colour_signs signs)
+{
+    return signs.is_colour && (signs.is_named_rgb || signs.adobe_says_rgb) &&
+           (signs.has_jfif || signs.adobe_says_ycbcr);
 }
 
 /* What follows the end marker, such as a gain map or a motion photo's video, is no part of the picture. */
@@ -85,6 +141,7 @@ stipple_status segments_find_parts(struct span file, struct parts *parts, stippl
 {
     (void)error;
     struct span profile_pieces[MOST_PROFILE_PIECES] = {{0}};
+    struct colour_signs signs = {0};
     for (bool in_scan = false, in_header = true; in_header || parts->picture;) {
         const struct segment segment = segments_next(&file);
         if (in_scan)
@@ -95,9 +152,13 @@ stipple_status segments_find_parts(struct span file, struct parts *parts, stippl
             parts_add_picture(parts, segment.whole);
         else if (in_header)
             add_metadata(segment, parts, profile_pieces);
+        if (in_header)
+            note_colour(segment, &signs);
         in_scan = segment.marker == MARKER_START_OF_SCAN;
         in_header = in_header && !in_scan;
     }
+    if (overrules_rgb(signs))
+        parts_add_picture(parts, SPAN_OF("YCbCr"));
     for (size_t i = 0; i < MOST_PROFILE_PIECES; i++)
         if (profile_pieces[i].size > 0)
             parts_add(parts, PART_ICC, profile_pieces[i]);

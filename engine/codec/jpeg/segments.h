@@ -5,6 +5,7 @@
 #include "codec/parts.h"
 
 enum {
+    MARKER_LOSSLESS_FRAME = 0xc3,
     MARKER_START_OF_IMAGE = 0xd8,
     MARKER_END_OF_IMAGE = 0xd9,
     MARKER_START_OF_SCAN = 0xda
@@ -21,6 +22,9 @@ struct segment {
 struct segment segments_next(struct span *rest);
 
 bool segments_have_end(struct span file);
+
+/* Whether the scans are about as short as those of a picture of one colour. It reads only the header. */
+bool segments_may_be_blank(struct span file);
 
 stipple_status segments_find_parts(struct span file, struct parts *parts, stipple_error *error);
 

@@ -9,12 +9,32 @@ enum {
     MOST_BYTES_READ = 0x10000 /* by libexif, which keeps to the size of a JPEG segment */
 };
 
+/* libexif passes over what it cannot allocate, such as the orientation, and its allocators get no context. */
+static _Thread_local bool ran_short;
+
+static void *allocate(ExifLong size)
+{
+    void *memory = array_zeroed(size, 1);
+    ran_short |= !memory;
+    return memory;
+}
+
+static void *reallocate(void *memory, ExifLong size)
+{
+    void *moved = realloc(memory, size_max(size, 1));
+    ran_short |= !moved;
+    return moved;
+}
+
 static stipple_status load(struct span tiff, ExifData **data, stipple_error *error)
 {
     const struct span prefix = SPAN_OF("Exif\0\0");
     const size_t size = prefix.size + size_min(tiff.size, MOST_BYTES_READ);
     uint8_t *block = array_new(size, 1);
-    *data = block ? exif_data_new() : NULL;
+    ran_short = false;
+    ExifMem *memory = exif_mem_new(allocate, reallocate, free);
+    *data = block && memory ? exif_data_new_mem(memory) : NULL;
+    exif_mem_unref(memory);
     if (*data) {
         memcpy(block, prefix.bytes, prefix.size);
         memcpy(block + prefix.size, tiff.bytes, size - prefix.size);
@@ -23,7 +43,10 @@ static stipple_status load(struct span tiff, ExifData **data, stipple_error *err
         exif_data_load_data(*data, block, (unsigned)size);
     }
     free(block);
-    return *data ? STIPPLE_OK : FAIL_NO_MEMORY(error);
+    if (*data && !ran_short)
+        return STIPPLE_OK;
+    exif_data_unref(*data);
+    return FAIL_NO_MEMORY(error);
 }
 
 static struct span find(ExifData *data, ExifIfd directory, int tag, ExifFormat format)

@@ -1,44 +1,73 @@
 /* HEIC and AVIF through libheif, from the embedded thumbnail where that is large enough. */
 #include "codec/colour.h"
 #include "codec/format.h"
+#include "codec/heif/items.h"
 #include "codec/optional/library.h"
 
 #include <libheif/heif.h>
+#include <stipple/limits.h>
 
 #define FUNCTIONS(each)                                                                                      \
-    each(heif_context_alloc) each(heif_context_free) each(heif_context_read_from_memory_without_copy)        \
-        each(heif_context_get_primary_image_handle) each(heif_image_handle_release)                          \
-            each(heif_image_handle_get_width) each(heif_image_handle_get_height) each(                       \
-                heif_image_handle_has_alpha_channel) each(heif_image_handle_get_list_of_thumbnail_IDs)       \
-                each(heif_image_handle_get_thumbnail) each(heif_image_handle_get_list_of_metadata_block_IDs) \
-                    each(heif_image_handle_get_metadata_type) each(heif_image_handle_get_metadata_size)      \
-                        each(heif_image_handle_get_metadata)                                                 \
-                            each(heif_image_handle_get_raw_color_profile_size)                               \
-                                each(heif_image_handle_get_raw_color_profile)                                \
-                                    each(heif_image_handle_get_nclx_color_profile)                           \
-                                        each(heif_nclx_color_profile_free) each(heif_decoding_options_alloc) \
-                                            each(heif_decoding_options_free) each(heif_decode_image)         \
-                                                each(heif_image_release) each(heif_image_get_width)          \
-                                                    each(heif_image_get_height)                              \
-                                                        each(heif_image_get_plane_readonly)
+    each(heif_context_alloc) each(heif_context_free) each(heif_context_read_from_memory_without_copy) each(  \
+        heif_context_get_primary_image_handle) each(heif_image_handle_release)                               \
+        each(heif_image_handle_get_width) each(heif_image_handle_get_height) each(                           \
+            heif_image_handle_has_alpha_channel) each(heif_image_handle_get_list_of_thumbnail_IDs)           \
+            each(heif_image_handle_get_thumbnail) each(heif_image_handle_get_list_of_metadata_block_IDs)     \
+                each(heif_image_handle_get_metadata_type) each(heif_image_handle_get_metadata_size)          \
+                    each(heif_image_handle_get_metadata) each(heif_image_handle_get_raw_color_profile_size)  \
+                        each(heif_image_handle_get_raw_color_profile)                                        \
+                            each(heif_image_handle_get_nclx_color_profile)                                   \
+                                each(heif_nclx_color_profile_free) each(heif_decoding_options_alloc)         \
+                                    each(heif_decoding_options_free) each(heif_decode_image)                 \
+                                        each(heif_image_release) each(heif_image_get_width)                  \
+                                            each(heif_image_get_height) each(heif_image_get_plane_readonly)  \
+                                                each(heif_have_decoder_for_format)                           \
+                                                    each(heif_context_set_max_decoding_threads)              \
+                                                        each(heif_image_handle_get_luma_bits_per_pixel)
 static void register_decoders(void);
-DEFINE_LIBRARY(STIPPLE_HEIF_LIBRARY, FUNCTIONS, register_decoders);
+DEFINE_LIBRARY(STIPPLE_HEIF_LIBRARY, FUNCTIONS, register_decoders, 64);
 
 enum {
-    MOST_ITEMS = 8,      /* thumbnails, or blocks of metadata, that are looked at */
-    SHAPE_TOLERANCE = 50 /* a thumbnail's shape may be off by one part in this many */
+    ERROR_NO_PLUGIN = 11,     /* heif_error_Plugin_loading_error, which libheif 1.12 lacks */
+    MOST_ITEMS = 8,           /* thumbnails, or blocks of metadata, that are looked at */
+    TILE_THREADS = 4,         /* libheif's default */
+    PICTURE_BYTES = 7,        /* a pixel of 8 bits, for libheif's copies as it joins, turns and converts */
+    TILE_BYTES = 3,           /* and for the decoder's own */
+    AV1_TILE_BYTES = 9,       /* with libaom; dav1d takes less */
+    THREAD_STACKS = 32 << 20, /* address space for a decoder's threads */
+    THREAD_HEAP = 64 << 20,   /* which glibc sets aside for one only where twice as much is free */
+    SHAPE_TOLERANCE = 50      /* a thumbnail's shape may be off by one part in this many */
 };
 
 struct heif {
     struct heif_context *context;
     struct heif_image_handle *primary;
     struct buffer blocks[MOST_ITEMS];
+    struct items items;
 };
 
 /* libheif does this for its first context, which is best made by one thread alone. */
 static void register_decoders(void)
 {
     lib.heif_context_free(lib.heif_context_alloc());
+}
+
+/* Newer versions of libheif leave each decoder to a plugin, which is packaged apart. */
+static stipple_status check_decoder(bool is_hevc, bool is_av1, stipple_error *error)
+{
+    if (is_hevc && !lib.heif_have_decoder_for_format(heif_compression_HEVC))
+        return FAIL(error, STIPPLE_UNSUPPORTED,
+                    "libheif has no decoder for HEIC; install libheif-plugin-libde265");
+    if (is_av1 && !lib.heif_have_decoder_for_format(heif_compression_AV1))
+        return FAIL(error, STIPPLE_UNSUPPORTED,
+                    "libheif has no decoder for AVIF; install libheif-plugin-dav1d");
+    return STIPPLE_OK;
+}
+
+static stipple_status load(const char *format, stipple_error *error)
+{
+    TRY(library_load(&library, error));
+    return check_decoder(strcmp(format, "heic") == 0, strcmp(format, "avif") == 0, error);
 }
 
 static stipple_status explain(struct heif_error fault, stipple_error *error)
@@ -51,15 +80,21 @@ static stipple_status explain(struct heif_error fault, stipple_error *error)
                     fault.message);
     if (fault.code == heif_error_Memory_allocation_error)
         return FAIL_NO_MEMORY(error);
+    if ((int)fault.code == ERROR_NO_PLUGIN || fault.subcode == heif_suberror_Unsupported_codec)
+        return FAIL(error, STIPPLE_UNSUPPORTED, "install a libheif plugin for this kind of HEIF file: %.*s",
+                    line, fault.message);
     if (fault.code == heif_error_Unsupported_feature || fault.code == heif_error_Unsupported_filetype)
         return FAIL(error, STIPPLE_UNSUPPORTED, "unsupported kind of HEIF file: %.*s", line, fault.message);
-    return FAIL(error, STIPPLE_DAMAGED, "damaged HEIF file: %.*s", line, fault.message);
+    return library_outcome(FAIL(error, STIPPLE_DAMAGED, "damaged HEIF file: %.*s", line, fault.message),
+                           error);
 }
 
 static stipple_status open_heif(struct span file, struct heif *heif, stipple_error *error)
 {
     TRY(library_load(&library, error));
-    heif->context = lib.heif_context_alloc();
+    TRY(items_read(file, &heif->items, error));
+    if (!(heif->context = lib.heif_context_alloc()))
+        return FAIL_NO_MEMORY(error);
     TRY(explain(lib.heif_context_read_from_memory_without_copy(heif->context, file.bytes, file.size, NULL),
                 error));
     return explain(lib.heif_context_get_primary_image_handle(heif->context, &heif->primary), error);
@@ -69,42 +104,11 @@ static void close_heif(struct heif *heif)
 {
     for (size_t i = 0; i < MOST_ITEMS; i++)
         buffer_release(&heif->blocks[i]);
+    items_release(&heif->items);
     if (heif->primary)
         lib.heif_image_handle_release(heif->primary);
     if (heif->context)
         lib.heif_context_free(heif->context);
-}
-
-/* A box of the container (ISO/IEC 14496-12, section 4.2). */
-struct box {
-    struct span type;
-    struct span contents;
-    bool is_whole;
-};
-
-static struct box take_box(struct span *rest)
-{
-    const size_t available = rest->size;
-    uint64_t size = span_take_big_endian(rest, 4);
-    struct box box = {.type = span_take(rest, 4)};
-    if (size == 1) {
-        size = (uint64_t)span_take_big_endian(rest, 4) << 32;
-        size |= span_take_big_endian(rest, 4);
-    }
-    const size_t header = available - rest->size;
-    box.is_whole = size <= available;
-    box.contents = span_take(rest, size >= header && box.is_whole ? (size_t)size - header : rest->size);
-    return box;
-}
-
-static struct box find_box(struct span boxes, const char *type)
-{
-    while (boxes.size > 0) {
-        const struct box box = take_box(&boxes);
-        if (span_is(box.type, type))
-            return box;
-    }
-    return (struct box){.is_whole = true};
 }
 
 /* Metadata is stored among the coded pixels. libheif does not say where, so it is found by its bytes. */
@@ -126,18 +130,25 @@ static void add_all_but_metadata(const struct heif *heif, struct span data, stru
     }
 }
 
-/* The properties hold the size, the turns and the colour. */
-static void add_picture(const struct heif *heif, struct span file, struct parts *parts)
+/* The properties hold the size, the turns and the colour. Catalogues hold hashes of plain files made this
+ * way. */
+static stipple_status add_picture(const struct heif *heif, struct span file, struct parts *parts,
+                                  stipple_error *error)
 {
-    struct span meta = find_box(file, "meta").contents;
-    span_take(&meta, 4); /* its version and flags */
-    parts_add_picture(parts, find_box(find_box(meta, "iprp").contents, "ipco").contents);
-    add_all_but_metadata(heif, find_box(meta, "idat").contents, parts);
+    if (heif->items.count == 0) { /* as in the minimised form, which has none of these boxes */
+        parts_add_picture(parts, file);
+        return STIPPLE_OK;
+    }
+    if (!items_are_plain(&heif->items))
+        return items_add_pictures(&heif->items, parts, error);
+    parts_add_picture(parts, heif->items.property_boxes);
+    add_all_but_metadata(heif, heif->items.inline_data, parts);
     while (file.size > 0) {
-        const struct box box = take_box(&file);
+        const struct box box = box_take(&file);
         if (span_is(box.type, "mdat"))
             add_all_but_metadata(heif, box.contents, parts);
     }
+    return STIPPLE_OK;
 }
 
 static stipple_status add_metadata(struct heif *heif, struct parts *parts, stipple_error *error)
@@ -167,13 +178,13 @@ static stipple_status add_metadata(struct heif *heif, struct parts *parts, stipp
 
 static stipple_status gather(struct span file, struct heif *heif, struct parts *parts, stipple_error *error)
 {
-    if (!find_box(file, "mdat").is_whole)
+    if (!box_find(file, "mdat").is_whole)
         return FAIL(error, STIPPLE_DAMAGED, "the HEIF file is truncated: it ends before the picture does");
     TRY(open_heif(file, heif, error));
     TRY(add_metadata(heif, parts, error));
     parts->orientation = ORIENTATION_UPRIGHT; /* libheif turns the pixels, and EXIF only repeats the turn */
     if (parts->picture)
-        add_picture(heif, file, parts);
+        TRY(add_picture(heif, file, parts, error));
 
     struct buffer *profile = &parts->blocks[PART_ICC];
     const size_t size = lib.heif_image_handle_get_raw_color_profile_size(heif->primary);
@@ -191,18 +202,53 @@ static stipple_status find_parts(struct span file, struct parts *parts, stipple_
     return status;
 }
 
-static stipple_status draw(const struct heif_image_handle *handle, struct canvas *canvas,
-                           stipple_error *error)
+static uint64_t bytes_to_decode(const struct heif_image_handle *handle, struct workload work)
 {
+    const uint64_t tile_bytes = span_is(work.coding, "av01") ? AV1_TILE_BYTES : TILE_BYTES;
+    const uint64_t tiles_at_once = work.tiles < TILE_THREADS ? work.tiles : TILE_THREADS;
+    const uint64_t bytes = work.pixels * PICTURE_BYTES + tiles_at_once * work.tile_pixels * tile_bytes;
+    return (lib.heif_image_handle_has_alpha_channel(handle) ? bytes / 3 * 4 : bytes) *
+           (lib.heif_image_handle_get_luma_bits_per_pixel(handle) > 8 ? 2 : 1);
+}
+
+/* libheif and its decoders crash on many an allocation that fails, so they start only where there is room. */
+static stipple_status make_room(const struct heif *heif, const struct heif_image_handle *handle,
+                                heif_item_id id, struct canvas *canvas, stipple_error *error)
+{
+    struct workload work;
+    TRY(items_workload(&heif->items, id, &work, error));
+    if (work.tiles == 0) {
+        work.pixels = work.tile_pixels = (uint64_t)canvas->width * canvas->height;
+        work.tiles = 1;
+    }
+    TRY(check_decoder(span_is(work.coding, "hvc1"), span_is(work.coding, "av01"), error));
+    if (work.pixels > STIPPLE_MAX_PIXELS)
+        return FAIL(error, STIPPLE_TOO_LARGE, "a picture in the HEIF file is past the limit of %d megapixels",
+                    STIPPLE_MAX_PIXELS / 1000000);
+    const uint64_t bytes = bytes_to_decode(handle, work);
+    TRY(canvas_claim(canvas, bytes, error));
+    if (budget_is_rationed())
+        lib.heif_context_set_max_decoding_threads(heif->context, 0);
+    const uint64_t room = bytes + THREAD_STACKS;
+    return budget_has_room(room > THREAD_HEAP ? room + THREAD_HEAP : room) ? STIPPLE_OK
+                                                                           : FAIL_NO_MEMORY(error);
+}
+
+static stipple_status draw(const struct heif *heif, const struct heif_image_handle *handle, heif_item_id id,
+                           struct canvas *canvas, stipple_error *error)
+{
+    TRY(make_room(heif, handle, id, canvas, error));
     const bool has_alpha = lib.heif_image_handle_has_alpha_channel(handle);
     struct heif_decoding_options *options = lib.heif_decoding_options_alloc();
     options->convert_hdr_to_8bit = true;
-    struct heif_image *image;
+    struct heif_image *image = NULL;
     const struct heif_error fault = lib.heif_decode_image(
         handle, &image, heif_colorspace_RGB,
         has_alpha ? heif_chroma_interleaved_RGBA : heif_chroma_interleaved_RGB, options);
     lib.heif_decoding_options_free(options);
     TRY(explain(fault, error));
+    if (!image)
+        return FAIL_NO_MEMORY(error);
 
     int stride = 0;
     const uint8_t *pixels = lib.heif_image_get_plane_readonly(image, heif_channel_interleaved, &stride);
@@ -222,19 +268,25 @@ static bool can_stand_in(const struct heif_image_handle *thumbnail, const struct
            llabs(width * canvas->height - height * canvas->width) <= width * canvas->height / SHAPE_TOLERANCE;
 }
 
-static bool draw_thumbnail(const struct heif *heif, struct canvas *canvas)
+/* A lack of memory must not change which picture is described, and so is the one failure that is passed on.
+ */
+static stipple_status draw_thumbnail(const struct heif *heif, struct canvas *canvas, bool *is_drawn,
+                                     stipple_error *error)
 {
     heif_item_id items[MOST_ITEMS];
     const int count = lib.heif_image_handle_get_list_of_thumbnail_IDs(heif->primary, items, MOST_ITEMS);
-    bool is_drawn = false;
-    for (int i = 0; i < count && !is_drawn; i++) {
+    for (int i = 0; i < count && !*is_drawn; i++) {
         struct heif_image_handle *thumbnail;
         if (lib.heif_image_handle_get_thumbnail(heif->primary, items[i], &thumbnail).code)
             continue;
-        is_drawn = can_stand_in(thumbnail, canvas) && draw(thumbnail, canvas, NULL) == STIPPLE_OK;
+        const stipple_status status =
+            can_stand_in(thumbnail, canvas) ? draw(heif, thumbnail, items[i], canvas, NULL) : STIPPLE_INVALID;
         lib.heif_image_handle_release(thumbnail);
+        if (status == STIPPLE_NO_MEMORY)
+            return FAIL_NO_MEMORY(error);
+        *is_drawn = status == STIPPLE_OK;
     }
-    return is_drawn;
+    return STIPPLE_OK;
 }
 
 /* A file with no ICC profile may name its primaries instead. */
@@ -257,8 +309,11 @@ static stipple_status read_picture(struct span file, struct heif *heif, struct c
     TRY(open_heif(file, heif, error));
     TRY(canvas_set_size(canvas, (uint32_t)lib.heif_image_handle_get_width(heif->primary),
                         (uint32_t)lib.heif_image_handle_get_height(heif->primary), error));
-    if (lib.heif_image_handle_has_alpha_channel(heif->primary) || !draw_thumbnail(heif, canvas))
-        TRY(draw(heif->primary, canvas, error));
+    bool is_drawn = false;
+    if (!lib.heif_image_handle_has_alpha_channel(heif->primary))
+        TRY(draw_thumbnail(heif, canvas, &is_drawn, error));
+    if (!is_drawn)
+        TRY(draw(heif, heif->primary, heif->items.primary, canvas, error));
     return canvas->profile.size == 0 ? apply_primaries(heif, &canvas->resizer.image, error) : STIPPLE_OK;
 }
 
@@ -270,4 +325,4 @@ static stipple_status decode(struct span file, struct canvas *canvas, stipple_er
     return status;
 }
 
-const struct reader reader_heif = {find_parts, decode};
+const struct reader reader_heif = {find_parts, decode, load};

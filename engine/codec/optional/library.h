@@ -18,9 +18,11 @@ struct library {
     const struct library_function *functions;
     size_t function_count;
     void (*prepare)(void); /* if not NULL, runs once after loading, before any thread goes on */
+    size_t room_mib;       /* the address space that loading takes, with all that the library loads in turn */
     pthread_mutex_t lock;
     bool is_tried;
-    bool is_loaded;
+    stipple_status status;
+    stipple_error error;
 };
 
 /*
@@ -29,7 +31,7 @@ struct library {
  */
 #define LIBRARY_POINTER(name) __typeof__(name) *(name);
 #define LIBRARY_FUNCTION(name) {#name, &lib.name},
-#define DEFINE_LIBRARY(file_name, FUNCTIONS, prepare_function)                                               \
+#define DEFINE_LIBRARY(file_name, FUNCTIONS, prepare_function, room)                                         \
     static struct {                                                                                          \
         FUNCTIONS(LIBRARY_POINTER)                                                                           \
     } lib;                                                                                                   \
@@ -38,9 +40,16 @@ struct library {
                                      .functions = functions,                                                 \
                                      .function_count = COUNT_OF(functions),                                  \
                                      .prepare = (prepare_function),                                          \
+                                     .room_mib = (room),                                                     \
                                      .lock = PTHREAD_MUTEX_INITIALIZER}
 
-/* A library that is not installed is STIPPLE_UNSUPPORTED. */
+/* A library that is not installed is STIPPLE_UNSUPPORTED. Clears errno. */
 stipple_status library_load(struct library *library, stipple_error *error);
+
+/*
+ * These libraries often take a failed allocation for damage in the file. Given the outcome of work that began
+ * with library_load, this gives the true one.
+ */
+stipple_status library_outcome(stipple_status status, stipple_error *error);
 
 #endif

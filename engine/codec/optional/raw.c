@@ -1,9 +1,11 @@
 /* Camera RAW through LibRaw, by way of the preview that the camera embeds. The sensor data is never decoded.
  */
 #include "codec/format.h"
+#include "codec/jpeg/segments.h"
 #include "codec/metadata/blocks.h"
 #include "codec/metadata/fields.h"
 #include "codec/optional/library.h"
+#include "codec/tiff.h"
 
 #include <libraw/libraw.h>
 #include <time.h>
@@ -11,7 +13,12 @@
 #define FUNCTIONS(each)                                                                                      \
     each(libraw_init) each(libraw_close) each(libraw_set_dataerror_handler) each(libraw_open_buffer)         \
         each(libraw_unpack_thumb) each(libraw_strerror)
-DEFINE_LIBRARY(STIPPLE_RAW_LIBRARY, FUNCTIONS, NULL);
+DEFINE_LIBRARY(STIPPLE_RAW_LIBRARY, FUNCTIONS, NULL, 16);
+
+enum {
+    BLANK_SIDE = 128, /* at which a preview is looked at */
+    BLANK_LEVELS = 1
+};
 
 static stipple_status explain(int code, stipple_error *error)
 {
@@ -19,6 +26,8 @@ static stipple_status explain(int code, stipple_error *error)
         return STIPPLE_OK;
     if (code == LIBRAW_UNSUFFICIENT_MEMORY)
         return FAIL_NO_MEMORY(error);
+    if (code == LIBRAW_TOO_BIG)
+        return FAIL(error, STIPPLE_TOO_LARGE, "the RAW file is past a limit of LibRaw");
     if (code == LIBRAW_FILE_UNSUPPORTED)
         return FAIL(error, STIPPLE_UNSUPPORTED, "a TIFF, or a kind of RAW file that LibRaw does not know");
     if (code == LIBRAW_NO_THUMBNAIL || code == LIBRAW_UNSUPPORTED_THUMBNAIL)
@@ -33,8 +42,9 @@ static stipple_status open_raw(struct span file, libraw_data_t **raw, stipple_er
     if (!(*raw = lib.libraw_init(0)))
         return FAIL_NO_MEMORY(error);
     lib.libraw_set_dataerror_handler(*raw, NULL, NULL); /* the usual one prints */
-    TRY(explain(lib.libraw_open_buffer(*raw, (void *)file.bytes, file.size), error));
-    return explain(lib.libraw_unpack_thumb(*raw), error);
+    const int code = lib.libraw_open_buffer(*raw, (void *)file.bytes, file.size);
+    return library_outcome(explain(code == LIBRAW_SUCCESS ? lib.libraw_unpack_thumb(*raw) : code, error),
+                           error);
 }
 
 static struct span preview_of(const libraw_data_t *raw)
@@ -65,6 +75,44 @@ static stipple_status add_metadata(struct span file, const libraw_data_t *raw, s
     return STIPPLE_OK;
 }
 
+static stipple_status draw(const libraw_data_t *raw, struct canvas *canvas, stipple_error *error)
+{
+    const libraw_thumbnail_t *preview = &raw->thumbnail;
+    const struct raster raster = {preview_of(raw).bytes, preview->twidth, preview->theight, 3,
+                                  (size_t)preview->twidth * 3};
+    if (preview->tformat == LIBRAW_THUMBNAIL_JPEG)
+        TRY(reader_jpeg.decode(preview_of(raw), canvas, error));
+    else if (preview->tformat == LIBRAW_THUMBNAIL_BITMAP &&
+             preview->tlength >= (uint64_t)raster.stride * raster.height)
+        TRY(canvas_draw(canvas, &raster, error));
+    else
+        return library_outcome(explain(LIBRAW_UNSUPPORTED_THUMBNAIL, error), error);
+    return canvas_set_size(canvas, raw->sizes.width, raw->sizes.height, error);
+}
+
+static bool is_one_colour(const struct image *image)
+{
+    for (size_t i = 0; i < (size_t)image->width * image->height * 3; i++)
+        if (abs(image->rgb[i] - image->rgb[i % 3]) > BLANK_LEVELS)
+            return false;
+    return true;
+}
+
+/* Some programs write the same blank preview into every file, and then only the sensor data tells them apart.
+ */
+static stipple_status add_sensor_if_blank(struct span file, const libraw_data_t *raw, struct parts *parts,
+                                          stipple_error *error)
+{
+    if (raw->thumbnail.tformat == LIBRAW_THUMBNAIL_JPEG && !segments_may_be_blank(preview_of(raw)))
+        return STIPPLE_OK;
+    struct canvas canvas = {.short_side = BLANK_SIDE};
+    const stipple_status status = draw(raw, &canvas, error);
+    if (status == STIPPLE_OK && is_one_colour(&canvas.resizer.image) && !tiff_add_sensor_data(file, parts))
+        parts_add_picture(parts, file);
+    canvas_release(&canvas);
+    return status == STIPPLE_NO_MEMORY ? status : STIPPLE_OK;
+}
+
 static stipple_status gather(struct span file, const libraw_data_t *raw, struct parts *parts,
                              stipple_error *error)
 {
@@ -81,6 +129,8 @@ static stipple_status gather(struct span file, const libraw_data_t *raw, struct 
         TRY(reader_jpeg.find_parts(preview_of(raw), parts, error));
     else
         parts_add_picture(parts, preview_of(raw));
+    if (parts->picture)
+        TRY(add_sensor_if_blank(file, raw, parts, error));
     return parts->metadata ? add_metadata(file, raw, parts->metadata, error) : STIPPLE_OK;
 }
 
@@ -95,21 +145,6 @@ static stipple_status find_parts(struct span file, struct parts *parts, stipple_
     return status;
 }
 
-static stipple_status draw(const libraw_data_t *raw, struct canvas *canvas, stipple_error *error)
-{
-    const libraw_thumbnail_t *preview = &raw->thumbnail;
-    const struct raster raster = {preview_of(raw).bytes, preview->twidth, preview->theight, 3,
-                                  (size_t)preview->twidth * 3};
-    if (preview->tformat == LIBRAW_THUMBNAIL_JPEG)
-        TRY(reader_jpeg.decode(preview_of(raw), canvas, error));
-    else if (preview->tformat == LIBRAW_THUMBNAIL_BITMAP &&
-             preview->tlength >= (uint64_t)raster.stride * raster.height)
-        TRY(canvas_draw(canvas, &raster, error));
-    else
-        return explain(LIBRAW_UNSUPPORTED_THUMBNAIL, error);
-    return canvas_set_size(canvas, raw->sizes.width, raw->sizes.height, error);
-}
-
 static stipple_status decode(struct span file, struct canvas *canvas, stipple_error *error)
 {
     libraw_data_t *raw = NULL;
@@ -121,4 +156,10 @@ static stipple_status decode(struct span file, struct canvas *canvas, stipple_er
     return status;
 }
 
-const struct reader reader_raw = {find_parts, decode};
+static stipple_status load(const char *format, stipple_error *error)
+{
+    (void)format;
+    return library_load(&library, error);
+}
+
+const struct reader reader_raw = {find_parts, decode, load};

@@ -8,19 +8,43 @@
 /* The headers' usual entry points are inline wrappers round those named Internal. */
 #define FUNCTIONS(each)                                                                                      \
     each(WebPInitDecoderConfigInternal) each(WebPGetFeaturesInternal) each(WebPDecode)                       \
-        each(WebPFreeDecBuffer) each(WebPAnimDecoderNewInternal) each(WebPAnimDecoderGetNext)                \
-            each(WebPAnimDecoderDelete)
-DEFINE_LIBRARY(STIPPLE_WEBP_LIBRARY, FUNCTIONS, NULL);
+        each(WebPFreeDecBuffer) each(WebPDemuxInternal) each(WebPDemuxGetFrame) each(WebPDemuxDelete)
+DEFINE_LIBRARY(STIPPLE_WEBP_LIBRARY, FUNCTIONS, NULL, 2);
 
 enum {
     RIFF_HEADER_SIZE = 12,
+    FORMAT_LOSSY = 1,
     SPARE_RESOLUTION = 4 /* libwebp shrinks by averaging, so it leaves this much for the better filter */
 };
 
-/* VP8X is left out of the picture, because its flags change when metadata is added. */
+/* Widens `reach` to hold a frame of an animation. It has the form of a canvas's size: the last x and y. */
+static void add_frame(struct span frame, uint32_t reach[2])
+{
+    uint32_t last[2];
+    for (size_t i = 0; i < 2; i++)
+        last[i] = 2 * span_take_little_endian(&frame, 3);
+    for (size_t i = 0; i < 2; i++) {
+        last[i] += span_take_little_endian(&frame, 3);
+        reach[i] = last[i] > reach[i] ? last[i] : reach[i];
+    }
+}
+
+static bool has_margin(struct span canvas_size, const uint32_t reach[2])
+{
+    return span_take_little_endian(&canvas_size, 3) != reach[0] ||
+           span_take_little_endian(&canvas_size, 3) != reach[1];
+}
+
+/*
+ * VP8X is left out of the picture, because its flags change when metadata is added. The size in it counts
+ * only where the frames do not imply it.
+ */
 static stipple_status find_parts(struct span file, struct parts *parts, stipple_error *error)
 {
     (void)error;
+    struct span canvas_size = {0};
+    uint32_t reach[2] = {0};
+    bool is_animated = false;
     span_take(&file, RIFF_HEADER_SIZE);
     while (file.size > 0) {
         const struct span type = span_take(&file, 4);
@@ -35,7 +59,16 @@ static stipple_status find_parts(struct span file, struct parts *parts, stipple_
         else if (span_is(type, "VP8 ") || span_is(type, "VP8L") || span_is(type, "ALPH") ||
                  span_is(type, "ANMF"))
             parts_add_picture(parts, data);
+        if (span_is(type, "VP8X")) {
+            canvas_size = data;
+            span_take(&canvas_size, 4);
+        } else if (span_is(type, "ANMF")) {
+            is_animated = true;
+            add_frame(data, reach);
+        }
     }
+    if (is_animated && has_margin(canvas_size, reach))
+        parts_add_picture(parts, canvas_size);
     return STIPPLE_OK;
 }
 
@@ -49,6 +82,33 @@ static stipple_status explain(VP8StatusCode code, stipple_error *error)
                 code == VP8_STATUS_NOT_ENOUGH_DATA ? "it is truncated" : "its data is corrupt");
 }
 
+static stipple_status read_features(struct span file, WebPDecoderConfig *config, stipple_error *error)
+{
+    if (!lib.WebPInitDecoderConfigInternal(config, WEBP_DECODER_ABI_VERSION))
+        return FAIL(error, STIPPLE_UNSUPPORTED,
+                    "the installed libwebp is not the version that this build needs");
+    return explain(
+        lib.WebPGetFeaturesInternal(file.bytes, file.size, &config->input, WEBP_DECODER_ABI_VERSION), error);
+}
+
+/* libwebp holds lossless pixels whole at any scale, and codes alpha as a lossless picture of its own. */
+static stipple_status decode_whole(struct span file, WebPDecoderConfig *config, struct canvas *canvas,
+                                   struct raster *raster, stipple_error *error)
+{
+    const WebPDecoderOptions *options = &config->options;
+    const uint64_t pixels = (uint64_t)config->input.width * (uint64_t)config->input.height;
+    const uint64_t kept =
+        options->use_scaling ? (uint64_t)options->scaled_width * (uint64_t)options->scaled_height : pixels;
+    const uint64_t held = config->input.format != FORMAT_LOSSY ? 4 : config->input.has_alpha ? 5 : 0;
+    const WebPDecBuffer *out = &config->output;
+    const size_t channels = out->colorspace == MODE_RGBA ? 4 : 3;
+    TRY(canvas_claim(canvas, held * pixels + channels * kept, error));
+    TRY(explain(lib.WebPDecode(file.bytes, file.size, config), error));
+    *raster = (struct raster){out->u.RGBA.rgba, (uint32_t)out->width, (uint32_t)out->height, channels,
+                              (size_t)out->u.RGBA.stride};
+    return STIPPLE_OK;
+}
+
 static stipple_status decode_still(struct span file, WebPDecoderConfig *config, struct canvas *canvas,
                                    stipple_error *error)
 {
@@ -58,46 +118,69 @@ static stipple_status decode_still(struct span file, WebPDecoderConfig *config, 
         config->options.scaled_width = (int)(canvas->width / reduction);
         config->options.scaled_height = (int)(canvas->height / reduction);
     }
-    WebPDecBuffer *out = &config->output;
-    out->colorspace = config->input.has_alpha ? MODE_RGBA : MODE_RGB;
-    TRY(explain(lib.WebPDecode(file.bytes, file.size, config), error));
-    const struct raster raster = {out->u.RGBA.rgba, (uint32_t)out->width, (uint32_t)out->height,
-                                  config->input.has_alpha ? 4 : 3, (size_t)out->u.RGBA.stride};
-    const stipple_status status = canvas_draw(canvas, &raster, error);
-    lib.WebPFreeDecBuffer(out);
-    return status;
+    config->output.colorspace = config->input.has_alpha ? MODE_RGBA : MODE_RGB;
+    struct raster raster;
+    TRY(decode_whole(file, config, canvas, &raster, error));
+    return canvas_draw(canvas, &raster, error);
 }
 
-static stipple_status decode_first_frame(struct span file, struct canvas *canvas, stipple_error *error)
+/* The rest of the animation's canvas is transparent, and so is made a row at a time. */
+static stipple_status draw_frame(const WebPIterator *frame, WebPDecoderConfig *config, struct canvas *canvas,
+                                 stipple_error *error)
 {
-    WebPAnimDecoder *decoder =
-        lib.WebPAnimDecoderNewInternal(&(WebPData){file.bytes, file.size}, NULL, WEBP_DEMUX_ABI_VERSION);
-    uint8_t *rgba;
-    int shown_until;
-    stipple_status status;
-    if (decoder && lib.WebPAnimDecoderGetNext(decoder, &rgba, &shown_until))
-        status = canvas_draw(
-            canvas, &(struct raster){rgba, canvas->width, canvas->height, 4, (size_t)canvas->width * 4},
-            error);
-    else
-        status = explain(VP8_STATUS_BITSTREAM_ERROR, error);
-    lib.WebPAnimDecoderDelete(decoder);
+    const struct span coded = {frame->fragment.bytes, frame->fragment.size};
+    TRY(read_features(coded, config, error));
+    config->output.colorspace = MODE_RGBA;
+    struct raster raster;
+    TRY(decode_whole(coded, config, canvas, &raster, error));
+    const size_t left = (size_t)frame->x_offset, top = (size_t)frame->y_offset;
+    if (left + raster.width > canvas->width || top + raster.height > canvas->height)
+        return explain(VP8_STATUS_BITSTREAM_ERROR, error);
+    TRY(canvas_start(canvas, canvas->width, canvas->height, 1, error));
+    uint8_t *row = array_zeroed(canvas->width, 4);
+    if (!row)
+        return FAIL_NO_MEMORY(error);
+    for (size_t y = 0; y < canvas->height; y++) {
+        if (y >= top && y < top + raster.height)
+            memcpy(row + left * 4, raster.pixels + (y - top) * raster.stride, (size_t)raster.width * 4);
+        else if (y == top + raster.height)
+            memset(row, 0, (size_t)canvas->width * 4);
+        canvas_push_row(canvas, row, 4);
+    }
+    free(row);
+    return STIPPLE_OK;
+}
+
+static stipple_status read_picture(struct span file, WebPDecoderConfig *config, struct canvas *canvas,
+                                   stipple_error *error)
+{
+    TRY(read_features(file, config, error));
+    TRY(canvas_set_size(canvas, (uint32_t)config->input.width, (uint32_t)config->input.height, error));
+    if (!config->input.has_animation)
+        return decode_still(file, config, canvas, error);
+    WebPDemuxer *frames =
+        lib.WebPDemuxInternal(&(WebPData){file.bytes, file.size}, 0, NULL, WEBP_DEMUX_ABI_VERSION);
+    WebPIterator first;
+    const stipple_status status = frames && lib.WebPDemuxGetFrame(frames, 1, &first)
+                                      ? draw_frame(&first, config, canvas, error)
+                                      : explain(VP8_STATUS_BITSTREAM_ERROR, error);
+    lib.WebPDemuxDelete(frames);
     return status;
 }
 
 static stipple_status decode(struct span file, struct canvas *canvas, stipple_error *error)
 {
-    WebPDecoderConfig config;
     TRY(library_load(&library, error));
-    if (!lib.WebPInitDecoderConfigInternal(&config, WEBP_DECODER_ABI_VERSION))
-        return FAIL(error, STIPPLE_UNSUPPORTED,
-                    "the installed libwebp is not the version that this build needs");
-    TRY(explain(lib.WebPGetFeaturesInternal(file.bytes, file.size, &config.input, WEBP_DECODER_ABI_VERSION),
-                error));
-    TRY(canvas_set_size(canvas, (uint32_t)config.input.width, (uint32_t)config.input.height, error));
-    if (config.input.has_animation)
-        return decode_first_frame(file, canvas, error);
-    return decode_still(file, &config, canvas, error);
+    WebPDecoderConfig config = {0};
+    const stipple_status status = library_outcome(read_picture(file, &config, canvas, error), error);
+    lib.WebPFreeDecBuffer(&config.output);
+    return status;
 }
 
-const struct reader reader_webp = {find_parts, decode};
+static stipple_status load(const char *format, stipple_error *error)
+{
+    (void)format;
+    return library_load(&library, error);
+}
+
+const struct reader reader_webp = {find_parts, decode, load};

@@ -54,9 +54,12 @@ static stipple_status read_rows(struct decoder *decoder, struct canvas *canvas, 
 {
     const size_t row_size = png_get_rowbytes(decoder->png, decoder->info);
     const size_t channels = png_get_channels(decoder->png, decoder->info);
+    if ((channels != 3 && channels != 4) || row_size != canvas->width * channels)
+        return FAIL(error, STIPPLE_UNSUPPORTED, "this libpng cannot give the PNG as 8-bit RGB");
     const bool odd_only = passes > 1 && (uint64_t)row_size * canvas->height > MOST_INTERLACED_BYTES &&
                           canvas->resizer.image.height <= canvas->height / 4;
     const size_t held = passes > 1 && !odd_only ? canvas->height : 1;
+    TRY(canvas_claim(canvas, (uint64_t)held * row_size, error));
     if (!(decoder->rows = array_zeroed(held, row_size)))
         return FAIL_NO_MEMORY(error);
 
@@ -115,4 +118,4 @@ static stipple_status decode(struct span file, struct canvas *canvas, stipple_er
     return status;
 }
 
-const struct reader reader_png = {chunks_find_parts, decode};
+const struct reader reader_png = {chunks_find_parts, decode, NULL};

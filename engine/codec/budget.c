@@ -1,0 +1,131 @@
+/*
+ * There is one budget for the bytes of files, and one for decoding them. Claims are granted in the order of
+ * their arrival, so that a large one cannot starve. One that is larger than its whole budget runs alone.
+ */
+#include "codec/budget.h"
+
+#include <stipple/limits.h>
+
+#include <fcntl.h>
+#include <inttypes.h>
+#include <pthread.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+enum {
+    MIB = 1 << 20
+};
+
+struct budget {
+    uint64_t uncounted; /* claims up to this size never wait, so ordinary photos pass a large one */
+    uint64_t most;
+    unsigned share; /* it is at most one part in this many of the machine's memory */
+    uint64_t used;
+    uint64_t arrivals;
+    uint64_t grants;
+};
+
+static struct budget files = {.uncounted = 32 * MIB, .most = STIPPLE_MAX_FILE_BYTES, .share = 8};
+static struct budget decoding = {.uncounted = 4 * MIB, .most = STIPPLE_MAX_DECODING_BYTES, .share = 4};
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static pthread_cond_t changed = PTHREAD_COND_INITIALIZER;
+
+static uint64_t least(uint64_t a, uint64_t b)
+{
+    return a < b ? a : b;
+}
+
+static uint64_t ration(void)
+{
+    struct rlimit space, data;
+    if (getrlimit(RLIMIT_AS, &space) != 0 || getrlimit(RLIMIT_DATA, &data) != 0)
+        return UINT64_MAX;
+    const uint64_t bytes = least(space.rlim_cur, data.rlim_cur);
+    return bytes == RLIM_INFINITY ? UINT64_MAX : bytes;
+}
+
+/* The file holds "max" where there is no limit. */
+static uint64_t container_memory(void)
+{
+    char text[32] = "";
+    const int file = open("/sys/fs/cgroup/memory.max", O_RDONLY | O_CLOEXEC);
+    if (file < 0)
+        return UINT64_MAX;
+    const uint64_t bytes = read(file, text, sizeof text - 1) > 0 ? strtoull(text, NULL, 10) : 0;
+    close(file);
+    return bytes ? bytes : UINT64_MAX;
+}
+
+static uint64_t machine_memory(void)
+{
+    return least((uint64_t)sysconf(_SC_PHYS_PAGES) * (uint64_t)sysconf(_SC_PAGESIZE), container_memory());
+}
+
+static uint64_t in_mib(uint64_t bytes)
+{
+    return (bytes + MIB - 1) / MIB;
+}
+
+static stipple_status take(struct budget *budget, struct claim *claim, uint64_t bytes, stipple_error *error)
+{
+    budget_release(claim);
+    if (bytes <= budget->uncounted)
+        return STIPPLE_OK;
+    /* Linux would grant more than it has, and then kill the process. */
+    const uint64_t memory = machine_memory();
+    if (bytes > memory / 4 * 3)
+        return FAIL(error, STIPPLE_NO_MEMORY,
+                    "out of memory: the image needs %" PRIu64 " MiB, and this machine has %" PRIu64 " in all",
+                    in_mib(bytes), in_mib(memory));
+    const uint64_t size = least(budget->most, least(memory, ration()) / budget->share);
+
+    pthread_mutex_lock(&lock);
+    const uint64_t turn = budget->arrivals++;
+    while (turn != budget->grants || (budget->used > 0 && budget->used + bytes > size))
+        pthread_cond_wait(&changed, &lock);
+    budget->grants++;
+    budget->used += bytes;
+    pthread_cond_broadcast(&changed);
+    pthread_mutex_unlock(&lock);
+    *claim = (struct claim){budget, bytes};
+    return STIPPLE_OK;
+}
+
+stipple_status budget_claim_file(struct claim *claim, uint64_t bytes, stipple_error *error)
+{
+    return take(&files, claim, bytes, error);
+}
+
+stipple_status budget_claim_decoding(struct claim *claim, uint64_t bytes, stipple_error *error)
+{
+    if (bytes > decoding.most)
+        return FAIL(error, STIPPLE_TOO_LARGE,
+                    "decoding it would take %" PRIu64 " MiB of memory, past the limit of %" PRIu64 " MiB",
+                    in_mib(bytes), in_mib(decoding.most));
+    return take(&decoding, claim, bytes, error);
+}
+
+void budget_release(struct claim *claim)
+{
+    if (!claim->budget)
+        return;
+    pthread_mutex_lock(&lock);
+    claim->budget->used -= claim->bytes;
+    pthread_cond_broadcast(&changed);
+    pthread_mutex_unlock(&lock);
+    *claim = (struct claim){0};
+}
+
+bool budget_has_room(uint64_t bytes)
+{
+    const size_t size = (size_t)least(bytes, SIZE_MAX);
+    void *room = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    return room != MAP_FAILED && munmap(room, size) == 0;
+}
+
+bool budget_is_rationed(void)
+{
+    return ration() != UINT64_MAX;
+}

@@ -1,0 +1,30 @@
+/* The memory that all of a process's threads may hold for images at once. */
+#ifndef STIPPLE_CODEC_BUDGET_H
+#define STIPPLE_CODEC_BUDGET_H
+
+#include "base/error.h"
+
+#include <stdbool.h>
+#include <stdint.h>
+
+/* A share of a budget. A zeroed struct is empty. */
+struct claim {
+    struct budget *budget;
+    uint64_t bytes;
+};
+
+/*
+ * Each gives back what `claim` held, and waits until other threads leave room. A thread holds at most one
+ * claim of each kind, and makes the one for the file first, so that no two can wait for each other.
+ */
+stipple_status budget_claim_file(struct claim *claim, uint64_t bytes, stipple_error *error);
+stipple_status budget_claim_decoding(struct claim *claim, uint64_t bytes, stipple_error *error);
+void budget_release(struct claim *claim);
+
+/* Whether the system would grant this much now. It is for libraries that crash when an allocation fails. */
+bool budget_has_room(uint64_t bytes);
+
+/* Whether allocations can fail while the machine still has memory, as under `ulimit -v`. */
+bool budget_is_rationed(void);
+
+#endif

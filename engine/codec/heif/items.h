@@ -1,0 +1,57 @@
+/* The boxes and items of a HEIF file (ISO/IEC 14496-12 and 23008-12), of which libheif tells too little. */
+#ifndef STIPPLE_CODEC_HEIF_ITEMS_H
+#define STIPPLE_CODEC_HEIF_ITEMS_H
+
+#include "codec/parts.h"
+
+struct box {
+    struct span type;
+    struct span contents;
+    bool is_whole;
+};
+
+/* Removes the next box from `rest`. */
+struct box box_take(struct span *rest);
+
+/* Gives an empty box if there is none of that type. */
+struct box box_find(struct span boxes, const char *type);
+
+/* Borrows from the file. A zeroed struct is empty. */
+struct items {
+    struct span file;
+    struct span inline_data;    /* the idat box */
+    struct span property_boxes; /* the ipco box */
+    struct item *all;           /* in order of id */
+    size_t count;
+    struct property *properties;
+    size_t property_count;
+    uint32_t primary;
+    size_t id_size; /* in references */
+    size_t offset_size, length_size, index_size;
+};
+
+/* Leaves damage for libheif to report. Release `items` even after a failure. */
+stipple_status items_read(struct span file, struct items *items, stipple_error *error);
+void items_release(struct items *items);
+
+/*
+ * Whether the file is laid out as cameras write: one picture, with its tiles in order, and with the turn and
+ * the crop that the file holds. Then its properties and its coded bytes alone say what is shown.
+ */
+bool items_are_plain(const struct items *items);
+
+/* Hashes the primary picture and then the rest, with nothing that an edit of metadata moves. */
+stipple_status items_add_pictures(const struct items *items, struct parts *parts, stipple_error *error);
+
+/* What decoding an item involves. */
+struct workload {
+    uint64_t pixels; /* of the largest picture on the way, which may be cropped later */
+    uint64_t tile_pixels;
+    uint64_t tiles;     /* 1 for a picture that is coded whole */
+    struct span coding; /* an item type, such as "hvc1" */
+};
+
+stipple_status items_workload(const struct items *items, uint32_t id, struct workload *workload,
+                              stipple_error *error);
+
+#endif
