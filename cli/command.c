@@ -2,11 +2,13 @@
 
 #include "cli/output.h"
 #include "cli/progress.h"
+#include "cli/spool.h"
 
 #include <stipple/sql.h>
 
 #include <errno.h>
 #include <stdarg.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
@@ -101,11 +103,22 @@ enum exit_status usage_error(const struct invocation *call, const char *format, 
     return EXIT_USAGE;
 }
 
+static bool announce_wait(void *unused, const char *path)
+{
+    (void)unused;
+    static atomic_flag is_announced = ATOMIC_FLAG_INIT;
+    if (!atomic_flag_test_and_set(&is_announced))
+        say("%s: another program is using it; waiting for up to 30 seconds", path);
+    return !interrupt_seen();
+}
+
 stipple_catalogue *open_catalogue(const struct invocation *call, stipple_access access)
 {
     stipple_catalogue *catalogue;
     stipple_error error;
-    if (conclude(stipple_catalogue_open(call->database, access, &catalogue, &error), &error) != EXIT_DONE)
+    const stipple_status status =
+        stipple_catalogue_open_with_notice(call->database, access, announce_wait, NULL, &catalogue, &error);
+    if (conclude(status, &error) != EXIT_DONE)
         return NULL;
     if (option_given(call, "where") && conclude(stipple_sql_enable(catalogue, &error), &error) != EXIT_DONE) {
         stipple_catalogue_close(catalogue);
@@ -113,11 +126,13 @@ stipple_catalogue *open_catalogue(const struct invocation *call, stipple_access 
     }
     stipple_catalogue_set_threads(catalogue, call->threads);
     stipple_catalogue_set_progress(catalogue, progress_show, NULL);
+    spool_watch(catalogue);
     return catalogue;
 }
 
 void close_catalogue(stipple_catalogue *catalogue, bool succeeded)
 {
+    spool_watch(NULL);
     if (succeeded)
         stipple_catalogue_close(catalogue);
     else

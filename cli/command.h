@@ -83,7 +83,7 @@ __attribute__((format(printf, 2, 3))) enum exit_status usage_error(const struct 
 /* Opens the catalogue with the call's threads and a progress bar. NULL once it has reported why not. */
 stipple_catalogue *open_catalogue(const struct invocation *call, stipple_access access);
 
-/* For commands that create one: a failure leaves no empty catalogue behind. */
+/* For whatever open_catalogue gave. A command that did not succeed leaves no empty catalogue behind. */
 void close_catalogue(stipple_catalogue *catalogue, bool succeeded);
 
 /* Reports a failure, and gives the exit status for either outcome. */

@@ -5,6 +5,7 @@
 #include "cli/output.h"
 #include "cli/progress.h"
 #include "cli/report/report.h"
+#include "cli/spool.h"
 
 #include <stipple/limits.h>
 
@@ -147,7 +148,7 @@ int main(int count, char **words)
     /* A closed pipe and a file size limit become failed writes, which are reported. */
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);
-    setvbuf(stderr, NULL, _IOLBF, 0);
+    spool_start();
     /* Jansson would otherwise leave a field out silently when memory runs short. */
     json_set_alloc_funcs(allocate_or_exit, free);
 

@@ -2,6 +2,7 @@
 
 #include "cli/command.h"
 #include "cli/progress.h"
+#include "cli/spool.h"
 
 #include <errno.h>
 #include <stdarg.h>
@@ -150,7 +151,7 @@ bool output_flush(void)
 {
     static bool has_failed;
     errno = 0;
-    if (has_failed || (fflush(stdout) == 0 && !ferror(stdout)))
+    if (has_failed || (spool_flush() == 0 && !ferror(stdout)))
         return !has_failed;
     has_failed = true;
     if (errno == EPIPE)

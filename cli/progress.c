@@ -17,7 +17,7 @@ static struct {
     char stage[32];
     double began;
     double drawn;
-    bool is_visible;
+    atomic_bool is_visible; /* any thread can say that it waits for a lock */
 } bar;
 
 static double seconds_now(void)

@@ -75,5 +75,8 @@ endforeach()
 add_library(example OBJECT ../examples/lookup.c)
 target_link_libraries(example PRIVATE stipple_static)
 
-add_library(scarce_memory MODULE faults/scarce_memory.c)
-set_target_properties(scarce_memory PROPERTIES PREFIX "" LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+# Libraries that tests preload, to make the system fail.
+foreach(name scarce_memory no_locks)
+  add_library(${name} MODULE faults/${name}.c)
+  set_target_properties(${name} PROPERTIES PREFIX "" LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+endforeach()

@@ -21,7 +21,7 @@ static enum exit_status run(const struct invocation *call)
     stipple_error error;
     const stipple_status status = stipple_predictions_accept(catalogue, option_text(call, "model"), &filter,
                                                              confidence, &accepted, &error);
-    stipple_catalogue_close(catalogue);
+    close_catalogue(catalogue, true);
     if (status == STIPPLE_OK && call->json)
         print_json(json_pack("{sI}", "accepted", (json_int_t)accepted));
     else if (status == STIPPLE_OK)

@@ -13,7 +13,7 @@ static enum exit_status run(const struct invocation *call)
     stipple_error error;
     const stipple_status status =
         stipple_backup(catalogue, call->operands[0], option_given(call, "force"), &error);
-    stipple_catalogue_close(catalogue);
+    close_catalogue(catalogue, true);
     if (status == STIPPLE_OK && call->json)
         print_json(json_pack("{so}", "backup", json_text(call->operands[0])));
     return conclude(status, &error);

@@ -22,7 +22,7 @@ static enum exit_status run(const struct invocation *call)
     json_t *faults = call->json ? json_array() : NULL;
     stipple_error error;
     const stipple_status status = stipple_check(catalogue, print_fault, faults, &error);
-    stipple_catalogue_close(catalogue);
+    close_catalogue(catalogue, true);
     if (faults)
         print_json(json_pack("{sb so}", "ok", status == STIPPLE_OK, "faults", faults));
     else if (status == STIPPLE_OK)

@@ -87,7 +87,7 @@ static enum exit_status run(const struct invocation *call)
         return EXIT_FAILED;
     const enum exit_status result =
         by_condition ? classify_rows(call, catalogue) : classify_images(call, catalogue, &camera);
-    stipple_catalogue_close(catalogue);
+    close_catalogue(catalogue, true);
     return result;
 }
 

@@ -161,7 +161,7 @@ static enum exit_status run(const struct invocation *call)
     stipple_error error;
     if (catalogue)
         result = conclude((decides ? decide : find)(call, catalogue, &list, &error), &error);
-    stipple_catalogue_close(catalogue);
+    close_catalogue(catalogue, true);
     path_list_release(&list);
     return result;
 }

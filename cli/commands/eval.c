@@ -31,7 +31,7 @@ static stipple_catalogue *open_for(const struct invocation *call, const char *de
     stipple_describer_destroy(describer);
     if (!is_lacking)
         return catalogue;
-    stipple_catalogue_close(catalogue);
+    close_catalogue(catalogue, true);
     return open_catalogue(call, STIPPLE_WRITE);
 }
 
@@ -46,7 +46,7 @@ static enum exit_status run(const struct invocation *call)
     stipple_evaluation evaluation;
     stipple_error error;
     const stipple_status status = stipple_evaluate(catalogue, &options, &evaluation, &error);
-    stipple_catalogue_close(catalogue);
+    close_catalogue(catalogue, true);
     const bool in_full = option_given(call, "all");
     json_t *line =
         status == STIPPLE_OK ? evaluation_json(&options, &evaluation, in_full && call->json) : NULL;

@@ -99,7 +99,7 @@ static enum exit_status export_files(const struct invocation *call,
     if (status == STIPPLE_OK)
         status = write(&job, &error);
     status = stipple_output_close(job.outputs, PART_COUNT, status, &error);
-    stipple_catalogue_close(job.catalogue);
+    close_catalogue(job.catalogue, true);
     if (status != STIPPLE_OK || printed)
         return conclude(status, &error);
 
@@ -158,7 +158,7 @@ static enum exit_status export_sidecars(const struct invocation *call)
     stipple_error error;
     const stipple_status status =
         stipple_photos_each(job.catalogue, &job.filter, write_sidecar, &job, &error);
-    stipple_catalogue_close(job.catalogue);
+    close_catalogue(job.catalogue, true);
     progress_clear();
     if (status == STIPPLE_OK && call->json)
         print_json(json_pack("{sI sI sI}", "exported", (json_int_t)job.written, "existing",
@@ -184,7 +184,7 @@ static enum exit_status export_board(const struct invocation *call)
     stipple_error error;
     const stipple_status status =
         stipple_export_board(job.catalogue, call->operands[1], &options, &counts, &error);
-    stipple_catalogue_close(job.catalogue);
+    close_catalogue(job.catalogue, true);
     free(labels);
     progress_clear();
     if (status == STIPPLE_OK && call->json)

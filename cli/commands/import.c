@@ -113,7 +113,7 @@ static enum exit_status import_labels(const struct invocation *call)
     FILE *stream = open_input(call->operands[1]);
     stipple_catalogue *catalogue = stream ? open_catalogue(call, STIPPLE_WRITE) : NULL;
     const enum exit_status result = catalogue ? apply_labels(call, catalogue, stream) : EXIT_FAILED;
-    stipple_catalogue_close(catalogue);
+    close_catalogue(catalogue, true);
     close_input(stream);
     return result;
 }

@@ -84,7 +84,7 @@ static enum exit_status run(const struct invocation *call)
     filter.paths = list.paths;
     filter.path_count = list.count;
     const enum exit_status result = catalogue ? act(call, catalogue, action, &filter) : EXIT_FAILED;
-    stipple_catalogue_close(catalogue);
+    close_catalogue(catalogue, true);
     path_list_release(&list);
     return result;
 }

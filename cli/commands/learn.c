@@ -125,7 +125,7 @@ static enum exit_status forget_backgrounds(const struct invocation *call)
     size_t count = 0;
     stipple_error error;
     const stipple_status status = stipple_backgrounds_forget(catalogue, &count, &error);
-    stipple_catalogue_close(catalogue);
+    close_catalogue(catalogue, true);
     if (status == STIPPLE_OK && call->json)
         print_json(json_pack("{sI}", "forgotten", (json_int_t)count));
     else if (status == STIPPLE_OK)

@@ -82,7 +82,7 @@ static enum exit_status run(const struct invocation *call)
         return usage_error(call, "--forget needs paths or --where");
     stipple_catalogue *catalogue = open_catalogue(call, STIPPLE_WRITE);
     const enum exit_status result = catalogue ? prune(call, catalogue, &options) : EXIT_FAILED;
-    stipple_catalogue_close(catalogue);
+    close_catalogue(catalogue, true);
     return result;
 }
 

@@ -22,7 +22,7 @@ static enum exit_status run(const struct invocation *call)
     stipple_error error;
     const enum exit_status result =
         conclude(stipple_relocate(catalogue, call->operands[0], call->operands[1], &files, &error), &error);
-    stipple_catalogue_close(catalogue);
+    close_catalogue(catalogue, true);
     if (result == EXIT_DONE && call->json)
         print_json(json_pack("{sI}", "relocated", (json_int_t)files));
     else if (result == EXIT_DONE)

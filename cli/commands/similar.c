@@ -110,7 +110,7 @@ static enum exit_status run(const struct invocation *call)
     if (result == EXIT_DONE)
         result = queries_answer(call, describer, "query", answer, &answering);
     stipple_describer_destroy(describer);
-    stipple_catalogue_close(answering.catalogue);
+    close_catalogue(answering.catalogue, true);
     return result;
 }
 

@@ -143,7 +143,7 @@ static enum exit_status show_results(const struct invocation *call, const char *
         return EXIT_FAILED;
     stipple_error error;
     const stipple_status status = stipple_sql_run(catalogue, sql, show_row, showing, &error);
-    stipple_catalogue_close(catalogue);
+    close_catalogue(catalogue, true);
     text_table_finish(showing->table);
     return conclude(status, &error);
 }

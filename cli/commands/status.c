@@ -143,7 +143,7 @@ static enum exit_status run(const struct invocation *call)
         option_given(call, "problems")
             ? stipple_tally(catalogue, STIPPLE_PROBLEMS, print_problem, (void *)call, &error)
             : report(call, catalogue, &error);
-    stipple_catalogue_close(catalogue);
+    close_catalogue(catalogue, true);
     return conclude(status, &error);
 }
 

@@ -37,7 +37,7 @@ static enum exit_status run(const struct invocation *call)
     stipple_error error;
     const stipple_status status = removes ? stipple_model_remove(catalogue, options.model, &error)
                                           : stipple_train(catalogue, &options, &training, &error);
-    stipple_catalogue_close(catalogue);
+    close_catalogue(catalogue, true);
     if (status == STIPPLE_OK && !removes)
         report(call, &options, &training);
     return conclude(status, &error);

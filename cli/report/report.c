@@ -109,7 +109,7 @@ enum exit_status report_run(const struct invocation *call)
     enum exit_status result =
         conclude(stipple_output_open(catalogue, path, STIPPLE_REPLACE_FILE, &output, &error), &error);
     if (result != EXIT_DONE) {
-        stipple_catalogue_close(catalogue);
+        close_catalogue(catalogue, true);
         return result;
     }
 
@@ -131,6 +131,6 @@ enum exit_status report_run(const struct invocation *call)
     else if (has_page && strcmp(path, "-") != 0)
         say("wrote %s", path);
     json_decref(lines);
-    stipple_catalogue_close(catalogue);
+    close_catalogue(catalogue, true);
     return result;
 }

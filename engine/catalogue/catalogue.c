@@ -19,13 +19,21 @@ static stipple_status keep_if_opened(stipple_catalogue **catalogue, stipple_stat
     return status;
 }
 
-stipple_status stipple_catalogue_open(const char *path, stipple_access access, stipple_catalogue **catalogue,
-                                      stipple_error *error)
+stipple_status stipple_catalogue_open_with_notice(const char *path, stipple_access access,
+                                                  stipple_lock_notice *notice, void *context,
+                                                  stipple_catalogue **catalogue, stipple_error *error)
 {
     *catalogue = calloc(1, sizeof **catalogue);
     if (!*catalogue)
         return FAIL_NO_MEMORY(error);
+    (*catalogue)->store.wait = (struct lock_wait){.notify = notice, .context = context};
     return keep_if_opened(catalogue, store_open(&(*catalogue)->store, path, access, error));
+}
+
+stipple_status stipple_catalogue_open(const char *path, stipple_access access, stipple_catalogue **catalogue,
+                                      stipple_error *error)
+{
+    return stipple_catalogue_open_with_notice(path, access, NULL, NULL, catalogue, error);
 }
 
 stipple_status catalogue_borrow(sqlite3 *connection, stipple_catalogue **catalogue, stipple_error *error)
@@ -86,6 +94,11 @@ stipple_status stipple_catalogue_end(stipple_catalogue *catalogue, stipple_statu
                                      stipple_error *error)
 {
     return store_end(&catalogue->store, status, error);
+}
+
+bool stipple_catalogue_holds_lock(const stipple_catalogue *catalogue)
+{
+    return store_holds_lock(&catalogue->store);
 }
 
 char *stipple_path_text(const char *path)

@@ -18,10 +18,11 @@ stipple_status stipple_photos_each(stipple_catalogue *catalogue, const stipple_f
     stipple_status status = selection_make(store, filter, &selection, error);
     if (status == STIPPLE_OK)
         status = selection_list_everything(store, &selection, error);
-    for (size_t i = 0; status == STIPPLE_OK && i < selection.files.count; i++)
-        status = store_visit_file(store, selection.files.items[i], visit, context, error);
+    status = store_end(store, status, error);
+    if (status == STIPPLE_OK)
+        status = store_visit_files(store, &selection.files, visit, context, error);
     selection_release(&selection);
-    return store_end(store, status, error);
+    return status;
 }
 
 stipple_status stipple_photos_find(stipple_catalogue *catalogue, const char *path, int64_t *image_id,

@@ -76,12 +76,12 @@ stipple_status stipple_prune_preview(stipple_catalogue *catalogue, const stipple
     struct store *store = &catalogue->store;
     struct plan plan = {.options = options};
     TRY(store_begin_read(store, error));
-    stipple_status status = make_plan(store, &plan, error);
-    for (size_t i = 0; status == STIPPLE_OK && visit && i < plan.files.count; i++)
-        status = store_visit_file(store, plan.files.items[i], visit, context, error);
+    stipple_status status = store_end(store, make_plan(store, &plan, error), error);
+    if (status == STIPPLE_OK && visit)
+        status = store_visit_files(store, &plan.files, visit, context, error);
     *counts = (stipple_prune_counts){plan.files.count, plan.images.count, plan.spared};
     plan_release(&plan);
-    return store_end(store, status, error);
+    return status;
 }
 
 static stipple_status carry_out(struct store *store, const struct plan *plan, stipple_error *error)

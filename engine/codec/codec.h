@@ -6,6 +6,9 @@
 #include "base/text.h"
 #include "image/image.h"
 
+/* Raise it whenever more files can be read, and scans will try again those that they skipped. */
+#define CODEC_GENERATION 1
+
 #define CODEC_HEAD_SIZE 4096
 #define CODEC_HASH_SIZE 16
 #define CODEC_FULL_SIZE UINT32_MAX /* a short side that reduces nothing */

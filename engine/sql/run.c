@@ -69,11 +69,17 @@ static bool read_value(sqlite3_stmt *statement, int column, stipple_sql_value *v
            (value->size == 0 && (value->type == STIPPLE_SQL_NULL || value->type == STIPPLE_SQL_BLOB));
 }
 
+enum {
+    MOST_REPEATS = 8
+};
+
 struct running {
     struct store *store;
     const char *script;
     stipple_sql_visitor *visit;
     void *context;
+    bool has_shown_results; /* in the present transaction */
+    unsigned repeats;       /* of it */
 };
 
 /* A mistake in the SQL is no fault of the catalogue, so its message does not name that. */
@@ -88,7 +94,7 @@ static stipple_status fail_sql(const struct running *running, stipple_error *err
 }
 
 /* `result` is that of the first step. */
-static stipple_status visit_rows(const struct running *running, sqlite3_stmt *statement, int result,
+static stipple_status visit_rows(struct running *running, sqlite3_stmt *statement, int result,
                                  const char **names, stipple_sql_value *values, stipple_error *error)
 {
     stipple_sql_row row = {.column_count = (size_t)sqlite3_column_count(statement), .names = names};
@@ -98,6 +104,7 @@ static stipple_status visit_rows(const struct running *running, sqlite3_stmt *st
             return FAIL_NO_MEMORY(error);
     }
     const bool is_visited = row.column_count > 0 && running->visit;
+    running->has_shown_results |= is_visited;
     if (is_visited)
         TRY(running->visit(running->context, &row, error));
 
@@ -112,8 +119,7 @@ static stipple_status visit_rows(const struct running *running, sqlite3_stmt *st
     return result == SQLITE_DONE ? STIPPLE_OK : fail_sql(running, error);
 }
 
-static stipple_status run_statement(const struct running *running, sqlite3_stmt *statement,
-                                    stipple_error *error)
+static stipple_status run_statement(struct running *running, sqlite3_stmt *statement, stipple_error *error)
 {
     if (sqlite3_bind_parameter_count(statement) > 0)
         return FAIL(error, STIPPLE_INVALID,
@@ -134,15 +140,42 @@ static stipple_status run_statement(const struct running *running, sqlite3_stmt 
     return status;
 }
 
-static stipple_status run_script(const struct running *running, stipple_error *error)
+/* Runs the statement at `*sql`, and moves past it. */
+static stipple_status run_next(struct running *running, const char **sql, stipple_error *error)
 {
-    for (const char *sql = running->script; *sql;) {
-        sqlite3_stmt *statement;
-        if (sqlite3_prepare_v2(running->store->connection, sql, -1, &statement, &sql) != SQLITE_OK)
-            return fail_sql(running, error);
-        const stipple_status status = statement ? run_statement(running, statement, error) : STIPPLE_OK;
-        sqlite3_finalize(statement);
-        TRY(status);
+    struct store *store = running->store;
+    sqlite3_stmt *statement;
+    if (sqlite3_prepare_v2(store->connection, *sql, -1, &statement, sql) != SQLITE_OK)
+        return fail_sql(running, error);
+    const bool may_repeat = store->depth == 0 && !running->has_shown_results;
+    store->wait.patience = may_repeat && !sqlite3_stmt_readonly(statement) ? WAIT_BRIEFLY : WAIT_FULLY;
+    const stipple_status status = statement ? run_statement(running, statement, error) : STIPPLE_OK;
+    sqlite3_finalize(statement);
+    store->wait.patience = WAIT_FULLY;
+    return status;
+}
+
+/* A write that waited would hold back readers. So its transaction is undone, and run again in its turn. */
+static stipple_status run_script(struct running *running, stipple_error *error)
+{
+    struct store *store = running->store;
+    const char *transaction = running->script;
+    for (const char *sql = transaction, *repeated = NULL; *sql;) {
+        if (sqlite3_get_autocommit(store->connection)) {
+            transaction = sql;
+            running->has_shown_results = false;
+        }
+        const stipple_status status = run_next(running, &sql, error);
+        if (status == STIPPLE_OK)
+            continue;
+        running->repeats = repeated == transaction ? running->repeats + 1 : 0;
+        if (status != STIPPLE_BUSY || store->depth > 0 || running->has_shown_results ||
+            running->repeats == MOST_REPEATS)
+            return status;
+        store_script(store, "ROLLBACK", NULL);
+        TRY(store_begin(store, error));
+        TRY(store_end(store, STIPPLE_OK, error));
+        sql = repeated = transaction;
     }
     return STIPPLE_OK;
 }
@@ -164,7 +197,7 @@ stipple_status stipple_sql_run(stipple_catalogue *catalogue, const char *sql, st
         return store_fail(store, error);
 
     const sqlite3_int64 earlier_changes = sqlite3_total_changes64(store->connection);
-    stipple_status status = run_script(&(struct running){store, sql, visit, context}, error);
+    stipple_status status = run_script(&(struct running){store, sql, visit, context, false, 0}, error);
     if (store->depth == 0 && !sqlite3_get_autocommit(store->connection)) {
         store_script(store, "ROLLBACK", NULL);
         if (status == STIPPLE_OK)

@@ -2,6 +2,7 @@
 
 #include "store/files.h"
 #include "store/images.h"
+#include "store/migrate.h"
 #include "store/transfer.h"
 
 #include <string.h>
@@ -21,6 +22,16 @@ stipple_status store_open_source(const char *path, sqlite3 **connection, stipple
     if (sqlite3_exec(*connection, "PRAGMA schema_version", NULL, NULL, NULL) == SQLITE_READONLY)
         return FAIL(error, STIPPLE_DAMAGED,
                     "%s: a write to it was cut short; `stipple status` on it will undo that", path);
+
+    struct store source = {.connection = *connection, .is_borrowed = true};
+    bool is_older = false;
+    sqlite3 *copy;
+    TRY(migrate_is_older(&source, &is_older, error));
+    if (!is_older)
+        return STIPPLE_OK;
+    TRY(migrate_copy(&source, &copy, error));
+    sqlite3_close_v2(*connection);
+    *connection = copy;
     return STIPPLE_OK;
 }
 

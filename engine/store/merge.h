@@ -8,7 +8,7 @@
 
 #include <stipple/import.h>
 
-/* A connection that cannot write, to be borrowed. Close it even on failure. */
+/* A connection in the present format that cannot write, to be borrowed. Close it even on failure. */
 stipple_status store_open_source(const char *path, sqlite3 **connection, stipple_error *error);
 void store_close_source(sqlite3 *connection);
 

@@ -4,6 +4,7 @@
 #include "store/statement.h"
 
 #include <stdio.h>
+#include <string.h>
 
 #define APPLICATION_ID 0x53545050 /* "STPP" */
 
@@ -65,13 +66,7 @@ stipple_status migrate_verify(struct store *store, stipple_error *error)
 {
     int64_t version = 0;
     TRY(read_version(store, &version, error));
-    if (version == 0)
-        return refuse_empty(store, error);
-    if (version < present_version())
-        return FAIL(error, STIPPLE_UNSUPPORTED,
-                    "%s: an older stipple made this catalogue; run `stipple status` to upgrade it",
-                    store_path(store));
-    return STIPPLE_OK;
+    return version == 0 ? refuse_empty(store, error) : STIPPLE_OK;
 }
 
 static stipple_status apply_schema_files(struct store *store, stipple_error *error)
@@ -90,7 +85,19 @@ static stipple_status apply_schema_files(struct store *store, stipple_error *err
     return store_script(store, marks, error);
 }
 
-stipple_status migrate_apply(struct store *store, bool may_create, stipple_error *error)
+static stipple_status upgrade(struct store *store, stipple_error *error)
+{
+    /* Pages that hold several thumbnails waste little. It has no effect on a file that has tables. */
+    TRY(store_script(store, "PRAGMA page_size = 16384; " SQL_DURABLE, error));
+    TRY(store_begin(store, error));
+    /* A migration may edit the text of the schema, which spares copying a large table. */
+    sqlite3_db_config(store->connection, SQLITE_DBCONFIG_DEFENSIVE, 0, NULL);
+    const stipple_status status = store_end(store, apply_schema_files(store, error), error);
+    sqlite3_db_config(store->connection, SQLITE_DBCONFIG_DEFENSIVE, 1, NULL);
+    return status;
+}
+
+stipple_status migrate_apply(struct store *store, bool may_create, bool *is_older, stipple_error *error)
 {
     int64_t version = 0;
     TRY(read_version(store, &version, error));
@@ -98,9 +105,41 @@ stipple_status migrate_apply(struct store *store, bool may_create, stipple_error
         return STIPPLE_OK;
     if (version == 0 && !may_create)
         return refuse_empty(store, error);
+    *is_older = version > 0;
+    return upgrade(store, error);
+}
 
-    /* Pages that hold several thumbnails waste little. It has no effect on a file that has tables. */
-    TRY(store_script(store, "PRAGMA page_size = 16384", error));
-    TRY(store_begin(store, error));
-    return store_end(store, apply_schema_files(store, error), error);
+stipple_status migrate_is_older(struct store *store, bool *is_older, stipple_error *error)
+{
+    int64_t version = 0;
+    TRY(read_version(store, &version, error));
+    *is_older = version > 0 && version < present_version();
+    return STIPPLE_OK;
+}
+
+static stipple_status copy_and_upgrade(struct store *store, struct store *copy, stipple_error *error)
+{
+    /* An empty name gives a file that SQLite deletes when it is closed. */
+    if (sqlite3_open_v2("", &copy->connection, SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX, NULL) !=
+        SQLITE_OK)
+        return FAIL_NO_MEMORY(error);
+    sqlite3_db_config(copy->connection, SQLITE_DBCONFIG_TRUSTED_SCHEMA, 0, NULL);
+    sqlite3_backup *backup = sqlite3_backup_init(copy->connection, "main", store->connection, "main");
+    if (backup)
+        sqlite3_backup_step(backup, -1);
+    if (!backup || sqlite3_backup_finish(backup) != SQLITE_OK)
+        return store_fail(copy, error);
+    TRY(upgrade(copy, error));
+    return store_script(copy, "PRAGMA query_only = ON", error);
+}
+
+stipple_status migrate_copy(struct store *store, sqlite3 **connection, stipple_error *error)
+{
+    struct store copy = {.copied_from = strdup(store_path(store))};
+    const stipple_status status =
+        copy.copied_from ? copy_and_upgrade(store, &copy, error) : FAIL_NO_MEMORY(error);
+    *connection = status == STIPPLE_OK ? copy.connection : NULL;
+    copy.is_borrowed = status == STIPPLE_OK; /* so that it stays open */
+    store_close(&copy);
+    return status;
 }

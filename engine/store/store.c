@@ -1,3 +1,4 @@
+/* Opening a catalogue, and putting SQLite's errors into words. */
 #include "store/store.h"
 
 #include "store/migrate.h"
@@ -5,24 +6,7 @@
 
 #include <errno.h>
 #include <string.h>
-#include <time.h>
 #include <unistd.h>
-
-enum {
-    LOCK_WAIT_SECONDS = 30,
-    LOCK_POLL_MILLISECONDS = 2
-};
-
-#define USUAL_CACHE "PRAGMA cache_size = -8192"
-
-/* SQLite's own handler backs off to 100 ms, and so keeps missing the gaps between an indexer's commits. */
-static int wait_for_lock(void *unused, int attempts)
-{
-    (void)unused;
-    const struct timespec pause = {.tv_nsec = LOCK_POLL_MILLISECONDS * 1000000L};
-    nanosleep(&pause, NULL);
-    return attempts < LOCK_WAIT_SECONDS * 1000 / LOCK_POLL_MILLISECONDS;
-}
 
 static stipple_status open_connection(struct store *store, const char *path, stipple_access access,
                                       stipple_error *error)
@@ -55,21 +39,50 @@ static bool is_absent(const char *path)
     return access(path, F_OK) != 0 && errno == ENOENT;
 }
 
-stipple_status store_open(struct store *store, const char *path, stipple_access access, stipple_error *error)
+static void configure(struct store *store)
 {
-    *store = (struct store){.is_new = is_absent(path)};
-    TRY(open_connection(store, path, access, error));
-    sqlite3_busy_handler(store->connection, wait_for_lock, NULL);
+    store_handle_locks(store);
     sqlite3_db_config(store->connection, SQLITE_DBCONFIG_DEFENSIVE, 1, NULL);
     sqlite3_db_config(store->connection, SQLITE_DBCONFIG_TRUSTED_SCHEMA, 0, NULL);
     /* Otherwise a misspelt "column" in a user's condition is text, and can match every photo. */
     sqlite3_db_config(store->connection, SQLITE_DBCONFIG_DQS_DML, 0, NULL);
-    TRY(migrate_apply(store, access == STIPPLE_CREATE, error));
+}
 
-    /* A batch that fits the cache shuts readers out only while it commits. */
+static void forget_statements(struct store *store)
+{
+    for (size_t i = 0; i < STORE_CACHED_STATEMENTS; i++)
+        sqlite3_finalize(store->cache[i].statement);
+    memset(store->cache, 0, sizeof store->cache);
+}
+
+/* For an older catalogue that cannot be written. */
+static stipple_status read_upgraded_copy(struct store *store, stipple_error *error)
+{
+    if (!(store->copied_from = strdup(store_path(store))))
+        return FAIL_NO_MEMORY(error);
+    sqlite3 *copy;
+    TRY(migrate_copy(store, &copy, error));
+    forget_statements(store);
+    sqlite3_close_v2(store->connection);
+    store->connection = copy;
+    configure(store);
+    return STIPPLE_OK;
+}
+
+stipple_status store_open(struct store *store, const char *path, stipple_access access, stipple_error *error)
+{
+    store->is_new = is_absent(path);
+    TRY(open_connection(store, path, access, error));
+    configure(store);
+    bool is_older = false;
+    const stipple_status status = migrate_apply(store, access == STIPPLE_CREATE, &is_older, error);
+    if (status == STIPPLE_IO && is_older)
+        return read_upgraded_copy(store, error);
+    TRY(status);
     return store_script(store,
                         access == STIPPLE_READ ? "PRAGMA query_only = ON"
-                                               : "PRAGMA secure_delete = FAST; " USUAL_CACHE,
+                                               : SQL_DURABLE
+                            "; PRAGMA secure_delete = FAST; " SQL_USUAL_CACHE,
                         error);
 }
 
@@ -81,10 +94,10 @@ stipple_status store_borrow(struct store *store, sqlite3 *connection, stipple_er
 
 void store_close(struct store *store)
 {
-    for (size_t i = 0; i < STORE_CACHED_STATEMENTS; i++)
-        sqlite3_finalize(store->cache[i].statement);
+    forget_statements(store);
     if (!store->is_borrowed)
         sqlite3_close_v2(store->connection);
+    free(store->copied_from);
     *store = (struct store){0};
 }
 
@@ -104,73 +117,9 @@ void store_remove_if_unused(struct store *store)
 
 const char *store_path(const struct store *store)
 {
-    const char *path = sqlite3_db_filename(store->connection, "main");
+    const char *path =
+        store->copied_from ? store->copied_from : sqlite3_db_filename(store->connection, "main");
     return path && path[0] ? path : "the database in memory";
-}
-
-static stipple_status begin(struct store *store, const char *outermost, stipple_error *error)
-{
-    if (store->depth > 0 && sqlite3_get_autocommit(store->connection))
-        return FAIL(error, STIPPLE_IO, "%s: an earlier failure undid this transaction", store_path(store));
-    TRY(store_run(store, store->depth > 0 ? "SAVEPOINT nested" : outermost, NO_ARGS, error));
-    store->depth++;
-    return STIPPLE_OK;
-}
-
-stipple_status store_begin(struct store *store, stipple_error *error)
-{
-    if (store->is_borrowed)
-        return FAIL(error, STIPPLE_INVALID, "%s: a borrowed connection is only for reading",
-                    store_path(store));
-    return begin(store, "BEGIN IMMEDIATE", error);
-}
-
-/*
- * Transactions belong to the host, but a statement left on its first row holds the read lock just as well.
- * That row names any temporary table that our statements would read in place of the catalogue's.
- */
-static stipple_status pin_snapshot(struct store *store, stipple_error *error)
-{
-    static const char sql[] =
-        "SELECT min(own.name) FROM temp.sqlite_schema AS hiding CROSS JOIN main.sqlite_schema AS own"
-        " ON own.name = hiding.name COLLATE NOCASE AND own.type IN ('table', 'view')";
-    if (store->depth > 0) {
-        store->depth++;
-        return STIPPLE_OK;
-    }
-    stipple_status status = STIPPLE_OK;
-    if (sqlite3_prepare_v2(store->connection, sql, -1, &store->pin, NULL) != SQLITE_OK ||
-        sqlite3_step(store->pin) != SQLITE_ROW)
-        status = store_fail(store, error);
-    else if (sqlite3_column_type(store->pin, 0) != SQLITE_NULL)
-        status = FAIL(error, STIPPLE_INVALID, "temp.%s hides the catalogue's own; give it another name",
-                      sqlite3_column_text(store->pin, 0));
-    if (status == STIPPLE_OK)
-        store->depth++;
-    else
-        sqlite3_finalize(store->pin);
-    return status;
-}
-
-stipple_status store_begin_read(struct store *store, stipple_error *error)
-{
-    return store->is_borrowed ? pin_snapshot(store, error) : begin(store, "BEGIN", error);
-}
-
-stipple_status store_end(struct store *store, stipple_status status, stipple_error *error)
-{
-    if (store->is_borrowed) {
-        if (--store->depth == 0)
-            sqlite3_finalize(store->pin);
-        return status;
-    }
-    const bool is_outermost = --store->depth == 0;
-    if (status == STIPPLE_OK)
-        status = store_run(store, is_outermost ? "COMMIT" : "RELEASE nested", NO_ARGS, error);
-    /* After a full disk, SQLite has already rolled everything back, and this fails harmlessly. */
-    if (status != STIPPLE_OK)
-        store_script(store, is_outermost ? "ROLLBACK" : "ROLLBACK TO nested; RELEASE nested", NULL);
-    return status;
 }
 
 const char *store_quoting_hint(const struct store *store, const char *sql)
@@ -179,20 +128,6 @@ const char *store_quoting_hint(const struct store *store, const char *sql)
     const char *message = sqlite3_errmsg(store->connection);
     const bool applies = strchr(sql, '"') && strstr(message, "no such column") && !strstr(message, "quotes");
     return applies ? "; text goes in single quotes" : "";
-}
-
-stipple_status store_begin_bulk(struct store *store, stipple_error *error)
-{
-    TRY(store_begin(store, error));
-    store_script(store, "PRAGMA cache_size = -65536", NULL);
-    return STIPPLE_OK;
-}
-
-stipple_status store_end_bulk(struct store *store, stipple_status status, stipple_error *error)
-{
-    status = store_end(store, status, error);
-    store_script(store, USUAL_CACHE, NULL);
-    return status;
 }
 
 stipple_status store_fail_damaged(const struct store *store, stipple_error *error)
@@ -206,11 +141,21 @@ stipple_status store_fail(const struct store *store, stipple_error *error)
 {
     const char *path = store_path(store);
     const char *message = sqlite3_errmsg(store->connection);
+    const int detail = sqlite3_extended_errcode(store->connection);
+    if (detail == SQLITE_IOERR_LOCK || detail == SQLITE_IOERR_RDLOCK ||
+        (detail == SQLITE_BUSY && store->wait.has_no_locks))
+        return FAIL(
+            error, STIPPLE_IO,
+            "%s: its file system has no file locks, as some network shares do not; keep the catalogue "
+            "on another disk, and the photos where they are",
+            path);
     switch (sqlite3_errcode(store->connection) & 0xff) {
     case SQLITE_NOMEM:
         return FAIL_NO_MEMORY(error);
     case SQLITE_BUSY:
     case SQLITE_LOCKED:
+        if (store->wait.is_cancelled)
+            return FAIL(error, STIPPLE_CANCELLED, "stopped");
         return FAIL(error, STIPPLE_BUSY, "%s: locked by another program; end its transaction and try again",
                     path);
     case SQLITE_FULL:
@@ -220,7 +165,7 @@ stipple_status store_fail(const struct store *store, stipple_error *error)
             "some space and try again",
             path);
     case SQLITE_READONLY:
-        if (sqlite3_extended_errcode(store->connection) == SQLITE_READONLY_ROLLBACK)
+        if (detail == SQLITE_READONLY_ROLLBACK)
             return FAIL(
                 error, STIPPLE_IO,
                 "%s: a write to it was cut short; run `stipple status` on it as a user who can write it",

@@ -9,8 +9,31 @@
 
 #define STORE_CACHED_STATEMENTS 32
 
+#define SQL_USUAL_CACHE "PRAGMA cache_size = -8192"
+
+/* Without it, a power cut can bring back the journal of a transaction that was reported as saved. */
+#define SQL_DURABLE "PRAGMA synchronous = EXTRA"
+
+/* How long a statement waits for another program's lock. */
+enum patience {
+    WAIT_FULLY,
+    WAIT_BRIEFLY, /* for one that holds back readers meanwhile */
+    WAIT_NEVER
+};
+
+struct lock_wait {
+    stipple_lock_notice *notify; /* may be NULL */
+    void *context;
+    enum patience patience;
+    int64_t began; /* in milliseconds */
+    bool is_cancelled;
+    bool has_no_locks;
+};
+
 struct store {
     sqlite3 *connection;
+    char *copied_from; /* the path of an older, read-only catalogue, of which this is an upgraded copy */
+    struct lock_wait wait;
     bool is_borrowed;
     bool is_new;        /* there was no file before it was opened */
     bool lost_a_column; /* memory ran out while reading text; rows_finish reports it */
@@ -23,7 +46,10 @@ struct store {
     } cache[STORE_CACHED_STATEMENTS];
 };
 
-/* Migrates an older catalogue, and refuses a foreign or newer file untouched. Close it even on failure. */
+/*
+ * Migrates an older catalogue, and refuses a foreign or newer file untouched. `store` starts zeroed but for
+ * its notice, and must not move. Close it even on failure.
+ */
 stipple_status store_open(struct store *store, const char *path, stipple_access access, stipple_error *error);
 
 /* Reads through another's connection. Keeps no statement between calls, so its owner can always close it. */
@@ -37,9 +63,19 @@ void store_remove_if_unused(struct store *store);
 /* The file's absolute path. */
 const char *store_path(const struct store *store);
 
-/* Transactions nest. store_begin takes the write lock; store_begin_read only fixes what is seen. */
+/* Has the connection wait for locks as its `wait` says. */
+void store_handle_locks(struct store *store);
+bool store_holds_lock(const struct store *store);
+
+/*
+ * Transactions nest. store_begin shuts all other programs out, and store_begin_read keeps writers waiting. So
+ * compute outside them, and write only inside store_begin.
+ */
 stipple_status store_begin(struct store *store, stipple_error *error);
 stipple_status store_begin_read(struct store *store, stipple_error *error);
+
+/* For work that cannot pause. Where a writer is in the way, it begins nothing, and that is no failure. */
+stipple_status store_begin_read_if_free(struct store *store, bool *began, stipple_error *error);
 
 /* Commits if `status` is STIPPLE_OK, and otherwise rolls back. Gives the first failure. */
 stipple_status store_end(struct store *store, stipple_status status, stipple_error *error);

@@ -157,9 +157,13 @@ static stipple_status survey(struct scan *scan, stipple_error *error)
             TRY(scan_survey(scan, &(struct text_list){.items = &root->path, .count = 1}, error));
     }
     TRY(scan_survey_unseen(scan, error));
-    for (size_t i = 0; i < scan->mount_points.count; i++)
-        TRY(store_put_root(scan->store, &(struct root_row){.path = scan->mount_points.items[i]}, error));
-    return STIPPLE_OK;
+    if (scan->mount_points.count == 0)
+        return STIPPLE_OK;
+    TRY(store_begin(scan->store, error));
+    stipple_status status = STIPPLE_OK;
+    for (size_t i = 0; status == STIPPLE_OK && i < scan->mount_points.count; i++)
+        status = store_put_root(scan->store, &(struct root_row){.path = scan->mount_points.items[i]}, error);
+    return store_end(scan->store, status, error);
 }
 
 static stipple_status count_unread(struct scan *scan, stipple_error *error)

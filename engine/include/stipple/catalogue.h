@@ -28,6 +28,16 @@ STIPPLE_API const char *stipple_version(void);
 STIPPLE_API stipple_status stipple_catalogue_open(const char *path, stipple_access access,
                                                   stipple_catalogue **catalogue, stipple_error *error);
 
+/*
+ * A call waits up to 30 seconds for another program's lock. After the first moment, the notice is called
+ * again and again, on any thread that the call uses. Returning false gives up, with STIPPLE_CANCELLED.
+ */
+typedef bool stipple_lock_notice(void *context, const char *path);
+STIPPLE_API stipple_status stipple_catalogue_open_with_notice(const char *path, stipple_access access,
+                                                              stipple_lock_notice *notice, void *context,
+                                                              stipple_catalogue **catalogue,
+                                                              stipple_error *error);
+
 /* Accepts NULL. Destroy whatever was made from the catalogue first. */
 STIPPLE_API void stipple_catalogue_close(stipple_catalogue *catalogue);
 
@@ -50,11 +60,14 @@ STIPPLE_API void stipple_catalogue_set_progress(stipple_catalogue *catalogue, st
 
 /*
  * Makes several calls apply whole or not at all. stipple_catalogue_end commits if `status` is STIPPLE_OK and
- * otherwise rolls back, and gives the first failure. Pairs nest.
+ * otherwise rolls back, and gives the first failure. Pairs nest. Other programs wait meanwhile, readers too.
  */
 STIPPLE_API stipple_status stipple_catalogue_begin(stipple_catalogue *catalogue, stipple_error *error);
 STIPPLE_API stipple_status stipple_catalogue_end(stipple_catalogue *catalogue, stipple_status status,
                                                  stipple_error *error);
+
+/* Whether other programs may be waiting for this handle, so that a visitor must not wait for them in turn. */
+STIPPLE_API bool stipple_catalogue_holds_lock(const stipple_catalogue *catalogue);
 
 /*
  * A path as UTF-8 and back, without loss: a byte that is not UTF-8 becomes U+EF00 plus its value. Release

@@ -48,7 +48,7 @@ typedef struct stipple_photo {
 /* A failure that the visitor returns ends the visit, and is passed on. */
 typedef stipple_status stipple_photo_visitor(void *context, const stipple_photo *photo, stipple_error *error);
 
-/* Visits photos in the order in which they were indexed. */
+/* Visits photos in the order in which they were indexed. Other programs can write meanwhile. */
 STIPPLE_API stipple_status stipple_photos_each(stipple_catalogue *catalogue, const stipple_filter *filter,
                                                stipple_photo_visitor *visit, void *context,
                                                stipple_error *error);
