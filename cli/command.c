@@ -103,7 +103,7 @@ enum exit_status usage_error(const struct invocation *call, const char *format, 
     return EXIT_USAGE;
 }
 
-static bool announce_wait(void *unused, const char *path)
+bool announce_wait(void *unused, const char *path)
 {
     (void)unused;
     static atomic_flag is_announced = ATOMIC_FLAG_INIT;

@@ -83,6 +83,9 @@ __attribute__((format(printf, 2, 3))) enum exit_status usage_error(const struct 
 /* Opens the catalogue with the call's threads and a progress bar. NULL once it has reported why not. */
 stipple_catalogue *open_catalogue(const struct invocation *call, stipple_access access);
 
+/* Says once that the program waits for a lock, and gives up on Ctrl-C. */
+stipple_lock_notice announce_wait;
+
 /* For whatever open_catalogue gave. A command that did not succeed leaves no empty catalogue behind. */
 void close_catalogue(stipple_catalogue *catalogue, bool succeeded);
 

@@ -123,6 +123,20 @@ static json_t *job_json(struct site *site)
     return job;
 }
 
+static stipple_status run_handler(const struct route *route, struct api_call *call, stipple_error *error)
+{
+    struct site *site = call->site;
+    const stipple_status status = session_refresh(&site->sessions, call->session, error);
+    if (status != STIPPLE_OK)
+        return status;
+    const struct generation *generation = &call->session->generation;
+    snprintf(call->run, sizeof call->run, "%s-%llx-%llx", site->run, (unsigned long long)generation->inode,
+             (unsigned long long)generation->schema_version);
+    call->catalogue = call->session->catalogue;
+    stipple_catalogue_set_progress(call->catalogue, route->traits & IS_LONG ? note_progress : NULL, site);
+    return route->handler(call, error);
+}
+
 static void run_route(struct site *site, const struct route *route, const struct http_request *request,
                       struct http_reply *reply)
 {
@@ -132,12 +146,16 @@ static void run_route(struct site *site, const struct route *route, const struct
         return;
     }
     call.result = json_object();
-    call.session = sessions_borrow(&site->sessions);
-    call.catalogue = call.session->catalogue;
-    stipple_catalogue_set_progress(call.catalogue, route->traits & IS_LONG ? note_progress : NULL, site);
+    /* A writer may wait long for another program's reading to end, so it takes no session from the readers.
+     */
+    struct session own = {0};
+    call.session = route->traits & WRITES ? &own : sessions_borrow(&site->sessions);
     stipple_error error;
-    const stipple_status status = route->handler(&call, &error);
-    sessions_return(&site->sessions, call.session);
+    const stipple_status status = run_handler(route, &call, &error);
+    if (call.session == &own)
+        session_close(&own);
+    else
+        sessions_return(&site->sessions, call.session);
 
     if (status != STIPPLE_OK)
         http_refuse(reply, status_code(status), error.message);
@@ -170,6 +188,14 @@ static void send_page_file(const char *path, struct http_reply *reply)
 void api_admit(void *context, const struct http_request *request, struct http_reply *reply)
 {
     guard_admit(&((struct site *)context)->guard, request, reply);
+    /* A person gets a form to put the token in. */
+    const char *accepted = http_header(request, "Accept");
+    if (reply->status == 401 && strcmp(request->path, "/") == 0 && accepted &&
+        strstr(accepted, "text/html")) {
+        free(reply->body);
+        send_page_file("/token.html", reply);
+        reply->status = 401;
+    }
 }
 
 void api_answer(void *context, const struct http_request *request, struct http_reply *reply)

@@ -12,20 +12,24 @@
 
 #define UNDO_DEPTH 64
 
+struct undoable {
+    stipple_label_snapshot *snapshot; /* NULL once it is undone */
+    struct generation generation;
+};
+
 struct site {
     struct guard guard;
     struct sessions sessions;
     bool is_read_only;
-    char run[32]; /* differs each time the server starts, so that browsers cache no thumbnail across
-                     catalogues */
+    char run[32]; /* differs each time the server starts */
 
-    pthread_mutex_t lock; /* over the rest */
+    pthread_mutex_t lock; /* over the rest; never held while the catalogue is used */
     struct {
         bool is_running; /* one long job runs at a time */
         char stage[64];
         uint64_t done, total;
     } job;
-    stipple_label_snapshot *undoable[UNDO_DEPTH]; /* edit n is at n % UNDO_DEPTH */
+    struct undoable undoable[UNDO_DEPTH]; /* edit n is at n % UNDO_DEPTH */
     int64_t edit_count;
 };
 
@@ -38,9 +42,10 @@ struct api_call {
     const struct http_request *request;
     struct session *session;
     stipple_catalogue *catalogue; /* the session's */
-    json_t *body;                 /* of a route that takes JSON */
-    json_t *result;               /* an object to fill in */
-    struct http_reply *reply;     /* to set instead, for what is not JSON */
+    char run[72];   /* the site's, and the generation: browsers keep a thumbnail for as long as it lasts */
+    json_t *body;   /* of a route that takes JSON */
+    json_t *result; /* an object to fill in */
+    struct http_reply *reply; /* to set instead, for what is not JSON */
 };
 
 typedef stipple_status api_handler(struct api_call *call, stipple_error *error);

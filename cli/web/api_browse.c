@@ -34,9 +34,9 @@ static stipple_status add_model(void *models, const stipple_model *model, stippl
 
 stipple_status api_status(struct api_call *call, stipple_error *error)
 {
-    json_object_update_new(
-        call->result, json_pack("{so sb ss}", "catalogue", json_text(stipple_catalogue_path(call->catalogue)),
-                                "read_only", call->site->is_read_only, "run", call->site->run));
+    json_object_update_new(call->result, json_pack("{so sb ss}", "catalogue",
+                                                   json_text(stipple_catalogue_path(call->catalogue)),
+                                                   "read_only", call->site->is_read_only, "run", call->run));
     stipple_status status =
         stipple_labels_each(call->catalogue, NULL, add_label, api_add_list(call, "labels"), error);
     if (status == STIPPLE_OK)
@@ -101,7 +101,7 @@ stipple_status api_thumbnail(struct api_call *call, stipple_error *error)
     stipple_status status = api_number(call, "image", INT64_MAX, &image_id, error);
     const char *run = http_parameter(call->request, "run");
     struct http_reply reply = {
-        .status = 200, .type = "image/jpeg", .may_be_cached = run && strcmp(run, call->site->run) == 0};
+        .status = 200, .type = "image/jpeg", .may_be_cached = run && strcmp(run, call->run) == 0};
     if (status == STIPPLE_OK)
         status = stipple_thumbnail(call->catalogue, image_id, &reply.body, &reply.size, error);
     if (status == STIPPLE_OK)

@@ -8,14 +8,28 @@
 #include <stdlib.h>
 #include <string.h>
 
-static int64_t keep_for_undo(struct site *site, stipple_label_snapshot *snapshot)
+static int64_t keep_for_undo(const struct api_call *call, stipple_label_snapshot *snapshot)
 {
+    struct site *site = call->site;
     pthread_mutex_lock(&site->lock);
     const int64_t edit = ++site->edit_count;
-    stipple_label_snapshot_destroy(site->undoable[edit % UNDO_DEPTH]);
-    site->undoable[edit % UNDO_DEPTH] = snapshot;
+    stipple_label_snapshot_destroy(site->undoable[edit % UNDO_DEPTH].snapshot);
+    site->undoable[edit % UNDO_DEPTH] = (struct undoable){snapshot, call->session->generation};
     pthread_mutex_unlock(&site->lock);
     return edit;
+}
+
+/* Puts `given` in an edit's place, and gives what was there; or `given` itself, if the edit has no place. */
+static struct undoable swap_undoable(struct site *site, int64_t edit, struct undoable given)
+{
+    struct undoable taken = given;
+    pthread_mutex_lock(&site->lock);
+    if (edit > 0 && edit <= site->edit_count && edit > site->edit_count - UNDO_DEPTH) {
+        taken = site->undoable[edit % UNDO_DEPTH];
+        site->undoable[edit % UNDO_DEPTH] = given;
+    }
+    pthread_mutex_unlock(&site->lock);
+    return taken;
 }
 
 static stipple_status edit_label(struct api_call *call, const char *action, const char *label,
@@ -40,7 +54,7 @@ static stipple_status edit_label(struct api_call *call, const char *action, cons
 
     if (status == STIPPLE_OK)
         json_object_update_new(call->result, json_pack("{sI sI}", "changed", (json_int_t)changed, "edit",
-                                                       (json_int_t)keep_for_undo(call->site, before)));
+                                                       (json_int_t)keep_for_undo(call, before)));
     else
         stipple_label_snapshot_destroy(before);
     return status;
@@ -62,21 +76,18 @@ stipple_status api_labels(struct api_call *call, stipple_error *error)
 
 stipple_status api_undo(struct api_call *call, stipple_error *error)
 {
-    struct site *site = call->site;
     const int64_t edit = json_integer_value(json_object_get(call->body, "edit"));
-    pthread_mutex_lock(&site->lock);
-    stipple_label_snapshot **kept =
-        edit > 0 && edit <= site->edit_count && edit > site->edit_count - UNDO_DEPTH
-            ? &site->undoable[edit % UNDO_DEPTH]
-            : NULL;
-    const stipple_status status = kept && *kept
-                                      ? stipple_label_snapshot_restore(call->catalogue, *kept, error)
-                                      : REFUSE(error, STIPPLE_INVALID, "that edit can no longer be undone");
-    if (kept && status == STIPPLE_OK) {
-        stipple_label_snapshot_destroy(*kept);
-        *kept = NULL;
-    }
-    pthread_mutex_unlock(&site->lock);
+    struct undoable kept = swap_undoable(call->site, edit, (struct undoable){0});
+    if (!kept.snapshot)
+        return REFUSE(error, STIPPLE_INVALID, "that edit can no longer be undone");
+    const stipple_status status =
+        memcmp(&kept.generation, &call->session->generation, sizeof kept.generation) == 0
+            ? stipple_label_snapshot_restore(call->catalogue, kept.snapshot, error)
+            : REFUSE(error, STIPPLE_INVALID,
+                     "that edit can no longer be undone, as the catalogue has been restored or rebuilt");
+    if (status != STIPPLE_OK)
+        kept = swap_undoable(call->site, edit, kept);
+    stipple_label_snapshot_destroy(kept.snapshot);
     return status;
 }
 

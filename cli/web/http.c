@@ -16,6 +16,7 @@ enum {
 static struct {
     __typeof__(MHD_start_daemon) *start_daemon;
     __typeof__(MHD_stop_daemon) *stop_daemon;
+    __typeof__(MHD_get_connection_info) *get_connection_info;
     __typeof__(MHD_lookup_connection_value) *lookup_connection_value;
     __typeof__(MHD_create_response_from_buffer) *create_response_from_buffer;
     __typeof__(MHD_add_response_header) *add_response_header;
@@ -27,9 +28,9 @@ static bool load_library(void)
 {
     void *library = dlopen(STIPPLE_HTTP_LIBRARY, RTLD_NOW | RTLD_LOCAL);
 #define LOAD(name) (*(void **)&mhd.name = dlsym(library, "MHD_" #name))
-    if (library && LOAD(start_daemon) && LOAD(stop_daemon) && LOAD(lookup_connection_value) &&
-        LOAD(create_response_from_buffer) && LOAD(add_response_header) && LOAD(queue_response) &&
-        LOAD(destroy_response))
+    if (library && LOAD(start_daemon) && LOAD(stop_daemon) && LOAD(get_connection_info) &&
+        LOAD(lookup_connection_value) && LOAD(create_response_from_buffer) && LOAD(add_response_header) &&
+        LOAD(queue_response) && LOAD(destroy_response))
         return true;
     say("serve needs libmicrohttpd; install it: %s", dlerror());
     return false;
@@ -46,11 +47,6 @@ const char *http_parameter(const struct http_request *request, const char *name)
     return value && value[0] ? value : NULL;
 }
 
-const char *http_cookie(const struct http_request *request, const char *name)
-{
-    return mhd.lookup_connection_value(request->connection, MHD_COOKIE_KIND, name);
-}
-
 void http_refuse(struct http_reply *reply, unsigned status, const char *message)
 {
     *reply = (struct http_reply){.status = status, .type = "application/json"};
@@ -63,7 +59,7 @@ static enum MHD_Result send_reply(struct MHD_Connection *connection, const struc
         {"Content-Type", reply->type},
         {"Cache-Control", reply->may_be_cached ? "private, max-age=31536000, immutable" : "no-store"},
         {"Content-Security-Policy",
-         "default-src 'self'; img-src 'self' blob:; base-uri 'none'; form-action 'none';"
+         "default-src 'self'; img-src 'self' blob:; base-uri 'none'; form-action 'self';"
          " frame-ancestors 'none'"},
         {"Cross-Origin-Resource-Policy", "same-origin"},
         {"Referrer-Policy", "same-origin"},
@@ -82,6 +78,34 @@ static enum MHD_Result send_reply(struct MHD_Connection *connection, const struc
         result = mhd.queue_response(connection, reply->status, response);
     mhd.destroy_response(response);
     return result;
+}
+
+/* What is kept from one request on a connection to the next. */
+struct client {
+    bool is_identified;
+    struct peer peer;
+};
+
+static void on_connection(void *unused, struct MHD_Connection *connection, void **client,
+                          enum MHD_ConnectionNotificationCode code)
+{
+    (void)unused, (void)connection;
+    if (code == MHD_CONNECTION_NOTIFY_STARTED)
+        *client = or_exit(calloc(1, sizeof(struct client)));
+    else
+        free(*client);
+}
+
+/* Left until the first request, so that the thread that accepts connections is not held up. */
+static const struct peer *peer_of(struct MHD_Connection *connection)
+{
+    struct client *client =
+        mhd.get_connection_info(connection, MHD_CONNECTION_INFO_SOCKET_CONTEXT)->socket_context;
+    if (!client->is_identified)
+        client->peer =
+            peer_identify(mhd.get_connection_info(connection, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd);
+    client->is_identified = true;
+    return &client->peer;
 }
 
 struct exchange {
@@ -129,7 +153,8 @@ static enum MHD_Result on_request(void *context, struct MHD_Connection *connecti
     struct exchange *exchange = *state;
     if (!exchange) {
         *state = exchange = or_exit(calloc(1, sizeof *exchange));
-        exchange->request = (struct http_request){.method = method, .path = path, .connection = connection};
+        exchange->request = (struct http_request){
+            .method = method, .path = path, .peer = peer_of(connection), .connection = connection};
         return begin_exchange(handlers, &exchange->request);
     }
     if (*size > 0) {
@@ -168,8 +193,8 @@ struct http_server *http_start(int listener, const struct http_handlers *handler
     struct MHD_Daemon *daemon = mhd.start_daemon(
         MHD_USE_POLL_INTERNAL_THREAD | MHD_USE_THREAD_PER_CONNECTION, 0, NULL, NULL, on_request,
         (void *)handlers, MHD_OPTION_LISTEN_SOCKET, listener, MHD_OPTION_NOTIFY_COMPLETED, on_completion,
-        NULL, MHD_OPTION_CONNECTION_LIMIT, (unsigned)MOST_CONNECTIONS, MHD_OPTION_CONNECTION_TIMEOUT,
-        (unsigned)IDLE_SECONDS, MHD_OPTION_END);
+        NULL, MHD_OPTION_NOTIFY_CONNECTION, on_connection, NULL, MHD_OPTION_CONNECTION_LIMIT,
+        (unsigned)MOST_CONNECTIONS, MHD_OPTION_CONNECTION_TIMEOUT, (unsigned)IDLE_SECONDS, MHD_OPTION_END);
     if (!daemon)
         say("the HTTP server could not start");
     return (struct http_server *)daemon;

@@ -2,6 +2,8 @@
 #ifndef STIPPLE_CLI_WEB_HTTP_H
 #define STIPPLE_CLI_WEB_HTTP_H
 
+#include "cli/web/peer.h"
+
 #include <stdbool.h>
 #include <stddef.h>
 
@@ -10,13 +12,13 @@ struct http_request {
     const char *path;
     char *body;
     size_t body_size;
+    const struct peer *peer;
     void *connection;
 };
 
 /* NULL where the request has none. */
 const char *http_header(const struct http_request *request, const char *name);
 const char *http_parameter(const struct http_request *request, const char *name);
-const char *http_cookie(const struct http_request *request, const char *name);
 
 struct http_reply {
     unsigned status; /* 0 for no reply yet */

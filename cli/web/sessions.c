@@ -1,21 +1,18 @@
 #include "cli/web/sessions.h"
 
+#include "cli/command.h"
 #include "cli/output.h"
 
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 
 stipple_status sessions_open(struct sessions *sessions, const char *path, stipple_access access,
                              unsigned threads, stipple_error *error)
 {
-    *sessions = (struct sessions){.lock = PTHREAD_MUTEX_INITIALIZER, .returned = PTHREAD_COND_INITIALIZER};
-    for (struct session *session = sessions->all; session < sessions->all + MOST_SESSIONS; session++) {
-        const stipple_status status = stipple_catalogue_open(path, access, &session->catalogue, error);
-        if (status != STIPPLE_OK)
-            return status;
-        stipple_catalogue_set_threads(session->catalogue, threads);
-    }
-    return STIPPLE_OK;
+    *sessions = (struct sessions){path, access, threads, .lock = PTHREAD_MUTEX_INITIALIZER,
+                                  .returned = PTHREAD_COND_INITIALIZER};
+    return session_refresh(sessions, &sessions->all[0], error);
 }
 
 static void drop_model(struct session *session)
@@ -26,12 +23,40 @@ static void drop_model(struct session *session)
     session->model = NULL;
 }
 
+void session_close(struct session *session)
+{
+    drop_model(session);
+    stipple_catalogue_close(session->catalogue);
+    session->catalogue = NULL;
+}
+
 void sessions_close(struct sessions *sessions)
 {
-    for (struct session *session = sessions->all; session < sessions->all + MOST_SESSIONS; session++) {
-        drop_model(session);
-        stipple_catalogue_close(session->catalogue);
+    for (size_t i = 0; i < MOST_SESSIONS; i++)
+        session_close(&sessions->all[i]);
+}
+
+stipple_status session_refresh(const struct sessions *sessions, struct session *session, stipple_error *error)
+{
+    struct stat file;
+    struct generation now = {.inode = stat(sessions->path, &file) == 0 ? file.st_ino : 0};
+    if (session->catalogue && now.inode == session->generation.inode) {
+        const stipple_status status =
+            stipple_catalogue_schema_version(session->catalogue, &now.schema_version, error);
+        if (status != STIPPLE_OK || now.schema_version == session->generation.schema_version)
+            return status;
     }
+    session_close(session);
+    stipple_status status = stipple_catalogue_open_with_notice(
+        sessions->path, sessions->access, announce_wait, NULL, &session->catalogue, error);
+    if (status == STIPPLE_OK)
+        status = stipple_catalogue_schema_version(session->catalogue, &now.schema_version, error);
+    if (status == STIPPLE_OK)
+        stipple_catalogue_set_threads(session->catalogue, sessions->threads);
+    else
+        session_close(session);
+    session->generation = now;
+    return status;
 }
 
 struct session *sessions_borrow(struct sessions *sessions)

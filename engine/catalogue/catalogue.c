@@ -66,6 +66,12 @@ const char *stipple_catalogue_path(const stipple_catalogue *catalogue)
     return store_path(&catalogue->store);
 }
 
+stipple_status stipple_catalogue_schema_version(stipple_catalogue *catalogue, int64_t *version,
+                                                stipple_error *error)
+{
+    return store_schema_version(&catalogue->store, version, error);
+}
+
 void stipple_catalogue_set_threads(stipple_catalogue *catalogue, unsigned threads)
 {
     catalogue->threads = threads;

@@ -122,6 +122,11 @@ const char *store_path(const struct store *store)
     return path && path[0] ? path : "the database in memory";
 }
 
+stipple_status store_schema_version(struct store *store, int64_t *version, stipple_error *error)
+{
+    return store_integer(store, "PRAGMA schema_version", NO_ARGS, version, error);
+}
+
 const char *store_quoting_hint(const struct store *store, const char *sql)
 {
     /* Newer SQLite gives this hint itself. */

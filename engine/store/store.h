@@ -63,6 +63,8 @@ void store_remove_if_unused(struct store *store);
 /* The file's absolute path. */
 const char *store_path(const struct store *store);
 
+stipple_status store_schema_version(struct store *store, int64_t *version, stipple_error *error);
+
 /* Has the connection wait for locks as its `wait` says. */
 void store_handle_locks(struct store *store);
 bool store_holds_lock(const struct store *store);

@@ -69,8 +69,8 @@ export async function library(test) {
       ),
     async serve(...words) {
       server = spawn(program, ["serve", "--port", "0", ...words], options);
-      const [url] = await once(server.stdout, "data");
-      await page.goto(String(url).trim());
+      const [output] = await once(server.stdout, "data");
+      await page.goto(String(output).split("\n")[0]);
     },
   };
 }

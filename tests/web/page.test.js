@@ -140,6 +140,17 @@ test("a phone, the dark, a read-only server, and one that has stopped", async (t
   await shows(page, "Check that stipple serve is still running");
 });
 
+test("a browser is asked for the token, among other programs' cookies", async (t) => {
+  const { page, serve } = await library(t);
+  await page.context().addCookies([{ name: "other", value: '{"a": "b c"}', url: "http://127.0.0.1/" }]);
+  await serve("--token", "open-sesame");
+  await page.getByLabel("Token").fill("open-sesame");
+  await page.keyboard.press("Enter");
+  await page.locator(".tile").first().click();
+  await page.waitForSelector(".verdict");
+  assert.doesNotMatch(page.url(), /sesame/);
+});
+
 test("reports stand alone, with their pictures, and keep names as text", async (t) => {
   const { page, stipple, folder } = await library(t);
   for (const [words, text] of [

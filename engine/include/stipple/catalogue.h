@@ -47,6 +47,13 @@ STIPPLE_API void stipple_catalogue_abandon(stipple_catalogue *catalogue);
 /* The file's absolute path, valid until the catalogue is closed. */
 STIPPLE_API const char *stipple_catalogue_path(const stipple_catalogue *catalogue);
 
+/*
+ * A number that changes when a backup is restored into the file, or its tables are redefined or compacted.
+ * Ids that were read before may then come to mean other things.
+ */
+STIPPLE_API stipple_status stipple_catalogue_schema_version(stipple_catalogue *catalogue, int64_t *version,
+                                                            stipple_error *error);
+
 /* The threads that work on this catalogue may use. The default, 0, is one a core. */
 STIPPLE_API void stipple_catalogue_set_threads(stipple_catalogue *catalogue, unsigned threads);
 
