@@ -13,9 +13,10 @@ from taught import KINDS, Taught
 STORED = """SELECT path, hash, kind_id, vector FROM files JOIN images ON images.id = files.image_id
             JOIN vectors USING (image_id) ORDER BY path, kind_id"""
 PAST_32_BITS = 1 << 32
+# The R5F stands for a CPU without NEON, since each QEMU has its own way to take NEON from an A7.
 LEVELS = {
     "aarch64": {"cortex-a53": "neon", "cortex-a76": "neon_dot"},
-    "armhf": {"cortex-a7": "neon", "cortex-a7,neon=off": "scalar"},
+    "armhf": {"cortex-a7": "neon", "cortex-r5f": "scalar"},
 }
 
 

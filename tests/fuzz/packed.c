@@ -41,9 +41,10 @@ static void plant_and_search(stipple_catalogue *catalogue, const uint8_t *data, 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     static stipple_catalogue catalogue;
-    if (!catalogue.store.connection && (sqlite3_open(":memory:", &catalogue.store.connection) != SQLITE_OK ||
-                                        migrate_apply(&catalogue.store, true, NULL) != STIPPLE_OK ||
-                                        store_script(&catalogue.store, rows, NULL) != STIPPLE_OK))
+    if (!catalogue.store.connection &&
+        (sqlite3_open(":memory:", &catalogue.store.connection) != SQLITE_OK ||
+         migrate_apply(&catalogue.store, true, &(bool){false}, NULL) != STIPPLE_OK ||
+         store_script(&catalogue.store, rows, NULL) != STIPPLE_OK))
         abort();
     if (size < 2 || store_begin(&catalogue.store, NULL) != STIPPLE_OK)
         return 0;
