@@ -10,12 +10,14 @@
 #include <string.h>
 
 enum {
-    MOST_TITLE_LINES = 100
+    MOST_TITLE_LINES = 100,
+    HASH_DIGITS = sizeof(stipple_photo){0}.hash - 1
 };
 
 enum role {
     UNUSED,
     PATH,
+    HASH,
     LABEL,
     LABEL_LIST
 };
@@ -97,8 +99,28 @@ static stipple_status try_as_header(struct table *table, stipple_error *error)
     for (size_t i = 0; i < table->count; i++, cell = next_cell(cell))
         if (heading_fits_labels(table->reader, cell) == best_label)
             table->roles[i] = heading_is_plural(cell) ? LABEL_LIST : LABEL;
+        else if (heading_is_hash(cell))
+            table->roles[i] = HASH;
     table->roles[path_column] = PATH;
     return STIPPLE_OK;
+}
+
+static bool is_hash(const char *cell)
+{
+    return strlen(cell) == HASH_DIGITS && strspn(cell, "0123456789abcdefABCDEF") == HASH_DIGITS;
+}
+
+/* Other text there is a label that has spilt over, but a spreadsheet rounds a hash that has only digits. */
+static stipple_status take_hash(struct label_row *row, const char *cell, stipple_error *error)
+{
+    row->hash = cell;
+    if (is_hash(cell) || cell[0] == '\0' || (isdigit((unsigned char)cell[0]) && strcasestr(cell, "e+")))
+        return STIPPLE_OK;
+    return REFUSE(error, STIPPLE_INVALID,
+                  "line %llu has '%s' in the column " HASH_HEADING
+                  "; give each label a row, and put quotes round "
+                  "one that holds the separator",
+                  (unsigned long long)row->line, cell);
 }
 
 static stipple_status send_record(struct table *table, stipple_error *error)
@@ -110,12 +132,15 @@ static stipple_status send_record(struct table *table, stipple_error *error)
                       "holds the separator",
                       (unsigned long long)reader->row.line, table->filled, table->width);
     reader->row.name = "";
+    reader->row.hash = NULL;
     char *cell = table->cells;
     for (size_t i = 0; i < table->filled; i++) {
         char *next = next_cell(cell);
         csv_field_restore(cell);
         if (table->roles[i] == PATH)
             reader->row.name = cell;
+        else if (table->roles[i] == HASH && !heading_is_hash(cell))
+            REQUIRE(take_hash(&reader->row, cell, error));
         else if (table->roles[i] == LABEL)
             REQUIRE(label_row_add(&reader->row, cell, error));
         else if (table->roles[i] == LABEL_LIST)
@@ -139,16 +164,17 @@ static bool has_extension(const char *name)
     return dot && isalpha((unsigned char)dot[1]) && strlen(dot) >= 4 && strlen(dot) <= 5 && !strchr(dot, ' ');
 }
 
-/* A first row of a file name and one more cell needs no header. */
+/* A first row of a file name and one more cell needs no header. Nor does one that grep took from an export.
+ */
 static stipple_status try_as_data(struct table *table, stipple_error *error)
 {
-    if (table->filled != 2 || !has_extension(table->cells) || table->reader->path_column ||
+    const bool has_hash = table->filled == 3 && is_hash(next_cell(next_cell(table->cells)));
+    if ((table->filled != 2 && !has_hash) || !has_extension(table->cells) || table->reader->path_column ||
         table->reader->label_column)
         return STIPPLE_OK;
-    table->count = 2;
+    table->count = table->filled;
     REQUIRE(make_roles(table, error));
-    table->roles[0] = PATH;
-    table->roles[1] = LABEL;
+    memcpy(table->roles, (const uint8_t[]){PATH, LABEL, HASH}, table->width);
     table->reader->row.line = table->reader->lines.number;
     return send_record(table, error);
 }
@@ -247,7 +273,7 @@ stipple_status csv_write_labels(FILE *stream, char separator, const stipple_phot
         fputc(separator, stream);
         if (photo->label_count > 0 && !csv_field_write(stream, photo->labels[i]))
             return REFUSE_NO_MEMORY(error);
-        fputc('\n', stream);
+        fprintf(stream, "%c%s\n", separator, photo->hash);
     }
     return STIPPLE_OK;
 }

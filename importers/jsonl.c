@@ -48,6 +48,7 @@ static stipple_status send_object(struct label_reader *reader, json_t *object, j
     const int best_label = best_fit(reader, object, heading_fits_labels);
     *has_label_key |= best_label > 0;
     row->name = NULL;
+    row->hash = json_string_value(json_object_get(object, HASH_HEADING));
     const char *key;
     json_t *value;
     json_object_foreach(object, key, value)
@@ -101,7 +102,7 @@ stipple_status jsonl_read_labels(struct label_reader *reader, stipple_error *err
 
 stipple_status jsonl_write_labels(FILE *stream, const stipple_photo *photo, stipple_error *error)
 {
-    json_t *object = json_pack("{ss s[]}", "path", photo->path, "labels");
+    json_t *object = json_pack("{ss s[] ss}", "path", photo->path, "labels", HASH_HEADING, photo->hash);
     bool is_whole = object != NULL;
     for (size_t i = 0; is_whole && i < photo->label_count; i++)
         is_whole =

@@ -50,6 +50,11 @@ int heading_fits_labels(const struct label_reader *reader, const char *heading)
     return (fit(heading, reader->label_column, label_words) + 1) / 2;
 }
 
+bool heading_is_hash(const char *heading)
+{
+    return spells(heading, "stipplehash");
+}
+
 bool heading_is_plural(const char *heading)
 {
     return fit(heading, NULL, label_words) % 2 == 1;

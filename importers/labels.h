@@ -6,9 +6,13 @@
 
 #include <stipple/export.h>
 
+/* Not plain "hash", which in other people's tables is some other one. */
+#define HASH_HEADING "stipple_hash"
+
 struct label_row {
     uint64_t line;
     const char *name; /* of the photo */
+    const char *hash; /* of its image; may be NULL */
     const char **labels;
     size_t count;
     size_t capacity;
@@ -31,6 +35,8 @@ void label_reader_release(struct label_reader *reader);
 /* How well a heading fits the column of paths, or of labels: more is better, and 0 is not at all. */
 int heading_fits_paths(const struct label_reader *reader, const char *heading);
 int heading_fits_labels(const struct label_reader *reader, const char *heading);
+
+bool heading_is_hash(const char *heading);
 
 /* Whether it is a plural such as "tags", whose cells hold lists. */
 bool heading_is_plural(const char *heading);

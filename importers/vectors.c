@@ -1,5 +1,7 @@
 #include "importers/vectors.h"
 
+#include "importers/scratch.h"
+
 #include <stdlib.h>
 #include <string.h>
 
@@ -144,25 +146,40 @@ stipple_status vectors_end_row(struct vector_export *export, const stipple_photo
 struct npy_export {
     struct vector_export *export;
     stipple_kind kind;
+    FILE *stream;
 };
 
 static stipple_status write_row(void *context, const stipple_vector_row *row, stipple_error *error)
 {
     const struct npy_export *writing = context;
-    FILE *stream = stipple_output_stream(writing->export->rows);
-    if (row->index == 0)
-        npy_write_header(stream, &writing->kind, row->count);
-    fwrite(row->vector, 1, writing->kind.size, stream);
+    fwrite(row->vector, 1, writing->kind.size, writing->stream);
     return vectors_end_row(writing->export, row->photo, error);
+}
+
+/* Photos can be removed meanwhile, so the header's count of rows is known only at the end. */
+static stipple_status write_array(struct npy_export *writing, stipple_error *error)
+{
+    struct vector_export *export = writing->export;
+    npy_write_header(writing->stream, &writing->kind, 0);
+    REQUIRE(stipple_vectors_each(export->catalogue, export->kind, export->filter, write_row, writing, error));
+    /* A failure here is one of writing, which shows in the stream. */
+    if (fseeko(writing->stream, 0, SEEK_SET) == 0)
+        npy_write_header(writing->stream, &writing->kind, (size_t) export->count);
+    return STIPPLE_OK;
 }
 
 stipple_status vectors_export_npy(struct vector_export *export, stipple_error *error)
 {
-    struct npy_export writing = {.export = export};
+    FILE *stream = stipple_output_stream(export->rows);
+    struct npy_export writing = {.export = export, .stream = stream};
     REQUIRE(vectors_find_kind(export->catalogue, export->kind, &writing.kind, error));
-    REQUIRE(
-        stipple_vectors_each(export->catalogue, export->kind, export->filter, write_row, &writing, error));
-    if (export->count == 0)
-        npy_write_header(stipple_output_stream(export->rows), &writing.kind, 0);
-    return STIPPLE_OK;
+    if (stream != stdout && ftello(stream) == 0)
+        return write_array(&writing, error);
+
+    REQUIRE(scratch_open(&writing.stream, error));
+    stipple_status status = write_array(&writing, error);
+    if (status == STIPPLE_OK)
+        status = scratch_send(writing.stream, stream, error);
+    fclose(writing.stream);
+    return status;
 }

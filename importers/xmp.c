@@ -20,16 +20,33 @@ char *xmp_sidecar_path(const stipple_photo *photo, const char *folder, bool by_s
     return path;
 }
 
+/* XML has no way to write a control character, U+FFFE or U+FFFF. `text` is valid UTF-8. */
 static void write_escaped(FILE *stream, const char *text)
 {
     for (; *text; text++)
-        if (strchr("&<>", *text))
+        if (strchr("&<>", *text)) {
             fprintf(stream, "&#%d;", *text);
-        else
+        } else if (strncmp(text, "\xef\xbf", 2) == 0 && (unsigned char)text[2] >= 0xbe) {
+            fputs("\xef\xbf\xbd", stream);
+            text += 2;
+        } else {
             fputc((unsigned char)*text < ' ' ? ' ' : *text, stream);
+        }
 }
 
-static void write_packet(FILE *stream, const stipple_photo *photo)
+/* SQL can store a label that is not UTF-8. Its stray bytes become private characters, as a path's do. */
+static stipple_status write_label(FILE *stream, const char *label, stipple_error *error)
+{
+    char *bytes = stipple_path_bytes(label), *text = bytes ? stipple_path_text(bytes) : NULL;
+    free(bytes);
+    if (!text)
+        return REFUSE_NO_MEMORY(error);
+    write_escaped(stream, text);
+    free(text);
+    return STIPPLE_OK;
+}
+
+static stipple_status write_packet(FILE *stream, const stipple_photo *photo, stipple_error *error)
 {
     fputs("<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n"
           "<x:xmpmeta xmlns:x=\"adobe:ns:meta/\">\n"
@@ -40,10 +57,11 @@ static void write_packet(FILE *stream, const stipple_photo *photo)
           stream);
     for (size_t i = 0; i < photo->label_count; i++) {
         fputs("     <rdf:li>", stream);
-        write_escaped(stream, photo->labels[i]);
+        REQUIRE(write_label(stream, photo->labels[i], error));
         fputs("</rdf:li>\n", stream);
     }
     fputs("    </rdf:Bag>\n   </dc:subject>\n  </rdf:Description>\n </rdf:RDF>\n</x:xmpmeta>\n", stream);
+    return STIPPLE_OK;
 }
 
 /* A folder that cannot be made shows when its file is opened. */
@@ -60,14 +78,13 @@ static stipple_status make_folders_of(const char *path, stipple_error *error)
     return STIPPLE_OK;
 }
 
-stipple_status xmp_write_sidecar(stipple_catalogue *catalogue, const char *path, const stipple_photo *photo,
+stipple_status xmp_write_sidecar(stipple_output_batch *batch, const char *path, const stipple_photo *photo,
                                  stipple_error *error)
 {
     stipple_output *output;
-    if (stipple_output_open(catalogue, path, STIPPLE_REPLACE_NOTHING, &output, error) != STIPPLE_OK) {
+    if (stipple_output_batch_open(batch, path, &output, error) != STIPPLE_OK) {
         REQUIRE(make_folders_of(path, error));
-        REQUIRE(stipple_output_open(catalogue, path, STIPPLE_REPLACE_NOTHING, &output, error));
+        REQUIRE(stipple_output_batch_open(batch, path, &output, error));
     }
-    write_packet(stipple_output_stream(output), photo);
-    return stipple_output_close(&output, 1, STIPPLE_OK, error);
+    return stipple_output_close(&output, 1, write_packet(stipple_output_stream(output), photo, error), error);
 }

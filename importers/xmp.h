@@ -11,7 +11,7 @@
 char *xmp_sidecar_path(const stipple_photo *photo, const char *folder, bool by_stem);
 
 /* Makes any folders that it needs, and fails rather than replace a file. */
-stipple_status xmp_write_sidecar(stipple_catalogue *catalogue, const char *path, const stipple_photo *photo,
+stipple_status xmp_write_sidecar(stipple_output_batch *batch, const char *path, const stipple_photo *photo,
                                  stipple_error *error);
 
 #endif

@@ -1,7 +1,8 @@
 #include "cli/command.h"
 #include "cli/output.h"
+#include "cli/progress.h"
 
-#include <stipple/upkeep.h>
+#include <stipple/backup.h>
 
 static enum exit_status run(const struct invocation *call)
 {
@@ -10,10 +11,12 @@ static enum exit_status run(const struct invocation *call)
     stipple_catalogue *catalogue = open_catalogue(call, STIPPLE_READ);
     if (!catalogue)
         return EXIT_FAILED;
+    interrupt_catch();
     stipple_error error;
     const stipple_status status =
         stipple_backup(catalogue, call->operands[0], option_given(call, "force"), &error);
     close_catalogue(catalogue, true);
+    progress_clear();
     if (status == STIPPLE_OK && call->json)
         print_json(json_pack("{so}", "backup", json_text(call->operands[0])));
     return conclude(status, &error);
@@ -24,7 +27,7 @@ const struct command backup_command = {
     .section = SECTION_UPKEEP,
     .operands = "FILE",
     .summary = "copy the catalogue safely, even while it is in use",
-    .details = "The copy is a catalogue: to restore it, use it with --db or copy it back.",
+    .details = "The copy is a catalogue: use it with --db, or put it back with `stipple restore`.",
     .example = "stipple backup /media/spare/photos.db",
     .options =
         (const struct option_spec[]){

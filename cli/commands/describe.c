@@ -48,16 +48,8 @@ static stipple_status print_vectors(void *context, const char *const *paths, con
     return STIPPLE_OK;
 }
 
-static stipple_status save(const char *path, const void *png, size_t size, stipple_error *error)
-{
-    stipple_output *output;
-    const stipple_status status = stipple_output_open(NULL, path, STIPPLE_REPLACE_FILE, &output, error);
-    if (status == STIPPLE_OK)
-        fwrite(png, 1, size, stipple_output_stream(output));
-    return stipple_output_close(&output, 1, status, error);
-}
-
-static enum exit_status explain(const char *image_path, const char *png_path)
+/* Closes the output. */
+static enum exit_status explain(const char *image_path, stipple_output *output)
 {
     stipple_picture *picture;
     stipple_error error;
@@ -67,7 +59,8 @@ static enum exit_status explain(const char *image_path, const char *png_path)
     if (status == STIPPLE_OK)
         status = stipple_explain(picture, &png, &size, &error);
     if (status == STIPPLE_OK)
-        status = save(png_path, png, size, &error);
+        fwrite(png, 1, size, stipple_output_stream(output));
+    status = stipple_output_close(&output, 1, status, &error);
     free(png);
     stipple_picture_destroy(picture);
     return conclude(status, &error);
@@ -81,11 +74,18 @@ static enum exit_status run(const struct invocation *call)
     if (call->operand_count == 0)
         return usage_error(call, "name at least one image");
 
+    const stipple_replace replace =
+        option_given(call, "force") ? STIPPLE_REPLACE_FILE : STIPPLE_REPLACE_REPORT;
+    stipple_output *drawing = NULL;
+    stipple_error error;
+    if (explanation &&
+        conclude(stipple_output_open(NULL, explanation, replace, &drawing, &error), &error) != EXIT_DONE)
+        return EXIT_FAILED;
+
     /* The catalogue is opened only for a kind that cannot do without. */
     const char *kind = option_text(call, "descriptor");
     stipple_catalogue *catalogue = NULL;
     stipple_describer *describer;
-    stipple_error error;
     stipple_status status = stipple_describer_create(NULL, kind, &describer, &error);
     if (status == STIPPLE_NOT_FOUND &&
         stipple_catalogue_open(call->database, STIPPLE_READ, &catalogue, NULL) == STIPPLE_OK)
@@ -97,7 +97,9 @@ static enum exit_status run(const struct invocation *call)
         result = queries_answer(call, describer, "path", print_vectors, &printing);
     }
     if (result == EXIT_DONE && explanation)
-        result = explain(call->operands[0], explanation);
+        result = explain(call->operands[0], drawing);
+    else
+        stipple_output_close(&drawing, 1, STIPPLE_CANCELLED, &error);
     stipple_describer_destroy(describer);
     stipple_catalogue_close(catalogue);
     return result;
@@ -116,6 +118,7 @@ const struct command describe_command = {
         (const struct option_spec[]){
             {"descriptor", 0, "NAME", "the kind of descriptor (default: " STIPPLE_DEFAULT_KIND ")"},
             {"explain", 0, "FILE.png", "also draw the stages of sdpf, and the salience of sdpf2"},
+            {"force", 0, NULL, "let --explain replace a file that is not an earlier drawing"},
             {0},
         },
     .run = run,

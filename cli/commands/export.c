@@ -21,6 +21,7 @@ struct exporting {
     stipple_catalogue *catalogue;
     stipple_filter filter;
     stipple_output *outputs[PART_COUNT];
+    stipple_output_batch *sidecars;
     uint64_t written;
     uint64_t kept;   /* sidecars that were there */
     uint64_t absent; /* photos that are not */
@@ -71,7 +72,8 @@ static stipple_status write_table(struct exporting *job, stipple_error *error)
     if (option_given(call, "bom"))
         fputs("\xef\xbb\xbf", stream);
     if (!format_is(call, "jsonl"))
-        fputs(format_is(call, "tsv") ? "path\tlabel\n" : "path,label\n", stream);
+        fputs(format_is(call, "tsv") ? "path\tlabel\t" HASH_HEADING "\n" : "path,label," HASH_HEADING "\n",
+              stream);
     return stipple_photos_each(job->catalogue, &job->filter, write_labels, job, error);
 }
 
@@ -91,11 +93,12 @@ static enum exit_status export_files(const struct invocation *call,
     if (!start(call, &job))
         return EXIT_FAILED;
     stipple_error error;
+    const stipple_replace replace =
+        option_given(call, "force") ? STIPPLE_REPLACE_FILE : STIPPLE_REPLACE_NOTHING;
     stipple_status status = STIPPLE_OK;
     for (size_t i = 0; i < PART_COUNT && status == STIPPLE_OK; i++)
         if (paths[i])
-            status =
-                stipple_output_open(job.catalogue, paths[i], STIPPLE_REPLACE_FILE, &job.outputs[i], &error);
+            status = stipple_output_open(job.catalogue, paths[i], replace, &job.outputs[i], &error);
     if (status == STIPPLE_OK)
         status = write(&job, &error);
     status = stipple_output_close(job.outputs, PART_COUNT, status, &error);
@@ -140,7 +143,7 @@ static stipple_status write_sidecar(void *context, const stipple_photo *photo, s
         say("%s: left as it was", path);
         job->kept++;
     } else {
-        status = xmp_write_sidecar(job->catalogue, path, photo, error);
+        status = xmp_write_sidecar(job->sidecars, path, photo, error);
         job->written++;
     }
     free(path);
@@ -156,8 +159,11 @@ static enum exit_status export_sidecars(const struct invocation *call)
     if (!start(call, &job))
         return EXIT_FAILED;
     stipple_error error;
-    const stipple_status status =
-        stipple_photos_each(job.catalogue, &job.filter, write_sidecar, &job, &error);
+    stipple_status status = stipple_output_batch_begin(job.catalogue, &job.sidecars, &error);
+    if (status == STIPPLE_OK) {
+        status = stipple_photos_each(job.catalogue, &job.filter, write_sidecar, &job, &error);
+        status = stipple_output_batch_end(job.sidecars, status, &error);
+    }
     close_catalogue(job.catalogue, true);
     progress_clear();
     if (status == STIPPLE_OK && call->json)
@@ -200,13 +206,13 @@ static enum exit_status export_board(const struct invocation *call)
 static enum exit_status run(const struct invocation *call)
 {
     static const struct exchange_format formats[] = {
-        {"csv", " where unlabelled bom ", export_table, false},
-        {"tsv", " where unlabelled bom ", export_table, false},
-        {"jsonl", " where unlabelled ", export_table, false},
+        {"csv", " where unlabelled bom force ", export_table, false},
+        {"tsv", " where unlabelled bom force ", export_table, false},
+        {"jsonl", " where unlabelled force ", export_table, false},
         {"xmp", " where lightroom ", export_sidecars, true},
-        {"npy", " where descriptor names ", export_vectors, false},
-        {"libsvm", " where descriptor model names classes ", export_vectors, false},
-        {"libsvm-model", " model classes ", export_vectors, false},
+        {"npy", " where descriptor names force ", export_vectors, false},
+        {"libsvm", " where descriptor model names classes force ", export_vectors, false},
+        {"libsvm-model", " model classes force ", export_vectors, false},
         {"board", " where model label force ", export_board, false},
         {0},
     };
@@ -218,15 +224,15 @@ const struct command export_command = {
     .section = SECTION_EXCHANGE,
     .operands = "FORMAT FILE",
     .summary = "write out labels, vectors, a model, or a catalogue for a board",
-    .details = "  csv, tsv, jsonl   each photo's path and labels\n"
+    .details = "  csv, tsv, jsonl   each photo's path, labels and hash\n"
                "  xmp [FOLDER]      sidecars, beside the photos or under FOLDER; none is replaced\n"
                "  npy               descriptors, a row a photo\n"
                "  libsvm            rows, as the trained model sees them\n"
                "  libsvm-model      that model, for svm-predict\n"
                "  board             a small catalogue of one model and its examples\n"
                "\n"
-               "A file appears whole or not at all, and never in place of a photo or of the\n"
-               "catalogue. FILE \"-\" is standard output.",
+               "A file appears whole or not at all. It replaces another only with --force, and\n"
+               "never a picture, a video or a database. FILE \"-\" is standard output.",
     .example = "stipple export csv labels.csv --where \"taken_at >= '2024'\"\n"
                "stipple export npy vectors.npy --names paths.txt\n"
                "stipple export board pi.db --label mug --label 'bolt *'",
@@ -241,7 +247,7 @@ const struct command export_command = {
             {"classes", 0, "FILE", "libsvm, libsvm-model: write class n's label on line n"},
             {"model", 0, "NAME", "libsvm, libsvm-model, board: this model, else `default`"},
             {"label", 0, "GLOB", "board: only these labels; can be repeated"},
-            {"force", 0, NULL, "board: replace a catalogue at FILE"},
+            {"force", 0, NULL, "replace files that exist; for board, a catalogue too"},
             {0},
         },
     .run = run,

@@ -2,6 +2,7 @@
 #include "cli/output.h"
 #include "cli/progress.h"
 #include "importers/labels.h"
+#include "importers/scratch.h"
 #include "importers/vectors.h"
 
 #include <errno.h>
@@ -45,6 +46,16 @@ static enum exit_status refuse(const char *path, const stipple_error *error)
     return EXIT_FAILED;
 }
 
+/* Before the catalogue is opened, so that a slow writer of a pipe keeps no other program waiting. */
+static bool gather(FILE *streams[static 2], const char *path)
+{
+    stipple_error error;
+    if (scratch_gather(streams, &error) == STIPPLE_OK)
+        return true;
+    refuse(path, &error);
+    return false;
+}
+
 struct labelling {
     const struct invocation *call;
     stipple_import *import;
@@ -55,8 +66,12 @@ struct labelling {
 static stipple_status take_row(void *context, const struct label_row *row, stipple_error *error)
 {
     struct labelling *labelling = context;
-    const stipple_status status =
-        stipple_import_labels(labelling->import, row->name, row->labels, row->count, error);
+    bool is_renamed;
+    const stipple_status status = stipple_import_labels_by_hash(labelling->import, row->name, row->hash,
+                                                                row->labels, row->count, &is_renamed, error);
+    if (status == STIPPLE_OK && is_renamed && row->count > 0)
+        say("%s: line %llu: '%s' is now another picture; the row goes to the one that has its hash",
+            shown(labelling->call->operands[1]), (unsigned long long)row->line, row->name);
     labelling->matched += status == STIPPLE_OK;
     if (status != STIPPLE_NOT_FOUND)
         return status;
@@ -110,11 +125,12 @@ static enum exit_status apply_labels(const struct invocation *call, stipple_cata
 
 static enum exit_status import_labels(const struct invocation *call)
 {
-    FILE *stream = open_input(call->operands[1]);
-    stipple_catalogue *catalogue = stream ? open_catalogue(call, STIPPLE_WRITE) : NULL;
-    const enum exit_status result = catalogue ? apply_labels(call, catalogue, stream) : EXIT_FAILED;
+    FILE *streams[2] = {open_input(call->operands[1]), NULL};
+    const bool is_ready = streams[0] && gather(streams, call->operands[1]);
+    stipple_catalogue *catalogue = is_ready ? open_catalogue(call, STIPPLE_WRITE) : NULL;
+    const enum exit_status result = catalogue ? apply_labels(call, catalogue, streams[0]) : EXIT_FAILED;
     close_catalogue(catalogue, true);
-    close_input(stream);
+    close_input(streams[0]);
     return result;
 }
 
@@ -195,16 +211,17 @@ static enum exit_status import_vectors(const struct invocation *call)
     if (strcmp(call->operands[1], "-") == 0 && (!names_path || strcmp(names_path, "-") == 0))
         return usage_error(call, "an array on standard input needs a file of --names");
 
-    FILE *array = open_input(call->operands[1]);
-    FILE *names = array && names_path ? open_input(names_path) : NULL;
+    FILE *streams[2] = {open_input(call->operands[1]), NULL};
+    streams[1] = streams[0] && names_path ? open_input(names_path) : NULL;
+    const bool is_ready = streams[0] && (streams[1] || !names_path) && gather(streams, call->operands[1]);
     struct vector_source source = {.path = shown(call->operands[1]),
-                                   .names_path = names ? shown(names_path) : NULL};
+                                   .names_path = names_path ? shown(names_path) : NULL};
     const enum exit_status result =
-        array && (names || !names_path) ? open_vectors(call, &source, array, names, storage) : EXIT_FAILED;
+        is_ready ? open_vectors(call, &source, streams[0], streams[1], storage) : EXIT_FAILED;
     npy_close(&source.npy);
     lines_close(&source.names);
-    close_input(array);
-    close_input(names);
+    close_input(streams[0]);
+    close_input(streams[1]);
     return result;
 }
 

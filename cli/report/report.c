@@ -80,6 +80,7 @@ const char *report_name(const char *path)
     return slash ? slash + 1 : path;
 }
 
+/* Its first line and its title are how a later report knows that it may replace this one. */
 static void write_page(const struct report *report, const struct command *command)
 {
     report_write(report,
@@ -104,10 +105,12 @@ enum exit_status report_run(const struct invocation *call)
     stipple_catalogue *catalogue = open_catalogue(call, STIPPLE_READ);
     if (!catalogue)
         return EXIT_FAILED;
+    const stipple_replace replace =
+        option_given(call, "force") ? STIPPLE_REPLACE_FILE : STIPPLE_REPLACE_REPORT;
     stipple_output *output;
     stipple_error error = {0};
     enum exit_status result =
-        conclude(stipple_output_open(catalogue, path, STIPPLE_REPLACE_FILE, &output, &error), &error);
+        conclude(stipple_output_open(catalogue, path, replace, &output, &error), &error);
     if (result != EXIT_DONE) {
         close_catalogue(catalogue, true);
         return result;

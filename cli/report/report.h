@@ -8,8 +8,9 @@
 #include <stdio.h>
 
 #define HTML_OPTION                                                                                          \
+    {"html", 0, "FILE", "write the results as one web page, with thumbnails"},                               \
     {                                                                                                        \
-        "html", 0, "FILE", "write the results as one web page, with thumbnails"                              \
+        "force", 0, NULL, "let --html replace a file that is not an earlier report"                          \
     }
 
 struct report {

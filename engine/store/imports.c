@@ -3,6 +3,8 @@
 #include "store/images.h"
 #include "store/statement.h"
 
+#include <string.h>
+
 stipple_status store_visit_paths(struct store *store, bool is_missing, file_path_visitor *visit,
                                  void *context, stipple_error *error)
 {
@@ -57,11 +59,52 @@ stipple_status store_add_named_row(struct store *store, const char *name, const 
     return STIPPLE_OK;
 }
 
-stipple_status store_list_files_with(struct store *store, int64_t kind_id, struct id_list *files,
+stipple_status store_list_files_with(struct store *store, int64_t kind_id, const struct selection *selection,
+                                     struct id_list *files, struct id_list *images, stipple_error *error)
+{
+    struct rows rows =
+        store_select(store,
+                     "SELECT id, image_id FROM files WHERE EXISTS"
+                     " (SELECT 1 FROM vectors WHERE kind_id = ? AND image_id = files.image_id) ORDER BY id",
+                     ARGS(INTEGER(kind_id)), error);
+    while (rows_next(&rows))
+        if (selection_has_file(selection, rows_integer(&rows, 0)) &&
+            (rows.status = id_list_add(files, rows_integer(&rows, 0), error)) == STIPPLE_OK)
+            rows.status = id_list_add(images, rows_integer(&rows, 1), error);
+    return rows_finish(&rows);
+}
+
+stipple_status store_find_held_image(struct store *store, const char *hash, int64_t *image_id,
                                      stipple_error *error)
 {
-    return store_ids(store,
-                     "SELECT id FROM files WHERE EXISTS"
-                     " (SELECT 1 FROM vectors WHERE kind_id = ? AND image_id = files.image_id) ORDER BY id",
-                     ARGS(INTEGER(kind_id)), files, error);
+    uint8_t bytes[CODEC_HASH_SIZE];
+    for (size_t i = 0; i < sizeof bytes; i++)
+        bytes[i] = (uint8_t)strtoul((char[]){hash[2 * i], hash[2 * i + 1], '\0'}, NULL, 16);
+    return store_integer(
+        store, "SELECT image_id FROM images CROSS JOIN files ON image_id = images.id WHERE hash = ?",
+        ARGS(BLOB(bytes, sizeof bytes)), image_id, error);
+}
+
+stipple_status store_shows_label(struct store *store, int64_t image_id, int64_t file_id, const char *label,
+                                 bool *shows, stipple_error *error)
+{
+#define GIVEN_OR "SELECT 1 FROM image_labels WHERE image_id = ?1 AND label = ?3 UNION ALL SELECT 1 FROM "
+    const char *sql = file_id ? GIVEN_OR "file_labels WHERE file_id = ?2 AND label = ?3"
+                              : GIVEN_OR
+                          "files CROSS JOIN file_labels ON file_id = id WHERE image_id = ?1 AND label = ?3";
+    int64_t found = 0;
+    stipple_status status =
+        store_integer(store, sql, ARGS(INTEGER(image_id), INTEGER(file_id), TEXT(label)), &found, error);
+    *shows = found != 0;
+    if (status != STIPPLE_OK || found)
+        return status;
+    char *tidy = text_tidied(label);
+    if (!tidy)
+        return FAIL_NO_MEMORY(error);
+    if (strcmp(tidy, label) != 0)
+        status =
+            store_integer(store, sql, ARGS(INTEGER(image_id), INTEGER(file_id), TEXT(tidy)), &found, error);
+    free(tidy);
+    *shows = found != 0;
+    return status;
 }

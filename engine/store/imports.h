@@ -1,8 +1,9 @@
-/* Rows that are only a name and a vector, written in bulk. */
+/* What imports and exports ask of the catalogue in bulk. */
 #ifndef STIPPLE_STORE_IMPORTS_H
 #define STIPPLE_STORE_IMPORTS_H
 
 #include "store/kinds.h"
+#include "store/selection.h"
 
 typedef stipple_status file_path_visitor(void *context, const char *path, int64_t file_id, int64_t image_id,
                                          stipple_error *error);
@@ -20,8 +21,16 @@ stipple_status store_add_named_row(struct store *store, const char *name, const 
                                    int64_t folder_id, int64_t *file_id, int64_t *image_id,
                                    stipple_error *error);
 
-/* Appends, in rising order, the files whose image has a vector of the kind. */
-stipple_status store_list_files_with(struct store *store, int64_t kind_id, struct id_list *files,
+/* Appends, in rising order, the chosen files whose image has a vector of the kind, and the image of each. */
+stipple_status store_list_files_with(struct store *store, int64_t kind_id, const struct selection *selection,
+                                     struct id_list *files, struct id_list *images, stipple_error *error);
+
+/* The id is 0 unless some file holds the image with that hash, which is in hexadecimal. */
+stipple_status store_find_held_image(struct store *store, const char *hash, int64_t *image_id,
                                      stipple_error *error);
+
+/* From any source, as it is spelt or tidied. With a `file_id` of 0, any file of the image will do. */
+stipple_status store_shows_label(struct store *store, int64_t image_id, int64_t file_id, const char *label,
+                                 bool *shows, stipple_error *error);
 
 #endif

@@ -11,7 +11,7 @@ enum {
 };
 
 #define SELECT_PHOTOS                                                                                        \
-    "SELECT image_id, f.id, path, " SQL_STATE ", width, height, bytes, format, taken_at, camera"             \
+    "SELECT image_id, f.id, path, " SQL_STATE ", width, height, bytes, format, taken_at, camera, hash"       \
     " FROM files AS f JOIN images AS i ON i.id = image_id"
 
 static stipple_status read_labels(struct store *store, const stipple_photo *photo, struct text_list *labels,
@@ -26,6 +26,14 @@ static stipple_status read_labels(struct store *store, const stipple_photo *phot
         rows.status = text_list_add(labels, label, strlen(label), error);
     }
     return rows_finish(&rows);
+}
+
+static void read_hash(const struct rows *rows, int column, stipple_photo *photo)
+{
+    size_t size;
+    const uint8_t *bytes = rows_blob(rows, column, &size);
+    for (size_t i = 0; i < size_min(2 * size, sizeof photo->hash - 1); i++)
+        photo->hash[i] = "0123456789abcdef"[bytes[i / 2] >> (i % 2 ? 0 : 4) & 15];
 }
 
 static stipple_status visit_rows(struct rows rows, stipple_photo_visitor *visit, void *context)
@@ -43,6 +51,7 @@ static stipple_status visit_rows(struct rows rows, stipple_photo_visitor *visit,
             .taken_at = rows_text(&rows, 8),
             .camera = rows_text(&rows, 9),
         };
+        read_hash(&rows, 10, &photo);
         struct text_list labels = {0};
         rows.status = read_labels(rows.store, &photo, &labels, rows.error);
         photo.labels = (const char *const *)labels.items;

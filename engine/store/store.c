@@ -1,6 +1,7 @@
 /* Opening a catalogue, and putting SQLite's errors into words. */
 #include "store/store.h"
 
+#include "store/journal.h"
 #include "store/migrate.h"
 #include "store/statement.h"
 
@@ -73,6 +74,7 @@ stipple_status store_open(struct store *store, const char *path, stipple_access 
 {
     store->is_new = is_absent(path);
     TRY(open_connection(store, path, access, error));
+    journal_set_aside_if_stale(store->connection);
     configure(store);
     bool is_older = false;
     const stipple_status status = migrate_apply(store, access == STIPPLE_CREATE, &is_older, error);

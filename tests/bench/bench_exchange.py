@@ -15,7 +15,7 @@ def stipple(db, *words):
 
 
 def clear():
-    for name in ("new.db", "plain.db"):
+    for name in ("new.db", "plain.db", "out.npy", "out.txt"):
         (SCRATCH / name).unlink(missing_ok=True)
 
 

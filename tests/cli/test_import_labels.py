@@ -145,7 +145,7 @@ class Exporting(Library):
         self.sql(f"INSERT INTO photo_labels (image_id, label) VALUES {rows}", *sum(values, ()))
         before = self.labels()
         for kind in ("csv", "tsv", "jsonl"):
-            self.stipple("export", kind, "out")
+            self.stipple("export", kind, "out", "--force")
             self.forget()
             self.stipple("import", kind, "out")
             self.assertEqual(self.labels(), before)
@@ -157,7 +157,8 @@ class Exporting(Library):
     def test_where_and_unlabelled(self):
         self.stipple("label", "add", "x", "p/cats/a.jpg", "p/dogs/b.jpg")
         words = ["export", "jsonl", "-", "--where", "path LIKE '%cats%'"]
-        self.assertEqual(self.json(*words), [{"path": f"{self.folder}/p/cats/a.jpg", "labels": ["x"]}])
+        ((path, digest),) = self.sql("SELECT path, hash FROM photos WHERE path LIKE '%/a.jpg'")
+        self.assertEqual(self.json(*words), [{"path": path, "labels": ["x"], "stipple_hash": digest}])
         self.assertEqual([row["labels"] for row in self.json(*words, "--unlabelled")], [["x"], []])
 
     def test_nothing_precious_is_overwritten(self):
@@ -167,8 +168,8 @@ class Exporting(Library):
         os.link(self.db, self.folder / "hard.csv")
         for name in ("stipple.db", "hard.csv", "other.db", "p/cats/a.jpg", "link.csv", "unindexed.png"):
             before = (self.folder / name).read_bytes()
-            self.assertIn(name, self.fails("export", "csv", name))
-            self.assertIn(name, self.fails("export", "npy", "out.npy", "--names", name))
+            self.assertIn(name, self.fails("export", "csv", name, "--force"))
+            self.assertIn(name, self.fails("export", "npy", "out.npy", "--names", name, "--force"))
             self.assertEqual((self.folder / name).read_bytes(), before)
         self.fails("export", "csv", "stipple.db-journal")
         self.fails("export", "npy", "out.npy", "--names", "./out.npy")
@@ -180,8 +181,9 @@ class Exporting(Library):
             resource.setrlimit(resource.RLIMIT_FSIZE, (50, 50))
 
         self.write("old", "out.csv")
-        self.fails("export", "csv", "out.csv", "--where", "nonsense(")
-        self.assertIn("out.csv", self.fails("export", "csv", "out.csv", "--unlabelled", preexec_fn=fill_disk))
+        self.fails("export", "csv", "out.csv", "--force", "--where", "nonsense(")
+        message = self.fails("export", "csv", "out.csv", "--force", "--unlabelled", preexec_fn=fill_disk)
+        self.assertIn("out.csv: cannot be written", message)
         self.assertEqual((self.folder / "out.csv").read_text(), "old")
         self.assertEqual(sorted(os.listdir(self.folder)), ["out.csv", "p", "stipple.db"])
 

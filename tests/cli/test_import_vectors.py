@@ -166,15 +166,15 @@ class Libsvm(Case):
         self.index("strangers")
         for kernel in ("polynomial", "gaussian", "linear"):
             self.stipple("train", "--kernel", kernel)
-            self.stipple("export", "libsvm", "rows", "--names=names")
-            self.stipple("export", "libsvm-model", "model", "--classes=classes")
+            self.stipple("export", "libsvm", "rows", "--names=names", "--force")
+            self.stipple("export", "libsvm-model", "model", "--classes=classes", "--force")
             ours = [
                 answer["candidates"][0]["label"] for answer in self.json("classify", *self.lines("names"))
             ]
             self.assertEqual(len(ours), 64)
             self.assertEqual(self.predict(), ours, kernel)
         self.stipple("label", "add", "mug", "strangers/0")
-        self.assertIn("train it again", self.fails("export", "libsvm-model", "model"))
+        self.assertIn("train it again", self.fails("export", "libsvm-model", "model", "--force"))
 
     def test_without_a_model_the_rows_suit_svm_train(self):
         self.assertIn("no SVM", self.fails("export", "libsvm-model", "model"))

@@ -23,6 +23,6 @@ class Reports(Case):
         self.assertIn("photo", self.fails("similar", "--html", self.first, self.second))
         self.assertEqual(self.first.read_bytes(), before)
         (self.folder / "page.html").write_text("earlier")
-        self.fails("classify", self.first, "--model", "typo", "--html", "page.html")
-        self.fails("classify", "--where", "1", "--html", "page.html", status=2)
+        self.fails("classify", self.first, "--model", "typo", "--html", "page.html", "--force")
+        self.fails("classify", "--where", "1", "--html", "page.html", "--force", status=2)
         self.assertEqual((self.folder / "page.html").read_text(), "earlier")

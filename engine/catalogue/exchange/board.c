@@ -2,10 +2,12 @@
  * again. */
 #include "store/board.h"
 
-#include "catalogue/exchange/output.h"
+#include "catalogue/exchange/replace.h"
 #include "catalogue/recognise/training_set.h"
+#include "store/migrate.h"
 #include "store/models.h"
 #include "store/selection.h"
+#include "store/unnamed.h"
 
 #include <stipple/search.h>
 
@@ -100,10 +102,14 @@ static stipple_status settle_model(struct packing *job, stipple_error *error)
     return stipple_train(job->board, &options, NULL, error);
 }
 
-static stipple_status pack(struct packing *job, const char *draft, stipple_error *error)
+static stipple_status pack(struct packing *job, const stipple_output *output, stipple_error *error)
 {
     struct store *from = &job->catalogue->store;
-    TRY(stipple_catalogue_open(draft, STIPPLE_CREATE, &job->board, error));
+    if (!(job->board = calloc(1, sizeof *job->board)))
+        return FAIL_NO_MEMORY(error);
+    bool is_older;
+    TRY(store_open_unnamed(&job->board->store, output->draft.file, output->name, error));
+    TRY(migrate_apply(&job->board->store, true, &is_older, error));
     stipple_catalogue_set_threads(job->board, job->catalogue->threads);
     stipple_catalogue_set_progress(job->board, job->catalogue->progress, job->catalogue->progress_context);
 
@@ -124,15 +130,12 @@ stipple_status stipple_export_board(stipple_catalogue *catalogue, const char *pa
 {
     *counts = (stipple_board_counts){0};
     stipple_output *output;
-    TRY(output_open_database(catalogue, path, options->may_replace, &output, error));
+    TRY(replace_begin(catalogue, path, options->may_replace ? OVER_ANY_FILE : OVER_NOTHING, &output, error));
     struct packing job = {.catalogue = catalogue, .options = options, .counts = counts};
-    const stipple_status status = pack(&job, output->draft, error);
-    const size_t draft_size = strlen(output->draft);
-    if (status != STIPPLE_OK && error && strncmp(error->message, output->draft, draft_size) == 0)
-        stipple_error_write(error, status, "%s%s", path, error->message + draft_size);
+    const stipple_status status = pack(&job, output, error);
     stipple_catalogue_close(job.board);
     stored_model_release(&job.model);
     labelling_release(&job.labelling);
     selection_release(&job.selection);
-    return stipple_output_close(&output, 1, status, error);
+    return replace_end(output, status, NULL, error);
 }

@@ -1,3 +1,5 @@
+/* Labels are matched first, in short read transactions, and written at the end. Vectors are too many for
+ * that. */
 #include <stipple/import.h>
 
 #include "base/memory.h"
@@ -14,13 +16,20 @@
 #include <xxhash.h>
 
 enum {
-    ROWS_BETWEEN_REPORTS = 1024
+    ROWS_A_SLICE = 1024,
+    HASH_DIGITS = 2 * CODEC_HASH_SIZE
 };
 
 struct stipple_import {
     stipple_catalogue *catalogue;
     struct matcher matcher;
     char *folder;
+    enum {
+        IDLE,
+        READING,
+        WRITING
+    } transaction;
+    struct buffer labels; /* to be given: an image's id, and then the text with its NUL */
     struct stored_kind kind;
     int64_t nameless_folder_id;
     struct buffer has_vector; /* a bit for each file id */
@@ -32,11 +41,10 @@ stipple_status stipple_import_begin(stipple_catalogue *catalogue, const char *fo
                                     stipple_error *error)
 {
     *import = NULL;
-    TRY(store_begin_bulk(&catalogue->store, error));
     stipple_import *made = calloc(1, sizeof *made);
     if (!made || (folder && !(made->folder = strdup(folder)))) {
         free(made);
-        return store_end_bulk(&catalogue->store, FAIL_NO_MEMORY(error), error);
+        return FAIL_NO_MEMORY(error);
     }
     made->catalogue = catalogue;
     made->matcher = (struct matcher){.store = &catalogue->store, .folder = made->folder};
@@ -44,48 +52,139 @@ stipple_status stipple_import_begin(stipple_catalogue *catalogue, const char *fo
     return STIPPLE_OK;
 }
 
+static stipple_status stop_reading(stipple_import *import, stipple_status status, stipple_error *error)
+{
+    if (import->transaction != READING)
+        return status;
+    import->transaction = IDLE;
+    return store_end(&import->catalogue->store, status, error);
+}
+
+static stipple_status start_writing(stipple_import *import, stipple_error *error)
+{
+    if (import->transaction == WRITING)
+        return STIPPLE_OK;
+    TRY(stop_reading(import, STIPPLE_OK, error));
+    TRY(store_begin_bulk(&import->catalogue->store, error));
+    import->transaction = WRITING;
+    return STIPPLE_OK;
+}
+
+static stipple_status give_labels(stipple_import *import, stipple_error *error)
+{
+    struct store *store = &import->catalogue->store;
+    TRY(start_writing(import, error));
+    int64_t image_id, last_id = 0;
+    for (size_t at = 0; at < import->labels.size; last_id = image_id) {
+        memcpy(&image_id, import->labels.bytes + at, sizeof image_id);
+        const char *label = (const char *)import->labels.bytes + at + sizeof image_id;
+        at += sizeof image_id + strlen(label) + 1;
+        bool is_there = true, is_new;
+        if (image_id != last_id)
+            TRY(store_has_image(store, image_id, &is_there, error));
+        if (!is_there)
+            return FAIL(error, STIPPLE_BUSY, "%s: photos were removed from it meanwhile; try again",
+                        store_path(store));
+        TRY(store_give_label(store, image_id, label, &is_new, error));
+        import->counts.labels += is_new;
+    }
+    return STIPPLE_OK;
+}
+
 stipple_status stipple_import_end(stipple_import *import, stipple_status status,
                                   stipple_import_counts *counts, stipple_error *error)
 {
-    struct store *store = &import->catalogue->store;
+    status = stop_reading(import, status, error);
+    if (status == STIPPLE_OK && import->labels.size > 0)
+        status = give_labels(import, error);
     if (status == STIPPLE_OK && import->kind.id)
         status = stipple_search_pack(import->catalogue, error);
-    status = store_end_bulk(store, status, error);
+    if (import->transaction == WRITING)
+        status = store_end_bulk(&import->catalogue->store, status, error);
     *counts = status == STIPPLE_OK ? import->counts : (stipple_import_counts){0};
     matcher_release(&import->matcher);
+    buffer_release(&import->labels);
     buffer_release(&import->has_vector);
     free(import->folder);
     free(import);
     return status;
 }
 
-static stipple_status find(stipple_import *import, const char *name, bool allows_stems, struct match *match,
-                           stipple_error *error)
+static stipple_status start_row(stipple_import *import, const char *name, stipple_error *error)
 {
     if (name[0] == '\0' || !text_is_utf8(name))
         return FAIL(error, STIPPLE_INVALID, "a name must be UTF-8 text, and not empty");
-    if (import->rows++ % ROWS_BETWEEN_REPORTS == 0)
+    if (import->rows++ % ROWS_A_SLICE == 0) {
+        TRY(stop_reading(import, STIPPLE_OK, error));
         TRY(catalogue_report(import->catalogue, "Importing", import->rows, 0, error));
-    return matcher_find(&import->matcher, name, allows_stems, match, error);
+    }
+    if (import->transaction == IDLE) {
+        TRY(store_begin_read(&import->catalogue->store, error));
+        import->transaction = READING;
+    }
+    return STIPPLE_OK;
+}
+
+/* `is_replaced` is set where no photo has the hash, and the match is by name. */
+static stipple_status find_labelled(stipple_import *import, const char *name, const char *hash,
+                                    struct match *match, bool *is_renamed, bool *is_replaced,
+                                    stipple_error *error)
+{
+    const bool has_hash =
+        hash && strlen(hash) == HASH_DIGITS && strspn(hash, "0123456789abcdefABCDEF") == HASH_DIGITS;
+    int64_t image_id = 0;
+    if (has_hash)
+        TRY(store_find_held_image(&import->catalogue->store, hash, &image_id, error));
+    *is_replaced = has_hash && !image_id;
+    const stipple_status status = matcher_find(&import->matcher, name, true, match, error);
+    if (image_id && (status == STIPPLE_NOT_FOUND || (status == STIPPLE_OK && match->image_id != image_id))) {
+        *is_renamed = status == STIPPLE_OK && match->file_id;
+        *match = (struct match){.image_id = image_id};
+        return STIPPLE_OK;
+    }
+    if (status == STIPPLE_OK && !match->file_id)
+        return FAIL(error, STIPPLE_NOT_FOUND,
+                    "'%s' is not in the catalogue: it is not indexed, or has another name", name);
+    return status;
+}
+
+stipple_status stipple_import_labels_by_hash(stipple_import *import, const char *name, const char *hash,
+                                             const char *const *labels, size_t count, bool *is_renamed,
+                                             stipple_error *error)
+{
+    *is_renamed = false;
+    for (size_t i = 0; i < count; i++)
+        if (!text_is_blank(labels[i]))
+            TRY(stipple_label_check(labels[i], error));
+    TRY(start_row(import, name, error));
+    struct match match;
+    bool is_replaced;
+    TRY(find_labelled(import, name, hash, &match, is_renamed, &is_replaced, error));
+    for (size_t i = 0; i < count; i++) {
+        /* A folder's label, a keyword or an accepted guess does not become a person's by being listed. */
+        bool is_needless = text_is_blank(labels[i]);
+        if (!is_needless)
+            TRY(store_shows_label(&import->catalogue->store, match.image_id, match.file_id, labels[i],
+                                  &is_needless, error));
+        if (is_needless)
+            continue;
+        if (is_replaced)
+            return FAIL(error, STIPPLE_NOT_FOUND,
+                        "'%s' has changed since the export; to label what it holds now, clear the row's hash",
+                        name);
+        const size_t size = strlen(labels[i]) + 1;
+        TRY(buffer_reserve(&import->labels, sizeof match.image_id + size, error));
+        TRY(buffer_append(&import->labels, &match.image_id, sizeof match.image_id, error));
+        TRY(buffer_append(&import->labels, labels[i], size, error));
+    }
+    return STIPPLE_OK;
 }
 
 stipple_status stipple_import_labels(stipple_import *import, const char *name, const char *const *labels,
                                      size_t count, stipple_error *error)
 {
-    for (size_t i = 0; i < count; i++)
-        if (!text_is_blank(labels[i]))
-            TRY(stipple_label_check(labels[i], error));
-    struct match match;
-    TRY(find(import, name, true, &match, error));
-    if (!match.file_id)
-        return FAIL(error, STIPPLE_NOT_FOUND, "'%s' is not in the catalogue", name);
-    for (size_t i = 0; i < count; i++) {
-        bool is_new = false;
-        if (!text_is_blank(labels[i]))
-            TRY(store_give_label(&import->catalogue->store, match.image_id, labels[i], &is_new, error));
-        import->counts.labels += is_new;
-    }
-    return STIPPLE_OK;
+    bool is_renamed;
+    return stipple_import_labels_by_hash(import, name, NULL, labels, count, &is_renamed, error);
 }
 
 static stipple_status check_kind(const stipple_kind *kind, stipple_error *error)
@@ -106,6 +205,7 @@ stipple_status stipple_import_kind(stipple_import *import, const stipple_kind *k
 {
     struct store *store = &import->catalogue->store;
     TRY(check_kind(kind, error));
+    TRY(start_writing(import, error));
     struct stored_kind stored;
     TRY(store_adopt_kind(store, kind, &stored, error));
     import->kind = stored;
@@ -152,7 +252,8 @@ stipple_status stipple_import_vector(stipple_import *import, const char *name, c
     if (!import->kind.id)
         return FAIL(error, STIPPLE_INVALID, "choose the kind before importing vectors");
     struct match match;
-    TRY(find(import, name, false, &match, error));
+    TRY(start_row(import, name, error));
+    TRY(matcher_find(&import->matcher, name, false, &match, error));
     *(match.file_id ? &import->counts.attached : &import->counts.added) += 1;
     if (!match.file_id)
         TRY(add_row(import, name, &match, error));

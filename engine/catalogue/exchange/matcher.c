@@ -6,7 +6,9 @@
 #include "store/files.h"
 #include "store/imports.h"
 
+#include <stdio.h>
 #include <string.h>
+#include <sys/stat.h>
 
 /* A path, or that path without its extension. */
 struct ending {
@@ -100,7 +102,7 @@ static bool ends_with(const struct matcher *matcher, size_t index, const struct 
 
 /* `wanted` starts with a slash, so that only whole names fit. */
 static stipple_status find_by_ending(const struct matcher *matcher, const struct ending *wanted,
-                                     bool allows_stems, struct match *match, stipple_error *error)
+                                     bool allows_stems, const struct ending **found, stipple_error *error)
 {
     const struct ending *best = NULL, *rival = NULL;
     int best_rank = -1;
@@ -123,8 +125,7 @@ static stipple_status find_by_ending(const struct matcher *matcher, const struct
     if (rival)
         return FAIL(error, STIPPLE_NOT_FOUND, "'%s' could be %s or %s; give more of its path",
                     wanted->path + 1, best->path, rival->path);
-    if (best)
-        *match = best->match;
+    *found = best;
     return STIPPLE_OK;
 }
 
@@ -146,6 +147,45 @@ static stipple_status find_from(struct store *store, const char *folder, const c
     return status;
 }
 
+/* Fails if the name, from that folder, is a file that is neither indexed nor a link to the one at `chosen`.
+ */
+static stipple_status refuse_stranger(struct store *store, const char *folder, const char *name,
+                                      const char *chosen, stipple_error *error)
+{
+    char path[FILENAME_MAX], other[FILENAME_MAX];
+    snprintf(path, sizeof path, "%s%s%s", folder ? folder : "", folder ? "/" : "", name);
+    text_to_path(path + (folder ? strnlen(folder, sizeof path - 1) : 0));
+    struct stat named, found;
+    if (stat(path, &named) != 0 || !S_ISREG(named.st_mode))
+        return STIPPLE_OK;
+    snprintf(other, sizeof other, "%s", chosen);
+    text_to_path(other);
+    if (stat(other, &found) == 0 && found.st_dev == named.st_dev && found.st_ino == named.st_ino)
+        return STIPPLE_OK;
+    struct match match;
+    TRY(find_from(store, folder, name, &match, error));
+    return match.file_id ? STIPPLE_OK
+                         : FAIL(error, STIPPLE_NOT_FOUND, "'%s' is not indexed; index %s first", name, path);
+}
+
+/* The name is tried as it was given, as the chosen photo spells it, and if it is a stem, with usual endings.
+ */
+static stipple_status refuse_strangers(const struct matcher *matcher, const char *folder, const char *name,
+                                       const struct ending *chosen, size_t fitting_size, stipple_error *error)
+{
+    static const char *const endings[] = {"jpg", "JPG", "jpeg", "png", "PNG", "heic", "HEIC"};
+    const char *spelling = chosen->path + chosen->size - fitting_size + (name[0] != '/');
+    TRY(refuse_stranger(matcher->store, folder, name, chosen->path, error));
+    if (strcmp(spelling, name) != 0)
+        TRY(refuse_stranger(matcher->store, folder, spelling, chosen->path, error));
+    for (size_t i = 0; chosen->path[chosen->size] != '\0' && i < COUNT_OF(endings); i++) {
+        char whole[FILENAME_MAX];
+        snprintf(whole, sizeof whole, "%s.%s", name, endings[i]);
+        TRY(refuse_stranger(matcher->store, folder, whole, chosen->path, error));
+    }
+    return STIPPLE_OK;
+}
+
 /* `slashed` is a slash and then the name, composed. */
 static stipple_status find_inexact(const struct matcher *matcher, const char *name, const char *slashed,
                                    bool allows_stems, struct match *match, stipple_error *error)
@@ -156,15 +196,26 @@ static stipple_status find_inexact(const struct matcher *matcher, const char *na
     if (!ends_with(matcher, lower_bound(matcher, &file_name), &file_name))
         return STIPPLE_OK;
 
-    if (matcher->folder && name[0] != '/')
-        TRY(find_from(matcher->store, matcher->folder, name, match, error));
-    if (!match->file_id)
-        TRY(find_from(matcher->store, NULL, name, match, error));
+    const char *folder = name[0] == '/' ? NULL : matcher->folder;
+    if (folder)
+        TRY(find_from(matcher->store, folder, name, match, error));
     if (match->file_id)
         return STIPPLE_OK;
-    const char *ending = slashed + (name[0] == '/' ? 1 : strncmp(name, "./", 2) == 0 ? 2 : 0);
-    return find_by_ending(matcher, &(struct ending){.path = ending, .size = strlen(ending)}, allows_stems,
-                          match, error);
+    TRY(find_from(matcher->store, NULL, name, match, error));
+    if (match->file_id)
+        return folder ? refuse_stranger(matcher->store, folder, name, name, error) : STIPPLE_OK;
+
+    const char *text = slashed + (name[0] == '/' ? 1 : strncmp(name, "./", 2) == 0 ? 2 : 0);
+    const struct ending wanted = {.path = text, .size = strlen(text)}, *chosen;
+    TRY(find_by_ending(matcher, &wanted, allows_stems, &chosen, error));
+    if (!chosen)
+        return STIPPLE_OK;
+    if (folder)
+        TRY(refuse_strangers(matcher, folder, name, chosen, wanted.size, error));
+    if (!folder || strcmp(folder, ".") != 0)
+        TRY(refuse_strangers(matcher, NULL, name, chosen, wanted.size, error));
+    *match = chosen->match;
+    return STIPPLE_OK;
 }
 
 stipple_status matcher_find(struct matcher *matcher, const char *name, bool allows_stems, struct match *match,

@@ -22,7 +22,8 @@ struct match {
     int64_t image_id;
 };
 
-/* Fails with STIPPLE_NOT_FOUND only if several images fit. */
+/* Fails with STIPPLE_NOT_FOUND only if several images fit, or the name means a namesake that is not indexed.
+ */
 stipple_status matcher_find(struct matcher *matcher, const char *name, bool allows_stems, struct match *match,
                             stipple_error *error);
 void matcher_release(struct matcher *matcher);

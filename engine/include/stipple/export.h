@@ -10,11 +10,12 @@
 /* A file that is being written. It takes its name only once it is complete. */
 typedef struct stipple_output stipple_output;
 
-/* What an output may take the place of. It is never a picture, or the catalogue itself. */
+/* What an output may take the place of. It is never a picture, a video, or the catalogue itself. */
 typedef enum stipple_replace {
-    STIPPLE_REPLACE_NOTHING,
-    STIPPLE_REPLACE_FILE,    /* but no database */
-    STIPPLE_REPLACE_DATABASE /* or any other file */
+    STIPPLE_REPLACE_NOTHING,  /* but an empty file */
+    STIPPLE_REPLACE_FILE,     /* but no database */
+    STIPPLE_REPLACE_DATABASE, /* or any other file; to write a catalogue, see backup.h */
+    STIPPLE_REPLACE_REPORT    /* a page or a drawing that stipple made */
 } stipple_replace;
 
 /* "-" is standard output. That, a pipe and a device are written directly. `catalogue` may be NULL. */
@@ -27,23 +28,38 @@ STIPPLE_API FILE *stipple_output_stream(const stipple_output *output);
 STIPPLE_API stipple_status stipple_output_step(stipple_output *output, stipple_error *error);
 
 /*
- * Puts the files in place if `status` is STIPPLE_OK and all were written in full, and otherwise discards
- * them. Frees the outputs, any of which may be NULL, and gives the first failure.
+ * Puts the files in place, and on the disk, if `status` is STIPPLE_OK and all were written in full, and
+ * otherwise discards them. Frees the outputs, any of which may be NULL, and gives the first failure.
  */
 STIPPLE_API stipple_status stipple_output_close(stipple_output *const *outputs, size_t count,
                                                 stipple_status status, stipple_error *error);
+
+/* Many small outputs, which replace nothing, and which the disk is made to save together at the end. */
+typedef struct stipple_output_batch stipple_output_batch;
+
+STIPPLE_API stipple_status stipple_output_batch_begin(stipple_catalogue *catalogue,
+                                                      stipple_output_batch **batch, stipple_error *error);
+STIPPLE_API stipple_status stipple_output_batch_open(stipple_output_batch *batch, const char *path,
+                                                     stipple_output **output, stipple_error *error);
+
+/* Call once its outputs are closed. Frees it, and gives the first failure. */
+STIPPLE_API stipple_status stipple_output_batch_end(stipple_output_batch *batch, stipple_status status,
+                                                    stipple_error *error);
 
 typedef struct stipple_vector_row {
     const stipple_photo *photo;
     const void *vector; /* aligned for its type */
     size_t index;
-    size_t count; /* of all the rows that will be visited */
+    size_t count; /* of all the rows that will be visited, unless photos are removed meanwhile */
 } stipple_vector_row;
 
 typedef stipple_status stipple_vector_visitor(void *context, const stipple_vector_row *row,
                                               stipple_error *error);
 
-/* Visits the chosen photos that have a vector of the kind, in the order in which they were indexed. */
+/*
+ * Visits the chosen photos that have a vector of the kind, in the order in which they were indexed. Other
+ * programs can write meanwhile.
+ */
 STIPPLE_API stipple_status stipple_vectors_each(stipple_catalogue *catalogue, const char *kind,
                                                 const stipple_filter *filter, stipple_vector_visitor *visit,
                                                 void *context, stipple_error *error);

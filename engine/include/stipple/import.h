@@ -5,14 +5,16 @@
 #include <stipple/describe.h>
 
 /*
- * One transaction. A name finds its photo as a catalogued path, as a path from the import's folder, as one
- * from the working folder, or else as the end of a path, such as a bare file name. For the last, letter case
- * counts only to break a tie, and a backslash stands for a slash.
+ * It applies whole or not at all. A name finds its photo as a catalogued path, as a path from the import's
+ * folder, as one from the working folder, or else as the end of a path, such as a bare file name. For the
+ * last, letter case counts only to break a tie, and a backslash stands for a slash. A name that means a file
+ * which is not indexed finds no other. Other programs may be kept waiting between calls, so have the rows at
+ * hand.
  */
 typedef struct stipple_import stipple_import;
 
 typedef struct stipple_import_counts {
-    uint64_t labels;   /* that their images did not have yet */
+    uint64_t labels;   /* that their photos did not have yet, from any source */
     uint64_t attached; /* vectors given to photos that were there */
     uint64_t added;    /* vectors that became rows of their own */
 } stipple_import_counts;
@@ -35,13 +37,26 @@ STIPPLE_API stipple_status stipple_import_labels(stipple_import *import, const c
                                                  stipple_error *error);
 
 /*
+ * The same, for a row that may also have the `hash` of a stipple_photo. That finds the image wherever it now
+ * is, and `is_renamed` tells whether the name has come to mean another. Where no photo has the hash, the one
+ * that has the name gets no label. A `hash` that is NULL, or not 32 hexadecimal digits, is passed over.
+ */
+STIPPLE_API stipple_status stipple_import_labels_by_hash(stipple_import *import, const char *name,
+                                                         const char *hash, const char *const *labels,
+                                                         size_t count, bool *is_renamed,
+                                                         stipple_error *error);
+
+/*
  * Chooses the kind that vectors go into, by its name, type, metric and length, and adds it if it is new. One
  * that is there must be alike, and cannot be a kind that stipple computes.
  */
 STIPPLE_API stipple_status stipple_import_kind(stipple_import *import, const stipple_kind *kind,
                                                stipple_error *error);
 
-/* Stores or replaces a photo's vector. A name that fits no photo becomes an offline row of its own. */
+/*
+ * Stores or replaces a photo's vector. A name that fits no photo becomes an offline row of its own. One that
+ * could be mistaken for another photo's is STIPPLE_NOT_FOUND.
+ */
 STIPPLE_API stipple_status stipple_import_vector(stipple_import *import, const char *name, const void *vector,
                                                  stipple_error *error);
 

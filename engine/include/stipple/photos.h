@@ -43,6 +43,7 @@ typedef struct stipple_photo {
     const char *camera;
     const char *const *labels; /* sorted, each once */
     size_t label_count;
+    char hash[33]; /* of the image, in hexadecimal */
 } stipple_photo;
 
 /* A failure that the visitor returns ends the visit, and is passed on. */

@@ -2,6 +2,7 @@
 #ifndef STIPPLE_H
 #define STIPPLE_H
 
+#include <stipple/backup.h>
 #include <stipple/catalogue.h>
 #include <stipple/classify.h>
 #include <stipple/describe.h>

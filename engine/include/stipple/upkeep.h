@@ -2,6 +2,7 @@
 #ifndef STIPPLE_UPKEEP_H
 #define STIPPLE_UPKEEP_H
 
+#include <stipple/backup.h>
 #include <stipple/photos.h>
 
 typedef struct stipple_summary {
@@ -40,10 +41,6 @@ typedef void stipple_fault_visitor(void *context, const char *fault);
 /* Reads the whole catalogue, but no original. Gives STIPPLE_DAMAGED after visiting the faults, if any. */
 STIPPLE_API stipple_status stipple_check(stipple_catalogue *catalogue, stipple_fault_visitor *visit,
                                          void *context, stipple_error *error);
-
-/* Writes a consistent copy, even while others write. The file appears whole or not at all. */
-STIPPLE_API stipple_status stipple_backup(stipple_catalogue *catalogue, const char *path, bool may_replace,
-                                          stipple_error *error);
 
 /* Zeroed, it takes missing files, and spares every image that a person labelled. */
 typedef struct stipple_prune_options {
