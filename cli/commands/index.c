@@ -36,9 +36,18 @@ static void print_counts(const struct invocation *call, const stipple_index_coun
     else
         putchar('\n');
     output_flush();
-    if (counts->problems > 0)
-        say("%llu file%s could not be read; `stipple status --problems` says why",
-            (unsigned long long)counts->problems, plural(counts->problems));
+    if (counts->new_problems > 0)
+        say("%llu%s file%s could not be read; `stipple status --problems` says why",
+            (unsigned long long)counts->new_problems, counts->problems > counts->new_problems ? " more" : "",
+            plural(counts->new_problems));
+    if (counts->carried > 0)
+        say("labels carried over to %llu edited photo%s", (unsigned long long)counts->carried,
+            plural(counts->carried));
+    if (counts->unplaced > 0)
+        say("another picture has replaced %llu labelled photo%s; `stipple label unplaced` lists the labels, "
+            "and "
+            "`stipple label attach` puts them back",
+            (unsigned long long)counts->unplaced, plural(counts->unplaced));
 }
 
 static enum exit_status index_paths(const struct invocation *call, const stipple_index_options *options)
@@ -79,6 +88,7 @@ static enum exit_status run(const struct invocation *call)
         .label_pattern = option_text(call, "label-pattern"),
         .descriptor = option_text(call, "descriptor"),
         .retry = option_given(call, "retry"),
+        .reread = option_given(call, "reread"),
     };
     const char **labels = option_all(call, "label", &options.label_count);
     const char **excludes = option_all(call, "exclude", &options.exclude_count);
@@ -120,6 +130,7 @@ const struct command index_command = {
             {"exclude", 0, "GLOB", "leave out matching files and folders; can be repeated"},
             {"descriptor", 0, "NAME", "compute this kind too, such as pca-bow"},
             {"retry", 0, NULL, "try unreadable files again, though they have not changed"},
+            {"reread", 0, NULL, "read every file again, though it has not changed"},
             {0},
         },
     .run = run,

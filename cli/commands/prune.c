@@ -1,6 +1,7 @@
 #include "cli/command.h"
 #include "cli/output.h"
 
+#include <stipple/labels.h>
 #include <stipple/upkeep.h>
 
 #include <string.h>
@@ -20,13 +21,35 @@ static stipple_status show_photo(void *context, const stipple_photo *photo, stip
     return STIPPLE_OK;
 }
 
+static stipple_status show_unplaced(void *context, int64_t image_id, const char *path, const char *label,
+                                    stipple_error *error)
+{
+    (void)context, (void)image_id, (void)error;
+    fputs("unplaced ", stdout);
+    print_text(stdout, path ? path : "?");
+    fputs(": ", stdout);
+    print_text(stdout, label);
+    putchar('\n');
+    return STIPPLE_OK;
+}
+
+/* Such as "2 photos and 1 unplaced label". */
+static void print_losses(FILE *stream, const stipple_prune_counts *counts)
+{
+    fprintf(stream, "%llu photo%s", (unsigned long long)counts->photos, plural(counts->photos));
+    if (counts->unplaced > 0)
+        fprintf(stream, " and %llu unplaced label%s", (unsigned long long)counts->unplaced,
+                plural(counts->unplaced));
+}
+
 static bool user_agrees(const stipple_prune_counts *counts)
 {
     output_flush();
-    fprintf(stderr, "Remove %llu photo%s and %llu stored image%s from the catalogue? [y/N] ",
-            (unsigned long long)counts->photos, plural(counts->photos), (unsigned long long)counts->images,
-            plural(counts->images));
-    fflush(stderr);
+    fputs("Remove ", stderr);
+    print_losses(stderr, counts);
+    fprintf(stderr, ", with %llu stored image%s, from the catalogue? [y/N] ",
+            (unsigned long long)counts->images, plural(counts->images));
+    output_flush();
     char answer[16];
     if (!fgets(answer, sizeof answer, stdin)) {
         fputs("\nThere was no answer; --yes gives one.\n", stderr);
@@ -43,6 +66,8 @@ static enum exit_status prune(const struct invocation *call, stipple_catalogue *
     stipple_prune_counts counts = {0};
     stipple_error error;
     stipple_status status = stipple_prune_preview(catalogue, options, show_photo, paths, &counts, &error);
+    if (status == STIPPLE_OK && counts.unplaced > 0 && !paths)
+        status = stipple_labels_unplaced_each(catalogue, show_unplaced, NULL, &error);
     if (counts.spared > 0)
         say("sparing %llu labelled photo%s; --labelled takes those too", (unsigned long long)counts.spared,
             plural(counts.spared));
@@ -55,16 +80,18 @@ static enum exit_status prune(const struct invocation *call, stipple_catalogue *
     if (removes || forgets_root)
         status = stipple_prune(catalogue, options, &counts, &error);
 
-    if (status != STIPPLE_OK)
+    if (status != STIPPLE_OK) {
         json_decref(paths);
-    else if (paths)
-        print_json(json_pack("{sb sI sI sI so}", "removed", removes, "photos", (json_int_t)counts.photos,
+    } else if (paths) {
+        print_json(json_pack("{sb sI sI sI sI so}", "removed", removes, "photos", (json_int_t)counts.photos,
                              "images", (json_int_t)counts.images, "spared", (json_int_t)counts.spared,
-                             "paths", paths));
-    else if (removes)
-        printf("%llu photo%s removed\n", (unsigned long long)counts.photos, plural(counts.photos));
-    else
+                             "unplaced", (json_int_t)counts.unplaced, "paths", paths));
+    } else if (removes) {
+        print_losses(stdout, &counts);
+        puts(" removed");
+    } else {
         puts(forgets_root ? "no photo was there, and rescans will pass it over" : "nothing removed");
+    }
     return conclude(status, &error);
 }
 
@@ -100,7 +127,7 @@ const struct command prune_command = {
             {"yes", 'y', NULL, "do not ask"},
             {"dry-run", 'n', NULL, "only show what would go"},
             {"offline", 0, NULL, "take offline photos too"},
-            {"labelled", 0, NULL, "take photos that a person labelled too"},
+            {"labelled", 0, NULL, "take photos that a person labelled, and unplaced labels, too"},
             {"forget", 0, NULL, "take the chosen photos even if present, and stop rescanning the paths"},
             WHERE_OPTION("only these photos"),
             {0},

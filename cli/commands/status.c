@@ -87,16 +87,19 @@ static void print_summary(const char *path, const stipple_summary *summary)
         printf("%9llu  offline, and still searched\n", (unsigned long long)summary->offline);
     if (summary->missing > 0)
         printf("%9llu  missing (`stipple prune` removes them)\n", (unsigned long long)summary->missing);
+    if (summary->unplaced > 0)
+        printf("%9llu  label%s whose picture is gone (`stipple label unplaced` lists them)\n",
+               (unsigned long long)summary->unplaced, plural(summary->unplaced));
 }
 
 static json_t *summary_json(const char *path, const stipple_summary *summary)
 {
-    return json_pack("{so sI ss sI sI sI sI sI sI sI}", "catalogue", json_text(path), "bytes",
+    return json_pack("{so sI ss sI sI sI sI sI sI sI sI}", "catalogue", json_text(path), "bytes",
                      (json_int_t)summary->bytes, "cpu", stipple_cpu_level(), "photos",
                      (json_int_t)summary->photos, "images", (json_int_t)summary->images, "offline",
                      (json_int_t)summary->offline, "missing", (json_int_t)summary->missing, "labels",
                      (json_int_t)summary->labels, "labelled", (json_int_t)summary->labelled, "problems",
-                     (json_int_t)summary->problems);
+                     (json_int_t)summary->problems, "unplaced", (json_int_t)summary->unplaced);
 }
 
 static stipple_status report(const struct invocation *call, stipple_catalogue *catalogue,

@@ -19,9 +19,14 @@ stipple_status file_read_rest(int file, size_t limit, struct buffer *contents, s
 stipple_status file_read(const char *path, size_t limit, struct buffer *contents, stipple_error *error);
 
 /* Nanoseconds since 1970. Times too far off to fit wrap around, which still tells them apart. */
+static inline int64_t file_time(struct timespec time)
+{
+    return (int64_t)((uint64_t)time.tv_sec * 1000000000U + (uint64_t)time.tv_nsec);
+}
+
 static inline int64_t file_modified(const struct stat *status)
 {
-    return (int64_t)((uint64_t)status->st_mtim.tv_sec * 1000000000U + (uint64_t)status->st_mtim.tv_nsec);
+    return file_time(status->st_mtim);
 }
 
 #endif

@@ -73,6 +73,5 @@ stipple_status stipple_check(stipple_catalogue *catalogue, stipple_fault_visitor
                              stipple_error *error)
 {
     struct inspection inspection = {.catalogue = catalogue, .visit = visit, .context = context};
-    TRY(store_begin_read(&catalogue->store, error));
-    return store_end(&catalogue->store, inspect(&inspection, error), error);
+    return inspect(&inspection, error);
 }

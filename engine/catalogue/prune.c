@@ -17,6 +17,7 @@ struct plan {
     struct id_list files;
     struct id_list images;
     uint64_t spared;
+    uint64_t unplaced;
     int64_t image_id; /* being visited */
     size_t its_files; /* the last of `files` that are this image's */
 };
@@ -57,9 +58,11 @@ static stipple_status make_plan(struct store *store, struct plan *plan, stipple_
     if (plan->options->forget && plan->selection.is_everything)
         return FAIL(error, STIPPLE_INVALID, "choose the photos to forget");
     TRY(store_visit_prunable(store, plan->options->forget, consider, plan, error));
-    return plan->selection.is_everything
-               ? store_list_fileless(store, plan->options->labelled, &plan->images, error)
-               : STIPPLE_OK;
+    if (!plan->selection.is_everything)
+        return STIPPLE_OK;
+    if (plan->options->labelled)
+        TRY(store_count_unplaced(store, &plan->unplaced, error));
+    return store_list_fileless(store, plan->options->labelled, &plan->images, error);
 }
 
 static void plan_release(struct plan *plan)
@@ -79,7 +82,7 @@ stipple_status stipple_prune_preview(stipple_catalogue *catalogue, const stipple
     stipple_status status = store_end(store, make_plan(store, &plan, error), error);
     if (status == STIPPLE_OK && visit)
         status = store_visit_files(store, &plan.files, visit, context, error);
-    *counts = (stipple_prune_counts){plan.files.count, plan.images.count, plan.spared};
+    *counts = (stipple_prune_counts){plan.files.count, plan.images.count, plan.spared, plan.unplaced};
     plan_release(&plan);
     return status;
 }

@@ -4,6 +4,10 @@
 
 #include <string.h>
 
+enum {
+    THUMBNAILS_A_READ = 128
+};
+
 /* Each row is a fault, in words. */
 static const char *const inspections[] = {
     "SELECT replace(replace(integrity_check, '*** in database main ***' || char(10), ''), char(10), '; ')"
@@ -40,11 +44,18 @@ stipple_status store_check(struct store *store, stipple_fault_visitor *visit, vo
 stipple_status store_visit_thumbnails(struct store *store, thumbnail_visitor *visit, void *context,
                                       stipple_error *error)
 {
-    struct rows rows = store_select(store, "SELECT image_id, jpeg FROM thumbnails", NO_ARGS, error);
-    while (rows_next(&rows)) {
-        size_t size;
-        const uint8_t *jpeg = rows_blob(&rows, 1, &size);
-        rows.status = visit(context, rows_integer(&rows, 0), jpeg, size, error);
+    /* A few at a time, so that writers get their turn. */
+    for (int64_t next = INT64_MIN, count = THUMBNAILS_A_READ; count == THUMBNAILS_A_READ;) {
+        struct rows rows =
+            store_select(store, "SELECT image_id, jpeg FROM thumbnails WHERE image_id > ? ORDER BY 1 LIMIT ?",
+                         ARGS(INTEGER(next), INTEGER(THUMBNAILS_A_READ)), error);
+        for (count = 0; rows_next(&rows); count++) {
+            size_t size;
+            const uint8_t *jpeg = rows_blob(&rows, 1, &size);
+            next = rows_integer(&rows, 0);
+            rows.status = visit(context, next, jpeg, size, error);
+        }
+        TRY(rows_finish(&rows));
     }
-    return rows_finish(&rows);
+    return STIPPLE_OK;
 }

@@ -42,17 +42,37 @@ static struct argument text_or_null(const char *text)
     return text[0] ? TEXT(text) : NULL_VALUE;
 }
 
+#define METADATA_VALUES(metadata)                                                                            \
+    text_or_null((metadata)->taken_at), text_or_null((metadata)->camera),                                    \
+        (metadata)->has_position ? REAL((metadata)->latitude) : NULL_VALUE,                                  \
+        (metadata)->has_position ? REAL((metadata)->longitude) : NULL_VALUE
+
+stipple_status store_file_agrees(struct store *store, int64_t file_id, const struct file_row *file,
+                                 bool *agrees, stipple_error *error)
+{
+    int64_t found = 0;
+    TRY(store_integer(
+        store,
+        "SELECT 1 FROM files WHERE id = ? AND (bytes, modified, taken_at, camera, latitude, longitude)"
+        " IS (?, ?, ?, ?, ?, ?)",
+        ARGS(INTEGER(file_id), INTEGER(file->marks.bytes), INTEGER(file->marks.modified),
+             METADATA_VALUES(file->metadata)),
+        &found, error));
+    *agrees = found != 0;
+    return STIPPLE_OK;
+}
+
 stipple_status store_put_file(struct store *store, const struct file_row *file, int64_t *file_id,
                               stipple_error *error)
 {
     static const char insert[] =
         "INSERT OR FAIL INTO files (id, path, folder_id, image_id, state, bytes, modified, inode,"
-        " rules_stamp, sidecar_stamp, taken_at, camera, latitude, longitude)"
-        " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)";
+        " rules_stamp, sidecar_stamp, taken_at, camera, latitude, longitude, changed, volume)"
+        " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)";
     static const char update[] =
         "UPDATE OR FAIL files SET (image_id, state, bytes, modified, inode, rules_stamp, sidecar_stamp,"
-        " taken_at, camera, latitude, longitude) = (?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13, ?14)"
-        " WHERE id = ?1";
+        " taken_at, camera, latitude, longitude, changed, volume)"
+        " = (?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13, ?14, ?15, ?16) WHERE id = ?1";
     static const struct metadata none;
     const struct metadata *metadata = file->metadata ? file->metadata : &none;
     const struct file_marks *marks = &file->marks;
@@ -62,10 +82,8 @@ stipple_status store_put_file(struct store *store, const struct file_row *file, 
                   ARGS(*file_id ? INTEGER(*file_id) : NULL_VALUE, TEXT(file->path), INTEGER(folder_id),
                        INTEGER(file->image_id), TEXT(file->path[0] == '/' ? "present" : "offline"),
                        INTEGER(marks->bytes), INTEGER(marks->modified), INTEGER(marks->inode),
-                       INTEGER(marks->rules_stamp), INTEGER(marks->sidecar_stamp),
-                       text_or_null(metadata->taken_at), text_or_null(metadata->camera),
-                       metadata->has_position ? REAL(metadata->latitude) : NULL_VALUE,
-                       metadata->has_position ? REAL(metadata->longitude) : NULL_VALUE),
+                       INTEGER(marks->rules_stamp), INTEGER(marks->sidecar_stamp), METADATA_VALUES(metadata),
+                       INTEGER(marks->changed), INTEGER(marks->volume)),
                   error));
     if (*file_id == 0)
         *file_id = store_last_id(store);
@@ -75,12 +93,12 @@ stipple_status store_put_file(struct store *store, const struct file_row *file, 
 stipple_status store_refresh_file(struct store *store, int64_t file_id, const struct file_marks *marks,
                                   stipple_error *error)
 {
-    return store_run(
-        store,
-        "UPDATE files SET state = 'present', inode = ?, rules_stamp = ?, sidecar_stamp = ? WHERE id = ?",
-        ARGS(INTEGER(marks->inode), INTEGER(marks->rules_stamp), INTEGER(marks->sidecar_stamp),
-             INTEGER(file_id)),
-        error);
+    return store_run(store,
+                     "UPDATE OR FAIL files SET (state, inode, changed, volume, rules_stamp, sidecar_stamp)"
+                     " = ('present', ?, ?, ?, ?, ?) WHERE id = ?",
+                     ARGS(INTEGER(marks->inode), INTEGER(marks->changed), INTEGER(marks->volume),
+                          INTEGER(marks->rules_stamp), INTEGER(marks->sidecar_stamp), INTEGER(file_id)),
+                     error);
 }
 
 stipple_status store_set_file_state(struct store *store, int64_t file_id, stipple_state state,
@@ -95,15 +113,21 @@ stipple_status store_delete_file(struct store *store, int64_t file_id, stipple_e
     return store_run(store, "DELETE FROM files WHERE id = ?", ARGS(INTEGER(file_id)), error);
 }
 
-stipple_status store_put_skipped(struct store *store, const struct skipped_row *skipped, stipple_error *error)
+stipple_status store_put_skipped(struct store *store, const struct skipped_row *skipped,
+                                 uint64_t *new_problems, stipple_error *error)
 {
-    int64_t folder_id = 0;
+    static const struct file_marks none;
+    const struct file_marks *marks = skipped->marks ? skipped->marks : &none;
+    int64_t folder_id = 0, is_known = 0;
+    TRY(store_integer(store, "SELECT 1 FROM skipped_files WHERE path = ? AND reason IS ?",
+                      ARGS(TEXT(skipped->path), TEXT(skipped->reason)), &is_known, error));
+    *new_problems += !is_known && skipped->reason;
     TRY(store_put_folder_of(store, skipped->path, &folder_id, error));
-    return store_run(store, "INSERT OR REPLACE INTO skipped_files VALUES (?, ?, ?, ?, ?, ?)",
+    return store_run(store, "INSERT OR REPLACE INTO skipped_files VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
                      ARGS(TEXT(skipped->path), INTEGER(folder_id),
-                          skipped->marks ? INTEGER(skipped->marks->bytes) : NULL_VALUE,
-                          skipped->marks ? INTEGER(skipped->marks->modified) : NULL_VALUE,
-                          TEXT(skipped->format), TEXT(skipped->reason)),
+                          skipped->marks ? INTEGER(marks->bytes) : NULL_VALUE,
+                          skipped->marks ? INTEGER(marks->modified) : NULL_VALUE, TEXT(skipped->format),
+                          TEXT(skipped->reason), INTEGER(marks->changed), INTEGER(CODEC_GENERATION)),
                      error);
 }
 

@@ -14,7 +14,9 @@
 struct file_marks {
     int64_t bytes;
     int64_t modified;
-    int64_t inode;
+    int64_t inode;   /* 0 if unknown */
+    int64_t changed; /* the ctime; likewise */
+    int64_t volume;
     int64_t rules_stamp;
     int64_t sidecar_stamp;
 };
@@ -34,6 +36,10 @@ stipple_status store_find_file(struct store *store, const char *path, int64_t *f
 stipple_status store_put_file(struct store *store, const struct file_row *file, int64_t *file_id,
                               stipple_error *error);
 
+/* Whether the row `file_id` has that size, time and metadata already. */
+stipple_status store_file_agrees(struct store *store, int64_t file_id, const struct file_row *file,
+                                 bool *agrees, stipple_error *error);
+
 /* Marks a file as present, with these marks. */
 stipple_status store_refresh_file(struct store *store, int64_t file_id, const struct file_marks *marks,
                                   stipple_error *error);
@@ -49,8 +55,9 @@ struct skipped_row {
     const char *reason;             /* NULL if it is no picture, and so no problem */
 };
 
+/* Counts it into `new_problems`, unless it is no problem, or was skipped for that reason before. */
 stipple_status store_put_skipped(struct store *store, const struct skipped_row *skipped,
-                                 stipple_error *error);
+                                 uint64_t *new_problems, stipple_error *error);
 stipple_status store_delete_skipped(struct store *store, const char *path, stipple_error *error);
 
 /* Appends "PATH: REASON" for each file at or under `path` that could not be read. */

@@ -29,7 +29,9 @@ stipple_status store_give_label(struct store *store, int64_t image_id, const cha
     stipple_status status =
         store_run(store, "DELETE FROM removed_labels WHERE image_id = ? AND label = ?", pair, error);
     if (status == STIPPLE_OK)
-        status = store_run(store, "INSERT OR IGNORE INTO image_labels VALUES (?, ?, 'user')", pair, error);
+        status = store_run(
+            store, "INSERT OR IGNORE INTO image_labels SELECT id, ?2, 'user' FROM images WHERE id = ?1", pair,
+            error);
     free(tidy);
     if (status == STIPPLE_OK && is_new)
         *is_new = store_changes(store) > 0;
@@ -83,6 +85,7 @@ stipple_status store_offer_label(struct store *store, int64_t image_id, const ch
 stipple_status store_derive_label(struct store *store, int64_t file_id, const char *label, const char *source,
                                   stipple_error *error)
 {
+    TRY(run_on_tidy_label(store, "DELETE FROM interim_labels WHERE label = ?2", 0, label, NULL, error));
     return run_on_tidy_label(
         store,
         "INSERT OR IGNORE INTO file_labels SELECT id, coalesce(new_label, ?2), ?3"
@@ -112,28 +115,23 @@ stipple_status store_copy_labels(struct store *store, int64_t from_image, int64_
         store,
         "INSERT OR IGNORE INTO image_labels SELECT ?2, label, source FROM image_labels WHERE image_id = ?1",
         ids, error));
-    return store_run(
+    TRY(store_run(
         store,
         "INSERT OR IGNORE INTO removed_labels SELECT ?2, label FROM removed_labels WHERE image_id = ?1", ids,
-        error);
-}
-
-stipple_status store_has_label_edits(struct store *store, int64_t image_id, bool *has_edits,
-                                     stipple_error *error)
-{
-    int64_t found = 0;
-    TRY(store_integer(store,
-                      "SELECT 1 FROM image_labels WHERE image_id = ?1"
-                      " UNION ALL SELECT 1 FROM removed_labels WHERE image_id = ?1",
-                      ARGS(INTEGER(image_id)), &found, error));
-    *has_edits = found != 0;
-    return STIPPLE_OK;
+        error));
+    return store_run(store,
+                     "DELETE FROM file_labels WHERE file_id IN (SELECT id FROM files WHERE image_id = ?2)"
+                     " AND label IN (SELECT label FROM removed_labels WHERE image_id = ?1)",
+                     ids, error);
 }
 
 stipple_status store_rename_label(struct store *store, const char *old_label, const char *new_label,
                                   uint64_t *images, stipple_error *error)
 {
     static const char *const steps[] = {
+        "INSERT OR IGNORE INTO interim_labels SELECT ?2 WHERE NOT EXISTS (SELECT 1 FROM file_labels WHERE "
+        "label = ?2)"
+        " AND NOT EXISTS (SELECT 1 FROM renamed_labels WHERE old_label = ?2)",
         "DELETE FROM removed_labels WHERE label = ?2 AND image_id IN (SELECT image_id FROM photo_labels "
         "WHERE label = ?1)",
         "INSERT OR IGNORE INTO removed_labels SELECT image_id, ?2 FROM removed_labels AS removed WHERE label "
@@ -144,6 +142,10 @@ stipple_status store_rename_label(struct store *store, const char *old_label, co
         "UPDATE OR REPLACE file_labels SET label = ?2 WHERE label = ?1",
         "UPDATE renamed_labels SET new_label = ?2 WHERE new_label = ?1",
         "INSERT OR IGNORE INTO renamed_labels VALUES (?1, ?2)",
+        /* The last step of a swap gives a name that was itself renamed. */
+        "DELETE FROM renamed_labels WHERE old_label = ?1 AND ?1 IN interim_labels"
+        " AND ?2 IN (SELECT old_label FROM renamed_labels)",
+        "DELETE FROM interim_labels WHERE label = ?1 AND label <> ?2",
         "DELETE FROM renamed_labels WHERE old_label = new_label AND old_label IN (?1, ?2)",
         "UPDATE roots SET labels = trim(replace(char(10) || labels || char(10), char(10) || ?1 || char(10),"
         " char(10) || ?2 || char(10)), char(10)) WHERE labels IS NOT NULL",
@@ -180,4 +182,27 @@ stipple_status store_visit_labels(struct store *store, const struct selection *s
         status = visit(context, (const char *)counted.bytes, photos, error);
     buffer_release(&counted);
     return status;
+}
+
+stipple_status store_visit_rules(struct store *store, stipple_rule_visitor *visit, void *context,
+                                 stipple_error *error)
+{
+    struct rows rows =
+        store_select(store, "SELECT old_label, new_label FROM renamed_labels ORDER BY 1", NO_ARGS, error);
+    while (rows_next(&rows))
+        rows.status = visit(context, rows_text(&rows, 0), rows_text(&rows, 1), error);
+    return rows_finish(&rows);
+}
+
+stipple_status store_drop_rule(struct store *store, const char *old_label, stipple_error *error)
+{
+    /* Otherwise each file would keep the new name until it happened to be read. */
+    TRY(run_on_tidy_label(store,
+                          "UPDATE files SET changed = -1 WHERE id IN (SELECT file_id FROM renamed_labels"
+                          " JOIN file_labels ON label = new_label WHERE old_label = ?2)",
+                          0, old_label, NULL, error));
+    TRY(run_on_tidy_label(store, "DELETE FROM renamed_labels WHERE old_label = ?2", 0, old_label, NULL,
+                          error));
+    return store_changes(store) > 0 ? STIPPLE_OK
+                                    : FAIL(error, STIPPLE_NOT_FOUND, "no rule renames '%s'", old_label);
 }

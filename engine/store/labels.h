@@ -28,12 +28,12 @@ stipple_status store_clear_derived(struct store *store, int64_t file_id, const c
 stipple_status store_copy_labels(struct store *store, int64_t from_image, int64_t to_image,
                                  stipple_error *error);
 
-/* Whether a person gave the image a label or removed one. */
-stipple_status store_has_label_edits(struct store *store, int64_t image_id, bool *has_edits,
-                                     stipple_error *error);
-
 stipple_status store_rename_label(struct store *store, const char *old_label, const char *new_label,
                                   uint64_t *images, stipple_error *error);
+
+stipple_status store_visit_rules(struct store *store, stipple_rule_visitor *visit, void *context,
+                                 stipple_error *error);
+stipple_status store_drop_rule(struct store *store, const char *old_label, stipple_error *error);
 
 stipple_status store_visit_labels(struct store *store, const struct selection *selection,
                                   stipple_label_visitor *visit, void *context, stipple_error *error);

@@ -127,7 +127,8 @@ static stipple_status merge_image(struct merging *merging, struct transfer_row *
 }
 
 #define FILE_COLUMNS                                                                                         \
-    "state, bytes, modified, inode, rules_stamp, sidecar_stamp, taken_at, camera, latitude, longitude"
+    "state, bytes, modified, inode, changed, volume, rules_stamp, sidecar_stamp, taken_at, camera,"          \
+    " latitude, longitude"
 #define SELECT_FILES "SELECT id, image_id, CAST(path AS TEXT), " FILE_COLUMNS " FROM files ORDER BY id"
 
 enum file_column {
@@ -155,7 +156,7 @@ static stipple_status place_file(struct merging *merging, struct transfer_row ro
         row.values[row.count++] = INTEGER(folder_id);
         TRY(store_run(target,
                       "INSERT OR FAIL INTO files (id, image_id, path, " FILE_COLUMNS ", folder_id)"
-                      " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+                      " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
                       transfer_arguments(&row), error));
         file_id = store_last_id(target);
         merging->counts->photos++;
@@ -225,6 +226,11 @@ static const struct dependant dependants[] = {
                      " WHERE image_id = (SELECT image_id FROM files WHERE id = ?1) AND label IN (name, ?2))"},
      0,
      true},
+    {{"SELECT image_id, new_image_id, path, is_edit, is_carried FROM overwrites ORDER BY id",
+      "INSERT INTO overwrites SELECT NULL, ?1, ?3, ?2, ?4, ?5"
+      " WHERE NOT EXISTS (SELECT 1 FROM overwrites WHERE image_id = ?1 AND path = ?3)"},
+     2,
+     false},
     {{"SELECT image_id, decision FROM not_copies", "INSERT INTO temp.merged_decisions VALUES (?, ?)"},
      1,
      false},
@@ -261,9 +267,9 @@ static const struct transfer independents[] = {
     {"SELECT old_label, new_label FROM renamed_labels", "INSERT INTO temp.merged_renames VALUES (?, ?)"},
     {"SELECT path FROM folders WHERE id IN (SELECT folder_id FROM skipped_files)",
      "INSERT OR IGNORE INTO folders (path) VALUES (?)"},
-    {"SELECT s.path, f.path, bytes, modified, format, reason FROM skipped_files AS s JOIN folders AS f ON id "
-     "= folder_id",
-     "INSERT OR IGNORE INTO skipped_files SELECT ?1, id, ?3, ?4, ?5, ?6 FROM folders WHERE path = ?2"
+    {"SELECT s.path, f.path, bytes, modified, format, reason, changed, codec_generation"
+     " FROM skipped_files AS s JOIN folders AS f ON id = folder_id",
+     "INSERT OR IGNORE INTO skipped_files SELECT ?1, id, ?3, ?4, ?5, ?6, ?7, ?8 FROM folders WHERE path = ?2"
      " AND NOT EXISTS (SELECT 1 FROM files WHERE path = ?1 AND state = 'present')"},
 };
 
@@ -292,6 +298,7 @@ stipple_status store_merge_end(struct store *target, stipple_error *error)
         "INSERT OR IGNORE INTO renamed_labels SELECT old_label, new_label FROM merged_renames AS m"
         " WHERE NOT EXISTS (SELECT 1 FROM file_labels WHERE label = m.old_label)"
         " AND NOT EXISTS (SELECT 1 FROM renamed_labels WHERE old_label IN (m.old_label, m.new_label));"
+        "DELETE FROM interim_labels;"
         "DROP TABLE merged_decisions; DROP TABLE merged_removals; DROP TABLE merged_renames",
         error);
 }

@@ -28,8 +28,18 @@ stipple_status store_list_fileless(struct store *store, bool labelled_too, struc
 {
     return store_ids(store,
                      "SELECT id FROM images WHERE id NOT IN (SELECT image_id FROM files)"
-                     " AND (?1 OR (capture_id IS NULL AND id NOT IN (SELECT image_id FROM image_labels)))",
+                     " AND (?1 OR (capture_id IS NULL AND id NOT IN (SELECT image_id FROM unplaced_labels)"
+                     " AND id NOT IN (SELECT image_id FROM overwrites WHERE is_carried IS NULL)))",
                      ARGS(INTEGER(labelled_too)), images, error);
+}
+
+stipple_status store_count_unplaced(struct store *store, uint64_t *labels, stipple_error *error)
+{
+    int64_t count = 0;
+    TRY(store_integer(store, "SELECT count(*) FROM (SELECT DISTINCT image_id, label FROM unplaced_labels)",
+                      NO_ARGS, &count, error));
+    *labels = (uint64_t)count;
+    return STIPPLE_OK;
 }
 
 stipple_status store_delete_image(struct store *store, int64_t image_id, stipple_error *error)

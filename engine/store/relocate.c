@@ -6,8 +6,9 @@
 #include "store/statement.h"
 
 // clang-format off
-#define LIFT(table) \
-    "UPDATE " table " SET path = char(9) || substr(path, length(:old) + 1) WHERE " SQL_WITHIN("path", ":old")
+#define LIFT_AND_SET(table, more) \
+    "UPDATE " table " SET path = char(9) || substr(path, length(:old) + 1)" more " WHERE " SQL_WITHIN("path", ":old")
+#define LIFT(table) LIFT_AND_SET(table, "")
 #define IS_LIFTED(column) "(" column " >= char(9) AND " column " < char(10))"
 #define LANDED(column) "(:new || substr(" column ", 2))"
 #define LAND(table) \
@@ -28,10 +29,12 @@ static const char *const steps[] = {
     /* The folder's own name may be a label. */
     STEP("UPDATE files SET rules_stamp = NULL WHERE folder_id = (SELECT id FROM folders WHERE path = :old)"),
     STEP("DELETE FROM skipped_files WHERE path = :old"),
+    STEP("UPDATE overwrites SET path = :new || substr(path, length(:old) + 1) WHERE " SQL_WITHIN("path", ":old")),
     STEP(LIFT("roots")),
     STEP(LIFT("folders")),
-    STEP(LIFT("files") " AND path <> :old"),
-    STEP(LIFT("skipped_files")),
+    /* The next scan takes the inodes and ctimes of the new place on trust. */
+    STEP(LIFT_AND_SET("files", ", inode = NULL, changed = nullif(min(changed, 0), 0)") " AND path <> :old"),
+    STEP(LIFT_AND_SET("skipped_files", ", changed = NULL")),
     /* Where both places were indexed, the old row stays if it is the same image, and otherwise the new. */
     STEP("DELETE FROM files WHERE id IN (SELECT iif(old.image_id = new.image_id, new.id, old.id) FROM files AS old"
          " JOIN files AS new ON new.path = " LANDED("old.path") " WHERE " IS_LIFTED("old.path") ")"),

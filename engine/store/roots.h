@@ -2,7 +2,7 @@
 #ifndef STIPPLE_STORE_ROOTS_H
 #define STIPPLE_STORE_ROOTS_H
 
-#include "store/store.h"
+#include "store/files.h"
 
 #include <stipple/index.h>
 
@@ -40,17 +40,23 @@ stipple_status store_knows_path(struct store *store, const char *path, bool *is_
 struct placed_file {
     int64_t id;
     const char *path;
-    int64_t bytes;
-    int64_t modified;
-    const uint8_t *hash; /* its image's; NULL if that is damaged */
+    stipple_state state;
+    struct file_marks marks; /* but for the stamps */
+    uint8_t hash[CODEC_HASH_SIZE];
 };
 
-typedef stipple_status placed_file_visitor(void *context, const struct placed_file *file,
+/* Setting `is_last` ends the visit. */
+typedef stipple_status placed_file_visitor(void *context, const struct placed_file *file, bool *is_last,
                                            stipple_error *error);
 
-/* Visits `limit` files from all over a folder, or all if it is negative, leaving out the missing ones. */
-stipple_status store_visit_files_under(struct store *store, const char *folder, int64_t limit,
+#define ANY_VOLUME (-1)
+
+/* Visits the files under a folder, of one volume or of any. It takes no lock that the visitor would hold. */
+stipple_status store_visit_files_under(struct store *store, const char *folder, int64_t volume,
                                        placed_file_visitor *visit, void *context, stipple_error *error);
+
+/* Gives `to`, and the folders under it, the options of the roots at the same places under `from`. */
+stipple_status store_copy_roots(struct store *store, const char *from, const char *to, stipple_error *error);
 
 /* Rewrites every path at or under `old_folder`, inside the caller's transaction. */
 stipple_status store_relocate(struct store *store, const char *old_folder, const char *new_folder,

@@ -10,22 +10,25 @@ stipple_status scan_begin(struct store *store, stipple_error *error)
         store,
         "CREATE TEMP TABLE IF NOT EXISTS seen_folders (id INTEGER PRIMARY KEY);"
         "CREATE TEMP TABLE IF NOT EXISTS chores (id INTEGER PRIMARY KEY, kind, path, file_id, bytes,"
-        " modified, inode, rules_stamp, sidecar_stamp, sidecars, reason);"
+        " modified, inode, changed, volume, rules_stamp, sidecar_stamp, sidecars, reason);"
         "DELETE FROM temp.seen_folders; DELETE FROM temp.chores",
         error);
 }
 
+#define SQL_MARKS "bytes, modified, inode, changed, volume, rules_stamp, sidecar_stamp"
+
 static struct file_marks read_marks(const struct rows *rows, int first)
 {
-    return (struct file_marks){rows_integer(rows, first), rows_integer(rows, first + 1),
+    return (struct file_marks){rows_integer(rows, first),     rows_integer(rows, first + 1),
                                rows_integer(rows, first + 2), rows_integer(rows, first + 3),
-                               rows_integer(rows, first + 4)};
+                               rows_integer(rows, first + 4), rows_integer(rows, first + 5),
+                               rows_integer(rows, first + 6)};
 }
 
 #define SELECT_KNOWN(condition)                                                                              \
-    "SELECT path, id, " SQL_STATE ", bytes, modified, inode, rules_stamp, sidecar_stamp FROM files"          \
-    " WHERE " condition " UNION ALL"                                                                         \
-    " SELECT path, 0, 0, coalesce(bytes, -1), modified, 0, 0, 0 FROM skipped_files WHERE " condition
+    "SELECT path, id, " SQL_STATE ", " SQL_MARKS " FROM files WHERE " condition                              \
+    " UNION ALL SELECT path, 0, 0, iif(codec_generation = ?2 AND bytes NOT NULL, bytes, -1), modified,"      \
+    " 0, changed, 0, 0, 0 FROM skipped_files WHERE " condition
 
 static stipple_status visit_known(struct rows rows, known_file_visitor *visit, void *context)
 {
@@ -45,15 +48,17 @@ stipple_status scan_visit_folder(struct store *store, const char *folder, known_
     if (id == 0)
         return STIPPLE_OK;
     TRY(store_run(store, "INSERT OR IGNORE INTO temp.seen_folders VALUES (?)", ARGS(INTEGER(id)), error));
-    return visit_known(store_select(store, SELECT_KNOWN("folder_id = ?1"), ARGS(INTEGER(id)), error), visit,
-                       context);
+    return visit_known(store_select(store, SELECT_KNOWN("folder_id = ?1"),
+                                    ARGS(INTEGER(id), INTEGER(CODEC_GENERATION)), error),
+                       visit, context);
 }
 
 stipple_status scan_visit_path(struct store *store, const char *path, known_file_visitor *visit,
                                void *context, stipple_error *error)
 {
-    return visit_known(store_select(store, SELECT_KNOWN("path = ?1"), ARGS(TEXT(path)), error), visit,
-                       context);
+    return visit_known(
+        store_select(store, SELECT_KNOWN("path = ?1"), ARGS(TEXT(path), INTEGER(CODEC_GENERATION)), error),
+        visit, context);
 }
 
 static stipple_status list_paths(struct rows rows, struct text_list *paths)
@@ -85,11 +90,11 @@ stipple_status scan_list_files_of_stem(struct store *store, const char *stem, st
 stipple_status scan_add_chore(struct store *store, const struct chore *chore, stipple_error *error)
 {
     const struct file_marks *marks = &chore->marks;
-    return store_run(store, "INSERT INTO temp.chores VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+    return store_run(store, "INSERT INTO temp.chores VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
                      ARGS(INTEGER(chore->kind), TEXT(chore->path), INTEGER(chore->file_id),
                           INTEGER(marks->bytes), INTEGER(marks->modified), INTEGER(marks->inode),
-                          INTEGER(marks->rules_stamp), INTEGER(marks->sidecar_stamp), TEXT(chore->sidecars),
-                          TEXT(chore->reason)),
+                          INTEGER(marks->changed), INTEGER(marks->volume), INTEGER(marks->rules_stamp),
+                          INTEGER(marks->sidecar_stamp), TEXT(chore->sidecars), TEXT(chore->reason)),
                      error);
 }
 
@@ -108,21 +113,21 @@ stipple_status scan_take_chores(struct store *store, uint64_t *taken, chore_visi
      */
     struct rows rows = store_select(
         store,
-        "SELECT kind, path, file_id, bytes, modified, inode, rules_stamp, sidecar_stamp, sidecars, reason,"
+        "SELECT kind, path, file_id, " SQL_MARKS ", sidecars, reason,"
         " (SELECT hash FROM images WHERE id = iif(file_id, (SELECT image_id FROM files WHERE id = c.file_id),"
         " (SELECT image_id FROM files WHERE bytes = c.bytes AND modified = c.modified)))"
         " FROM temp.chores AS c WHERE id > ? ORDER BY id",
         ARGS(INTEGER(*taken)), error);
     for (bool is_last = false; !is_last && rows_next(&rows); ++*taken) {
         size_t hash_size;
-        const uint8_t *hash = rows_blob(&rows, 10, &hash_size);
+        const uint8_t *hash = rows_blob(&rows, 12, &hash_size);
         const struct chore chore = {
             .kind = (enum chore_kind)rows_integer(&rows, 0),
             .path = rows_text(&rows, 1),
             .file_id = rows_integer(&rows, 2),
             .marks = read_marks(&rows, 3),
-            .sidecars = rows_text(&rows, 8),
-            .reason = rows_text(&rows, 9),
+            .sidecars = rows_text(&rows, 10),
+            .reason = rows_text(&rows, 11),
             .likely_hash = hash_size == CODEC_HASH_SIZE ? hash : NULL,
         };
         rows.status = visit(context, &chore, &is_last, error);
@@ -139,23 +144,24 @@ stipple_status scan_note_arrival(struct store *store, int64_t file_id, stipple_e
 stipple_status scan_visit_departures(struct store *store, departure_visitor *visit, void *context,
                                      stipple_error *error)
 {
-    struct rows rows = store_select(store,
-                                    "WITH arrived AS (SELECT f.image_id, inode, modified FROM arrivals CROSS "
-                                    "JOIN files AS f ON id = file_id)"
-                                    " SELECT id, path, (image_id, inode, modified) IN arrived FROM files"
-                                    " WHERE image_id IN (SELECT image_id FROM arrived) AND path LIKE '/%'"
-                                    " AND (id NOT IN (SELECT file_id FROM arrivals) OR state <> 'present')",
-                                    NO_ARGS, error);
+    struct rows rows =
+        store_select(store,
+                     "WITH arrived AS (SELECT f.image_id, inode, modified FROM arrivals CROSS "
+                     "JOIN files AS f ON id = file_id)"
+                     " SELECT id, path, (image_id, inode, modified) IN arrived, volume FROM files"
+                     " WHERE image_id IN (SELECT image_id FROM arrived) AND path LIKE '/%'"
+                     " AND (id NOT IN (SELECT file_id FROM arrivals) OR state <> 'present')",
+                     NO_ARGS, error);
     while (rows_next(&rows)) {
         const struct departure departure = {rows_integer(&rows, 0), rows_text(&rows, 1),
-                                            rows_integer(&rows, 2) != 0};
+                                            rows_integer(&rows, 2) != 0, rows_integer(&rows, 3)};
         rows.status = visit(context, &departure, error);
     }
     return rows_finish(&rows);
 }
 
-stipple_status scan_complete_move(struct store *store, int64_t file_id, int64_t *arrival_id,
-                                  stipple_error *error)
+stipple_status scan_complete_move(struct store *store, int64_t file_id, int64_t new_volume,
+                                  int64_t *arrival_id, stipple_error *error)
 {
     TRY(store_integer(store,
                       "SELECT id FROM arrivals AS a CROSS JOIN files AS f ON id = file_id"
@@ -164,6 +170,12 @@ stipple_status scan_complete_move(struct store *store, int64_t file_id, int64_t 
                       ARGS(INTEGER(file_id)), arrival_id, error));
     if (*arrival_id == 0)
         return STIPPLE_OK;
+    /* The very same file shows that its disk is here, even if all the others have moved too. */
+    TRY(store_run(
+        store,
+        "UPDATE files SET volume = old.volume FROM (SELECT volume, inode FROM files WHERE id = ?) AS old"
+        " WHERE id = ? AND files.inode = old.inode AND files.volume <> old.volume AND files.volume = ?",
+        ARGS(INTEGER(file_id), INTEGER(*arrival_id), INTEGER(new_volume)), error));
     TRY(store_run(store, "DELETE FROM arrivals WHERE file_id = ?", ARGS(INTEGER(*arrival_id)), error));
     return store_delete_file(store, file_id, error);
 }

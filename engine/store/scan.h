@@ -74,6 +74,7 @@ struct departure {
     int64_t file_id;
     const char *path;
     bool has_same_inode; /* as one of the arrivals */
+    int64_t volume;
 };
 
 typedef stipple_status departure_visitor(void *context, const struct departure *departure,
@@ -82,8 +83,8 @@ stipple_status scan_visit_departures(struct store *store, departure_visitor *vis
                                      stipple_error *error);
 
 /* Deletes a file that moved, and uses up an arrival of its image, whose id it gives; 0 if none is left. */
-stipple_status scan_complete_move(struct store *store, int64_t file_id, int64_t *arrival_id,
-                                  stipple_error *error);
+stipple_status scan_complete_move(struct store *store, int64_t file_id, int64_t new_volume,
+                                  int64_t *arrival_id, stipple_error *error);
 stipple_status scan_clear_arrivals(struct store *store, stipple_error *error);
 
 /* Adds to `missing`, `offline`, `problems` and `ignored` the files that are so at or under `scope`. */

@@ -1,5 +1,6 @@
 #include "store/summary.h"
 
+#include "store/prune.h"
 #include "store/statement.h"
 
 stipple_status store_summarise(struct store *store, stipple_summary *summary, stipple_error *error)
@@ -25,7 +26,7 @@ stipple_status store_summarise(struct store *store, stipple_summary *summary, st
     TRY(store_integer(store, "PRAGMA page_count", NO_ARGS, &count, error));
     TRY(store_integer(store, "PRAGMA page_size", NO_ARGS, &page_size, error));
     summary->bytes = (uint64_t)(count * page_size);
-    return STIPPLE_OK;
+    return store_count_unplaced(store, &summary->unplaced, error);
 }
 
 #define UNDER_THE_ROOT SQL_WITHIN("path", "root.path")

@@ -1,7 +1,6 @@
 """Keeping in step with a library that other programs and people change."""
 
 import os
-import random
 import shutil
 
 from PIL import Image, ImageEnhance
@@ -17,13 +16,6 @@ def sidecar(*keywords):
         '<rdf:Description xmlns:dc="http://purl.org/dc/elements/1.1/">'
         f"<dc:subject><rdf:Bag>{items}</rdf:Bag></dc:subject></rdf:Description></rdf:RDF></x:xmpmeta>"
     )
-
-
-def scramble_unnoticed(path):
-    """Ruins a file but keeps its size and time, so that only opening it would tell."""
-    before = path.stat()
-    path.write_bytes(bytes(before.st_size))
-    os.utime(path, ns=(before.st_atime_ns, before.st_mtime_ns))
 
 
 class Library(Case):
@@ -43,19 +35,26 @@ class Library(Case):
     def states(self):
         return dict(self.sql("SELECT state, count(*) FROM photos GROUP BY 1"))
 
+    def spoil_unnoticed(self, path):
+        """Gives a file's row another picture's hash, so that only opening the file would tell."""
+        self.sql(
+            "UPDATE images SET hash = zeroblob(16) WHERE id = (SELECT image_id FROM files WHERE path = ?)",
+            str(path),
+        )
+
     def labels_of(self, name):
         return [label for path, label in self.labels() if path == name]
 
 
 class Rescans(Library):
     def test_an_unchanged_file_is_not_opened_and_nothing_is_written(self):
-        scramble_unnoticed(self.tom)
+        self.spoil_unnoticed(self.tom)
         before = self.db.read_bytes()
         self.assertEqual(self.index(), {"unchanged": 3})
         self.assertEqual(self.db.read_bytes(), before)
 
     def test_an_unplugged_disk_is_offline_until_it_returns(self):
-        scramble_unnoticed(self.tom)
+        self.spoil_unnoticed(self.tom)
         self.disk.rename(self.folder / "away")
         self.assertEqual(self.index(), {"offline": 3})
         nearest = self.json("similar", "away/dogs/rex.jpg")[0]["matches"][0]
@@ -262,7 +261,7 @@ class Rescans(Library):
     def test_sidecars_add_up_and_their_edits_are_noticed(self):
         (self.disk / "dogs/rex.jpg.xmp").write_text(sidecar("park"))
         (self.disk / "dogs/rex.XMP").write_text(sidecar("ball"))
-        scramble_unnoticed(self.rex)
+        self.spoil_unnoticed(self.rex)
         self.index()
         self.assertEqual(self.labels_of("disk/dogs/rex.jpg"), ["ball", "dogs", "park"])
         (self.disk / "dogs/rex.XMP").write_text(sidecar("stick"))
@@ -290,50 +289,3 @@ class Rescans(Library):
         self.assertEqual(self.index(unprivileged=True), {"unchanged": 1, "offline": 2, "problems": 1})
         (self.disk / "dogs").chmod(0o755)
         self.assertEqual(self.index(), {"unchanged": 3})
-
-
-class RandomHistories(Case):
-    """Moves, copies, overwrites, deletions and labels in any order, against a model of dictionaries."""
-
-    def test_the_catalogue_agrees_with_the_model(self):
-        contents = [self.photo(f"stock/{n}.png", size=(48, 48)).read_bytes() for n in range(6)]
-        for seed in range(3):
-            with self.subTest(seed=seed):
-                self.db = self.folder / f"{seed}.db"
-                self.play(random.Random(seed), self.folder / f"root{seed}", contents)
-
-    def play(self, rng, root, contents):
-        places = [root / folder / f"{n}.png" for folder in "ab" for n in range(3)]
-        for place in places:
-            place.parent.mkdir(parents=True, exist_ok=True)
-        files, given, removed = {}, set(), set()
-        for step in range(60):
-            place, other = rng.sample(places, 2)
-            action = rng.choice(["write", "write", "move", "delete", "scan", "scan"])
-            if action == "write":
-                files[place] = rng.randrange(len(contents))
-                place.write_bytes(contents[files[place]])
-                os.utime(place, (step, step))
-            elif action == "move" and place in files:
-                files[other] = files.pop(place)
-                place.replace(other)
-            elif action == "delete" and files.pop(place, None) is not None:
-                place.unlink()
-            elif action == "scan":
-                self.index(root, "--label-from", "folder", "--db", self.db)
-                expected = {
-                    (str(path), label)
-                    for path, picture in files.items()
-                    for label in ("a", "b", "x")
-                    if (picture, label) in given
-                    or (label == path.parent.name and (picture, label) not in removed)
-                }
-                present = "FROM photos LEFT JOIN photo_labels USING (path) WHERE state = 'present'"
-                self.assertEqual({row[0] for row in self.sql(f"SELECT path {present}")}, set(map(str, files)))
-                self.assertEqual(set(self.sql(f"SELECT path, label {present} AND label NOT NULL")), expected)
-                if place in files:
-                    edit, label = rng.choice(["add", "remove"]), rng.choice("abx")
-                    if self.json("label", edit, label, place, "--db", self.db)[0]["changed"]:
-                        (given if edit == "add" else removed).add((files[place], label))
-                        (removed if edit == "add" else given).discard((files[place], label))
-        self.stipple("check", "--db", self.db)

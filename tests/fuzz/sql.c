@@ -42,8 +42,8 @@ static void open_catalogue(stipple_catalogue *catalogue)
 {
     struct store *store = &catalogue->store;
     if (sqlite3_open(":memory:", &store->connection) != SQLITE_OK ||
-        migrate_apply(store, true, NULL) != STIPPLE_OK || store_script(store, rows, NULL) != STIPPLE_OK ||
-        stipple_sql_enable(catalogue, NULL) != STIPPLE_OK)
+        migrate_apply(store, true, &(bool){false}, NULL) != STIPPLE_OK ||
+        store_script(store, rows, NULL) != STIPPLE_OK || stipple_sql_enable(catalogue, NULL) != STIPPLE_OK)
         abort();
     for (const char *const *kind = (const char *[]){"b", "c", "f", "g", NULL}; *kind; kind++)
         if (stipple_train(catalogue, &(stipple_train_options){.model = *kind, .descriptor = *kind}, NULL,

@@ -1,8 +1,10 @@
 /* stipple_index: records the paths and their options, then runs the steps of a scan. */
+#include "base/file.h"
 #include "base/path.h"
 #include "catalogue/index/disk.h"
 #include "catalogue/index/listing.h"
 #include "catalogue/index/scan.h"
+#include "store/overwrites.h"
 
 #include <stipple/labels.h>
 #include <stipple/search.h>
@@ -10,6 +12,7 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
+#include <time.h>
 
 stipple_status stipple_index_check_options(const stipple_index_options *options, stipple_error *error)
 {
@@ -68,11 +71,16 @@ static stipple_status add_root(struct scan *scan, const char *given, const struc
         return FAIL(error, STIPPLE_NOT_FOUND, "%s: %s", given, strerror(cause));
     if (!cause && S_ISREG(status.st_mode) && listing_is_sidecar(root->path))
         return add_photos_of_sidecar(scan, root->path, error);
-    if (!cause && !is_known && S_ISDIR(status.st_mode))
-        TRY(remounts_follow(&scan->remounts, scan->store, &scan->rules, root->path, &scan->counts.moved,
-                            error));
     TRY(text_list_add(&scan->scopes, root->path, strlen(root->path), error));
     return store_put_root(scan->store, root, error);
+}
+
+static char *absolute_text(const char *path)
+{
+    char *absolute = path_absolute(path);
+    char *text = absolute ? text_from_path(absolute) : NULL;
+    free(absolute);
+    return text;
 }
 
 static stipple_status add_roots(struct scan *scan, const stipple_index_options *options, stipple_error *error)
@@ -82,8 +90,7 @@ static stipple_status add_roots(struct scan *scan, const stipple_index_options *
     if (status == STIPPLE_OK)
         status = join_lines(options->excludes, options->exclude_count, true, &excludes, error);
     for (size_t i = 0; status == STIPPLE_OK && i < options->path_count; i++) {
-        char *absolute = path_absolute(options->paths[i]);
-        char *text = absolute ? text_from_path(absolute) : NULL;
+        char *text = absolute_text(options->paths[i]);
         const struct root_row root = {.path = text,
                                       .is_named = true,
                                       .labels = (const char *)labels.bytes,
@@ -92,9 +99,7 @@ static stipple_status add_roots(struct scan *scan, const stipple_index_options *
                                       .excludes = (const char *)excludes.bytes};
         status = text ? add_root(scan, options->paths[i], &root, error) : FAIL_NO_MEMORY(error);
         free(text);
-        free(absolute);
     }
-    remounts_release(&scan->remounts);
     buffer_release(&labels);
     buffer_release(&excludes);
     return status;
@@ -135,12 +140,52 @@ static stipple_status choose_scopes(struct scan *scan, bool wants_all, stipple_e
     return STIPPLE_OK;
 }
 
-static stipple_status prepare(struct scan *scan, const stipple_index_options *options, stipple_error *error)
+static stipple_status list_offline_roots(struct scan *scan, struct text_list *roots, stipple_error *error)
 {
     TRY(rules_load(scan->store, &scan->rules, error));
-    TRY(add_roots(scan, options, error));
+    for (const struct root *root = scan->rules.roots; root < scan->rules.roots + scan->rules.count; root++)
+        if (disk_state(&scan->rules, root->path, true) == STIPPLE_OFFLINE)
+            TRY(text_list_add(roots, root->path, strlen(root->path), error));
+    return STIPPLE_OK;
+}
+
+static stipple_status follow_if_new(struct scan *scan, const char *folder, struct text_list *offline_roots,
+                                    stipple_error *error)
+{
+    bool is_known = false;
+    TRY(store_knows_path(scan->store, folder, &is_known, error));
+    if (!is_known && !scan->rules.roots)
+        TRY(list_offline_roots(scan, offline_roots, error));
+    return is_known ? STIPPLE_OK : scan_follow_root(scan, offline_roots, folder, error);
+}
+
+static stipple_status follow_roots(struct scan *scan, const stipple_index_options *options,
+                                   stipple_error *error)
+{
+    struct text_list offline_roots = {0};
+    stipple_status status = STIPPLE_OK;
+    for (size_t i = 0; status == STIPPLE_OK && i < options->path_count; i++) {
+        struct stat given;
+        if (stat(options->paths[i], &given) != 0 || !S_ISDIR(given.st_mode))
+            continue;
+        char *folder = absolute_text(options->paths[i]);
+        status = folder ? follow_if_new(scan, folder, &offline_roots, error) : FAIL_NO_MEMORY(error);
+        free(folder);
+    }
     rules_release(&scan->rules);
+    text_list_release(&offline_roots);
+    return status;
+}
+
+static stipple_status prepare(struct scan *scan, const stipple_index_options *options, stipple_error *error)
+{
+    TRY(follow_roots(scan, options, error));
+    if (options->path_count > 0) {
+        TRY(store_begin(scan->store, error));
+        TRY(store_end(scan->store, add_roots(scan, options, error), error));
+    }
     TRY(rules_load(scan->store, &scan->rules, error));
+    TRY(store_newest_image(scan->store, &scan->newest_image, error));
     return choose_scopes(scan, options->path_count == 0, error);
 }
 
@@ -181,8 +226,7 @@ static stipple_status run(struct scan *scan, const stipple_index_options *option
     TRY(kinds_prepare(scan->catalogue, error));
     TRY(kinds_resolve_wanted(scan->catalogue, options->descriptor, &(struct kind){0}, error));
     TRY(stipple_describer_create(scan->catalogue, STANDARD_KINDS, &scan->describer, error));
-    TRY(store_begin(scan->store, error));
-    TRY(store_end(scan->store, prepare(scan, options, error), error));
+    TRY(prepare(scan, options, error));
 
     TRY(survey(scan, error));
     /* The files of a root that was relocated just now were counted as moved. */
@@ -190,6 +234,7 @@ static stipple_status run(struct scan *scan, const stipple_index_options *option
         scan->counts.moved < scan->counts.unchanged ? scan->counts.moved : scan->counts.unchanged;
     scan->counts.unchanged -= scan->counts.moved;
     TRY(scan_do_chores(scan, error));
+    TRY(scan_settle_overwrites(scan, error));
     TRY(scan_settle_moves(scan, error));
     TRY(store_begin_read(scan->store, error));
     TRY(store_end(scan->store, count_unread(scan, error), error));
@@ -200,10 +245,18 @@ static stipple_status run(struct scan *scan, const stipple_index_options *option
 stipple_status stipple_index(stipple_catalogue *catalogue, const stipple_index_options *options,
                              stipple_index_counts *counts, stipple_error *error)
 {
-    struct scan scan = {.catalogue = catalogue, .store = &catalogue->store, .retry = options->retry};
+    struct scan scan = {.catalogue = catalogue,
+                        .store = &catalogue->store,
+                        .retry = options->retry,
+                        .reread = options->reread};
+    struct timespec now;
+    clock_gettime(CLOCK_REALTIME, &now);
+    scan.volumes =
+        (struct volumes){.store = scan.store, .rules = &scan.rules, .new_volume = file_time(now) / 1000 + 1};
     const stipple_status status = run(&scan, options, error);
     if (counts)
         *counts = scan.counts;
+    volumes_release(&scan.volumes);
     rules_release(&scan.rules);
     stipple_describer_destroy(scan.describer);
     text_list_release(&scan.scopes);

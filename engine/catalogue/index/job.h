@@ -12,6 +12,7 @@ struct job {
     bool is_read;
 
     stipple_status outcome; /* of a CHORE_READ; the chore's `reason` explains a failure */
+    bool lacks_decoder;     /* which may be installed before the next scan */
     const char *format;
     struct digest digest;
     struct metadata metadata;

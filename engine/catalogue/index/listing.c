@@ -1,6 +1,5 @@
 #include "catalogue/index/listing.h"
 
-#include "base/file.h"
 #include "base/memory.h"
 #include "base/path.h"
 #include "catalogue/index/disk.h"
@@ -10,6 +9,7 @@
 #include <stdio.h>
 #include <string.h>
 #include <strings.h>
+#include <sys/vfs.h>
 #include <xxhash.h>
 
 bool listing_is_sidecar(const char *name)
@@ -38,8 +38,7 @@ static struct entry inspect(int folder, const char *path)
     else
         entry.kind = ENTRY_SPECIAL;
     entry.device = status.st_dev;
-    entry.marks = (struct file_marks){
-        .bytes = status.st_size, .modified = file_modified(&status), .inode = (int64_t)status.st_ino};
+    entry.marks = disk_marks(&status);
     return entry;
 }
 
@@ -91,7 +90,8 @@ static stipple_status attach(struct entry *file, const struct entry *sidecar, st
         return FAIL_NO_MEMORY(error);
     free(file->sidecars);
     file->sidecars = names;
-    const int64_t marks[] = {sidecar->marks.bytes, sidecar->marks.modified, file->marks.sidecar_stamp};
+    const int64_t marks[] = {sidecar->marks.bytes, sidecar->marks.modified, sidecar->marks.changed,
+                             file->marks.sidecar_stamp};
     file->marks.sidecar_stamp =
         (int64_t)XXH3_64bits_withSeed(sidecar->name, strlen(sidecar->name), XXH3_64bits(marks, sizeof marks));
     return STIPPLE_OK;
@@ -123,6 +123,16 @@ static stipple_status arrange(struct listing *listing, stipple_error *error)
     return STIPPLE_OK;
 }
 
+/* These make up inode numbers as files are met, so they differ from one mount to the next. */
+static bool has_passing_inodes(int file)
+{
+    static const uint32_t fat = 0x4d44, exfat = 0x2011bab0, fuse = 0x65735546, cifs = 0xff534d42,
+                          smb2 = 0xfe534d42;
+    struct statfs system;
+    const uint32_t type = fstatfs(file, &system) == 0 ? (uint32_t)system.f_type : 0;
+    return type == fat || type == exfat || type == fuse || type == cifs || type == smb2;
+}
+
 stipple_status listing_of_folder(const char *folder, struct listing *listing, stipple_error *error)
 {
     *listing = (struct listing){0};
@@ -133,6 +143,7 @@ stipple_status listing_of_folder(const char *folder, struct listing *listing, st
     }
     struct stat own;
     listing->device = fstat(dirfd(stream), &own) == 0 ? own.st_dev : 0;
+    listing->has_passing_inodes = has_passing_inodes(dirfd(stream));
 
     stipple_status status = STIPPLE_OK;
     while (status == STIPPLE_OK) {

@@ -21,7 +21,7 @@ struct entry {
     int cause; /* an errno */
     bool is_link;
     dev_t device;
-    struct file_marks marks; /* all but the rules' stamp */
+    struct file_marks marks; /* all but the volume and the rules' stamp */
     char *sidecars;          /* their names with slashes between, or NULL */
 };
 
@@ -30,7 +30,8 @@ struct listing {
     size_t count;
     size_t capacity;
     dev_t device;
-    int cause; /* the errno that kept the folder from being listed, or 0 */
+    bool has_passing_inodes; /* the file system's last only while it is mounted */
+    int cause;               /* the errno that kept the folder from being listed, or 0 */
 };
 
 #define SIDECAR_SUFFIX_SIZE 4

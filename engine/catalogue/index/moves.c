@@ -1,13 +1,19 @@
 /* Following files and folders to their new places. */
-#include "catalogue/index/disk.h"
+#include "base/path.h"
 #include "catalogue/index/scan.h"
+#include "catalogue/picture.h"
+#include "store/overwrites.h"
 #include "store/selection.h"
 
 #include <stdlib.h>
 #include <string.h>
 
+enum {
+    FILES_TO_KNOW_A_FOLDER = 32
+};
+
 struct departures {
-    const struct rules *rules;
+    struct scan *scan;
     struct id_list files;
 };
 
@@ -15,26 +21,34 @@ struct departures {
 static stipple_status note_if_gone(void *context, const struct departure *departure, stipple_error *error)
 {
     struct departures *departures = context;
-    const stipple_state state = disk_state(departures->rules, departure->path, false);
-    if (state == STIPPLE_MISSING || (state == STIPPLE_OFFLINE && departure->has_same_inode))
-        return id_list_add(&departures->files, departure->file_id, error);
-    return STIPPLE_OK;
+    const stipple_state state = disk_state(&departures->scan->rules, departure->path, false);
+    bool is_gone = state != STIPPLE_PRESENT && departure->has_same_inode;
+    if (state == STIPPLE_MISSING && !is_gone) {
+        char *folder = path_folder(departure->path);
+        const stipple_status status =
+            folder ? volumes_is_here(&departures->scan->volumes, folder, departure->volume, &is_gone, error)
+                   : FAIL_NO_MEMORY(error);
+        free(folder);
+        TRY(status);
+    }
+    return is_gone ? id_list_add(&departures->files, departure->file_id, error) : STIPPLE_OK;
 }
 
 static stipple_status complete_moves(struct scan *scan, const struct id_list *files, stipple_error *error)
 {
     for (size_t i = 0; i < files->count; i++) {
         int64_t arrival = 0;
-        TRY(scan_complete_move(scan->store, files->items[i], &arrival, error));
+        TRY(scan_complete_move(scan->store, files->items[i], scan->volumes.new_volume, &arrival, error));
         scan->counts.moved += arrival != 0;
         scan->counts.added -= id_list_has(&scan->added_arrivals, arrival);
     }
+    TRY(store_tidy_overwrites(scan->store, error));
     return scan_clear_arrivals(scan->store, error);
 }
 
 stipple_status scan_settle_moves(struct scan *scan, stipple_error *error)
 {
-    struct departures departures = {.rules = &scan->rules};
+    struct departures departures = {.scan = scan};
     stipple_status status = scan_visit_departures(scan->store, note_if_gone, &departures, error);
     if (status == STIPPLE_OK && (status = store_begin(scan->store, error)) == STIPPLE_OK)
         status = store_end(scan->store, complete_moves(scan, &departures.files, error), error);
@@ -42,8 +56,86 @@ stipple_status scan_settle_moves(struct scan *scan, stipple_error *error)
     return status;
 }
 
-static stipple_status set_state_from_disk(void *context, const struct placed_file *file, stipple_error *error)
+/* What a folder holds of an offline root. */
+struct root_match {
+    const char *root;
+    const char *folder;
+    size_t found;
+    size_t absent;
+    bool has_same_files; /* and not copies of them */
+};
+
+/* A name and a size prove little: two memory cards of uncompressed RAW files have all of theirs in common. */
+static bool has_picture(char *path, const struct placed_file *file)
 {
+    struct stat status;
+    if (disk_stat(path, &status) != 0 || status.st_size != file->marks.bytes)
+        return false;
+    if (disk_marks(&status).modified == file->marks.modified)
+        return true;
+    struct buffer contents = {0};
+    const char *format;
+    uint8_t hash[CODEC_HASH_SIZE];
+    text_to_path(path);
+    const bool is_there = picture_read_file(path, &contents, &format, NULL) == STIPPLE_OK &&
+                          codec_hash(contents.bytes, contents.size, hash, NULL) == STIPPLE_OK &&
+                          memcmp(hash, file->hash, sizeof hash) == 0;
+    buffer_release(&contents);
+    return is_there;
+}
+
+static stipple_status match_file(void *context, const struct placed_file *file, bool *is_last,
+                                 stipple_error *error)
+{
+    struct root_match *match = context;
+    if (file->state == STIPPLE_MISSING)
+        return STIPPLE_OK;
+    char *path = path_join(match->folder, file->path + strlen(match->root) + 1);
+    if (!path)
+        return FAIL_NO_MEMORY(error);
+    match->has_same_files = match->has_same_files || (file->marks.inode && disk_has_file(path, &file->marks));
+    ++*(has_picture(path, file) ? &match->found : &match->absent);
+    free(path);
+    *is_last = match->absent > 0 &&
+               (match->has_same_files || match->found + match->absent >= FILES_TO_KNOW_A_FOLDER);
+    return STIPPLE_OK;
+}
+
+/*
+ * Only a folder that holds every file takes a root's rows. It may be a backup, so the old place stays a root,
+ * and is scanned if it comes back. One that holds some of the very same files takes just the options, and the
+ * scan follows those files one by one.
+ */
+static stipple_status follow(struct scan *scan, const struct root_match *match, stipple_error *error)
+{
+    if (match->absent > 0)
+        return store_copy_roots(scan->store, match->root, match->folder, error);
+    uint64_t files = 0;
+    TRY(store_relocate(scan->store, match->root, match->folder, &files, error));
+    scan->counts.moved += files;
+    return store_copy_roots(scan->store, match->folder, match->root, error);
+}
+
+stipple_status scan_follow_root(struct scan *scan, const struct text_list *offline_roots, const char *folder,
+                                stipple_error *error)
+{
+    for (size_t i = 0; i < offline_roots->count; i++) {
+        struct root_match match = {.root = offline_roots->items[i], .folder = folder};
+        TRY(store_visit_files_under(scan->store, match.root, ANY_VOLUME, match_file, &match, error));
+        if (match.found > 0 && (match.absent == 0 || match.has_same_files)) {
+            TRY(store_begin(scan->store, error));
+            return store_end(scan->store, follow(scan, &match, error), error);
+        }
+    }
+    return STIPPLE_OK;
+}
+
+static stipple_status set_state_from_disk(void *context, const struct placed_file *file, bool *is_last,
+                                          stipple_error *error)
+{
+    *is_last = false;
+    if (file->state == STIPPLE_MISSING)
+        return STIPPLE_OK;
     struct stat status;
     return store_set_file_state(
         context, file->id, disk_stat(file->path, &status) == 0 ? STIPPLE_PRESENT : STIPPLE_OFFLINE, error);
@@ -57,7 +149,7 @@ static stipple_status relocate(struct store *store, const char *old_folder, cons
     TRY(store_relocate(store, old_folder, new_folder, files, error));
     if (*files == 0)
         return FAIL(error, STIPPLE_NOT_FOUND, "%s: no catalogued photo is under this folder", old_folder);
-    return store_visit_files_under(store, new_folder, -1, set_state_from_disk, store, error);
+    return store_visit_files_under(store, new_folder, ANY_VOLUME, set_state_from_disk, store, error);
 }
 
 stipple_status stipple_relocate(stipple_catalogue *catalogue, const char *old_folder, const char *new_folder,

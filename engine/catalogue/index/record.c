@@ -2,8 +2,8 @@
 #include "base/memory.h"
 #include "base/path.h"
 #include "catalogue/index/job.h"
-#include "search/same_picture.h"
 #include "store/labels.h"
+#include "store/overwrites.h"
 
 #include <string.h>
 #include <strings.h>
@@ -22,16 +22,17 @@ static bool is_named_like_a_picture(const char *path)
     return false;
 }
 
-static stipple_status record_unread(const struct job *job, struct store *store, stipple_error *error)
+static stipple_status record_unread(const struct job *job, struct scan *scan, stipple_error *error)
 {
+    struct store *store = scan->store;
     const struct chore *chore = &job->chore;
-    const bool may_pass =
-        job->outcome == STIPPLE_IO || job->outcome == STIPPLE_NOT_FOUND || job->outcome == STIPPLE_NO_MEMORY;
+    const bool may_pass = job->outcome == STIPPLE_IO || job->outcome == STIPPLE_NOT_FOUND ||
+                          job->outcome == STIPPLE_NO_MEMORY || job->lacks_decoder;
     const bool is_problem =
         job->outcome != STIPPLE_NOT_IMAGE || chore->file_id || is_named_like_a_picture(chore->path);
     const struct skipped_row skipped = {chore->path, may_pass ? NULL : &chore->marks, job->format,
                                         is_problem ? chore->reason : NULL};
-    TRY(store_put_skipped(store, &skipped, error));
+    TRY(store_put_skipped(store, &skipped, &scan->counts.new_problems, error));
     /* The picture that was there keeps its row and its labels, in case the file is restored. */
     if (chore->file_id)
         TRY(store_set_file_state(store, chore->file_id, may_pass ? STIPPLE_OFFLINE : STIPPLE_MISSING, error));
@@ -49,9 +50,10 @@ static stipple_status record_keywords(struct store *store, int64_t file_id, cons
     return STIPPLE_OK;
 }
 
-static stipple_status record_sidecars(const struct job *job, struct store *store, int64_t file_id,
-                                      bool is_new, stipple_error *error)
+static stipple_status record_sidecars(const struct job *job, struct scan *scan, int64_t file_id, bool is_new,
+                                      stipple_error *error)
 {
+    struct store *store = scan->store;
     const char *names = job->chore.sidecars;
     if (!names)
         return STIPPLE_OK;
@@ -63,43 +65,14 @@ static stipple_status record_sidecars(const struct job *job, struct store *store
         const struct skipped_row problem = {
             .path = path, .format = "xmp", .reason = job->sidecar_problems.items[i]};
         are_all_read = are_all_read && !problem.reason[0];
-        const stipple_status status = problem.reason[0] ? store_put_skipped(store, &problem, error)
-                                                        : store_delete_skipped(store, path, error);
+        const stipple_status status =
+            problem.reason[0] ? store_put_skipped(store, &problem, &scan->counts.new_problems, error)
+                              : store_delete_skipped(store, path, error);
         free(path);
         TRY(status);
     }
     /* A sidecar that cannot be read now keeps the labels that it gave before. */
     return record_keywords(store, file_id, &job->sidecar_keywords, "sidecar", are_all_read && !is_new, error);
-}
-
-static stipple_status compare_thumbnails(struct store *store, const int64_t images[2], bool *are_same,
-                                         stipple_error *error)
-{
-    struct buffer jpeg = {0};
-    struct image thumbnails[2] = {0};
-    stipple_status status = STIPPLE_OK;
-    for (size_t i = 0; i < 2 && status == STIPPLE_OK; i++) {
-        status = store_get_thumbnail(store, images[i], &jpeg, error);
-        if (status == STIPPLE_OK)
-            status = codec_read_thumbnail(&jpeg, &thumbnails[i], error);
-    }
-    if (status == STIPPLE_OK && thumbnails[0].rgb && thumbnails[1].rgb)
-        status = same_picture(&thumbnails[0], &thumbnails[1], are_same, error);
-    image_release(&thumbnails[0]);
-    image_release(&thumbnails[1]);
-    buffer_release(&jpeg);
-    return status;
-}
-
-/* A file was overwritten. If it was with an edit of the same picture, a person's labels still hold. */
-static stipple_status carry_labels_over(struct store *store, int64_t old_image, int64_t new_image,
-                                        stipple_error *error)
-{
-    bool has_edits = false, are_same = false;
-    TRY(store_has_label_edits(store, old_image, &has_edits, error));
-    if (has_edits)
-        TRY(compare_thumbnails(store, (const int64_t[]){old_image, new_image}, &are_same, error));
-    return are_same ? store_copy_labels(store, old_image, new_image, error) : STIPPLE_OK;
 }
 
 static stipple_status record_image(const struct job *job, struct scan *scan, stipple_error *error)
@@ -111,22 +84,26 @@ static stipple_status record_image(const struct job *job, struct scan *scan, sti
     TRY(store_find_file(store, file.path, &file_id, &old_image, error));
     const bool is_new = file_id == 0;
     TRY(digest_store(scan->describer, &job->digest, &file.image_id, &is_new_image, error));
+    /* A file is also read when only its owner, mode or inode has changed. */
+    bool is_unchanged = false;
+    if (!is_new && old_image == file.image_id)
+        TRY(store_file_agrees(store, file_id, &file, &is_unchanged, error));
+    else if (!is_new)
+        TRY(store_note_overwrite(store, file_id, &file, scan->newest_image, error));
     TRY(store_put_file(store, &file, &file_id, error));
     TRY(store_delete_skipped(store, file.path, error));
 
-    if (!is_new && old_image != file.image_id)
-        TRY(carry_labels_over(store, old_image, file.image_id, error));
     if (!is_new_image && old_image != file.image_id) {
         TRY(scan_note_arrival(store, file_id, error));
         if (is_new)
             TRY(id_list_add(&scan->added_arrivals, file_id, error));
     }
-    *(is_new ? &scan->counts.added : &scan->counts.changed) += 1;
+    *(is_new ? &scan->counts.added : is_unchanged ? &scan->counts.unchanged : &scan->counts.changed) += 1;
 
     TRY(rules_label(&scan->rules, store, file.path, file_id, file.image_id, is_new, error));
     TRY(record_keywords(store, file_id, &job->metadata.xmp_keywords, "xmp", !is_new, error));
     TRY(record_keywords(store, file_id, &job->metadata.iptc_keywords, "iptc", !is_new, error));
-    return record_sidecars(job, store, file_id, is_new, error);
+    return record_sidecars(job, scan, file_id, is_new, error);
 }
 
 static stipple_status record_refresh(const struct job *job, struct scan *scan, stipple_error *error)
@@ -137,7 +114,7 @@ static stipple_status record_refresh(const struct job *job, struct scan *scan, s
         return STIPPLE_OK;
     TRY(store_refresh_file(scan->store, file_id, &job->chore.marks, error));
     TRY(rules_label(&scan->rules, scan->store, job->chore.path, file_id, image_id, false, error));
-    return record_sidecars(job, scan->store, file_id, false, error);
+    return record_sidecars(job, scan, file_id, false, error);
 }
 
 stipple_status job_record(const struct job *job, struct scan *scan, stipple_error *error)
@@ -145,13 +122,13 @@ stipple_status job_record(const struct job *job, struct scan *scan, stipple_erro
     const struct chore *chore = &job->chore;
     switch (chore->kind) {
     case CHORE_READ:
-        return job->outcome == STIPPLE_OK ? record_image(job, scan, error)
-                                          : record_unread(job, scan->store, error);
+        return job->outcome == STIPPLE_OK ? record_image(job, scan, error) : record_unread(job, scan, error);
     case CHORE_REFRESH:
         return record_refresh(job, scan, error);
     case CHORE_REPORT:
         return store_put_skipped(scan->store,
-                                 &(struct skipped_row){.path = chore->path, .reason = chore->reason}, error);
+                                 &(struct skipped_row){.path = chore->path, .reason = chore->reason},
+                                 &scan->counts.new_problems, error);
     case CHORE_FORGET:
         return store_delete_skipped(scan->store, chore->path, error);
     default:

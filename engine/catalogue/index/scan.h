@@ -1,14 +1,14 @@
 /*
  * One run of the indexer, in three steps. The survey compares folders with the catalogue and lists chores,
  * opening no file. The chores are then done on all threads and committed in batches. Last, files that
- * vanished are matched with those that appeared.
+ * vanished are matched with those that appeared, and labels follow the photos that were edited.
  */
 #ifndef STIPPLE_INDEX_SCAN_H
 #define STIPPLE_INDEX_SCAN_H
 
 #include "base/ids.h"
 #include "catalogue/describer.h"
-#include "catalogue/index/remounts.h"
+#include "catalogue/index/disk.h"
 #include "store/scan.h"
 
 #include <sys/stat.h>
@@ -17,8 +17,10 @@ struct scan {
     stipple_catalogue *catalogue;
     struct store *store;
     bool retry;
+    bool reread;
+    int64_t newest_image; /* before this scan */
     struct rules rules;
-    struct remounts remounts; /* borrows from the rules */
+    struct volumes volumes;
     stipple_describer *describer;
     struct stat own_file;          /* the catalogue's; closing it after a read would drop its locks */
     struct text_list scopes;       /* what to visit; none lies under another */
@@ -28,6 +30,10 @@ struct scan {
     stipple_index_counts counts;
 };
 
+/* If a folder that is new to the catalogue holds the files of a root that is offline, follows that root. */
+stipple_status scan_follow_root(struct scan *scan, const struct text_list *offline_roots, const char *folder,
+                                stipple_error *error);
+
 /* Lists the chores for scopes, or roots under them. */
 stipple_status scan_survey(struct scan *scan, const struct text_list *paths, stipple_error *error);
 
@@ -35,6 +41,7 @@ stipple_status scan_survey(struct scan *scan, const struct text_list *paths, sti
 stipple_status scan_survey_unseen(struct scan *scan, stipple_error *error);
 
 stipple_status scan_do_chores(struct scan *scan, stipple_error *error);
+stipple_status scan_settle_overwrites(struct scan *scan, stipple_error *error);
 stipple_status scan_settle_moves(struct scan *scan, stipple_error *error);
 
 #endif

@@ -31,17 +31,26 @@ struct comparison {
     stipple_state absent_state; /* of known files that are not listed */
 };
 
-static bool is_same_file(const struct file_marks *a, const struct file_marks *b)
+/* The ctime tells of a write that kept the time, and the inode of a folder put in another's place. */
+static bool is_same_file(const struct comparison *comparison, const struct file_marks *known,
+                         const struct file_marks *now)
 {
-    return a->bytes == b->bytes && a->modified == b->modified;
+    return known->bytes == now->bytes && known->modified == now->modified &&
+           (known->changed == 0 || known->changed == now->changed) &&
+           (known->inode == 0 || known->inode == now->inode || comparison->listing->has_passing_inodes);
 }
 
-static stipple_status note_absent(struct scan *scan, const struct known_file *file, stipple_state state,
-                                  stipple_error *error)
+static stipple_status note_absent(const struct comparison *comparison, const struct known_file *file,
+                                  stipple_state state, stipple_error *error)
 {
-    struct chore chore = {.path = file->path, .file_id = file->file_id};
+    struct scan *scan = comparison->scan;
+    bool is_here = true;
+    if (file->file_id && state == STIPPLE_MISSING && file->state != STIPPLE_MISSING && comparison->folder)
+        TRY(volumes_is_here(&scan->volumes, comparison->folder, file->marks.volume, &is_here, error));
+    state = is_here ? state : STIPPLE_OFFLINE;
     if (file->file_id == 0 ? state == STIPPLE_OFFLINE : state == file->state)
         return STIPPLE_OK;
+    struct chore chore = {.path = file->path, .file_id = file->file_id};
     chore.kind = file->file_id == 0 ? CHORE_FORGET : state == STIPPLE_OFFLINE ? CHORE_OFFLINE : CHORE_MISSING;
     return scan_add_chore(scan->store, &chore, error);
 }
@@ -51,20 +60,20 @@ static stipple_status recall(void *context, const struct known_file *file, stipp
     struct comparison *comparison = context;
     const size_t at = listing_find(comparison->listing, path_name(file->path), comparison->last_found + 1);
     if (at == comparison->listing->count)
-        return note_absent(comparison->scan, file, comparison->absent_state, error);
+        return note_absent(comparison, file, comparison->absent_state, error);
 
     comparison->last_found = at;
     const struct entry *entry = &comparison->listing->entries[at];
     struct memory *memory = &comparison->memories[at];
     if (file->file_id == 0) {
         memory->was_skipped = true;
-        memory->is_skipped_unchanged = is_same_file(&file->marks, &entry->marks);
+        memory->is_skipped_unchanged = is_same_file(comparison, &file->marks, &entry->marks);
         return STIPPLE_OK;
     }
     /* A link that dangles may lead to a disk that is unplugged. */
     if (entry->kind != ENTRY_FILE)
-        return note_absent(comparison->scan, file,
-                           entry->kind == ENTRY_BROKEN ? STIPPLE_OFFLINE : STIPPLE_MISSING, error);
+        return note_absent(comparison, file, entry->kind == ENTRY_BROKEN ? STIPPLE_OFFLINE : STIPPLE_MISSING,
+                           error);
     memory->file_id = file->file_id;
     memory->state = file->state;
     memory->marks = file->marks;
@@ -90,26 +99,40 @@ static bool is_catalogue(const struct scan *scan, const struct entry *entry, con
              strcmp(path + size, "-shm") == 0));
 }
 
-static stipple_status compare_file(struct scan *scan, const struct entry *entry, const struct memory *memory,
-                                   const char *path, const struct root *root, stipple_error *error)
+static stipple_status choose_volume(const struct comparison *comparison, const struct memory *memory,
+                                    bool is_unchanged, int64_t *volume, stipple_error *error)
 {
-    if (is_catalogue(scan, entry, path) || (memory->is_skipped_unchanged && !scan->retry))
+    struct volumes *volumes = &comparison->scan->volumes;
+    bool keeps_own = is_unchanged;
+    *volume = memory->marks.volume;
+    if (!keeps_own && memory->file_id)
+        TRY(volumes_is_here(volumes, comparison->folder, *volume, &keeps_own, error));
+    return keeps_own ? STIPPLE_OK : volumes_current(volumes, comparison->folder, volume, error);
+}
+
+static stipple_status compare_file(const struct comparison *comparison, const struct entry *entry,
+                                   const struct memory *memory, const char *path, const struct root *root,
+                                   stipple_error *error)
+{
+    struct scan *scan = comparison->scan;
+    if (is_catalogue(scan, entry, path) || (memory->is_skipped_unchanged && !scan->retry && !scan->reread))
         return STIPPLE_OK;
     struct chore chore = {
         .kind = CHORE_READ, .path = path, .file_id = memory->file_id, .marks = entry->marks};
     chore.marks.rules_stamp = root ? root->stamp : 0;
-    const bool is_unchanged =
-        memory->file_id && !memory->was_skipped && is_same_file(&memory->marks, &entry->marks);
+    const bool is_unchanged = memory->file_id && !memory->was_skipped && !scan->reread &&
+                              is_same_file(comparison, &memory->marks, &entry->marks);
     if (!is_unchanged || memory->marks.sidecar_stamp != entry->marks.sidecar_stamp)
         chore.sidecars = entry->sidecars ? entry->sidecars : "";
 
     if (is_unchanged) {
         scan->counts.unchanged++;
         if (memory->state == STIPPLE_PRESENT && memory->marks.rules_stamp == chore.marks.rules_stamp &&
-            !chore.sidecars)
+            memory->marks.changed == chore.marks.changed && !chore.sidecars)
             return STIPPLE_OK;
         chore.kind = CHORE_REFRESH;
     }
+    TRY(choose_volume(comparison, memory, is_unchanged, &chore.marks.volume, error));
     return scan_add_chore(scan->store, &chore, error);
 }
 
@@ -132,7 +155,7 @@ static stipple_status compare_entry(const struct comparison *comparison, size_t 
 
     switch (entry->kind) {
     case ENTRY_FILE:
-        return compare_file(scan, entry, memory, path, own_root ? own_root : comparison->root, error);
+        return compare_file(comparison, entry, memory, path, own_root ? own_root : comparison->root, error);
     case ENTRY_FOLDER:
         TRY(text_list_add(subfolders, path, strlen(path), error));
         /* Remembering where another disk begins lets its files go offline, and not missing. */
@@ -224,6 +247,8 @@ static stipple_status survey_file(struct scan *scan, const char *path, stipple_e
     struct listing listing = {0};
     struct text_list subfolders = {0};
     stipple_status status = folder ? listing_of_file(path, &listing, error) : FAIL_NO_MEMORY(error);
+    /* Without its folder open, the kind of file system is not known. The ctime is enough. */
+    listing.has_passing_inodes = true;
     const bool is_offline = listing.count == 0 && disk_state(&scan->rules, path, false) == STIPPLE_OFFLINE;
     if (status == STIPPLE_OK)
         status = compare(scan, folder, path, &listing, is_offline ? STIPPLE_OFFLINE : STIPPLE_MISSING,

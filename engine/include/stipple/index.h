@@ -25,9 +25,10 @@ typedef struct stipple_index_options {
     size_t exclude_count;
     const char *descriptor; /* a kind to compute as well as the standard ones */
     bool retry;             /* open files that were skipped before, even if they have not changed */
+    bool reread;            /* open every file, even if it has not changed */
 } stipple_index_options;
 
-/* Files under the paths scanned. The last five count all that are so, and not only the new ones. */
+/* Files under the paths scanned. `missing` to `excluded` count all that are so, and not only the new ones. */
 typedef struct stipple_index_counts {
     uint64_t added;
     uint64_t changed;
@@ -35,9 +36,12 @@ typedef struct stipple_index_counts {
     uint64_t unchanged;
     uint64_t missing;
     uint64_t offline;
-    uint64_t problems; /* could not be read; the view `problems` says why */
-    uint64_t ignored;  /* not pictures */
-    uint64_t excluded; /* files and folders that were left out by name */
+    uint64_t problems;     /* could not be read; the view `problems` says why */
+    uint64_t ignored;      /* not pictures */
+    uint64_t excluded;     /* files and folders that were left out by name */
+    uint64_t new_problems; /* those of `problems` that no earlier scan met */
+    uint64_t carried;      /* changed files that hold an edit of their picture, which was given its labels */
+    uint64_t unplaced;     /* those that hold another picture, so that a person's labels have no photo */
 } stipple_index_counts;
 
 /*

@@ -22,6 +22,33 @@ STIPPLE_API stipple_status stipple_label_rename(stipple_catalogue *catalogue, co
                                                 const char *new_label, const stipple_filter *filter,
                                                 uint64_t *images, stipple_error *error);
 
+typedef stipple_status stipple_rule_visitor(void *context, const char *old_label, const char *new_label,
+                                            stipple_error *error);
+
+/* Visits the renames that hold for later scans. */
+STIPPLE_API stipple_status stipple_label_rules_each(stipple_catalogue *catalogue, stipple_rule_visitor *visit,
+                                                    void *context, stipple_error *error);
+
+/* From the next scan on, folders, patterns and keywords give `old_label` again. */
+STIPPLE_API stipple_status stipple_label_rule_drop(stipple_catalogue *catalogue, const char *old_label,
+                                                   stipple_error *error);
+
+/* `path` is where the picture was, or NULL if that is not known. */
+typedef stipple_status stipple_unplaced_visitor(void *context, int64_t image_id, const char *path,
+                                                const char *label, stipple_error *error);
+
+/* Visits the labels that a person gave to pictures which no file holds any more. */
+STIPPLE_API stipple_status stipple_labels_unplaced_each(stipple_catalogue *catalogue,
+                                                        stipple_unplaced_visitor *visit, void *context,
+                                                        stipple_error *error);
+
+/*
+ * Gives each chosen photo the unplaced labels of the picture that its file held before. With an `image_id`
+ * other than 0, gives that picture's to the one photo chosen.
+ */
+STIPPLE_API stipple_status stipple_labels_attach(stipple_catalogue *catalogue, const stipple_filter *filter,
+                                                 int64_t image_id, uint64_t *images, stipple_error *error);
+
 /* How one label stood on some images: its sources, and where it had been removed. For undoing an edit. */
 typedef struct stipple_label_snapshot stipple_label_snapshot;
 

@@ -13,7 +13,8 @@ typedef struct stipple_summary {
     uint64_t labels;
     uint64_t labelled; /* photos */
     uint64_t problems;
-    uint64_t bytes; /* of the catalogue's file */
+    uint64_t bytes;    /* of the catalogue's file */
+    uint64_t unplaced; /* labels of pictures that no file holds */
 } stipple_summary;
 
 STIPPLE_API stipple_status stipple_summarise(stipple_catalogue *catalogue, stipple_summary *summary,
@@ -52,8 +53,9 @@ typedef struct stipple_prune_options {
 
 typedef struct stipple_prune_counts {
     uint64_t photos;
-    uint64_t images; /* those left with no file, overwritten pictures among them */
-    uint64_t spared; /* photos kept for their labels */
+    uint64_t images;   /* those left with no file, overwritten pictures among them */
+    uint64_t spared;   /* photos kept for their labels */
+    uint64_t unplaced; /* labels that go with overwritten pictures */
 } stipple_prune_counts;
 
 /* Visits the photos that stipple_prune would remove. Changes nothing. */
