@@ -42,6 +42,10 @@ foreach(source IN LISTS cli_tests)
   add_test(NAME ${name} COMMAND ${STIPPLE_PYTHON} -B -m unittest --verbose ${module} WORKING_DIRECTORY ${folder})
   set_tests_properties(${name} PROPERTIES LABELS cli TIMEOUT 900 ENVIRONMENT
                        "PYTHONPATH=${CMAKE_CURRENT_SOURCE_DIR}/cli;STIPPLE_BUILD=${PROJECT_BINARY_DIR};STIPPLE_SANITIZE=${STIPPLE_SANITIZE}")
+  # The longest start first, so that none is left to run alone at the end.
+  if(name MATCHES "faults|crashes|camera|stream|model|rescan")
+    set_tests_properties(${name} PROPERTIES COST 1000)
+  endif()
 endforeach()
 
 # Programs that the benchmarks and accuracy checks run: `cmake --build build --target bench_programs`.
