@@ -27,6 +27,7 @@ stipple_status recogniser_open(struct recogniser *recogniser, const struct invoc
 
 void recogniser_close(struct recogniser *recogniser)
 {
+    json_decref(recogniser->examples);
     stipple_scene_close(recogniser->scene);
     stipple_describer_destroy(recogniser->describer);
     stipple_classifier_close(recogniser->classifier);
@@ -90,13 +91,44 @@ stipple_status recogniser_print_file(const struct recogniser *recogniser, const 
     return STIPPLE_OK;
 }
 
-stipple_status recogniser_print_frame(const struct recogniser *recogniser, uint64_t number,
+/* Keeps what the catalogue says of the nearest examples, or fills that in if it could not be asked. */
+static void remember_examples(json_t *examples, json_t *nearest, bool was_asked)
+{
+    for (size_t i = 0; i < json_array_size(nearest); i++) {
+        json_t *example = json_array_get(nearest, i);
+        char id[32];
+        snprintf(id, sizeof id, "%" JSON_INTEGER_FORMAT,
+                 json_integer_value(json_object_get(example, "image_id")));
+        json_t *known = json_object_get(examples, id);
+        if (was_asked) {
+            json_object_set(examples, id, example);
+        } else if (known) {
+            json_object_set(example, "path", json_object_get(known, "path"));
+            json_object_update_missing(example, known);
+        }
+    }
+}
+
+static stipple_status print_frame_as_json(struct recogniser *recogniser, uint64_t number,
+                                          const struct recognition *recognition, stipple_error *error)
+{
+    json_t *line = or_exit(json_pack("{ss sI}", "path", "-", "frame", (json_int_t)number));
+    stipple_status status = recogniser_add_json(recogniser, line, recognition, error);
+    const bool is_locked = status == STIPPLE_BUSY;
+    if (is_locked)
+        status = answer_add_json(line, NULL, &recognition->answer, error);
+    if (!recogniser->examples)
+        recogniser->examples = or_exit(json_object());
+    remember_examples(recogniser->examples, json_object_get(line, "nearest"), !is_locked);
+    print_json(line);
+    return status;
+}
+
+stipple_status recogniser_print_frame(struct recogniser *recogniser, uint64_t number,
                                       const struct recognition *recognition, stipple_error *error)
 {
     if (recogniser->call->json)
-        return print_as_json(recogniser,
-                             or_exit(json_pack("{ss sI}", "path", "-", "frame", (json_int_t)number)),
-                             recognition, error);
+        return print_frame_as_json(recogniser, number, recognition, error);
     char name[32];
     snprintf(name, sizeof name, "frame %llu", (unsigned long long)number);
     print_as_text(name, recognition);

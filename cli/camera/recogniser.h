@@ -15,6 +15,7 @@ struct recogniser {
     stipple_classifier *classifier;
     stipple_describer *describer;
     stipple_scene *scene;
+    json_t *examples; /* what the catalogue last said of a stream's nearest examples, by their ids */
 };
 
 /* The answer means nothing if the scene is empty. */
@@ -44,8 +45,8 @@ stipple_status recogniser_add_json(const struct recogniser *recogniser, json_t *
 stipple_status recogniser_print_file(const struct recogniser *recogniser, const char *path,
                                      const struct recognition *recognition, stipple_error *error);
 
-/* Always one line. */
-stipple_status recogniser_print_frame(const struct recogniser *recogniser, uint64_t number,
+/* Always one line. While the catalogue is locked, an example that has not come up before has no path. */
+stipple_status recogniser_print_frame(struct recogniser *recogniser, uint64_t number,
                                       const struct recognition *recognition, stipple_error *error);
 
 #endif

@@ -27,7 +27,8 @@ static void make_room(struct watch *watch)
     watch->recent_count = 0;
 }
 
-/* If the catalogue cannot be used just now, as in the middle of relabelling, the old answers go on. */
+/* If the catalogue cannot be used just now, as while it is locked or in the middle of relabelling, the old
+ * answers go on. */
 static void refresh(struct watch *watch, double seconds)
 {
     struct recogniser *present = watch->recogniser, next;
@@ -79,7 +80,7 @@ static const struct recognition *smooth(struct watch *watch, const struct recogn
 
 static stipple_status answer_frame(struct watch *watch, const stipple_arrival *arrival, stipple_error *error)
 {
-    const struct recogniser *recogniser = watch->recogniser;
+    struct recogniser *recogniser = watch->recogniser;
     struct recognition recognition = {0};
     stipple_status status = stipple_scene_describe(recogniser->scene, recogniser->describer, &arrival->frame,
                                                    watch->vector, &recognition.sighting, error);
@@ -129,6 +130,7 @@ enum exit_status watch_stream(struct recogniser *recogniser, const struct camera
                           .options = options,
                           .recent = or_exit(calloc(options->smoothed_frames, sizeof *watch.recent))};
     make_room(&watch);
+    stipple_catalogue_set_waiting(recogniser->catalogue, false);
     stipple_error error;
     const stipple_status status = answer_frames(&watch, stream, &error);
     stipple_stream_close(stream);

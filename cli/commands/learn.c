@@ -76,6 +76,11 @@ static enum exit_status report(const struct invocation *call, const char *label,
     }
     if (counts->ran_out_of_time && counts->repeated > 0 && counts->learnt < few_frames)
         say("time ran out; turn and move the object to give more distinct frames");
+    if (counts->left_out > 0)
+        say("the default model leaves out %zu of them, by the --where, --labels or --source that it was "
+            "trained "
+            "with; `stipple train` makes one that takes every example",
+            counts->left_out);
     if (is_stream && counts->elsewhere > 0)
         say("the frames do not show the background, so they were learnt whole; if the camera has moved, run "
             "`stipple learn --background -`");

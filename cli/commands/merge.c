@@ -35,7 +35,10 @@ static enum exit_status merge(const struct invocation *call, const struct path_l
     const stipple_status status = stipple_merge(catalogue, sources->paths, sources->count, &counts, &error);
     close_catalogue(catalogue, status == STIPPLE_OK);
     if (status != STIPPLE_OK) {
-        say("%s; nothing was merged", error.message);
+        say("%s; %s", error.message,
+            counts.has_rows
+                ? "the photos and labels were merged, so merge again to finish their descriptors and models"
+                : "nothing was merged");
         return EXIT_FAILED;
     }
     report(call, &counts);
@@ -58,8 +61,8 @@ const struct command merge_command = {
     .operands = "DB...",
     .summary = "add other catalogues to this one",
     .details = "Images are matched by content, and keep their labels. The catalogue is made if\n"
-               "there is none, and each DB is only read. A merge applies whole or not at all,\n"
-               "and is safe to repeat.",
+               "there is none, and each DB is only read. Photos and labels come in whole or not\n"
+               "at all, and a merge is safe to repeat.",
     .example = "stipple merge shards/*.db --db all.db",
     .run = run,
 };

@@ -91,34 +91,16 @@ stipple_status api_undo(struct api_call *call, stipple_error *error)
     return status;
 }
 
-struct retraining {
-    struct api_call *call;
-    stipple_training training;
-    bool is_done;
-};
-
-/* A model that was trained with options keeps them. */
-static stipple_status retrain_if_default(void *context, const stipple_model *model, stipple_error *error)
-{
-    struct retraining *retraining = context;
-    if (strcmp(model->options.model, STIPPLE_DEFAULT_MODEL) != 0)
-        return STIPPLE_OK;
-    retraining->is_done = true;
-    return stipple_train(retraining->call->catalogue, &model->options, &retraining->training, error);
-}
-
 stipple_status api_train(struct api_call *call, stipple_error *error)
 {
-    struct retraining retraining = {.call = call};
-    stipple_status status = stipple_models_each(call->catalogue, retrain_if_default, &retraining, error);
-    if (status == STIPPLE_OK && !retraining.is_done)
-        status = stipple_train(call->catalogue, &(stipple_train_options){0}, &retraining.training, error);
+    stipple_training training;
+    stipple_status status = stipple_model_retrain(call->catalogue, NULL, &training, error);
     stipple_prediction_counts counts = {0};
     if (status == STIPPLE_OK)
         status = stipple_predictions_make(call->catalogue, NULL, &(stipple_filter){.unlabelled = true},
                                           &counts, error);
     if (status == STIPPLE_OK) {
-        json_object_update_new(call->result, training_json(&retraining.training));
+        json_object_update_new(call->result, training_json(&training));
         json_object_update_new(call->result, json_pack("{sI sI}", "named", (json_int_t)counts.named,
                                                        "unknown", (json_int_t)counts.unknown));
     }

@@ -3,6 +3,8 @@
 #include "cli/command.h"
 #include "cli/output.h"
 
+#include <stipple/sql.h>
+
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -49,6 +51,8 @@ stipple_status session_refresh(const struct sessions *sessions, struct session *
     session_close(session);
     stipple_status status = stipple_catalogue_open_with_notice(
         sessions->path, sessions->access, announce_wait, NULL, &session->catalogue, error);
+    if (status == STIPPLE_OK)
+        status = stipple_sql_enable(session->catalogue, error);
     if (status == STIPPLE_OK)
         status = stipple_catalogue_schema_version(session->catalogue, &now.schema_version, error);
     if (status == STIPPLE_OK)

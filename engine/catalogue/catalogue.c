@@ -72,6 +72,11 @@ stipple_status stipple_catalogue_schema_version(stipple_catalogue *catalogue, in
     return store_schema_version(&catalogue->store, version, error);
 }
 
+void stipple_catalogue_set_waiting(stipple_catalogue *catalogue, bool waits_for_writers)
+{
+    catalogue->store.wait.patience = waits_for_writers ? WAIT_FULLY : WAIT_NEVER;
+}
+
 void stipple_catalogue_set_threads(stipple_catalogue *catalogue, unsigned threads)
 {
     catalogue->threads = threads;

@@ -2,6 +2,7 @@
 #ifndef STIPPLE_CATALOGUE_PRIVATE_H
 #define STIPPLE_CATALOGUE_PRIVATE_H
 
+#include "store/conditions.h"
 #include "store/store.h"
 
 #include <stipple/catalogue.h>
@@ -18,6 +19,8 @@ struct stipple_catalogue {
     stipple_progress *progress;
     void *progress_context;
     struct catalogue_cache search_cache;
+    sql_function_adder *add_functions; /* what gave the connection stipple's functions, or NULL */
+    const struct upgrade *upgrade;     /* the staged kinds that this handle sees meanwhile, or NULL */
 };
 
 /* A catalogue on a connection that someone else owns. Close it with stipple_catalogue_close. */

@@ -7,6 +7,7 @@
 #include <xxhash.h>
 
 enum {
+    VECTORS_IN_A_SLICE = 4096,
     CODE_VERSION_BITS = 16 /* of a kind's version; above them is a hash of what it has learnt */
 };
 
@@ -34,11 +35,34 @@ struct stored_kind kind_row(const struct descriptor *descriptor, const void *lea
     return kind;
 }
 
+static int64_t code_version(const struct descriptor *descriptor, const struct stored_kind *stored)
+{
+    return descriptor->learn ? stored->version % (1 << CODE_VERSION_BITS) : stored->version;
+}
+
 bool kind_is_current(const struct descriptor *descriptor, const struct stored_kind *stored)
 {
-    const int64_t version = descriptor->learn ? stored->version % (1 << CODE_VERSION_BITS) : stored->version;
-    return version == descriptor->version && stored->shape.type == STIPPLE_INT8 &&
+    return code_version(descriptor, stored) == descriptor->version && stored->shape.type == STIPPLE_INT8 &&
            stored->shape.length == descriptor->length;
+}
+
+stipple_status kind_refuse_newer(const stipple_catalogue *catalogue, const struct kind_part *part,
+                                 stipple_error *error)
+{
+    if (code_version(part->descriptor, &part->stored) <= part->descriptor->version)
+        return STIPPLE_OK;
+    return FAIL(error, STIPPLE_UNSUPPORTED,
+                "%s: a newer stipple made its %s descriptors; upgrade stipple to use them",
+                stipple_catalogue_path(catalogue), part->descriptor->name);
+}
+
+static const struct renewal *find_renewal(const stipple_catalogue *catalogue,
+                                          const struct descriptor *descriptor)
+{
+    for (size_t i = 0; catalogue && catalogue->upgrade && i < catalogue->upgrade->count; i++)
+        if (catalogue->upgrade->renewals[i].part.descriptor == descriptor)
+            return &catalogue->upgrade->renewals[i];
+    return NULL;
 }
 
 static stipple_status refuse_unlearnt(const struct descriptor *descriptor, stipple_error *error)
@@ -56,7 +80,9 @@ stipple_status kind_load_learnt(stipple_catalogue *catalogue, const struct kind_
     if (!catalogue)
         return refuse_unlearnt(descriptor, error);
     struct buffer data = {0};
-    stipple_status status = store_get_vocabulary(&catalogue->store, part->stored.id, &data, error);
+    const struct renewal *renewal = find_renewal(catalogue, descriptor);
+    stipple_status status = renewal ? buffer_append(&data, renewal->learnt, descriptor->learnt_size, error)
+                                    : store_get_vocabulary(&catalogue->store, part->stored.id, &data, error);
     if (status == STIPPLE_OK && (data.size != descriptor->learnt_size ||
                                  kind_row(descriptor, data.bytes).version != part->stored.version))
         status = FAIL(error, STIPPLE_DAMAGED,
@@ -76,15 +102,19 @@ static stipple_status resolve_part(stipple_catalogue *catalogue, const char *nam
     for (size_t i = 0; i < COUNT_OF(built_in); i++)
         if (strcmp(name, built_in[i]->name) == 0)
             part->descriptor = built_in[i];
-    if (catalogue)
+    const struct descriptor *descriptor = part->descriptor;
+    const struct renewal *renewal = find_renewal(catalogue, descriptor);
+    if (renewal)
+        part->stored = renewal->part.stored;
+    else if (catalogue)
         TRY(store_find_kind(&catalogue->store, name, &part->stored, error));
 
-    const struct descriptor *descriptor = part->descriptor;
+    if (part->stored.id != 0 && descriptor)
+        TRY(kind_refuse_newer(catalogue, part, error));
     if (part->stored.id != 0 && descriptor && !kind_is_current(descriptor, &part->stored))
-        return FAIL(
-            error, STIPPLE_UNSUPPORTED,
-            "%s: another version of stipple made its %s descriptors; run `stipple index` to make them again",
-            stipple_catalogue_path(catalogue), name);
+        return FAIL(error, STIPPLE_UNSUPPORTED,
+                    "%s: an older stipple made its %s descriptors; run `stipple index` to make them again",
+                    stipple_catalogue_path(catalogue), name);
     if (part->stored.id != 0)
         return STIPPLE_OK;
     if (!descriptor)
@@ -161,4 +191,47 @@ stipple_status kind_put_vector(stipple_catalogue *catalogue, const struct kind *
         TRY(store_put_vector(&catalogue->store, &part->stored, image_id,
                              (const uint8_t *)vector + part->offset, error));
     return STIPPLE_OK;
+}
+
+static stipple_status check_unchanged(stipple_catalogue *catalogue, const struct stored_kind *then,
+                                      stipple_error *error)
+{
+    struct stored_kind now;
+    TRY(store_find_kind(&catalogue->store, then->shape.name, &now, error));
+    if (then->is_staged || (now.id == then->id && (now.id == 0 || now.version == then->version)))
+        return STIPPLE_OK;
+    return FAIL(error, STIPPLE_BUSY, "%s: another program replaced its %s descriptors meanwhile; try again",
+                stipple_catalogue_path(catalogue), then->shape.name);
+}
+
+stipple_status kind_begin_read(stipple_catalogue *catalogue, const struct kind *kind, stipple_error *error)
+{
+    TRY(store_begin_read(&catalogue->store, error));
+    stipple_status status = STIPPLE_OK;
+    for (size_t i = 0; i < kind->part_count && status == STIPPLE_OK; i++)
+        status = check_unchanged(catalogue, &kind->parts[i].stored, error);
+    return status == STIPPLE_OK ? status : store_end(&catalogue->store, status, error);
+}
+
+stipple_status kind_visit_vectors(stipple_catalogue *catalogue, const struct kind *kind,
+                                  struct image_ids images, listed_vector_visitor *visit, void *context,
+                                  stipple_error *error)
+{
+    void *vector = array_new(kind->shape.size, 1);
+    stipple_status status = vector ? STIPPLE_OK : FAIL_NO_MEMORY(error);
+    for (size_t i = 0; i < images.count && status == STIPPLE_OK;) {
+        if ((status = kind_begin_read(catalogue, kind, error)) != STIPPLE_OK)
+            break;
+        for (const size_t end = size_min(i + VECTORS_IN_A_SLICE, images.count);
+             i < end && status == STIPPLE_OK; i++) {
+            int64_t image_id;
+            memcpy(&image_id, (const uint8_t *)images.first + i * images.stride, sizeof image_id);
+            status = kind_get_vector(catalogue, kind, image_id, vector, error);
+            if (status == STIPPLE_OK)
+                status = visit(context, i, vector, error);
+        }
+        status = store_end(&catalogue->store, status, error);
+    }
+    free(vector);
+    return status;
 }

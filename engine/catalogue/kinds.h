@@ -28,6 +28,17 @@ struct kind {
     } parts[KIND_MOST_PARTS];
 };
 
+/* Kinds whose new vectors are staged. */
+struct upgrade {
+    size_t count;
+    struct renewal {
+        struct kind_part part; /* as it will be */
+        void *learnt;          /* or NULL */
+        size_t picture_count;  /* when that was learnt */
+        int64_t old_version;
+    } renewals[KIND_MOST_PARTS];
+};
+
 /* The descriptors that this library computes, from the default at 0; NULL past the last. */
 const struct descriptor *kind_built_in(size_t index);
 
@@ -37,6 +48,10 @@ struct stored_kind kind_row(const struct descriptor *descriptor, const void *lea
 
 /* Whether this version of the descriptor made the stored kind. */
 bool kind_is_current(const struct descriptor *descriptor, const struct stored_kind *stored);
+
+/* Fails if a later version of the descriptor made it. */
+stipple_status kind_refuse_newer(const stipple_catalogue *catalogue, const struct kind_part *part,
+                                 stipple_error *error);
 
 /* What a part has learnt, aligned for its descriptor, to be freed. STIPPLE_DAMAGED unless it made the
  * vectors. */
@@ -53,16 +68,34 @@ stipple_status kind_get_vector(stipple_catalogue *catalogue, const struct kind *
 stipple_status kind_put_vector(stipple_catalogue *catalogue, const struct kind *kind, int64_t image_id,
                                const void *vector, stipple_error *error);
 
+/* Begins a read. STIPPLE_BUSY, with nothing begun, if the kind has been replaced since it was resolved. */
+stipple_status kind_begin_read(stipple_catalogue *catalogue, const struct kind *kind, stipple_error *error);
+
+/* Images that are named by an id in each item of an array. */
+struct image_ids {
+    const int64_t *first;
+    size_t stride; /* in bytes */
+    size_t count;
+};
+
+typedef stipple_status listed_vector_visitor(void *context, size_t index, const void *vector,
+                                             stipple_error *error);
+
+/* Reads in slices, between which writers get their turn. STIPPLE_NOT_FOUND if an image has no vector. */
+stipple_status kind_visit_vectors(stipple_catalogue *catalogue, const struct kind *kind,
+                                  struct image_ids images, listed_vector_visitor *visit, void *context,
+                                  stipple_error *error);
+
 /*
- * Call before adding images. Gives the catalogue the standard kinds. Where another version made a kind,
+ * Call before adding images. Gives the catalogue the standard kinds. Where an earlier version made a kind,
  * describes every image again and retrains the models that use it, all or nothing.
  */
 stipple_status kinds_prepare(stipple_catalogue *catalogue, stipple_error *error);
 
 /*
  * Call after adding images. Upgrades as kinds_prepare does, then describes the pictures that lack a learnt
- * kind which the catalogue keeps, or a part of `wanted`, which may be NULL. That work is committed in
- * batches.
+ * kind which the catalogue keeps, or a part of `wanted`, which may be NULL. Last, it makes
+ * provisional vectors again from any originals that are back. That work is committed in batches.
  */
 stipple_status kinds_complete(stipple_catalogue *catalogue, const char *wanted, stipple_error *error);
 

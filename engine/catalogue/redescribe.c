@@ -3,6 +3,8 @@
 #include "base/memory.h"
 #include "base/parallel.h"
 #include "catalogue/picture.h"
+#include "store/images.h"
+#include "store/upgrades.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -33,12 +35,16 @@ static bool decode_original(struct image_source *source, struct picture *picture
 
 /* Reads `count` of the `span` images at `ids`, evenly spaced. */
 static stipple_status read_sources(struct store *store, const int64_t *ids, size_t span, size_t count,
-                                   struct image_source *sources, stipple_error *error)
+                                   bool with_thumbnails, struct image_source *sources, stipple_error *error)
 {
     TRY(store_begin_read(store, error));
     stipple_status status = STIPPLE_OK;
-    for (size_t i = 0; i < count && status == STIPPLE_OK; i++)
-        status = store_get_source(store, ids[(uint64_t)i * span / count], &sources[i], error);
+    for (size_t i = 0; i < count && status == STIPPLE_OK; i++) {
+        const int64_t id = ids[(uint64_t)i * span / count];
+        status = store_get_original(store, id, &sources[i], error);
+        if (status == STIPPLE_OK && with_thumbnails)
+            status = store_get_thumbnail(store, id, &sources[i].thumbnail, error);
+    }
     return store_end(store, status, error);
 }
 
@@ -62,7 +68,7 @@ static stipple_status read_example(void *context, size_t index, struct image *sq
 }
 
 stipple_status redescribe_learn(stipple_catalogue *catalogue, const struct descriptor *descriptor,
-                                void *learnt, stipple_error *error)
+                                void *learnt, size_t *picture_count, stipple_error *error)
 {
     TRY(catalogue_report(catalogue, "learning words", 0, 0, error));
     struct id_list ids = {0};
@@ -70,7 +76,8 @@ stipple_status redescribe_learn(stipple_catalogue *catalogue, const struct descr
     stipple_status status = store_list_pictures(&catalogue->store, &ids, error);
     const struct descriptor_examples examples = {size_min(ids.count, MOST_EXAMPLES), sources, read_example};
     if (status == STIPPLE_OK)
-        status = read_sources(&catalogue->store, ids.items, ids.count, examples.count, sources, error);
+        status = read_sources(&catalogue->store, ids.items, ids.count, examples.count, true, sources, error);
+    *picture_count = ids.count;
     if (status == STIPPLE_OK)
         status = descriptor->learn(&examples, catalogue->threads, learnt, error);
     release_sources(sources, examples.count);
@@ -80,11 +87,12 @@ stipple_status redescribe_learn(stipple_catalogue *catalogue, const struct descr
 
 struct batch {
     stipple_describer *describer;
-    bool needs_all;
+    enum fallback fallback;
     const int64_t *ids;
     size_t count;
     struct image_source sources[BATCH];
     bool is_described[BATCH];
+    bool is_provisional[BATCH];
     uint8_t *vectors;
 };
 
@@ -93,16 +101,11 @@ static stipple_status describe_source(void *context, size_t index, unsigned work
     (void)worker;
     struct batch *batch = context;
     struct image_source *source = &batch->sources[index];
-    struct picture picture;
-    if (!decode_original(source, &picture))
+    struct picture picture = {0};
+    batch->is_provisional[index] = !decode_original(source, &picture);
+    if (batch->is_provisional[index])
         TRY(codec_read_thumbnail(&source->thumbnail, &picture.image, error));
     batch->is_described[index] = picture.image.rgb != NULL;
-    if (!picture.image.rgb && batch->needs_all)
-        return FAIL(error, STIPPLE_DAMAGED,
-                    "image %" PRId64
-                    " has neither its original nor a sound thumbnail; bring the original back,"
-                    " or delete that row of `images`",
-                    batch->ids[index]);
     if (!picture.image.rgb)
         return STIPPLE_OK;
     const stipple_status status = describer_describe(
@@ -111,16 +114,32 @@ static stipple_status describe_source(void *context, size_t index, unsigned work
     return status;
 }
 
+/* Another program may have removed it since it was listed. */
+static stipple_status refuse_if_there(struct store *store, int64_t image_id, stipple_error *error)
+{
+    bool is_there;
+    TRY(store_has_image(store, image_id, &is_there, error));
+    if (!is_there)
+        return STIPPLE_OK;
+    return FAIL(error, STIPPLE_DAMAGED,
+                "image %" PRId64 " has neither its original nor a sound thumbnail; bring the original back,"
+                " or delete that row of `images`",
+                image_id);
+}
+
 static stipple_status store_batch(const struct batch *batch, stipple_error *error)
 {
-    stipple_catalogue *catalogue = batch->describer->catalogue;
-    const struct kind *kind = &batch->describer->kind;
+    struct store *store = &batch->describer->catalogue->store;
+    const struct stored_kind *kind = &batch->describer->kind.parts[0].stored;
     for (size_t i = 0; i < batch->count; i++) {
-        bool is_there;
-        TRY(store_has_image(&catalogue->store, batch->ids[i], &is_there, error));
-        if (is_there && batch->is_described[i])
-            TRY(kind_put_vector(catalogue, kind, batch->ids[i], batch->vectors + i * kind->shape.size,
-                                error));
+        const uint8_t *vector = batch->vectors + i * kind->shape.size;
+        if (batch->is_described[i] && kind->is_staged)
+            TRY(store_stage_vector(store, kind, batch->ids[i], batch->sources[i].hash, vector,
+                                   batch->is_provisional[i], error));
+        else if (batch->is_described[i])
+            TRY(store_put_remade(store, kind, batch->ids[i], vector, batch->is_provisional[i], error));
+        else if (batch->fallback == THUMBNAIL_OR_FAIL)
+            TRY(refuse_if_there(store, batch->ids[i], error));
     }
     return STIPPLE_OK;
 }
@@ -129,16 +148,22 @@ static stipple_status run_batch(struct batch *batch, stipple_error *error)
 {
     stipple_catalogue *catalogue = batch->describer->catalogue;
     struct store *store = &catalogue->store;
-    TRY(read_sources(store, batch->ids, batch->count, batch->count, batch->sources, error));
+    TRY(read_sources(store, batch->ids, batch->count, batch->count, batch->fallback != PASS_OVER,
+                     batch->sources, error));
     TRY(parallel_for(catalogue->threads, batch->count, describe_source, batch, error));
-    TRY(store_begin(store, error));
+    /* Staging writes only a temporary table. */
+    const bool writes =
+        !batch->describer->kind.parts[0].stored.is_staged && memchr(batch->is_described, true, batch->count);
+    TRY(writes ? store_begin(store, error) : store_begin_read(store, error));
     return store_end(store, store_batch(batch, error), error);
 }
 
 stipple_status redescribe_images(stipple_catalogue *catalogue, const struct descriptor *descriptor,
-                                 const struct id_list *ids, bool needs_all, stipple_error *error)
+                                 const struct id_list *ids, enum fallback fallback, stipple_error *error)
 {
-    struct batch batch = {.needs_all = needs_all, .vectors = array_new(BATCH, descriptor->length)};
+    if (ids->count == 0)
+        return STIPPLE_OK;
+    struct batch batch = {.fallback = fallback, .vectors = array_new(BATCH, descriptor->length)};
     if (!batch.vectors)
         return FAIL_NO_MEMORY(error);
     stipple_status status = stipple_describer_create(catalogue, descriptor->name, &batch.describer, error);

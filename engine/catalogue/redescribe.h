@@ -4,15 +4,19 @@
 
 #include "catalogue/describer.h"
 
-/* Lets a descriptor learn from a bounded sample of the thumbnails. */
+/* Lets a descriptor learn from a bounded sample of the thumbnails, of which there are `picture_count`. */
 stipple_status redescribe_learn(stipple_catalogue *catalogue, const struct descriptor *descriptor,
-                                void *learnt, stipple_error *error);
+                                void *learnt, size_t *picture_count, stipple_error *error);
 
-/*
- * Describes each image from its original, or else its thumbnail, and stores the vectors in batches. An image
- * with neither is passed over, unless `needs_all`.
- */
+/* What becomes of an image whose original cannot be read. */
+enum fallback {
+    PASS_OVER,
+    THUMBNAIL_OR_PASS_OVER,
+    THUMBNAIL_OR_FAIL
+};
+
+/* Describes images from their originals, and stores the vectors in batches, or stages those of an upgrade. */
 stipple_status redescribe_images(stipple_catalogue *catalogue, const struct descriptor *descriptor,
-                                 const struct id_list *ids, bool needs_all, stipple_error *error);
+                                 const struct id_list *ids, enum fallback fallback, stipple_error *error);
 
 #endif

@@ -10,7 +10,11 @@
 stipple_status stipple_sql_enable(stipple_catalogue *catalogue, stipple_error *error)
 {
     struct store *store = &catalogue->store;
+    if (catalogue->add_functions)
+        return STIPPLE_OK;
     const int result = sql_register(store->connection);
+    if (result == SQLITE_OK)
+        catalogue->add_functions = sql_register;
     if (result == SQLITE_NOMEM) /* the connection knows nothing of our own allocations */
         return FAIL_NO_MEMORY(error);
     return result == SQLITE_OK ? STIPPLE_OK : store_fail(store, error);

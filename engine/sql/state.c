@@ -64,6 +64,7 @@ stipple_status sql_begin_read(struct sql_state *state, stipple_error *error)
                     "a view in place of a catalogue's table cannot use this function");
     if (!state->catalogue)
         TRY(catalogue_borrow(state->connection, &state->catalogue, error));
+    state->catalogue->add_functions = sql_register;
     TRY(store_begin_read(&state->catalogue->store, error));
     state->is_reading = true;
     return STIPPLE_OK;

@@ -1,5 +1,6 @@
 #include "store/board.h"
 
+#include "store/models.h"
 #include "store/transfer.h"
 
 #include <stipple/classify.h>
@@ -20,7 +21,7 @@ stipple_status store_board_begin(struct store *from, struct store *board, const 
     static const struct transfer model[] = {
         {"SELECT trained_at, descriptor, descriptor_stamp, vector_scale, options, report FROM models WHERE "
          "id = ?",
-         "INSERT INTO models VALUES (1, '" STIPPLE_DEFAULT_MODEL "', ?, ?, ?, ?, -1,"
+         "INSERT INTO models (id, " MODEL_COLUMNS ") VALUES (1, '" STIPPLE_DEFAULT_MODEL "', ?, ?, ?, ?, -1,"
          " json_remove(?, '$.where', '$.labels', '$.source'), ?)"},
         {"SELECT class, label FROM model_labels WHERE model_id = ?",
          "INSERT INTO model_labels VALUES (1, ?, ?)"},
@@ -51,6 +52,8 @@ stipple_status store_board_add_example(struct store *from, struct store *board, 
         {"SELECT kind_id, image_id, vector FROM vectors WHERE kind_id IN (SELECT id FROM descriptor_kinds) "
          "AND image_id = ?",
          "INSERT OR IGNORE INTO vectors SELECT id, ?2, ?3 FROM descriptor_kinds WHERE id = ?1"},
+        {"SELECT kind_id, image_id FROM provisional_vectors WHERE image_id = ?",
+         "INSERT OR IGNORE INTO provisional_vectors SELECT ?2, id, 0 FROM descriptor_kinds WHERE id = ?1"},
         {"SELECT id, path FROM folders WHERE id = (SELECT folder_id FROM files WHERE id = " FIRST_FILE ")",
          "INSERT OR IGNORE INTO folders (id, path) VALUES (?, ?)"},
         {"SELECT id, path, folder_id, image_id, bytes FROM files WHERE id = " FIRST_FILE,

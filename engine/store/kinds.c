@@ -1,6 +1,5 @@
 #include "store/kinds.h"
 
-#include "store/images.h"
 #include "store/statement.h"
 
 #include <stipple/limits.h>
@@ -81,8 +80,11 @@ stipple_status store_put_vector(struct store *store, const struct stored_kind *k
 stipple_status store_get_vector(struct store *store, const struct stored_kind *kind, int64_t image_id,
                                 void *vector, stipple_error *error)
 {
-    struct rows rows = store_select(store, "SELECT vector FROM vectors WHERE kind_id = ? AND image_id = ?",
-                                    ARGS(INTEGER(kind->id), INTEGER(image_id)), error);
+    struct rows rows =
+        store_select(store,
+                     kind->is_staged ? "SELECT vector FROM staged_vectors WHERE kind_id = ? AND image_id = ?"
+                                     : "SELECT vector FROM vectors WHERE kind_id = ? AND image_id = ?",
+                     ARGS(INTEGER(kind->id), INTEGER(image_id)), error);
     size_t size = 0;
     const void *stored = rows_next(&rows) ? rows_blob(&rows, 0, &size) : NULL;
     const bool is_whole = stored && size == kind->shape.size;
@@ -93,11 +95,11 @@ stipple_status store_get_vector(struct store *store, const struct stored_kind *k
                     : FAIL(error, STIPPLE_NOT_FOUND, "no %s vector is stored for it", kind->shape.name);
 }
 
-stipple_status store_put_vocabulary(struct store *store, int64_t kind_id, const void *data, size_t size,
-                                    stipple_error *error)
+stipple_status store_put_vocabulary(struct store *store, int64_t kind_id, size_t image_count,
+                                    const void *data, size_t size, stipple_error *error)
 {
-    return store_run(store, "INSERT OR REPLACE INTO vocabularies SELECT ?, count(*), ? FROM thumbnails",
-                     ARGS(INTEGER(kind_id), BLOB(data, size)), error);
+    return store_run(store, "INSERT OR REPLACE INTO vocabularies VALUES (?, ?, ?)",
+                     ARGS(INTEGER(kind_id), INTEGER(image_count), BLOB(data, size)), error);
 }
 
 stipple_status store_get_vocabulary(struct store *store, int64_t kind_id, struct buffer *data,
@@ -121,27 +123,38 @@ stipple_status store_set_vocabulary_basis(struct store *store, int64_t kind_id, 
                      ARGS(INTEGER(image_count), INTEGER(kind_id)), error);
 }
 
+/* `sql` lists the ids above ?1 and up to ?2, and may use the kind ?3. No lock is held between its runs. */
+static stipple_status list_in_slices(struct store *store, const char *sql, int64_t kind_id,
+                                     struct id_list *ids, stipple_error *error)
+{
+    for (int64_t after = INT64_MIN, last = 0; after < INT64_MAX; after = last) {
+        TRY(store_integer(store, "SELECT id FROM images WHERE id > ? ORDER BY id LIMIT 1 OFFSET 8191",
+                          ARGS(INTEGER(after)), &last, error));
+        last = last ? last : INT64_MAX;
+        struct arguments slice = ARGS(INTEGER(after), INTEGER(last), INTEGER(kind_id));
+        slice.count -= !kind_id;
+        TRY(store_ids(store, sql, slice, ids, error));
+    }
+    return STIPPLE_OK;
+}
+
 stipple_status store_list_pictures(struct store *store, struct id_list *ids, stipple_error *error)
 {
-    return store_ids(store, "SELECT image_id FROM thumbnails ORDER BY 1", NO_ARGS, ids, error);
+    return list_in_slices(store,
+                          "SELECT image_id FROM thumbnails WHERE image_id > ?1 AND image_id <= ?2 ORDER BY 1",
+                          0, ids, error);
 }
 
 /* Thumbnails are large, so they are looked at last. */
 stipple_status store_list_undescribed(struct store *store, int64_t kind_id, struct id_list *ids,
                                       stipple_error *error)
 {
-    return store_ids(store,
-                     "SELECT id FROM (SELECT id FROM images EXCEPT SELECT image_id FROM vectors WHERE "
-                     "kind_id = ? ORDER BY 1)"
-                     " CROSS JOIN thumbnails ON image_id = id ORDER BY 1",
-                     ARGS(INTEGER(kind_id)), ids, error);
-}
-
-stipple_status store_list_described(struct store *store, int64_t kind_id, struct id_list *ids,
-                                    stipple_error *error)
-{
-    return store_ids(store, "SELECT image_id FROM vectors WHERE kind_id = ? ORDER BY 1",
-                     ARGS(INTEGER(kind_id)), ids, error);
+    return list_in_slices(
+        store,
+        "SELECT id FROM (SELECT id FROM images WHERE id > ?1 AND id <= ?2 EXCEPT SELECT image_id"
+        " FROM vectors WHERE kind_id = ?3 AND image_id > ?1 AND image_id <= ?2 ORDER BY 1)"
+        " CROSS JOIN thumbnails ON image_id = id ORDER BY 1",
+        kind_id, ids, error);
 }
 
 stipple_status store_has_image(struct store *store, int64_t image_id, bool *is_there, stipple_error *error)
@@ -152,25 +165,24 @@ stipple_status store_has_image(struct store *store, int64_t image_id, bool *is_t
     return STIPPLE_OK;
 }
 
-stipple_status store_get_source(struct store *store, int64_t image_id, struct image_source *source,
-                                stipple_error *error)
+stipple_status store_get_original(struct store *store, int64_t image_id, struct image_source *source,
+                                  stipple_error *error)
 {
-    *source = (struct image_source){0};
     struct rows rows = store_select(store,
-                                    "SELECT hash, path FROM images AS i JOIN files ON image_id = i.id"
-                                    " WHERE i.id = ? AND state = 'present' LIMIT 1",
+                                    "SELECT hash, path FROM images AS i LEFT JOIN files ON image_id = i.id"
+                                    " AND state = 'present' WHERE i.id = ? LIMIT 1",
                                     ARGS(INTEGER(image_id)), error);
     size_t size = 0;
     const void *hash = rows_next(&rows) ? rows_blob(&rows, 0, &size) : NULL;
     const char *path = hash && size == sizeof source->hash ? rows_text(&rows, 1) : NULL;
+    if (hash)
+        memcpy(source->hash, hash, size_min(size, sizeof source->hash));
     if (path) {
-        memcpy(source->hash, hash, size);
         source->path = strdup(path);
         if (!source->path)
             rows.status = FAIL_NO_MEMORY(error);
     }
-    TRY(rows_finish(&rows));
-    return store_get_thumbnail(store, image_id, &source->thumbnail, error);
+    return rows_finish(&rows);
 }
 
 void image_source_release(struct image_source *source)
@@ -178,10 +190,4 @@ void image_source_release(struct image_source *source)
     free(source->path);
     source->path = NULL;
     buffer_release(&source->thumbnail);
-}
-
-/* SQLite also reads the count's low byte as a switch, so it must not be a multiple of 256. */
-stipple_status store_hold_changes(struct store *store, bool is_on, stipple_error *error)
-{
-    return store_script(store, is_on ? "PRAGMA cache_spill = 8000" : "PRAGMA cache_spill = 1", error);
 }

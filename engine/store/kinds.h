@@ -12,6 +12,7 @@ struct stored_kind {
     int64_t id;      /* 0 if the catalogue does not have it */
     int64_t version; /* 0 for vectors made elsewhere */
     stipple_kind shape;
+    bool is_staged; /* its vectors are those that an upgrade has yet to put in place */
 };
 
 stipple_status store_find_kind(struct store *store, const char *name, struct stored_kind *kind,
@@ -30,8 +31,8 @@ stipple_status store_put_vector(struct store *store, const struct stored_kind *k
 stipple_status store_get_vector(struct store *store, const struct stored_kind *kind, int64_t image_id,
                                 void *vector, stipple_error *error);
 
-stipple_status store_put_vocabulary(struct store *store, int64_t kind_id, const void *data, size_t size,
-                                    stipple_error *error);
+stipple_status store_put_vocabulary(struct store *store, int64_t kind_id, size_t image_count,
+                                    const void *data, size_t size, stipple_error *error);
 
 /* Replaces the contents of `data`, which is left empty if the kind has no vocabulary. */
 stipple_status store_get_vocabulary(struct store *store, int64_t kind_id, struct buffer *data,
@@ -43,12 +44,10 @@ stipple_status store_get_vocabulary_basis(struct store *store, int64_t kind_id, 
 stipple_status store_set_vocabulary_basis(struct store *store, int64_t kind_id, int64_t image_count,
                                           stipple_error *error);
 
-/* These append image ids in rising order. A picture is an image with a thumbnail. */
+/* These append image ids in rising order, and read in slices. A picture is an image with a thumbnail. */
 stipple_status store_list_pictures(struct store *store, struct id_list *ids, stipple_error *error);
 stipple_status store_list_undescribed(struct store *store, int64_t kind_id, struct id_list *ids,
                                       stipple_error *error);
-stipple_status store_list_described(struct store *store, int64_t kind_id, struct id_list *ids,
-                                    stipple_error *error);
 
 stipple_status store_has_image(struct store *store, int64_t image_id, bool *is_there, stipple_error *error);
 
@@ -59,12 +58,9 @@ struct image_source {
     struct buffer thumbnail;
 };
 
-/* Fills all of `source`, which is to be released even on failure. It is empty if the image is gone. */
-stipple_status store_get_source(struct store *store, int64_t image_id, struct image_source *source,
-                                stipple_error *error);
+/* Fills in the hash and the path, unless the image is gone. `source` is to be released even on failure. */
+stipple_status store_get_original(struct store *store, int64_t image_id, struct image_source *source,
+                                  stipple_error *error);
 void image_source_release(struct image_source *source);
-
-/* While it is on, up to 128 MB of a transaction's changes wait in memory, so that others can still read. */
-stipple_status store_hold_changes(struct store *store, bool is_on, stipple_error *error);
 
 #endif

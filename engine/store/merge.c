@@ -4,6 +4,7 @@
 #include "store/images.h"
 #include "store/migrate.h"
 #include "store/transfer.h"
+#include "store/upgrades.h"
 
 #include <string.h>
 
@@ -231,6 +232,12 @@ static const struct dependant dependants[] = {
       " WHERE NOT EXISTS (SELECT 1 FROM overwrites WHERE image_id = ?1 AND path = ?3)"},
      2,
      false},
+    {{"SELECT image_id, label, model, confidence FROM acceptances",
+      "INSERT OR IGNORE INTO acceptances SELECT image_id, label, ?3, ?4 FROM image_labels WHERE image_id = ?1"
+      " AND label IN (?2, (SELECT new_label FROM renamed_labels WHERE old_label = ?2)) AND source = "
+      "'accepted'"},
+     1,
+     false},
     {{"SELECT image_id, decision FROM not_copies", "INSERT INTO temp.merged_decisions VALUES (?, ?)"},
      1,
      false},
@@ -339,14 +346,28 @@ static stipple_status merge_vector(struct merging *merging, struct transfer_row 
         return FAIL(error, STIPPLE_DAMAGED, "one of its %s vectors has the wrong size", kind->shape.name);
     if (!translate(&merging->images, &row->values[0]))
         return STIPPLE_OK;
-    return store_run(merging->target, "INSERT OR IGNORE INTO vectors VALUES (?, ?, ?)",
-                     ARGS(INTEGER(kind->id), row->values[0], *vector), error);
+    struct store *target = merging->target;
+    const int64_t image_id = row->values[0].integer;
+    const bool is_provisional = row->values[2].integer;
+    TRY(store_run(target, "INSERT OR IGNORE INTO vectors VALUES (?, ?, ?)",
+                  ARGS(INTEGER(kind->id), INTEGER(image_id), *vector), error));
+    if (store_changes(target) > 0)
+        return is_provisional ? store_mark_provisional(target, kind->id, image_id, error) : STIPPLE_OK;
+
+    /* Where both have a vector, the target's stands, unless only the source's was made from the original. */
+    int64_t is_worse = 0;
+    if (!is_provisional)
+        TRY(store_integer(target, "SELECT 1 FROM provisional_vectors WHERE image_id = ? AND kind_id = ?",
+                          ARGS(INTEGER(image_id), INTEGER(kind->id)), &is_worse, error));
+    return is_worse ? store_put_remade(target, kind, image_id, vector->bytes, false, error) : STIPPLE_OK;
 }
 
 stipple_status store_merge_vectors(struct merging *merging, const struct stored_kind *from,
                                    const struct stored_kind *to, stipple_error *error)
 {
-    return merge_each(merging, "SELECT image_id, vector FROM vectors WHERE kind_id = ?",
+    return merge_each(merging,
+                      "SELECT image_id, vector, EXISTS (SELECT 1 FROM provisional_vectors"
+                      " WHERE image_id = v.image_id AND kind_id = ?1) FROM vectors AS v WHERE kind_id = ?1",
                       ARGS(INTEGER(from->id)), merge_vector, to, error);
 }
 

@@ -1,5 +1,7 @@
 #include "store/models.h"
 
+#include "store/files.h"
+#include "store/images.h"
 #include "store/statement.h"
 
 #include <stipple/limits.h>
@@ -95,11 +97,22 @@ stipple_status store_find_model(struct store *store, const char *name, int64_t *
     return store_integer(store, "SELECT id FROM models WHERE name = ?", ARGS(TEXT(name)), id, error);
 }
 
+stipple_status store_has_model(struct store *store, const struct stored_model *model, bool *has_it,
+                               stipple_error *error)
+{
+    int64_t id = 0;
+    TRY(store_integer(store, "SELECT iif(trained_at = ?, id, -1) FROM models WHERE name = ?",
+                      ARGS(TEXT(model->trained_at), TEXT(model->options.model)), &id, error));
+    *has_it = id == model->id;
+    return STIPPLE_OK;
+}
+
 stipple_status store_get_model(struct store *store, const char *name, struct stored_model *model,
                                stipple_error *error)
 {
     static const char sql[] =
-        "SELECT id, descriptor_stamp, vector_scale, label_clock, trained_at, name, descriptor,"
+        "SELECT id, descriptor_stamp, vector_scale, label_clock, report->>'last_image_id',"
+        " trained_at, name, descriptor,"
         " options->>'where', options->>'labels', options->>'source', options->>'always_name',"
         " options->>'seed', " PARAMETERS_OUT(
             "options") ","
@@ -115,6 +128,7 @@ stipple_status store_get_model(struct store *store, const char *name, struct sto
         model->descriptor_stamp = next_integer(&reader);
         model->vector_scale = next_real(&reader, 1);
         model->label_clock = next_integer(&reader);
+        model->last_image_id = next_integer(&reader);
         model->trained_at = next_text(&reader);
         read_options(&reader, &model->options);
         read_report(&reader, &model->training);
@@ -205,9 +219,10 @@ stipple_status store_put_model(struct store *store, const struct stored_model *m
                                stipple_error *error)
 {
     static const char sql[] =
-        "INSERT INTO models VALUES (NULL, ?, " SQL_NOW ", ?, ?, ?, ?,"
+        "INSERT INTO models (" MODEL_COLUMNS ") VALUES (?, " SQL_NOW ", ?, ?, ?, ?,"
         " json_object('where', ?, 'labels', ?, 'source', ?, 'always_name', ?, 'seed', ?, " PARAMETERS_IN "),"
-        " json_object('classes', ?, 'examples', ?, 'support_vectors', ?, 'bytes', ?, 'validated', ?,"
+        " json_object('last_image_id', ?,"
+        " 'classes', ?, 'examples', ?, 'support_vectors', ?, 'bytes', ?, 'validated', ?,"
         " 'accuracy', ?, 'known_accepted', ?, 'strangers_refused', ?, " PARAMETERS_IN "))";
     const stipple_train_options *options = &model->options;
     const stipple_training *training = &model->training;
@@ -217,9 +232,9 @@ stipple_status store_put_model(struct store *store, const struct stored_model *m
                        REAL(model->vector_scale), INTEGER(model->label_clock), TEXT(options->where),
                        TEXT(options->labels), TEXT(options->source), INTEGER(options->always_name),
                        INTEGER(options->seed), PARAMETER_VALUES(options->parameters),
-                       INTEGER(training->class_count), INTEGER(training->example_count),
-                       INTEGER(training->support_vector_count), INTEGER(training->bytes),
-                       INTEGER(training->validated_count), REAL(training->accuracy),
+                       INTEGER(model->last_image_id), INTEGER(training->class_count),
+                       INTEGER(training->example_count), INTEGER(training->support_vector_count),
+                       INTEGER(training->bytes), INTEGER(training->validated_count), REAL(training->accuracy),
                        REAL(training->known_accepted), REAL(training->strangers_refused),
                        PARAMETER_VALUES(training->parameters)),
                   error));
@@ -245,26 +260,79 @@ stipple_status store_label_clock(struct store *store, int64_t *ticks, stipple_er
     return store_integer(store, "SELECT ticks FROM label_clock", NO_ARGS, ticks, error);
 }
 
-stipple_status store_visit_labelled(struct store *store, const stipple_train_options *options,
-                                    int64_t kind_id, labelled_file_visitor *visit, void *context,
-                                    stipple_error *error)
+stipple_status store_last_image_id(struct store *store, int64_t *id, stipple_error *error)
 {
-    static const char sql[] =
-        "WITH asked(sources) AS (SELECT ',' || replace(lower(?2), ' ', '') || ',')"
-        " SELECT CAST(label AS TEXT), image_id, file_id, (SELECT capture_id FROM images WHERE id = image_id)"
-        " FROM photo_labels AS labelled, asked WHERE (?1 IS NULL OR label GLOB ?1)"
-        " AND iif(?2 IS NULL, source NOT IN ('xmp', 'iptc', 'sidecar'),"
-        "  instr(sources, ',all,') OR instr(sources, ',' || replace(lower(source), ' ', '') || ',')"
-        "  OR instr(sources, ',keywords,') AND source IN ('xmp', 'iptc', 'sidecar'))"
-        " AND EXISTS (SELECT 1 FROM vectors WHERE kind_id = ?3 AND image_id = labelled.image_id)"
-        " ORDER BY 1, 2";
+    return store_integer(store, "SELECT max(id) FROM images", NO_ARGS, id, error);
+}
+
+stipple_status store_list_mended_models(struct store *store, struct text_list *names, stipple_error *error)
+{
+    return read_texts(
+        store_select(store, "SELECT name FROM models WHERE has_mended_examples", NO_ARGS, error), names);
+}
+
+stipple_status store_list_label_sources(struct store *store, struct text_list *names, stipple_error *error)
+{
+    return read_texts(store_select(store,
+                                   "SELECT source FROM image_labels UNION SELECT source FROM file_labels",
+                                   NO_ARGS, error),
+                      names);
+}
+
+/* `vectors` is a table of kind_id and image_id. */
+#define SELECT_LABELLED(vectors)                                                                             \
+    "WITH asked(sources) AS (SELECT ',' || replace(lower(?2), ' ', '') || ',')"                              \
+    " SELECT CAST(label AS TEXT), image_id, file_id, (SELECT capture_id FROM images WHERE id = image_id)"    \
+    " FROM photo_labels AS labelled, asked WHERE (?1 IS NULL OR label GLOB ?1)"                              \
+    " AND iif(?2 IS NULL, source NOT IN ('xmp', 'iptc', 'sidecar'),"                                         \
+    "  instr(sources, ',all,') OR instr(sources, ',' || replace(lower(source), ' ', '') || ',')"             \
+    "  OR instr(sources, ',keywords,') AND source IN ('xmp', 'iptc', 'sidecar'))"                            \
+    " AND EXISTS (SELECT 1 FROM " vectors " WHERE kind_id = ?3 AND image_id = labelled.image_id)"            \
+    " ORDER BY 1, 2"
+
+stipple_status store_visit_labelled(struct store *store, const stipple_train_options *options,
+                                    const struct stored_kind *kind, labelled_file_visitor *visit,
+                                    void *context, stipple_error *error)
+{
     struct rows rows =
-        store_select(store, sql, ARGS(TEXT(options->labels), TEXT(options->source), INTEGER(kind_id)), error);
+        store_select(store, kind->is_staged ? SELECT_LABELLED("staged_vectors") : SELECT_LABELLED("vectors"),
+                     ARGS(TEXT(options->labels), TEXT(options->source), INTEGER(kind->id)), error);
     while (rows_next(&rows)) {
         const struct labelled_file file = {rows_text(&rows, 0), rows_integer(&rows, 1),
                                            rows_integer(&rows, 2), rows_integer(&rows, 3)};
         if (file.label)
             rows.status = visit(context, &file, error);
     }
+    return rows_finish(&rows);
+}
+
+static stipple_status carry_file(struct store *to, const struct rows *rows, struct carrying *carrying,
+                                 stipple_error *error)
+{
+    size_t size;
+    const uint8_t *hash = rows_blob(rows, 2, &size);
+    int64_t image_id = 0, file_id = 0, image_at_path = 0;
+    if (size == CODEC_HASH_SIZE)
+        TRY(store_find_image(to, hash, &image_id, error));
+    if (!image_id)
+        return STIPPLE_OK;
+    TRY(store_find_file(to, rows_text(rows, 1), &file_id, &image_at_path, error));
+    const bool is_picked = selection_has_file(&carrying->there, rows_integer(rows, 0));
+    carrying->differs |=
+        image_at_path == image_id && is_picked != selection_has_file(&carrying->here, file_id);
+    return is_picked ? id_list_add(&carrying->images, image_id, error) : STIPPLE_OK;
+}
+
+stipple_status store_carry_selection(struct store *from, struct store *to, struct carrying *carrying,
+                                     stipple_error *error)
+{
+    struct rows rows =
+        store_select(from,
+                     "SELECT f.id, path, hash FROM files AS f JOIN images AS i ON i.id = image_id"
+                     " WHERE f.id IN (SELECT file_id FROM photo_labels)",
+                     NO_ARGS, error);
+    while (rows_next(&rows))
+        rows.status = carry_file(to, &rows, carrying, error);
+    id_list_sort(&carrying->images);
     return rows_finish(&rows);
 }

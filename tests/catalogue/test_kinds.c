@@ -38,7 +38,7 @@ static int fill_catalogue(void **state)
     digest_release(&digest);
     image_release(&picture.image);
     stipple_describer_destroy(describer);
-    return stipple_catalogue_open(path, STIPPLE_READ, &other, NULL) != STIPPLE_OK;
+    return stipple_catalogue_open(path, STIPPLE_WRITE, &other, NULL) != STIPPLE_OK;
 }
 
 static int remove_catalogue(void **state)
@@ -51,7 +51,7 @@ static int remove_catalogue(void **state)
 static void outdate_sdpf(void)
 {
     assert_ok(store_script(&writer->store,
-                           "UPDATE descriptor_kinds SET version = 999 WHERE kind = 'sdpf';"
+                           "UPDATE descriptor_kinds SET version = version - 1 WHERE kind = 'sdpf';"
                            "UPDATE vectors SET vector = zeroblob(256) WHERE kind_id = (SELECT id FROM "
                            "descriptor_kinds WHERE kind = 'sdpf')",
                            NULL));
@@ -71,17 +71,40 @@ static bool read_then_stop(void *context, const char *stage, uint64_t done, uint
     return done == 0;
 }
 
-/* With so small a cache, SQLite would otherwise write early, and lock readers out until the commit. */
 static void readers_see_the_old_vectors_until_an_upgrade_ends(void **state)
 {
     outdate_sdpf();
-    assert_ok(store_script(&writer->store, "PRAGMA cache_size = 2", NULL));
     stipple_catalogue_set_progress(writer, read_then_stop, NULL);
     assert_int_equal(kinds_prepare(writer, NULL), STIPPLE_CANCELLED);
     assert_int_equal(old_vectors_seen(), IMAGES);
 
     stipple_catalogue_set_progress(writer, NULL, NULL);
     assert_ok(kinds_prepare(writer, NULL));
+    assert_int_equal(old_vectors_seen(), 0);
+}
+
+/* Adds an image as an older program would, and removes the last. */
+static bool write_once(void *has_written, const char *stage, uint64_t done, uint64_t total)
+{
+    if (!*(bool *)has_written)
+        assert_ok(store_script(&other->store,
+                               "CREATE TABLE mine (x);"
+                               "INSERT INTO images (id, hash) VALUES (1000, x'01');"
+                               "INSERT INTO thumbnails SELECT 1000, jpeg FROM thumbnails LIMIT 1;"
+                               "INSERT INTO descriptors VALUES (1000, 'sdpf', zeroblob(256));"
+                               "DELETE FROM images WHERE id = 300",
+                               NULL));
+    return *(bool *)has_written = true;
+}
+
+static void an_upgrade_lets_writers_in_and_takes_in_their_work(void **state)
+{
+    bool has_written = false;
+    outdate_sdpf();
+    stipple_catalogue_set_progress(writer, write_once, &has_written);
+    assert_ok(kinds_prepare(writer, NULL));
+    stipple_catalogue_set_progress(writer, NULL, NULL);
+    assert_true(has_written);
     assert_int_equal(old_vectors_seen(), 0);
 }
 
@@ -100,6 +123,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(readers_see_the_old_vectors_until_an_upgrade_ends),
+        cmocka_unit_test(an_upgrade_lets_writers_in_and_takes_in_their_work),
         cmocka_unit_test(a_vector_of_a_replaced_version_is_not_stored),
     };
     return cmocka_run_group_tests(tests, fill_catalogue, remove_catalogue);

@@ -26,8 +26,8 @@ class KindsCase(Case):
         return self.sql("SELECT version FROM descriptor_kinds WHERE kind = ?", kind)[0][0]
 
     def outdate(self, kind):
-        """Makes the kind look like the work of another version."""
-        self.sql("UPDATE descriptor_kinds SET version = version + 1 WHERE kind = ?", kind)
+        """Makes the kind look like the work of an older version."""
+        self.sql("UPDATE descriptor_kinds SET version = version - 1 WHERE kind = ?", kind)
         self.sql(
             "UPDATE vectors SET vector = zeroblob(length(vector))"
             " WHERE kind_id = (SELECT id FROM descriptor_kinds WHERE kind = ?)",
@@ -185,3 +185,71 @@ class Upgrade(KindsCase):
         shutil.move(self.folder / "away.jpg", self.paths[2])
         self.index()
         self.assertEqual(self.vectors("sdpf"), self.described("sdpf", self.paths))
+
+    def test_a_newer_programs_vectors_are_left_alone(self):
+        for kind in ("sdpf2", WORDS):
+            self.sql("UPDATE descriptor_kinds SET version = version + 1 WHERE kind = ?", kind)
+            before = self.db.read_bytes()
+            for words in (["index"], ["train"], ["similar", self.paths[0], "--descriptor", kind]):
+                self.assertIn(f"a newer stipple made its {kind} descriptors", self.fails(*words))
+            self.assertEqual(self.db.read_bytes(), before)
+            self.sql("UPDATE descriptor_kinds SET version = version - 1 WHERE kind = ?", kind)
+
+
+class Provisional(KindsCase):
+    """Vectors that are made while the disk is away."""
+
+    def setUp(self):
+        super().setUp()
+        self.paths = self.things("disk", ("mug", "key"), 3)
+        self.index("disk", "--label-from", "folder")
+        self.exact = self.vectors("sdpf2")
+
+    def unplug(self):
+        (self.folder / "disk").rename(self.folder / "away")
+
+    def plug_in(self):
+        (self.folder / "away").rename(self.folder / "disk")
+
+    def marks(self, db=None):
+        return self.sql("SELECT count(*), total(is_due) FROM provisional_vectors", db=db)[0]
+
+    def test_an_upgrade_is_mended_with_its_model_when_the_disk_returns(self):
+        self.stipple("train")
+        model = self.sql("SELECT data FROM model_data")
+        self.unplug()
+        self.outdate("sdpf2")
+        self.index()
+        self.assertNotEqual(self.vectors("sdpf2"), self.exact)
+        self.assertNotEqual(self.sql("SELECT data FROM model_data"), model)
+        self.assertEqual(self.marks(), (6, 0))
+        self.plug_in()
+        self.index()
+        self.assertEqual((self.vectors("sdpf2"), self.marks()), (self.exact, (0, 0)))
+        self.assertEqual(self.sql("SELECT data FROM model_data"), model)
+
+    def test_a_disk_that_no_scan_saw_away(self):
+        self.unplug()
+        self.stipple("train", "--descriptor", WORDS)
+        self.plug_in()
+        self.assertNotEqual(self.vectors(WORDS), self.described(WORDS, self.paths))
+        self.index()
+        self.assertEqual(self.vectors(WORDS), self.described(WORDS, self.paths))
+
+    def test_marks_reach_a_merge_and_a_board_and_an_exact_vector_wins(self):
+        shutil.copy(self.db, self.folder / "exact.db")
+        self.unplug()
+        self.outdate("sdpf2")
+        shutil.copy(self.db, self.folder / "old.db")
+        self.index()
+        self.stipple("export", "board", "board.db")
+        for name in ("old", "board", "stipple"):
+            self.stipple(f"--db=from-{name}.db", "merge", f"{name}.db")
+            self.assertEqual(self.marks(self.folder / f"from-{name}.db")[0], 6)
+        self.stipple("merge", "exact.db")
+        self.assertEqual((self.vectors("sdpf2"), self.marks()), (self.exact, (0, 0)))
+        self.plug_in()
+        for name in ("old", "board", "stipple"):
+            self.db = self.folder / f"from-{name}.db"
+            self.index("--db", self.db, "disk")
+            self.assertEqual((self.vectors("sdpf2"), self.marks()), (self.exact, (0, 0)))

@@ -1,5 +1,8 @@
 """Labels that change after training, and predictions that become labels."""
 
+import lzma
+
+from harness import SOURCE
 from taught import KINDS, Taught
 
 
@@ -51,7 +54,7 @@ class ChangingLabels(Taught):
         query = "SELECT stipple_classify(vector) AS label FROM photos WHERE path LIKE '%/pen/0.jpg'"
         for condition in (
             "stipple_classify(vector) = 'cup'",
-            '"STIPPLE_DISTANCE"/**/(vector, vector)',
+            '"READFILE"/**/(path) IS NULL',
             "id IN gone",
         ):
             self.sql(
@@ -96,3 +99,49 @@ class Predictions(Taught):
         self.assertEqual(self.new_labels(), [("queries/cup-100.png", "mug"), ("queries/pen-100.png", "pen")])
         self.stipple("label", "remove", "pen", "queries")
         self.assertEqual(self.json("accept", "--confidence", 0), [{"accepted": 0}])
+
+    def test_undoing_is_as_if_they_were_never_accepted(self):
+        for _ in range(2):
+            self.assertEqual(self.json("accept", "--confidence", 0), [{"accepted": 2}])
+            self.assertEqual(self.json("accept", "--undo"), [{"undone": 2}])
+            self.assertEqual((self.new_labels(), len(self.labels())), ([], 32))
+            self.assertEqual(self.sql("SELECT * FROM removed_labels"), [])
+
+    def test_undoing_chooses_as_accepting_does_after_a_rename_training_and_a_merge(self):
+        self.sql("UPDATE predictions SET confidence = iif(label = 'cup', 0.99, 0.6)")
+        self.assertEqual(self.json("accept", "--confidence", 0, "--label", "pen"), [{"accepted": 1}])
+        self.stipple("accept")
+        self.stipple("label", "rename", "cup", "mug")
+        self.stipple("train", "--kernel", "nearest")
+        self.db.rename(self.folder / "source.db")
+        self.stipple("merge", "source.db")
+        accepted = self.db.read_bytes()
+        for words, left in (
+            (["--confidence", 0.9], ["pen"]),
+            (["--label", "pen"], ["mug"]),
+            (["--model", "other"], ["mug", "pen"]),
+            (["--model", "default"], []),
+            (["--where", "path LIKE '%/cup-%'"], ["pen"]),
+            (["queries/pen-100.png"], ["mug"]),
+        ):
+            self.db.write_bytes(accepted)
+            self.stipple("accept", "--undo", *words)
+            self.assertEqual([label for _, label in self.new_labels()], left, words)
+
+    def test_they_go_with_their_model(self):
+        for change in (
+            lambda: self.stipple("train", "--kernel", "nearest"),
+            lambda: (self.sql("UPDATE descriptor_kinds SET version = version - 1"), self.index()),
+            lambda: self.sql("DELETE FROM models"),
+            lambda: self.stipple("train", "--kernel", "nearest"),
+        ):
+            self.stipple("classify", "--where", "true")
+            change()
+            self.assertEqual(self.sql("SELECT * FROM predictions"), [])
+
+    def test_those_of_format_7_are_accepted_only_if_the_present_model_agrees(self):
+        self.db.write_bytes(lzma.decompress((SOURCE / "tests/formats/7.db.xz").read_bytes()))
+        self.sql("UPDATE predictions SET label = 'cog', confidence = 1 WHERE label = 'badge'")
+        self.assertEqual(self.json("accept", "--confidence", 0), [{"accepted": 2}])
+        accepted = self.sql("SELECT path, label FROM photo_labels WHERE source = 'accepted' ORDER BY 1")
+        self.assertEqual(accepted, [(f"/fixture/new/{kind}-20.jpg", kind) for kind in ("cog", "medal")])

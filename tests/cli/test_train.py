@@ -5,33 +5,6 @@ from taught import KINDS, Taught
 
 
 class Training(Taught):
-    def test_a_word_inside_a_conditions_text_does_not_stop_it_learning(self):
-        self.teach()
-        self.stipple("train", "--where", "path NOT LIKE '%/match/%'")
-        self.stipple("learn", "new", self.photo("new.jpg"))
-        self.assertEqual(self.json("classify", "new.jpg")[0]["label"], "new")
-        for condition in (
-            "1 IN (SELECT value FROM 'json_each'('[1]'))",
-            "1 /* ' */ IN (SELECT value FROM json_each('[1]'))",
-        ):
-            self.stipple("train", "--where", condition)
-            self.stipple("learn", condition, self.photo(f"{len(condition)}.jpg"))
-            self.assertNotEqual(self.json("classify", f"{len(condition)}.jpg")[0]["label"], condition)
-            self.assertTrue(self.json("status")[0]["models"][0]["stale"])
-
-    def test_a_model_whose_condition_is_broken_holds_up_no_upgrade(self):
-        self.teach()
-        self.sql("CREATE TABLE picks AS SELECT image_id FROM photos")
-        self.stipple("train", "--where", "image_id IN picks")
-        for change in (
-            "DROP TABLE picks",
-            "UPDATE descriptor_kinds SET version = 99",
-            "UPDATE models SET descriptor_stamp = 1",
-        ):
-            self.sql(change)
-        self.index()
-        self.assertIn("train it again", self.fails("classify", self.query(KINDS[0])))
-
     def test_it_reports_what_it_chose_and_repeats_itself(self):
         report = self.teach()
         self.assertEqual((report["classes"], report["examples"], report["validated"]), (4, 32, 32))

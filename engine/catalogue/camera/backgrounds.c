@@ -74,5 +74,6 @@ stipple_status lesson_save_backgrounds(struct lesson *lesson, stipple_error *err
 
 stipple_status stipple_backgrounds_forget(stipple_catalogue *catalogue, size_t *count, stipple_error *error)
 {
-    return store_delete_background(&catalogue->store, 0, count, error);
+    TRY(store_begin(&catalogue->store, error));
+    return store_end(&catalogue->store, store_delete_background(&catalogue->store, 0, count, error), error);
 }

@@ -161,6 +161,8 @@ static stipple_status learn_photos(struct lesson *lesson, struct found_photos *f
     if (wholes.image_count > 0)
         TRY(stipple_label_add(lesson->catalogue, lesson->options->label, &wholes, NULL, error));
     lesson->counts->learnt += wholes.image_count;
+    for (size_t i = 0; i < wholes.image_count; i++)
+        TRY(id_list_add(&lesson->images, wholes.image_ids[i], error));
     return STIPPLE_OK;
 }
 

@@ -1,5 +1,6 @@
 #include "catalogue/camera/lesson.h"
 
+#include "catalogue/recognise/training_set.h"
 #include "codec/stream/frame.h"
 #include "store/captures.h"
 #include "store/files.h"
@@ -53,6 +54,7 @@ static stipple_status store_example(struct lesson *lesson, struct digest *digest
                  hash[0], hash[1], hash[2], hash[3], hash[4], hash[5]);
         TRY(store_put_file(store, &(struct file_row){.path = name, .image_id = image_id}, &file_id, error));
     }
+    TRY(id_list_add(&lesson->images, image_id, error));
     return store_give_label(store, image_id, lesson->options->label, NULL, error);
 }
 
@@ -136,16 +138,44 @@ stipple_status lesson_skip(struct lesson *lesson, const stipple_error *cause, st
     return STIPPLE_OK;
 }
 
+/* A model that was trained on part of the catalogue may pass a lesson over, and that must not go unsaid. */
+static stipple_status count_left_out(struct lesson *lesson, stipple_error *error)
+{
+    struct stored_model model;
+    struct kind kind;
+    struct labelling labelling = {0};
+    struct id_list picked = {0};
+    stipple_status status = store_get_model(&lesson->catalogue->store, STIPPLE_DEFAULT_MODEL, &model, error);
+    const bool is_narrow =
+        status == STIPPLE_OK && (model.options.where || model.options.labels || model.options.source) &&
+        kind_resolve(lesson->catalogue, model.options.descriptor, &kind, NULL) == STIPPLE_OK;
+    char *label = is_narrow ? text_tidied(lesson->options->label) : NULL;
+    if (is_narrow)
+        status = label ? labelling_read_stored(lesson->catalogue, &model, &kind, &labelling, error)
+                       : FAIL_NO_MEMORY(error);
+    for (size_t e = 0; label && e < labelling.count && status == STIPPLE_OK; e++)
+        if (strcmp(labelling.labels.items[labelling.items[e].class_index], label) == 0)
+            status = id_list_add(&picked, labelling.items[e].image, error);
+    for (size_t i = 0; is_narrow && status == STIPPLE_OK && i < lesson->images.count; i++)
+        lesson->counts->left_out += !id_list_has(&picked, lesson->images.items[i]);
+    free(label);
+    id_list_release(&picked);
+    labelling_release(&labelling);
+    stored_model_release(&model);
+    return status;
+}
+
 static stipple_status save_rest(struct lesson *lesson, stipple_error *error)
 {
     if (lesson->view_count > 0)
         TRY(lesson_save_backgrounds(lesson, error));
     if (lesson->batch_count > 0)
         TRY(save_batch(lesson, error));
-    if (!lesson->counts->capture_id)
-        return STIPPLE_OK;
-    TRY(kinds_complete(lesson->catalogue, NULL, error));
-    return stipple_search_pack(lesson->catalogue, error);
+    if (lesson->counts->capture_id) {
+        TRY(kinds_complete(lesson->catalogue, NULL, error));
+        TRY(stipple_search_pack(lesson->catalogue, error));
+    }
+    return lesson->images.count ? count_left_out(lesson, error) : STIPPLE_OK;
 }
 
 stipple_status lesson_end(struct lesson *lesson, stipple_status status, stipple_error *error)
@@ -155,6 +185,7 @@ stipple_status lesson_end(struct lesson *lesson, stipple_status status, stipple_
         digest_release(&lesson->batch[i]);
     for (size_t i = 0; i < BACKGROUND_MOST_VIEWS; i++)
         view_release(&lesson->views[i]);
+    id_list_release(&lesson->images);
     stipple_describer_destroy(lesson->describer);
     stipple_scene_close(lesson->scene);
     return status == STIPPLE_OK ? saved : status;

@@ -20,7 +20,8 @@ struct lesson {
     size_t batch_count;
     struct view views[BACKGROUND_MOST_VIEWS]; /* the latest, of a background */
     size_t view_count;
-    size_t added; /* saved or not */
+    size_t added;          /* saved or not */
+    struct id_list images; /* that were given the label */
     bool is_of_one_place;
 };
 

@@ -20,7 +20,9 @@ static stipple_status list_backgrounds(stipple_catalogue *catalogue, const stipp
 static stipple_status load(stipple_catalogue *catalogue, stipple_scene *scene, stipple_error *error)
 {
     TRY(store_begin_read(&catalogue->store, error));
-    stipple_status status = list_backgrounds(catalogue, scene, &scene->ids, error);
+    stipple_status status = store_schema_version(&catalogue->store, &scene->schema_version, error);
+    if (status == STIPPLE_OK)
+        status = list_backgrounds(catalogue, scene, &scene->ids, error);
     for (size_t i = 0; i < scene->ids.count && status == STIPPLE_OK; i++)
         status = store_get_background(&catalogue->store, scene->ids.items[i], &scene->backgrounds[i], error);
     if (status == STIPPLE_OK && scene->ids.count > 0)
@@ -62,9 +64,11 @@ void stipple_scene_close(stipple_scene *scene)
 stipple_status stipple_scene_is_current(const stipple_scene *scene, stipple_catalogue *catalogue,
                                         bool *is_current, stipple_error *error)
 {
+    int64_t schema_version;
+    TRY(store_schema_version(&catalogue->store, &schema_version, error));
     struct id_list ids = {0};
     const stipple_status status = list_backgrounds(catalogue, scene, &ids, error);
-    *is_current = ids.count == scene->ids.count &&
+    *is_current = schema_version == scene->schema_version && ids.count == scene->ids.count &&
                   (ids.count == 0 || memcmp(ids.items, scene->ids.items, ids.count * sizeof *ids.items) == 0);
     id_list_release(&ids);
     return status;

@@ -14,6 +14,7 @@ struct stipple_scene {
     struct id_list ids; /* of the backgrounds, the newest first */
     struct background backgrounds[STIPPLE_MAX_BACKGROUNDS];
     bool has_captures;
+    int64_t schema_version; /* when it was opened */
 };
 
 /* What counts in a picture. Its image is empty if nothing is there, and is otherwise to be released. */

@@ -1,6 +1,7 @@
 #include "catalogue/evaluate/evaluation.h"
 
 #include "base/memory.h"
+#include "catalogue/recognise/choice.h"
 #include "catalogue/search.h"
 #include "classifier/evaluation/retrieval.h"
 #include "classifier/evaluation/scores.h"
@@ -69,6 +70,7 @@ stipple_status stipple_evaluate(stipple_catalogue *catalogue, const stipple_eval
         run.options = *options;
     run.options.training = train_options_complete(&run.options.training);
     TRY(check_options(&run.options, error));
+    TRY(sources_check(catalogue, run.options.training.source, error));
     if (kind_resolve(catalogue, run.options.training.descriptor, &run.kind, NULL) == STIPPLE_NOT_FOUND)
         TRY(kinds_complete(catalogue, run.options.training.descriptor, error));
 

@@ -75,16 +75,23 @@ static stipple_status list_images(stipple_evaluation *evaluation, struct labelli
     return STIPPLE_OK;
 }
 
+static stipple_status keep_vector(void *context, size_t index, const void *vector, stipple_error *error)
+{
+    (void)error;
+    const struct evaluating *run = context;
+    memcpy(run->vectors + index * run->kind.shape.size, vector, run->kind.shape.size);
+    return STIPPLE_OK;
+}
+
 static stipple_status read_vectors(struct evaluating *run, stipple_error *error)
 {
     const stipple_evaluation *evaluation = run->evaluation;
     run->vectors = array_new(evaluation->image_count, run->kind.shape.size);
     if (!run->vectors)
         return FAIL_NO_MEMORY(error);
-    for (size_t i = 0; i < evaluation->image_count; i++)
-        TRY(kind_get_vector(run->catalogue, &run->kind, evaluation->images[i].image_id,
-                            run->vectors + i * run->kind.shape.size, error));
-    return STIPPLE_OK;
+    const struct image_ids images = {&evaluation->images->image_id, sizeof *evaluation->images,
+                                     evaluation->image_count};
+    return kind_visit_vectors(run->catalogue, &run->kind, images, keep_vector, run, error);
 }
 
 struct naming {
@@ -116,16 +123,23 @@ static stipple_status read_paths(const struct evaluating *run, stipple_error *er
             return FAIL(error, STIPPLE_NOT_FOUND, "%s: the test's condition picks no labelled photo",
                         stipple_catalogue_path(run->catalogue));
     }
-    return stipple_photos_each(run->catalogue, &(stipple_filter){.where = run->options.training.where},
-                               name_image, &rest, error);
+    TRY(stipple_photos_each(run->catalogue, &(stipple_filter){.where = run->options.training.where},
+                            name_image, &rest, error));
+    if (tested.count + rest.count < run->evaluation->image_count)
+        return FAIL(error, STIPPLE_BUSY, "%s: its photos changed during the evaluation; run it again",
+                    stipple_catalogue_path(run->catalogue));
+    return STIPPLE_OK;
 }
 
 static stipple_status read_images(struct evaluating *run, stipple_error *error)
 {
     const stipple_train_options *training = &run->options.training;
     TRY(kind_resolve(run->catalogue, training->descriptor, &run->kind, error));
+    TRY(kind_begin_read(run->catalogue, &run->kind, error));
     struct labelling labelling;
-    stipple_status status = labelling_read(run->catalogue, training, &run->kind, &labelling, error);
+    stipple_status status =
+        store_end(&run->catalogue->store,
+                  labelling_read(run->catalogue, training, &run->kind, &labelling, error), error);
     if (status == STIPPLE_OK && !labelling.count)
         status = FAIL(error, STIPPLE_NOT_FOUND, "%s: there is no labelled photo to evaluate on; %s",
                       stipple_catalogue_path(run->catalogue),
@@ -160,9 +174,7 @@ static stipple_status join_edited_copies(const struct evaluating *run, stipple_e
 
 stipple_status evaluation_gather(struct evaluating *run, stipple_error *error)
 {
-    struct store *store = &run->catalogue->store;
-    TRY(store_begin_read(store, error));
-    TRY(store_end(store, read_images(run, error), error));
+    TRY(read_images(run, error));
     TRY(join_edited_copies(run, error));
     return groups_settle(run->evaluation, error);
 }

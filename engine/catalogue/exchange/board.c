@@ -2,8 +2,10 @@
  * again. */
 #include "store/board.h"
 
+#include "base/memory.h"
 #include "catalogue/exchange/replace.h"
 #include "catalogue/recognise/training_set.h"
+#include "store/captures.h"
 #include "store/migrate.h"
 #include "store/models.h"
 #include "store/selection.h"
@@ -14,13 +16,19 @@
 #include <fnmatch.h>
 #include <string.h>
 
+enum {
+    EXAMPLES_IN_A_SLICE = 256
+};
+
 struct packing {
     stipple_catalogue *catalogue;
     stipple_catalogue *board;
     const stipple_board_options *options;
     stipple_board_counts *counts;
     struct stored_model model;
+    struct kind kind;
     struct labelling labelling;
+    const char *last_label; /* that was copied */
     struct selection selection;
 };
 
@@ -53,30 +61,43 @@ static stipple_status choose(struct packing *job, stipple_error *error)
     if (!job->model.id && strcmp(name, STIPPLE_DEFAULT_MODEL) != 0)
         return FAIL(error, STIPPLE_NOT_FOUND, "%s: there is no model called '%s'", store_path(store), name);
     job->model.options = train_options_complete(&job->model.options);
-    struct kind kind;
-    TRY(kind_resolve(job->catalogue, job->model.options.descriptor, &kind, error));
-    TRY(labelling_read(job->catalogue, &job->model.options, &kind, &job->labelling, error));
+    TRY(kind_resolve(job->catalogue, job->model.options.descriptor, &job->kind, error));
+    TRY(labelling_read_stored(job->catalogue, &job->model, &job->kind, &job->labelling, error));
     for (size_t i = 0; i < job->options->label_count; i++)
         TRY(check_label(&job->labelling.labels, job->options->labels[i], error));
-    return selection_make(store, &(stipple_filter){.where = job->options->where}, &job->selection, error);
+    TRY(selection_make(store, &(stipple_filter){.where = job->options->where}, &job->selection, error));
+    return store_board_begin(store, &job->board->store, job->model.options.descriptor, job->model.id, error);
 }
 
-static stipple_status copy(struct packing *job, stipple_error *error)
+static stipple_status copy_slice(struct packing *job, size_t first, stipple_error *error)
 {
-    struct store *from = &job->catalogue->store, *board = &job->board->store;
-    TRY(choose(job, error));
-    TRY(store_board_begin(from, board, job->model.options.descriptor, job->model.id, error));
-    const char *last_label = NULL;
-    for (size_t i = 0; i < job->labelling.count; i++) {
+    struct store *from = &job->catalogue->store;
+    for (size_t i = first; i < size_min(first + EXAMPLES_IN_A_SLICE, job->labelling.count); i++) {
         const struct example *example = &job->labelling.items[i];
         const char *label = job->labelling.labels.items[example->class_index];
-        if (!is_chosen(job->options, label) || !selection_has_image(&job->selection, example->image))
+        bool is_there = false;
+        if (is_chosen(job->options, label) && selection_has_image(&job->selection, example->image))
+            TRY(store_image_has_file(from, example->image, &is_there, error));
+        if (!is_there)
             continue;
-        TRY(catalogue_report(job->catalogue, "Exporting", i, job->labelling.count, error));
-        TRY(store_board_add_example(from, board, example->image, label, error));
+        TRY(store_board_add_example(from, &job->board->store, example->image, label, error));
         job->counts->examples++;
-        job->counts->labels += label != last_label;
-        last_label = label;
+        job->counts->labels += label != job->last_label;
+        job->last_label = label;
+    }
+    return STIPPLE_OK;
+}
+
+/* Writers get their turn between slices. */
+static stipple_status copy(struct packing *job, stipple_error *error)
+{
+    struct store *from = &job->catalogue->store;
+    TRY(store_begin_read(from, error));
+    TRY(store_end(from, choose(job, error), error));
+    for (size_t first = 0; first < job->labelling.count; first += EXAMPLES_IN_A_SLICE) {
+        TRY(catalogue_report(job->catalogue, "Exporting", first, job->labelling.count, error));
+        TRY(kind_begin_read(job->catalogue, &job->kind, error));
+        TRY(store_end(from, copy_slice(job, first, error), error));
     }
     if (job->counts->examples == 0)
         return FAIL(error, STIPPLE_NOT_FOUND,
@@ -104,7 +125,6 @@ static stipple_status settle_model(struct packing *job, stipple_error *error)
 
 static stipple_status pack(struct packing *job, const stipple_output *output, stipple_error *error)
 {
-    struct store *from = &job->catalogue->store;
     if (!(job->board = calloc(1, sizeof *job->board)))
         return FAIL_NO_MEMORY(error);
     bool is_older;
@@ -115,10 +135,7 @@ static stipple_status pack(struct packing *job, const stipple_output *output, st
 
     struct store *board = &job->board->store;
     TRY(store_begin(board, error));
-    stipple_status status = store_begin_read(from, error);
-    if (status == STIPPLE_OK)
-        status = store_end(from, copy(job, error), error);
-    TRY(store_end(board, status, error));
+    TRY(store_end(board, copy(job, error), error));
     TRY(settle_model(job, error));
     TRY(stipple_search_pack(job->board, error));
     return store_board_compact(board, error);

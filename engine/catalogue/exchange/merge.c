@@ -1,9 +1,11 @@
 #include "store/merge.h"
 
 #include "base/path.h"
-#include "catalogue/kinds.h"
+#include "catalogue/recognise/choice.h"
+#include "catalogue/recognise/models.h"
+#include "catalogue/recognise/training_set.h"
 #include "store/imports.h"
-#include "store/models.h"
+#include "store/upgrades.h"
 
 #include <stipple/search.h>
 
@@ -15,12 +17,13 @@ struct merge {
     stipple_catalogue *target;
     stipple_merge_counts counts;
     struct text_list computed_kinds; /* that some source has */
+    bool owes_vectors;               /* some were left behind */
     uint64_t rows;                   /* of the sources so far */
 };
 
 typedef stipple_status source_step(struct merge *merge, stipple_catalogue *source, stipple_error *error);
 
-/* Takes the step, which may be NULL, on an unchanging view of the source. */
+/* The step may be NULL. */
 static stipple_status visit_source(struct merge *merge, const char *path, source_step *step,
                                    stipple_error *error)
 {
@@ -33,8 +36,8 @@ static stipple_status visit_source(struct merge *merge, const char *path, source
     stipple_status status = store_open_source(absolute, &connection, error);
     if (status == STIPPLE_OK)
         status = catalogue_borrow(connection, &source, error);
-    if (status == STIPPLE_OK && step && (status = store_begin_read(&source->store, error)) == STIPPLE_OK) {
-        status = store_end(&source->store, step(merge, source, error), error);
+    if (status == STIPPLE_OK && step) {
+        status = step(merge, source, error);
         if (status != STIPPLE_OK && error && strncmp(error->message, absolute, strlen(absolute)) != 0)
             error_name(error, path);
     }
@@ -66,13 +69,14 @@ static stipple_status merge_kind(struct merge *merge, struct merging *merging, c
     TRY(store_find_kind(merging->source, name, &from, error));
     if (from.id == 0)
         return FAIL(error, STIPPLE_DAMAGED, "a descriptor has a damaged name");
-    if (from.version == 0) {
+    if (from.version == 0 && kind_resolve(NULL, name, &(struct kind){0}, NULL) != STIPPLE_OK) {
         TRY(store_adopt_kind(merging->target, &from.shape, &to, error));
     } else {
         TRY(note_computed_kind(&merge->computed_kinds, name, error));
         TRY(store_find_kind(merging->target, name, &to, error));
     }
     const bool is_alike = to.id != 0 && to.version == from.version && to.shape.size == from.shape.size;
+    merge->owes_vectors |= !is_alike;
     return is_alike ? store_merge_vectors(merging, &from, &to, error) : STIPPLE_OK;
 }
 
@@ -90,6 +94,7 @@ static stipple_status take_rows(struct merge *merge, stipple_catalogue *source, 
                               .report = report,
                               .context = merge};
     struct text_list kinds = {0};
+    TRY(store_begin_read(&source->store, error));
     stipple_status status = store_list_kind_names(&source->store, &kinds, error);
     if (status == STIPPLE_OK)
         status = store_merge_rows(&merging, error);
@@ -98,6 +103,45 @@ static stipple_status take_rows(struct merge *merge, stipple_catalogue *source, 
     merge->rows += merging.rows;
     text_list_release(&kinds);
     merging_release(&merging);
+    return store_end(&source->store, status, error);
+}
+
+static stipple_status compare_conditions(stipple_catalogue *source, stipple_catalogue *target,
+                                         const struct stored_model *model, struct carrying *carrying,
+                                         stipple_error *error)
+{
+    bool has_run;
+    TRY(model_select(source, model, &carrying->there, error));
+    TRY(condition_try(target, model->options.where, &carrying->here, &has_run, error));
+    carrying->differs = !has_run;
+    return store_carry_selection(&source->store, &target->store, carrying, error);
+}
+
+/*
+ * A condition can rest on the source's own tables, ids or models. Unless it picks the same of the source's
+ * photos here, it gives way to one for those that it picked there, and any that are added later.
+ */
+static stipple_status carry_condition(stipple_catalogue *source, stipple_catalogue *target,
+                                      struct stored_model *model, struct buffer *condition,
+                                      stipple_error *error)
+{
+    if (target->add_functions && !source->add_functions &&
+        target->add_functions(source->store.connection) != SQLITE_OK)
+        return FAIL_NO_MEMORY(error);
+    source->add_functions = target->add_functions;
+    struct carrying carrying = {0};
+    int64_t last_image_id = 0;
+    TRY(store_last_image_id(&target->store, &last_image_id, error));
+    TRY(store_begin_read(&source->store, error));
+    stipple_status status =
+        store_end(&source->store, compare_conditions(source, target, model, &carrying, error), error);
+    if (status == STIPPLE_OK && carrying.differs) {
+        status = condition_for_images_and_later(&carrying.images, last_image_id, condition, error);
+        model->options.where = (const char *)condition->bytes;
+    }
+    selection_release(&carrying.there);
+    selection_release(&carrying.here);
+    id_list_release(&carrying.images);
     return status;
 }
 
@@ -112,8 +156,13 @@ static stipple_status take_model(struct merge *merge, stipple_catalogue *source,
         return STIPPLE_OK;
     struct stored_model model;
     stipple_status status = store_get_model(&source->store, name, &model, error);
+    struct buffer condition = {0};
+    model.options = train_options_complete(&model.options);
+    if (status == STIPPLE_OK && model.options.where)
+        status = carry_condition(source, merge->target, &model, &condition, error);
     if (status == STIPPLE_OK)
-        status = stipple_train(merge->target, &model.options, NULL, error);
+        status = model.id ? models_train(merge->target, &model.options, error) : STIPPLE_NOT_FOUND;
+    buffer_release(&condition);
     stored_model_release(&model);
     merge->counts.models += status == STIPPLE_OK;
     return status == STIPPLE_NOT_FOUND ? STIPPLE_OK : status;
@@ -142,14 +191,32 @@ static stipple_status visit_sources(struct merge *merge, const char *const *path
     return STIPPLE_OK;
 }
 
+static stipple_status copy_rows(struct merge *merge, const char *const *sources, size_t count,
+                                stipple_error *error)
+{
+    struct store *store = &merge->target->store;
+    TRY(store_merge_begin(store, error));
+    TRY(visit_sources(merge, sources, count, take_rows, error));
+    TRY(store_merge_end(store, error));
+    /* A learnt kind is completed by any later scan, but a standard one only where it is owed. */
+    for (size_t i = 0; merge->owes_vectors && kind_built_in(i); i++) {
+        struct stored_kind kind;
+        TRY(store_find_kind(store, kind_built_in(i)->name, &kind, error));
+        if (!kind_built_in(i)->learn)
+            TRY(store_owe_vectors(store, kind.id, error));
+    }
+    return STIPPLE_OK;
+}
+
+/* What is computed from the rows needs no lock, and can be finished by merging again. */
 static stipple_status merge_all(struct merge *merge, const char *const *sources, size_t count,
                                 stipple_error *error)
 {
     struct store *store = &merge->target->store;
     TRY(kinds_prepare(merge->target, error));
-    TRY(store_merge_begin(store, error));
-    TRY(visit_sources(merge, sources, count, take_rows, error));
-    TRY(store_merge_end(store, error));
+    TRY(store_begin_bulk(store, error));
+    TRY(store_end_bulk(store, copy_rows(merge, sources, count, error), error));
+    merge->counts.has_rows = true;
     for (size_t i = 0; i < merge->computed_kinds.count; i++)
         TRY(kinds_complete(merge->target, merge->computed_kinds.items[i], error));
     TRY(visit_sources(merge, sources, count, take_models, error));
@@ -159,13 +226,9 @@ static stipple_status merge_all(struct merge *merge, const char *const *sources,
 stipple_status stipple_merge(stipple_catalogue *catalogue, const char *const *sources, size_t count,
                              stipple_merge_counts *counts, stipple_error *error)
 {
-    struct store *store = &catalogue->store;
     struct merge merge = {.target = catalogue};
-    *counts = merge.counts;
-    TRY(store_begin_bulk(store, error));
-    const stipple_status status = store_end_bulk(store, merge_all(&merge, sources, count, error), error);
+    const stipple_status status = merge_all(&merge, sources, count, error);
     text_list_release(&merge.computed_kinds);
-    if (status == STIPPLE_OK)
-        *counts = merge.counts;
+    *counts = merge.counts.has_rows ? merge.counts : (stipple_merge_counts){0};
     return status;
 }

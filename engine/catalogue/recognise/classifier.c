@@ -4,7 +4,6 @@
 #include "base/memory.h"
 #include "classifier/predict.h"
 #include "classifier/train.h"
-#include "store/conditions.h"
 
 #include <string.h>
 
@@ -27,31 +26,14 @@ stipple_status classifier_resolve_kind(stipple_catalogue *catalogue, stipple_cla
     return STIPPLE_OK;
 }
 
-/*
- * The model's condition may be unsafe to run, or name a table that is gone. Then labels can still be
- * withdrawn and renamed, but not added.
- */
 static stipple_status find_changes(stipple_catalogue *catalogue, stipple_classifier *classifier,
                                    stipple_error *error)
 {
-    stipple_train_options options = classifier->stored.options;
-    bool is_plain = true;
-    if (options.where)
-        TRY(store_condition_is_plain(&catalogue->store, options.where, &is_plain, error));
-    struct labelling now = {0};
-    stipple_status status = STIPPLE_INVALID;
-    if (is_plain)
-        status = labelling_read(catalogue, &options, &classifier->kind, &now, error);
-    const bool lacks_condition = status == STIPPLE_INVALID;
-    if (lacks_condition) {
-        labelling_release(&now);
-        options.where = NULL;
-        status = labelling_read(catalogue, &options, &classifier->kind, &now, error);
-    }
+    struct labelling now;
+    stipple_status status =
+        labelling_read_stored(catalogue, &classifier->stored, &classifier->kind, &now, error);
     if (status == STIPPLE_OK)
         status = changes_find(&classifier->model, &now, &classifier->labels, &classifier->changes, error);
-    if (lacks_condition)
-        classifier->changes.supplement.count = 0;
     labelling_release(&now);
     return status;
 }
@@ -92,22 +74,16 @@ static stipple_status make_supplement(stipple_catalogue *catalogue, stipple_clas
     return status;
 }
 
-static stipple_status open_trained(stipple_catalogue *catalogue, stipple_classifier *classifier,
-                                   stipple_error *error)
-{
-    TRY(classifier_resolve_kind(catalogue, classifier, error));
-    TRY(classifier_read_model(catalogue, classifier, error));
-    return classifier->changes.supplement.count ? make_supplement(catalogue, classifier, error) : STIPPLE_OK;
-}
-
 stipple_status classifier_train(stipple_catalogue *catalogue, const stipple_train_options *options,
-                                size_t most_edits, stipple_classifier *classifier, stipple_error *error)
+                                const struct stored_model *former, size_t most_edits,
+                                stipple_classifier *classifier, stipple_error *error)
 {
     const struct work work = catalogue_work(catalogue);
     const bool needs_edits = !options->always_name || options->parameters.whitening != STIPPLE_NO_WHITENING;
     struct stored_model *stored = &classifier->stored;
+    TRY(store_schema_version(&catalogue->store, &classifier->schema_version, error));
     struct training_set set;
-    stipple_status status = training_set_gather(catalogue, options, &set, error);
+    stipple_status status = training_set_gather(catalogue, options, former, &set, error);
     if (status == STIPPLE_OK && needs_edits)
         status = training_set_edit(catalogue, most_edits, options->seed, &set, error);
     if (status == STIPPLE_OK)
@@ -115,6 +91,7 @@ stipple_status classifier_train(stipple_catalogue *catalogue, const stipple_trai
                              &stored->training, error);
     stored->options = *options;
     stored->descriptor_stamp = kind_stamp(&set.kind);
+    stored->last_image_id = set.last_image_id;
     stored->vector_scale = set.vector_scale;
     stored->label_clock = classifier->label_clock = set.label_clock;
     classifier->kind = set.kind;
@@ -124,21 +101,35 @@ stipple_status classifier_train(stipple_catalogue *catalogue, const stipple_trai
     return status;
 }
 
+static stipple_status read_named(stipple_catalogue *catalogue, const char *name,
+                                 stipple_classifier *classifier, stipple_error *error)
+{
+    TRY(store_schema_version(&catalogue->store, &classifier->schema_version, error));
+    TRY(store_label_clock(&catalogue->store, &classifier->label_clock, error));
+    TRY(store_get_model(&catalogue->store, name, &classifier->stored, error));
+    if (!classifier->stored.id)
+        return STIPPLE_OK;
+    stipple_status status = classifier_resolve_kind(catalogue, classifier, error);
+    if (status == STIPPLE_OK)
+        status = classifier_read_model(catalogue, classifier, error);
+    if (status != STIPPLE_OK)
+        error_name(error, name);
+    return status;
+}
+
+/* The computing comes after the transaction, so that writers need not wait for it. */
 static stipple_status open_named(stipple_catalogue *catalogue, const char *name,
                                  stipple_classifier *classifier, stipple_error *error)
 {
-    TRY(store_label_clock(&catalogue->store, &classifier->label_clock, error));
-    TRY(store_get_model(&catalogue->store, name, &classifier->stored, error));
-    if (classifier->stored.id) {
-        const stipple_status status = open_trained(catalogue, classifier, error);
-        if (status != STIPPLE_OK)
-            error_name(error, name);
-        return status;
-    }
+    TRY(store_begin_read(&catalogue->store, error));
+    TRY(store_end(&catalogue->store, read_named(catalogue, name, classifier, error), error));
+    if (classifier->stored.id)
+        return classifier->changes.supplement.count ? make_supplement(catalogue, classifier, error)
+                                                    : STIPPLE_OK;
     const stipple_train_options nearest = train_options_complete(
         &(stipple_train_options){.parameters = {.kernel = STIPPLE_KERNEL_NEAREST, .whitening = 0.5}});
     if (strcmp(name, STIPPLE_DEFAULT_MODEL) == 0)
-        return classifier_train(catalogue, &nearest, OPENING_EDITS, classifier, error);
+        return classifier_train(catalogue, &nearest, NULL, OPENING_EDITS, classifier, error);
     return FAIL(error, STIPPLE_NOT_FOUND, "%s: there is no model called '%s'; `stipple status` lists them",
                 stipple_catalogue_path(catalogue), name);
 }
@@ -147,17 +138,22 @@ stipple_status stipple_classifier_open(stipple_catalogue *catalogue, const char 
                                        stipple_classifier **classifier, stipple_error *error)
 {
     *classifier = NULL;
-    TRY(store_begin_read(&catalogue->store, error));
-    stipple_classifier *opened = array_zeroed(1, sizeof *opened);
-    stipple_status status = opened ? STIPPLE_OK : FAIL_NO_MEMORY(error);
-    if (opened)
-        status = open_named(catalogue, model ? model : STIPPLE_DEFAULT_MODEL, opened, error);
-    status = store_end(&catalogue->store, status, error);
-    if (status == STIPPLE_OK)
-        *classifier = opened;
-    else
+    for (bool is_last = false;; is_last = true) {
+        stipple_classifier *opened = array_zeroed(1, sizeof *opened);
+        if (!opened)
+            return FAIL_NO_MEMORY(error);
+        const stipple_status status =
+            open_named(catalogue, model ? model : STIPPLE_DEFAULT_MODEL, opened, error);
+        if (status == STIPPLE_OK) {
+            *classifier = opened;
+            return STIPPLE_OK;
+        }
+        /* An added example may have been removed before its vector was read. */
+        const bool has_lost_one = status == STIPPLE_NOT_FOUND && opened->changes.supplement.count;
         stipple_classifier_close(opened);
-    return status;
+        if (is_last || !has_lost_one)
+            return status;
+    }
 }
 
 void classifier_release(stipple_classifier *classifier)
@@ -180,10 +176,13 @@ stipple_status stipple_classifier_is_current(const stipple_classifier *classifie
                                              stipple_catalogue *catalogue, bool *is_current,
                                              stipple_error *error)
 {
-    int64_t ticks = 0, id = 0;
+    int64_t ticks = 0, id = 0, version = 0;
     TRY(store_label_clock(&catalogue->store, &ticks, error));
     TRY(store_find_model(&catalogue->store, classifier->stored.options.model, &id, error));
-    *is_current = ticks == classifier->label_clock && id == classifier->stored.id;
+    /* Restoring a backup can put the other two back to values that they have had. */
+    TRY(store_schema_version(&catalogue->store, &version, error));
+    *is_current = ticks == classifier->label_clock && id == classifier->stored.id &&
+                  version == classifier->schema_version;
     return STIPPLE_OK;
 }
 

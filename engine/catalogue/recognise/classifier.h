@@ -8,6 +8,7 @@
 struct stipple_classifier {
     struct stored_model stored; /* its id is 0 where the nearest examples stand in for a model */
     int64_t label_clock;        /* when it was opened */
+    int64_t schema_version;     /* likewise */
     struct kind kind;
     struct text_list labels;
     struct model model;
@@ -23,10 +24,11 @@ stipple_status classifier_read_model(stipple_catalogue *catalogue, stipple_class
 
 /*
  * Fills in a classifier by training in memory, and stores nothing. `options` are complete, and are borrowed.
- * `most_edits` is TRAINING_EDITS for what stipple_train would make.
+ * `most_edits` is TRAINING_EDITS for what stipple_train would make. `former` is as for training_set_gather.
  */
 stipple_status classifier_train(stipple_catalogue *catalogue, const stipple_train_options *options,
-                                size_t most_edits, stipple_classifier *classifier, stipple_error *error);
+                                const struct stored_model *former, size_t most_edits,
+                                stipple_classifier *classifier, stipple_error *error);
 
 /* Frees what it holds, but not the struct. */
 void classifier_release(stipple_classifier *classifier);

@@ -1,11 +1,10 @@
 /* Training, listing and removing a catalogue's models. */
 #include "catalogue/recognise/models.h"
 
+#include "base/memory.h"
+#include "catalogue/recognise/choice.h"
 #include "catalogue/recognise/classifier.h"
 #include "classifier/parameters.h"
-#include "store/conditions.h"
-
-#include "store/predictions.h"
 
 #include <stipple/limits.h>
 
@@ -20,63 +19,163 @@ static stipple_status check_options(const stipple_train_options *options, stippl
     return parameters_check(&options->parameters, error);
 }
 
-static stipple_status store_trained(struct store *store, const stipple_classifier *trained,
-                                    stipple_error *error)
+/* A catalogue that was restored meanwhile can show the same time on its clock for other labels. */
+static stipple_status put_trained(struct store *store, const stipple_classifier *trained,
+                                  stipple_error *error)
 {
-    TRY(store_begin(store, error));
-    const struct model *model = &trained->model;
-    return store_end(
-        store, store_put_model(store, &trained->stored, &trained->labels, model->header, model->size, error),
-        error);
+    struct stored_model stored = trained->stored;
+    int64_t schema_version;
+    TRY(store_schema_version(store, &schema_version, error));
+    if (schema_version != trained->schema_version)
+        stored.label_clock = -1;
+    return store_put_model(store, &stored, &trained->labels, trained->model.header, trained->model.size,
+                           error);
 }
 
 static stipple_status train(stipple_catalogue *catalogue, const stipple_train_options *options,
-                            stipple_training *training, stipple_error *error)
+                            const struct stored_model *former, stipple_training *training,
+                            stipple_error *error)
 {
+    struct store *store = &catalogue->store;
     stipple_classifier trained = {0};
-    stipple_status status = classifier_train(catalogue, options, TRAINING_EDITS, &trained, error);
-    if (status == STIPPLE_OK)
-        status = store_trained(&catalogue->store, &trained, error);
+    stipple_status status = classifier_train(catalogue, options, former, TRAINING_EDITS, &trained, error);
+    if (status == STIPPLE_OK && (status = store_begin(store, error)) == STIPPLE_OK)
+        status = store_end(store, put_trained(store, &trained, error), error);
     if (training)
         *training = trained.stored.training;
     classifier_release(&trained);
     return status;
 }
 
+static stipple_status prepare(stipple_catalogue *catalogue, const stipple_train_options *options,
+                              stipple_error *error)
+{
+    TRY(check_options(options, error));
+    return kinds_complete(catalogue, options->descriptor, error);
+}
+
 stipple_status stipple_train(stipple_catalogue *catalogue, const stipple_train_options *options,
                              stipple_training *training, stipple_error *error)
 {
     const stipple_train_options complete = train_options_complete(options);
-    TRY(check_options(&complete, error));
-    TRY(kinds_complete(catalogue, complete.descriptor, error));
-    return train(catalogue, &complete, training, error);
+    TRY(sources_check(catalogue, complete.source, error));
+    TRY(prepare(catalogue, &complete, error));
+    return train(catalogue, &complete, NULL, training, error);
 }
 
-static stipple_status retrain_if_outdated(stipple_catalogue *catalogue, const char *name,
-                                          stipple_error *error)
+stipple_status models_train(stipple_catalogue *catalogue, const stipple_train_options *options,
+                            stipple_error *error)
 {
-    struct stored_model stored;
-    struct kind kind;
-    stipple_status status = store_get_model(&catalogue->store, name, &stored, error);
-    if (status == STIPPLE_OK)
-        status = kind_resolve(catalogue, stored.options.descriptor, &kind, error);
-    bool is_plain = true;
-    if (status == STIPPLE_OK && stored.options.where)
-        status = store_condition_is_plain(&catalogue->store, stored.options.where, &is_plain, error);
-    if (status == STIPPLE_OK && stored.id && is_plain && kind_stamp(&kind) != stored.descriptor_stamp)
-        status = train(catalogue, &stored.options, NULL, error);
-    stored_model_release(&stored);
-    /* One whose examples are gone, or whose condition no longer runs, waits for a person to train it. */
-    return status == STIPPLE_NOT_FOUND || status == STIPPLE_INVALID ? STIPPLE_OK : status;
+    TRY(prepare(catalogue, options, error));
+    return train(catalogue, options, NULL, NULL, error);
 }
 
-stipple_status models_retrain_outdated(stipple_catalogue *catalogue, stipple_error *error)
+static stipple_status refuse_absent(const struct store *store, const char *name, stipple_error *error)
+{
+    return FAIL(error, STIPPLE_NOT_FOUND, "%s: there is no model called '%s'", store_path(store), name);
+}
+
+stipple_status stipple_model_retrain(stipple_catalogue *catalogue, const char *model,
+                                     stipple_training *training, stipple_error *error)
+{
+    const char *name = model ? model : STIPPLE_DEFAULT_MODEL;
+    struct store *store = &catalogue->store;
+    TRY(kinds_complete(catalogue, NULL, error));
+    struct stored_model former;
+    stipple_status status = store_get_model(store, name, &former, error);
+    if (status == STIPPLE_OK && !former.id)
+        status = strcmp(name, STIPPLE_DEFAULT_MODEL) ? refuse_absent(store, name, error) : STIPPLE_OK;
+    const stipple_train_options options = train_options_complete(&former.options);
+    if (status == STIPPLE_OK)
+        status = prepare(catalogue, &options, error);
+    if (status == STIPPLE_OK)
+        status = train(catalogue, &options, &former, training, error);
+    stored_model_release(&former);
+    return status;
+}
+
+struct retrained {
+    struct stored_model former; /* owns the strings of the options */
+    stipple_classifier trained; /* its model's header is NULL if it was left as it is */
+};
+
+static bool is_outdated(const struct stored_model *model, const struct kind *kind)
+{
+    bool is_staged = false;
+    for (size_t i = 0; i < kind->part_count; i++)
+        is_staged |= kind->parts[i].stored.is_staged;
+    return is_staged || kind_stamp(kind) != model->descriptor_stamp;
+}
+
+static stipple_status retrain(stipple_catalogue *catalogue, const char *name, bool is_due,
+                              struct retrained *item, stipple_error *error)
+{
+    const struct stored_model *former = &item->former;
+    TRY(store_get_model(&catalogue->store, name, &item->former, error));
+    struct kind kind;
+    stipple_status status = kind_resolve(catalogue, former->options.descriptor, &kind, error);
+    if (status == STIPPLE_OK && former->id && (is_due || is_outdated(former, &kind)))
+        status = classifier_train(catalogue, &former->options, former, TRAINING_EDITS, &item->trained, error);
+    /* One whose examples are gone, or that is damaged, waits for a person to train it. */
+    if (status != STIPPLE_NOT_FOUND && status != STIPPLE_INVALID && status != STIPPLE_DAMAGED)
+        return status;
+    classifier_release(&item->trained);
+    item->trained = (stipple_classifier){0};
+    return STIPPLE_OK;
+}
+
+static stipple_status retrain_listed(stipple_catalogue *catalogue, bool are_mended,
+                                     struct retraining *retraining, stipple_error *error)
 {
     struct text_list names = {0};
-    stipple_status status = store_list_models(&catalogue->store, &names, error);
+    stipple_status status =
+        (are_mended ? store_list_mended_models : store_list_models)(&catalogue->store, &names, error);
+    if (status == STIPPLE_OK && names.count &&
+        !(retraining->items = array_zeroed(names.count, sizeof *retraining->items)))
+        status = FAIL_NO_MEMORY(error);
     for (size_t i = 0; i < names.count && status == STIPPLE_OK; i++)
-        status = retrain_if_outdated(catalogue, names.items[i], error);
+        status =
+            retrain(catalogue, names.items[i], are_mended, &retraining->items[retraining->count++], error);
     text_list_release(&names);
+    return status;
+}
+
+stipple_status retraining_prepare(stipple_catalogue *catalogue, struct retraining *retraining,
+                                  stipple_error *error)
+{
+    return retrain_listed(catalogue, false, retraining, error);
+}
+
+stipple_status retraining_store(stipple_catalogue *catalogue, const struct retraining *retraining,
+                                stipple_error *error)
+{
+    for (size_t i = 0; i < retraining->count; i++) {
+        const struct retrained *item = &retraining->items[i];
+        bool is_unchanged;
+        TRY(store_has_model(&catalogue->store, &item->former, &is_unchanged, error));
+        if (item->trained.model.header && is_unchanged)
+            TRY(put_trained(&catalogue->store, &item->trained, error));
+    }
+    return STIPPLE_OK;
+}
+
+void retraining_release(struct retraining *retraining)
+{
+    for (size_t i = 0; i < retraining->count; i++) {
+        classifier_release(&retraining->items[i].trained);
+        stored_model_release(&retraining->items[i].former);
+    }
+    free(retraining->items);
+}
+
+stipple_status models_retrain_mended(stipple_catalogue *catalogue, stipple_error *error)
+{
+    struct store *store = &catalogue->store;
+    struct retraining retraining = {0};
+    stipple_status status = retrain_listed(catalogue, true, &retraining, error);
+    if (status == STIPPLE_OK && retraining.count && (status = store_begin(store, error)) == STIPPLE_OK)
+        status = store_end(store, retraining_store(catalogue, &retraining, error), error);
+    retraining_release(&retraining);
     return status;
 }
 
@@ -132,10 +231,7 @@ static stipple_status remove_model(struct store *store, const char *name, stippl
 {
     int64_t id = 0;
     TRY(store_find_model(store, name, &id, error));
-    if (!id)
-        return FAIL(error, STIPPLE_NOT_FOUND, "%s: there is no model called '%s'", store_path(store), name);
-    TRY(store_delete_model(store, name, error));
-    return store_delete_predictions(store, name, error);
+    return id ? store_delete_model(store, name, error) : refuse_absent(store, name, error);
 }
 
 stipple_status stipple_model_remove(stipple_catalogue *catalogue, const char *model, stipple_error *error)

@@ -2,12 +2,15 @@
 
 #include "base/memory.h"
 #include "base/random.h"
+#include "catalogue/recognise/choice.h"
 #include "classifier/bytes.h"
 #include "classifier/kernel.h"
-#include "store/models.h"
-#include "store/selection.h"
 
 #include <string.h>
+
+enum {
+    MOST_ATTEMPTS = 3
+};
 
 stipple_train_options train_options_complete(const stipple_train_options *options)
 {
@@ -105,18 +108,34 @@ static stipple_status take_label(void *context, const struct labelled_file *file
                          error);
 }
 
+static stipple_status read_labels(stipple_catalogue *catalogue, const stipple_train_options *options,
+                                  const struct stored_model *former, const struct kind *kind,
+                                  struct labelling *labelling, stipple_error *error)
+{
+    struct store *store = &catalogue->store;
+    *labelling = (struct labelling){0};
+    struct reading reading = {.labelling = labelling};
+    stipple_status status =
+        former ? model_select(catalogue, former, &reading.selection, error)
+               : selection_make(store, &(stipple_filter){.where = options->where}, &reading.selection, error);
+    if (status == STIPPLE_OK)
+        status = store_visit_labelled(store, options, &kind->parts[0].stored, take_label, &reading, error);
+    selection_release(&reading.selection);
+    return status;
+}
+
 stipple_status labelling_read(stipple_catalogue *catalogue, const stipple_train_options *options,
                               const struct kind *kind, struct labelling *labelling, stipple_error *error)
 {
-    *labelling = (struct labelling){0};
-    struct reading reading = {.labelling = labelling};
-    stipple_status status = selection_make(&catalogue->store, &(stipple_filter){.where = options->where},
-                                           &reading.selection, error);
-    if (status == STIPPLE_OK)
-        status = store_visit_labelled(&catalogue->store, options, kind->parts[0].stored.id, take_label,
-                                      &reading, error);
-    selection_release(&reading.selection);
-    return status;
+    return read_labels(catalogue, options, NULL, kind, labelling, error);
+}
+
+stipple_status labelling_read_stored(stipple_catalogue *catalogue, const struct stored_model *model,
+                                     const struct kind *kind, struct labelling *labelling,
+                                     stipple_error *error)
+{
+    const stipple_train_options options = model->options;
+    return read_labels(catalogue, &options, model, kind, labelling, error);
 }
 
 void labelling_release(struct labelling *labelling)
@@ -126,23 +145,36 @@ void labelling_release(struct labelling *labelling)
     *labelling = (struct labelling){0};
 }
 
+static struct image_ids images_of(const struct labelling *labelling)
+{
+    return (struct image_ids){&labelling->items->image, sizeof *labelling->items, labelling->count};
+}
+
+struct scaling {
+    const stipple_kind *kind;
+    double largest;
+};
+
+static stipple_status note_largest(void *context, size_t index, const void *vector, stipple_error *error)
+{
+    (void)index;
+    (void)error;
+    struct scaling *scaling = context;
+    const double factor = normaliser(scaling->kind, vector);
+    for (size_t i = 0; i < scaling->kind->length; i++)
+        scaling->largest = fmax(scaling->largest, fabs(value_at(scaling->kind, vector, i)) * factor);
+    return STIPPLE_OK;
+}
+
 /* The largest value of all becomes the largest byte. */
 static stipple_status choose_scale(stipple_catalogue *catalogue, const struct labelling *labelling,
                                    struct training_set *set, stipple_error *error)
 {
-    const stipple_kind *kind = &set->kind.shape;
-    uint8_t *vector = array_new(kind->size, 1);
-    stipple_status status = vector ? STIPPLE_OK : FAIL_NO_MEMORY(error);
-    double largest = 0;
-    for (size_t e = 0; e < labelling->count && needs_scaling(kind) && status == STIPPLE_OK; e++) {
-        status = kind_get_vector(catalogue, &set->kind, labelling->items[e].image, vector, error);
-        const double factor = status == STIPPLE_OK ? normaliser(kind, vector) : 0;
-        for (size_t i = 0; factor > 0 && i < kind->length; i++)
-            largest = fmax(largest, fabs(value_at(kind, vector, i)) * factor);
-    }
-    free(vector);
-    set->vector_scale = largest > 0 ? INT8_MAX / largest : 1;
-    return status;
+    struct scaling scaling = {.kind = &set->kind.shape};
+    if (needs_scaling(scaling.kind))
+        TRY(kind_visit_vectors(catalogue, &set->kind, images_of(labelling), note_largest, &scaling, error));
+    set->vector_scale = scaling.largest > 0 ? INT8_MAX / scaling.largest : 1;
+    return STIPPLE_OK;
 }
 
 static double typical_length(const struct training_set *set)
@@ -156,24 +188,30 @@ static double typical_length(const struct training_set *set)
     return fmax(sqrt(sum / (double)set->examples.count), 1);
 }
 
+struct loading {
+    const struct labelling *labelling;
+    struct training_set *set;
+    int8_t *bytes;
+};
+
+static stipple_status add_example(void *context, size_t index, const void *vector, stipple_error *error)
+{
+    const struct loading *loading = context;
+    struct training_set *set = loading->set;
+    vectors_to_bytes(&set->kind.shape, set->vector_scale, vector, 1, loading->bytes);
+    return examples_add(&set->examples, loading->labelling->items[index], loading->bytes, error);
+}
+
 stipple_status training_set_load(stipple_catalogue *catalogue, const struct labelling *labelling,
                                  struct training_set *set, stipple_error *error)
 {
-    const stipple_kind *kind = &set->kind.shape;
-    uint8_t *vector = array_new(kind->size + kind->length, 1);
-    if (!vector)
+    struct loading loading = {labelling, set, array_new(set->kind.shape.length, 1)};
+    if (!loading.bytes)
         return FAIL_NO_MEMORY(error);
-    int8_t *bytes = (int8_t *)vector + kind->size;
-    set->examples.length = kind->length;
-    stipple_status status = STIPPLE_OK;
-    for (size_t e = 0; e < labelling->count && status == STIPPLE_OK; e++) {
-        status = kind_get_vector(catalogue, &set->kind, labelling->items[e].image, vector, error);
-        if (status == STIPPLE_OK) {
-            vectors_to_bytes(kind, set->vector_scale, vector, 1, bytes);
-            status = examples_add(&set->examples, labelling->items[e], bytes, error);
-        }
-    }
-    free(vector);
+    set->examples.length = set->kind.shape.length;
+    const stipple_status status =
+        kind_visit_vectors(catalogue, &set->kind, images_of(labelling), add_example, &loading, error);
+    free(loading.bytes);
     return status;
 }
 
@@ -189,29 +227,54 @@ static stipple_status explain_emptiness(const stipple_catalogue *catalogue,
               "`stipple index --label-from folder`, or train with `--source keywords`");
 }
 
-stipple_status training_set_gather(stipple_catalogue *catalogue, const stipple_train_options *options,
-                                   struct training_set *set, stipple_error *error)
+static stipple_status list_examples(stipple_catalogue *catalogue, const stipple_train_options *options,
+                                    const struct stored_model *former, struct training_set *set,
+                                    struct labelling *labelling, stipple_error *error)
 {
-    *set = (struct training_set){0};
+    TRY(kind_resolve(catalogue, options->descriptor, &set->kind, error));
+    TRY(store_label_clock(&catalogue->store, &set->label_clock, error));
+    TRY(store_last_image_id(&catalogue->store, &set->last_image_id, error));
+    TRY(read_labels(catalogue, options, former, &set->kind, labelling, error));
+    return labelling->count ? STIPPLE_OK : explain_emptiness(catalogue, options, error);
+}
+
+/* Vectors are read in slices, so `has_lost_one` if an image was removed after it was listed. */
+static stipple_status gather(stipple_catalogue *catalogue, const stipple_train_options *options,
+                             const struct stored_model *former, struct training_set *set, bool *has_lost_one,
+                             stipple_error *error)
+{
+    struct store *store = &catalogue->store;
     struct labelling labelling = {0};
-    TRY(store_begin_read(&catalogue->store, error));
-    stipple_status status = kind_resolve(catalogue, options->descriptor, &set->kind, error);
-    if (status == STIPPLE_OK)
-        status = store_label_clock(&catalogue->store, &set->label_clock, error);
-    if (status == STIPPLE_OK)
-        status = labelling_read(catalogue, options, &set->kind, &labelling, error);
-    if (status == STIPPLE_OK && !labelling.count)
-        status = explain_emptiness(catalogue, options, error);
-    if (status == STIPPLE_OK)
+    *set = (struct training_set){0};
+    *has_lost_one = false;
+    TRY(store_begin_read(store, error));
+    stipple_status status =
+        store_end(store, list_examples(catalogue, options, former, set, &labelling, error), error);
+    if (status == STIPPLE_OK) {
         status = choose_scale(catalogue, &labelling, set, error);
-    if (status == STIPPLE_OK)
-        status = training_set_load(catalogue, &labelling, set, error);
+        if (status == STIPPLE_OK)
+            status = training_set_load(catalogue, &labelling, set, error);
+        *has_lost_one = status == STIPPLE_NOT_FOUND;
+    }
     if (status == STIPPLE_OK)
         set->examples.unit = typical_length(set);
     set->edited = examples_like(&set->examples);
     set->labels = labelling.labels;
     free(labelling.items);
-    return store_end(&catalogue->store, status, error);
+    return status;
+}
+
+stipple_status training_set_gather(stipple_catalogue *catalogue, const stipple_train_options *options,
+                                   const struct stored_model *former, struct training_set *set,
+                                   stipple_error *error)
+{
+    for (int attempt = 1;; attempt++) {
+        bool has_lost_one;
+        const stipple_status status = gather(catalogue, options, former, set, &has_lost_one, error);
+        if (!has_lost_one || attempt == MOST_ATTEMPTS)
+            return status;
+        training_set_release(set);
+    }
 }
 
 void training_set_release(struct training_set *set)

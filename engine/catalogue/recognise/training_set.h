@@ -6,6 +6,7 @@
 #include "catalogue/kinds.h"
 #include "classifier/examples.h"
 #include "classifier/work.h"
+#include "store/models.h"
 
 #include <stipple/classify.h>
 
@@ -23,6 +24,11 @@ struct labelling {
 /* Reads what the options' `where`, `labels` and `source` pick. Release the labelling even on failure. */
 stipple_status labelling_read(stipple_catalogue *catalogue, const stipple_train_options *options,
                               const struct kind *kind, struct labelling *labelling, stipple_error *error);
+
+/* The same for a stored model, whose condition model_select runs. */
+stipple_status labelling_read_stored(stipple_catalogue *catalogue, const struct stored_model *model,
+                                     const struct kind *kind, struct labelling *labelling,
+                                     stipple_error *error);
 stipple_status labelling_add(struct labelling *labelling, struct example example, stipple_error *error);
 void labelling_release(struct labelling *labelling);
 
@@ -30,14 +36,19 @@ struct training_set {
     struct kind kind;
     double vector_scale; /* for vectors_to_bytes */
     int64_t label_clock;
+    int64_t last_image_id;
     struct text_list labels; /* of each class */
     struct examples examples;
     struct examples edited; /* empty until training_set_edit */
 };
 
-/* Fails with STIPPLE_NOT_FOUND if the options pick no example. Release the set even on failure. */
+/*
+ * `former` is NULL, or the stored model that the options are from. Fails with STIPPLE_NOT_FOUND if they pick
+ * no example. Release the set even on failure.
+ */
 stipple_status training_set_gather(stipple_catalogue *catalogue, const stipple_train_options *options,
-                                   struct training_set *set, stipple_error *error);
+                                   const struct stored_model *former, struct training_set *set,
+                                   stipple_error *error);
 
 /* Adds examples, with their stored vectors, to a set whose kind and scale are known. */
 stipple_status training_set_load(stipple_catalogue *catalogue, const struct labelling *labelling,

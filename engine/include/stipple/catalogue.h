@@ -54,6 +54,9 @@ STIPPLE_API const char *stipple_catalogue_path(const stipple_catalogue *catalogu
 STIPPLE_API stipple_status stipple_catalogue_schema_version(stipple_catalogue *catalogue, int64_t *version,
                                                             stipple_error *error);
 
+/* Work that cannot pause, such as a camera's, turns this off. A read then gives STIPPLE_BUSY at once. */
+STIPPLE_API void stipple_catalogue_set_waiting(stipple_catalogue *catalogue, bool waits_for_writers);
+
 /* The threads that work on this catalogue may use. The default, 0, is one a core. */
 STIPPLE_API void stipple_catalogue_set_threads(stipple_catalogue *catalogue, unsigned threads);
 

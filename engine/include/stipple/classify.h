@@ -64,9 +64,16 @@ typedef struct stipple_training {
     double strangers_refused; /* examples that were called unknown when their own class was hidden */
 } stipple_training;
 
-/* Trains a model and stores it, in place of any of that name. `training` may be NULL. */
+/* Trains a model and stores it, in place of any of that name and its predictions. `training` may be NULL. */
 STIPPLE_API stipple_status stipple_train(stipple_catalogue *catalogue, const stipple_train_options *options,
                                          stipple_training *training, stipple_error *error);
+
+/*
+ * Trains a stored model again with its own options, or the default one for the first time. A condition that
+ * no longer runs stands for the model's examples and every image added since.
+ */
+STIPPLE_API stipple_status stipple_model_retrain(stipple_catalogue *catalogue, const char *model,
+                                                 stipple_training *training, stipple_error *error);
 
 /* Borrowed: valid only during the call that is given it. */
 typedef struct stipple_model {
@@ -140,15 +147,36 @@ typedef struct stipple_prediction_counts {
     size_t skipped; /* images with no vector of the model's kind */
 } stipple_prediction_counts;
 
-/* Classifies the images that the filter picks into the table `predictions`. */
+/* Classifies the images that the filter picks into the table `predictions`, where they last as long as the
+ * model. */
 STIPPLE_API stipple_status stipple_predictions_make(stipple_catalogue *catalogue, const char *model,
                                                     const stipple_filter *filter,
                                                     stipple_prediction_counts *counts, stipple_error *error);
 
+/* Which predictions to accept, or to take back. */
+typedef struct stipple_acceptance {
+    const char *model;
+    const stipple_filter *filter; /* may be NULL */
+    const char *label;            /* NULL for any */
+    double least_confidence;
+} stipple_acceptance;
+
 /*
- * Turns a model's predictions of at least that confidence into labels, with the source "accepted", for the
- * images that the filter picks. Leaves out labels that an image has, or that a person removed from it.
+ * Turns predictions into labels, with the source "accepted". Leaves out labels that an image has, or that a
+ * person removed from it.
  */
+STIPPLE_API stipple_status stipple_accept(stipple_catalogue *catalogue, const stipple_acceptance *acceptance,
+                                          size_t *accepted, stipple_error *error);
+
+/*
+ * Takes accepted labels back, as if they had never been accepted. The model and the confidence are those that
+ * each was accepted with. Here a NULL model means any, so a zeroed struct takes all of them back.
+ */
+STIPPLE_API stipple_status stipple_accept_undo(stipple_catalogue *catalogue,
+                                               const stipple_acceptance *acceptance, size_t *undone,
+                                               stipple_error *error);
+
+/* stipple_accept, for any label. */
 STIPPLE_API stipple_status stipple_predictions_accept(stipple_catalogue *catalogue, const char *model,
                                                       const stipple_filter *filter, double least_confidence,
                                                       size_t *accepted, stipple_error *error);

@@ -67,11 +67,13 @@ typedef struct stipple_merge_counts {
     uint64_t labels;
     uint64_t renamed; /* photos whose path another picture has here, now named "merged:HASH:PATH" */
     uint64_t models;
+    bool has_rows; /* the photos and labels are in, even if describing or training then failed */
 } stipple_merge_counts;
 
 /*
- * Adds other catalogues to this one by content, all or nothing, and only reads them. Merging one again
- * changes nothing. What a person decided in this catalogue stands; between sources, a label outweighs its
+ * Adds other catalogues to this one by content, and only reads them. Their rows come in all or nothing; then
+ * missing vectors and models are computed. Merging one again finishes that, and changes nothing
+ * else. What a person decided in this catalogue stands; between sources, a label outweighs its
  * removal.
  */
 STIPPLE_API stipple_status stipple_merge(stipple_catalogue *catalogue, const char *const *sources,

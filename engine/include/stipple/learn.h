@@ -26,6 +26,7 @@ typedef struct stipple_learn_counts {
     size_t unreadable;
     int64_t capture_id; /* 0 if no frame or cut-out was stored */
     bool ran_out_of_time;
+    size_t left_out; /* examples that the default model's condition, labels or sources do not pick */
 } stipple_learn_counts;
 
 /*

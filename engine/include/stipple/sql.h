@@ -4,7 +4,7 @@
 
 #include <stipple/catalogue.h>
 
-/* Lets a filter's `where` use the stipple_ functions. Call it once. */
+/* Lets a condition use the stipple_ functions: a filter's `where`, or that of a stored model. */
 STIPPLE_API stipple_status stipple_sql_enable(stipple_catalogue *catalogue, stipple_error *error);
 
 typedef enum stipple_sql_type {
