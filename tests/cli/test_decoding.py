@@ -15,7 +15,7 @@ import harness
 import pictures
 from handmade import box, size_box
 from test_formats import FormatCase, swapped_profile
-from test_identity import HEVC_SETTINGS, RED, WEBP, tiled
+from test_hashes import HEVC_SETTINGS, RED, WEBP, tiled
 
 MIB = 1 << 20
 
