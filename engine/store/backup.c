@@ -160,33 +160,43 @@ stipple_status store_check_pages(struct store *store, struct copy_progress progr
 {
     int64_t is_sound = 0;
     sqlite3_progress_handler(store->connection, STEPS_BETWEEN_REPORTS, should_stop, &progress);
-    const stipple_status status =
-        store_integer(store, "SELECT quick_check = 'ok' FROM pragma_quick_check", NO_ARGS, &is_sound, error);
+    /* SQLite can report a passing lack of memory as a fault. Damage is still there the second time. */
+    stipple_status status = STIPPLE_OK;
+    for (int tries = 0; tries < 2 && status == STIPPLE_OK && !is_sound; tries++)
+        status = store_integer(store, "SELECT quick_check = 'ok' FROM pragma_quick_check", NO_ARGS, &is_sound,
+                               error);
     sqlite3_progress_handler(store->connection, 0, NULL, NULL);
     TRY(status);
     TRY(report(progress, "Checking", 1, 1, error));
     return is_sound ? STIPPLE_OK : store_fail_damaged(store, error);
 }
 
-/* Reads the header, and so has SQLite undo a write that was cut short. Gives SQLite's extended code. */
-static int open_as_it_is(struct store *store, const char *path, int flags)
+/* Reads the header, and so has SQLite undo a write that was cut short. `result` is its extended code for
+ * that. */
+static stipple_status open_as_it_is(struct store *store, const char *path, int flags, int *result,
+                                    stipple_error *error)
 {
-    const int result = sqlite3_open_v2(path, &store->connection, flags | SQLITE_OPEN_NOMUTEX, NULL);
-    if (result != SQLITE_OK)
-        return result;
+    *result = sqlite3_open_v2(path, &store->connection, flags | SQLITE_OPEN_NOMUTEX, NULL);
+    if (*result == SQLITE_NOMEM)
+        return FAIL_NO_MEMORY(error);
+    if (*result != SQLITE_OK)
+        return FAIL(error, STIPPLE_IO, "%s: cannot be opened: %s", path,
+                    strerror(sqlite3_system_errno(store->connection)));
     journal_set_aside_if_stale(store->connection);
     store_handle_locks(store);
     sqlite3_db_config(store->connection, SQLITE_DBCONFIG_TRUSTED_SCHEMA, 0, NULL);
     sqlite3_exec(store->connection, "PRAGMA schema_version", NULL, NULL, NULL);
-    return sqlite3_extended_errcode(store->connection);
+    *result = sqlite3_extended_errcode(store->connection);
+    return STIPPLE_OK;
 }
 
 stipple_status store_open_backup(struct store *store, const char *path, stipple_error *error)
 {
-    int result = open_as_it_is(store, path, SQLITE_OPEN_READONLY);
+    int result;
+    TRY(open_as_it_is(store, path, SQLITE_OPEN_READONLY, &result, error));
     if (result == SQLITE_READONLY_ROLLBACK) {
         sqlite3_close_v2(store->connection);
-        result = open_as_it_is(store, path, SQLITE_OPEN_READWRITE);
+        TRY(open_as_it_is(store, path, SQLITE_OPEN_READWRITE, &result, error));
     }
     if (result == SQLITE_NOTADB)
         return FAIL(error, STIPPLE_UNSUPPORTED, "%s: not a stipple catalogue, or its start is damaged", path);
@@ -195,7 +205,8 @@ stipple_status store_open_backup(struct store *store, const char *path, stipple_
 
 stipple_status store_open_target(struct store *store, const char *path, stipple_error *error)
 {
-    const int result = open_as_it_is(store, path, SQLITE_OPEN_READWRITE);
+    int result;
+    TRY(open_as_it_is(store, path, SQLITE_OPEN_READWRITE, &result, error));
     if (result != SQLITE_OK)
         return result == SQLITE_NOTADB ? store_fail_damaged(store, error) : store_fail(store, error);
     bool is_older;

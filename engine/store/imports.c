@@ -74,12 +74,17 @@ stipple_status store_list_files_with(struct store *store, int64_t kind_id, const
     return rows_finish(&rows);
 }
 
+static int digit_value(char digit)
+{
+    return digit <= '9' ? digit - '0' : (digit | ' ') - 'a' + 10;
+}
+
 stipple_status store_find_held_image(struct store *store, const char *hash, int64_t *image_id,
                                      stipple_error *error)
 {
     uint8_t bytes[CODEC_HASH_SIZE];
     for (size_t i = 0; i < sizeof bytes; i++)
-        bytes[i] = (uint8_t)strtoul((char[]){hash[2 * i], hash[2 * i + 1], '\0'}, NULL, 16);
+        bytes[i] = (uint8_t)(digit_value(hash[2 * i]) << 4 | digit_value(hash[2 * i + 1]));
     return store_integer(
         store, "SELECT image_id FROM images CROSS JOIN files ON image_id = images.id WHERE hash = ?",
         ARGS(BLOB(bytes, sizeof bytes)), image_id, error);

@@ -102,6 +102,7 @@ class Restoring(Library):
         spoilt = [whole[: len(whole) // 2], whole[:50], rng.randbytes(5000), bytes(16384) + whole[16384:]]
         for start in [0, 100, *rng.sample(range(100, len(whole) - 5000), 6)]:
             spoilt.append(whole[:start] + rng.randbytes(5000) + whole[start + 5000 :])
+        spoilt += [whole[:at] + b"\xff" + whole[at + 1 :] for at in (16, 18, 28, 47, 52)]
         for data in spoilt:
             self.db.write_bytes(data)
             self.assertEqual((self.folder / self.restore("old.db")).read_bytes(), data)
@@ -127,6 +128,8 @@ class Restoring(Library):
         for name in strangers[:2]:
             self.assertIn(name, self.fails("backup", "--force", name))
         self.assertEqual({path: path.read_bytes() for path in self.folder.rglob("*.*")}, before)
+        (self.folder / "old.db").chmod(0)
+        self.assertIn("Permission denied", self.fails("restore", "old.db", unprivileged=True))
 
     def test_a_released_format_on_read_only_storage(self):
         shelf, data = self.folder / "shelf", lzma.decompress((SOURCE / "tests/formats/7.db.xz").read_bytes())

@@ -34,6 +34,8 @@ class ScarceMemory(Case):
 
     def attempt(self, words, **settings):
         shutil.copy(self.folder / "before.db", self.db)
+        for kept in self.folder.glob("*.replaced-*"):
+            kept.unlink()
         environment = ENVIRONMENT | {"LD_PRELOAD": str(BUILD / "tests/scarce_memory.so")} | settings
         with self.start(*words, "--json", "--threads", 1, env=environment) as process:
             return *process.communicate(), process.returncode
@@ -61,6 +63,12 @@ class ScarceMemory(Case):
         self.survives("import", "csv", "labels.csv")
         # LIBSVM checks none of its own allocations, so it can only be spared a real shortage, as below.
         self.survives("train", "--kernel", "nearest")
+
+    def test_copying(self):
+        self.survives("export", "csv", "out.csv", "--force", samples=8)
+        self.survives("export", "npy", "out.npy", "--force", samples=8)
+        self.survives("backup", "--force", "copy.db")
+        self.survives("restore", "before.db")
 
     def limited(self, megabytes, *words):
         limit = (megabytes << 20,) * 2

@@ -18,7 +18,9 @@
 
 enum {
     SEARCHED_BYTES = 1 << 20,
-    MARK_END = 72 /* of the application id, in the header */
+    WRITE_VERSION_AT = 18, /* these three are places in SQLite's header */
+    SCHEMA_FORMAT_AT = 47,
+    MARK_END = 72
 };
 
 /* What is known of a target. */
@@ -55,6 +57,10 @@ static stipple_status read_head(const char *path, bool *is_database, bool *is_ca
     if (status == STIPPLE_OK) {
         *is_database = head.size == 0 || output_is_database(&head);
         *is_catalogue = was_catalogue(path, &head, *is_database);
+        /* SQLite takes damage to these bytes for a later version of itself, and would refuse to write. */
+        if (*is_catalogue && head.size >= MARK_END &&
+            (head.bytes[WRITE_VERSION_AT] > 2 || head.bytes[SCHEMA_FORMAT_AT] > 4))
+            *is_database = false;
     } else {
         error_name(error, path);
     }
@@ -208,6 +214,9 @@ stipple_status replace_end(stipple_output *output, stipple_status status, char *
     if (status == STIPPLE_OK && !draft_sync_folder(output->target))
         status = output_fail(output->name, error);
     if (status != STIPPLE_OK && kept) {
+        if (*kept && error && access(*kept, F_OK) == 0)
+            stipple_error_write(error, status, "%s; a copy of the old catalogue is at %s", error->message,
+                                *kept);
         free(*kept);
         *kept = NULL;
     }
