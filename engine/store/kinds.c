@@ -123,14 +123,20 @@ stipple_status store_set_vocabulary_basis(struct store *store, int64_t kind_id, 
                      ARGS(INTEGER(image_count), INTEGER(kind_id)), error);
 }
 
+stipple_status store_end_of_slice(struct store *store, int64_t after, int64_t *last, stipple_error *error)
+{
+    TRY(store_integer(store, "SELECT id FROM images WHERE id > ? ORDER BY id LIMIT 1 OFFSET 8191",
+                      ARGS(INTEGER(after)), last, error));
+    *last = *last ? *last : INT64_MAX;
+    return STIPPLE_OK;
+}
+
 /* `sql` lists the ids above ?1 and up to ?2, and may use the kind ?3. No lock is held between its runs. */
 static stipple_status list_in_slices(struct store *store, const char *sql, int64_t kind_id,
                                      struct id_list *ids, stipple_error *error)
 {
     for (int64_t after = INT64_MIN, last = 0; after < INT64_MAX; after = last) {
-        TRY(store_integer(store, "SELECT id FROM images WHERE id > ? ORDER BY id LIMIT 1 OFFSET 8191",
-                          ARGS(INTEGER(after)), &last, error));
-        last = last ? last : INT64_MAX;
+        TRY(store_end_of_slice(store, after, &last, error));
         struct arguments slice = ARGS(INTEGER(after), INTEGER(last), INTEGER(kind_id));
         slice.count -= !kind_id;
         TRY(store_ids(store, sql, slice, ids, error));

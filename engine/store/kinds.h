@@ -44,6 +44,9 @@ stipple_status store_get_vocabulary_basis(struct store *store, int64_t kind_id, 
 stipple_status store_set_vocabulary_basis(struct store *store, int64_t kind_id, int64_t image_count,
                                           stipple_error *error);
 
+/* The id that ends a slice of the images after `after`, or INT64_MAX for the last slice. */
+stipple_status store_end_of_slice(struct store *store, int64_t after, int64_t *last, stipple_error *error);
+
 /* These append image ids in rising order, and read in slices. A picture is an image with a thumbnail. */
 stipple_status store_list_pictures(struct store *store, struct id_list *ids, stipple_error *error);
 stipple_status store_list_undescribed(struct store *store, int64_t kind_id, struct id_list *ids,

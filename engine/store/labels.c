@@ -115,6 +115,10 @@ stipple_status store_copy_labels(struct store *store, int64_t from_image, int64_
         store,
         "INSERT OR IGNORE INTO image_labels SELECT ?2, label, source FROM image_labels WHERE image_id = ?1",
         ids, error));
+    TRY(store_run(store,
+                  "INSERT OR IGNORE INTO acceptances SELECT ?2, label, model, confidence FROM acceptances "
+                  "WHERE image_id = ?1",
+                  ids, error));
     TRY(store_run(
         store,
         "INSERT OR IGNORE INTO removed_labels SELECT ?2, label FROM removed_labels WHERE image_id = ?1", ids,

@@ -280,23 +280,21 @@ stipple_status store_list_label_sources(struct store *store, struct text_list *n
 }
 
 /* `vectors` is a table of kind_id and image_id. */
-#define SELECT_LABELLED(vectors)                                                                             \
+#define SELECT_LABELLED(vectors, range)                                                                      \
     "WITH asked(sources) AS (SELECT ',' || replace(lower(?2), ' ', '') || ',')"                              \
     " SELECT CAST(label AS TEXT), image_id, file_id, (SELECT capture_id FROM images WHERE id = image_id)"    \
-    " FROM photo_labels AS labelled, asked WHERE (?1 IS NULL OR label GLOB ?1)"                              \
+    " FROM photo_labels AS labelled, asked WHERE " range " AND (?1 IS NULL OR label GLOB ?1)"                \
     " AND iif(?2 IS NULL, source NOT IN ('xmp', 'iptc', 'sidecar'),"                                         \
     "  instr(sources, ',all,') OR instr(sources, ',' || replace(lower(source), ' ', '') || ',')"             \
     "  OR instr(sources, ',keywords,') AND source IN ('xmp', 'iptc', 'sidecar'))"                            \
     " AND EXISTS (SELECT 1 FROM " vectors " WHERE kind_id = ?3 AND image_id = labelled.image_id)"            \
     " ORDER BY 1, 2"
+#define IN_RANGE "image_id > ?4 AND image_id <= ?5"
+#define IN_ANY_RANGE "?4 < ?5"
 
-stipple_status store_visit_labelled(struct store *store, const stipple_train_options *options,
-                                    const struct stored_kind *kind, labelled_file_visitor *visit,
-                                    void *context, stipple_error *error)
+static stipple_status visit_labelled(struct rows rows, labelled_file_visitor *visit, void *context,
+                                     stipple_error *error)
 {
-    struct rows rows =
-        store_select(store, kind->is_staged ? SELECT_LABELLED("staged_vectors") : SELECT_LABELLED("vectors"),
-                     ARGS(TEXT(options->labels), TEXT(options->source), INTEGER(kind->id)), error);
     while (rows_next(&rows)) {
         const struct labelled_file file = {rows_text(&rows, 0), rows_integer(&rows, 1),
                                            rows_integer(&rows, 2), rows_integer(&rows, 3)};
@@ -304,6 +302,30 @@ stipple_status store_visit_labelled(struct store *store, const stipple_train_opt
             rows.status = visit(context, &file, error);
     }
     return rows_finish(&rows);
+}
+
+/* A few labels are read at once, since ranges of images would pass over every file that has none. */
+stipple_status store_visit_labelled(struct store *store, const stipple_train_options *options,
+                                    const struct stored_kind *kind, labelled_file_visitor *visit,
+                                    void *context, stipple_error *error)
+{
+    static const char *const sql[2][2] = {
+        {SELECT_LABELLED("vectors", IN_ANY_RANGE), SELECT_LABELLED("vectors", IN_RANGE)},
+        {SELECT_LABELLED("staged_vectors", IN_ANY_RANGE), SELECT_LABELLED("staged_vectors", IN_RANGE)}};
+    int64_t are_many = 0;
+    TRY(store_integer(store,
+                      "SELECT 1 FROM image_labels UNION ALL SELECT 1 FROM file_labels LIMIT 1 OFFSET 30000",
+                      NO_ARGS, &are_many, error));
+    for (int64_t after = INT64_MIN, last = INT64_MAX; after < INT64_MAX; after = last) {
+        if (are_many)
+            TRY(store_end_of_slice(store, after, &last, error));
+        TRY(visit_labelled(store_select(store, sql[kind->is_staged][are_many],
+                                        ARGS(TEXT(options->labels), TEXT(options->source), INTEGER(kind->id),
+                                             INTEGER(after), INTEGER(last)),
+                                        error),
+                           visit, context, error));
+    }
+    return STIPPLE_OK;
 }
 
 static stipple_status carry_file(struct store *to, const struct rows *rows, struct carrying *carrying,

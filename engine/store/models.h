@@ -69,8 +69,10 @@ struct labelled_file {
 typedef stipple_status labelled_file_visitor(void *context, const struct labelled_file *file,
                                              stipple_error *error);
 
-/* Visits the labels that the options' glob and sources pick, on images with a vector of that kind, in order
- * of label and then of image. */
+/*
+ * Visits the labels that the options' glob and sources pick, on images with a vector of that kind. Each
+ * label's images come in rising order. It reads in slices, between which writers get their turn.
+ */
 stipple_status store_visit_labelled(struct store *store, const stipple_train_options *options,
                                     const struct stored_kind *kind, labelled_file_visitor *visit,
                                     void *context, stipple_error *error);

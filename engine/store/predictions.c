@@ -8,9 +8,18 @@ stipple_status store_put_prediction(struct store *store, const char *model, int6
     const struct stipple_candidate best =
         answer->candidate_count ? answer->candidates[0] : (struct stipple_candidate){0};
     return store_run(
-        store, "INSERT OR REPLACE INTO predictions SELECT id, ?2, ?3, ?4, ?5 FROM images WHERE id = ?1",
+        store, "INSERT OR REPLACE INTO predictions VALUES (?, ?, ?, ?, ?)",
         ARGS(INTEGER(image_id), TEXT(model), TEXT(answer->label), REAL(best.confidence), TEXT(best.label)),
         error);
+}
+
+stipple_status store_drop_orphan_predictions(struct store *store, int64_t first_image, int64_t last_image,
+                                             stipple_error *error)
+{
+    return store_run(store,
+                     "DELETE FROM predictions WHERE image_id BETWEEN ? AND ?"
+                     " AND NOT EXISTS (SELECT 1 FROM images WHERE id = image_id)",
+                     ARGS(INTEGER(first_image), INTEGER(last_image)), error);
 }
 
 stipple_status store_list_unchecked(struct store *store, const char *model, struct id_list *images,

@@ -7,9 +7,13 @@
 
 #include <stipple/classify.h>
 
-/* Replaces any earlier prediction by that model. An image that is gone gets none. */
+/* Replaces any earlier prediction by that model. */
 stipple_status store_put_prediction(struct store *store, const char *model, int64_t image_id,
                                     const stipple_answer *answer, stipple_error *error);
+
+/* Drops those, in a range of ids, whose image was removed while they were computed. */
+stipple_status store_drop_orphan_predictions(struct store *store, int64_t first_image, int64_t last_image,
+                                             stipple_error *error);
 
 /* The images whose predictions came with an older format, and so may be those of a model that was replaced.
  */

@@ -100,6 +100,21 @@ class Conditions(Taught):
                 self.assertEqual((host.execute(query).fetchall(), calls), ([("pen",)], []))
                 self.assertRaises(sqlite3.DatabaseError, host.execute, "SELECT path FROM roots")
 
+    def test_many_labels_are_read_in_slices_to_the_same_effect(self):
+        self.sql("INSERT INTO image_labels SELECT id, 'every', 'user' FROM images")
+        numbers = "WITH RECURSIVE n(i) AS (SELECT 100 UNION ALL SELECT i + 1 FROM n WHERE i < 31000)"
+        self.sql(f"{numbers} INSERT INTO images (id, hash) SELECT i, randomblob(16) FROM n")
+        self.things("photos", [*KINDS, "hat"], 4)
+        self.index()
+        self.train("true")
+        model = self.sql("SELECT data FROM model_data"), self.sql("SELECT class, label FROM model_labels")
+        self.sql("INSERT INTO image_labels SELECT id, 'idle', 'user' FROM images WHERE format IS NULL")
+        self.assertFalse(self.json("status")[0]["models"][0]["stale"])
+        self.train("true")
+        self.assertEqual(
+            (self.sql("SELECT data FROM model_data"), self.sql("SELECT class, label FROM model_labels")), model
+        )
+
     def test_an_unknown_source_is_an_error(self):
         self.sql("INSERT INTO photo_labels (image_id, label, source) VALUES (1, 'rare', 'My Script')")
         for command in ("train", "eval"):

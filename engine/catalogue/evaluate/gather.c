@@ -135,11 +135,8 @@ static stipple_status read_images(struct evaluating *run, stipple_error *error)
 {
     const stipple_train_options *training = &run->options.training;
     TRY(kind_resolve(run->catalogue, training->descriptor, &run->kind, error));
-    TRY(kind_begin_read(run->catalogue, &run->kind, error));
     struct labelling labelling;
-    stipple_status status =
-        store_end(&run->catalogue->store,
-                  labelling_read(run->catalogue, training, &run->kind, &labelling, error), error);
+    stipple_status status = labelling_read(run->catalogue, training, &run->kind, &labelling, error);
     if (status == STIPPLE_OK && !labelling.count)
         status = FAIL(error, STIPPLE_NOT_FOUND, "%s: there is no labelled photo to evaluate on; %s",
                       stipple_catalogue_path(run->catalogue),

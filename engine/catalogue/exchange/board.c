@@ -53,7 +53,7 @@ static stipple_status check_label(const struct text_list *labels, const char *pa
     return FAIL(error, STIPPLE_NOT_FOUND, "the model has no label like '%s'", pattern);
 }
 
-static stipple_status choose(struct packing *job, stipple_error *error)
+static stipple_status copy_model(struct packing *job, stipple_error *error)
 {
     struct store *store = &job->catalogue->store;
     const char *name = job->options->model ? job->options->model : STIPPLE_DEFAULT_MODEL;
@@ -62,11 +62,16 @@ static stipple_status choose(struct packing *job, stipple_error *error)
         return FAIL(error, STIPPLE_NOT_FOUND, "%s: there is no model called '%s'", store_path(store), name);
     job->model.options = train_options_complete(&job->model.options);
     TRY(kind_resolve(job->catalogue, job->model.options.descriptor, &job->kind, error));
+    return store_board_begin(store, &job->board->store, job->model.options.descriptor, job->model.id, error);
+}
+
+static stipple_status choose_examples(struct packing *job, stipple_error *error)
+{
     TRY(labelling_read_stored(job->catalogue, &job->model, &job->kind, &job->labelling, error));
     for (size_t i = 0; i < job->options->label_count; i++)
         TRY(check_label(&job->labelling.labels, job->options->labels[i], error));
-    TRY(selection_make(store, &(stipple_filter){.where = job->options->where}, &job->selection, error));
-    return store_board_begin(store, &job->board->store, job->model.options.descriptor, job->model.id, error);
+    return selection_make(&job->catalogue->store, &(stipple_filter){.where = job->options->where},
+                          &job->selection, error);
 }
 
 static stipple_status copy_slice(struct packing *job, size_t first, stipple_error *error)
@@ -93,7 +98,8 @@ static stipple_status copy(struct packing *job, stipple_error *error)
 {
     struct store *from = &job->catalogue->store;
     TRY(store_begin_read(from, error));
-    TRY(store_end(from, choose(job, error), error));
+    TRY(store_end(from, copy_model(job, error), error));
+    TRY(choose_examples(job, error));
     for (size_t first = 0; first < job->labelling.count; first += EXAMPLES_IN_A_SLICE) {
         TRY(catalogue_report(job->catalogue, "Exporting", first, job->labelling.count, error));
         TRY(kind_begin_read(job->catalogue, &job->kind, error));

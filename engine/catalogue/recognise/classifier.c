@@ -26,9 +26,11 @@ stipple_status classifier_resolve_kind(stipple_catalogue *catalogue, stipple_cla
     return STIPPLE_OK;
 }
 
-static stipple_status find_changes(stipple_catalogue *catalogue, stipple_classifier *classifier,
-                                   stipple_error *error)
+stipple_status classifier_find_changes(stipple_catalogue *catalogue, stipple_classifier *classifier,
+                                       stipple_error *error)
 {
+    if (classifier->stored.label_clock == classifier->label_clock)
+        return STIPPLE_OK;
     struct labelling now;
     stipple_status status =
         labelling_read_stored(catalogue, &classifier->stored, &classifier->kind, &now, error);
@@ -50,8 +52,7 @@ stipple_status classifier_read_model(stipple_catalogue *catalogue, stipple_class
     if (header->class_count != classifier->labels.count || header->length != classifier->kind.shape.length)
         return FAIL(error, STIPPLE_DAMAGED,
                     "the stored model does not fit its labels or its descriptor; train it again");
-    return stored->label_clock == classifier->label_clock ? STIPPLE_OK
-                                                          : find_changes(catalogue, classifier, error);
+    return STIPPLE_OK;
 }
 
 static stipple_status make_supplement(stipple_catalogue *catalogue, stipple_classifier *classifier,
@@ -123,9 +124,11 @@ static stipple_status open_named(stipple_catalogue *catalogue, const char *name,
 {
     TRY(store_begin_read(&catalogue->store, error));
     TRY(store_end(&catalogue->store, read_named(catalogue, name, classifier, error), error));
-    if (classifier->stored.id)
+    if (classifier->stored.id) {
+        TRY(classifier_find_changes(catalogue, classifier, error));
         return classifier->changes.supplement.count ? make_supplement(catalogue, classifier, error)
                                                     : STIPPLE_OK;
+    }
     const stipple_train_options nearest = train_options_complete(
         &(stipple_train_options){.parameters = {.kernel = STIPPLE_KERNEL_NEAREST, .whitening = 0.5}});
     if (strcmp(name, STIPPLE_DEFAULT_MODEL) == 0)

@@ -22,6 +22,10 @@ stipple_status classifier_resolve_kind(stipple_catalogue *catalogue, stipple_cla
 stipple_status classifier_read_model(stipple_catalogue *catalogue, stipple_classifier *classifier,
                                      stipple_error *error);
 
+/* The step after those, which reads in slices and needs no transaction. */
+stipple_status classifier_find_changes(stipple_catalogue *catalogue, stipple_classifier *classifier,
+                                       stipple_error *error);
+
 /*
  * Fills in a classifier by training in memory, and stores nothing. `options` are complete, and are borrowed.
  * `most_edits` is TRAINING_EDITS for what stipple_train would make. `former` is as for training_set_gather.

@@ -180,17 +180,30 @@ stipple_status models_retrain_mended(stipple_catalogue *catalogue, stipple_error
 }
 
 /* The model's data is read only if some label has changed. */
+static stipple_status read_if_changed(stipple_catalogue *catalogue, const char *name,
+                                      stipple_classifier *classifier, stipple_error *error)
+{
+    TRY(store_label_clock(&catalogue->store, &classifier->label_clock, error));
+    TRY(store_get_model(&catalogue->store, name, &classifier->stored, error));
+    if (!classifier->stored.id)
+        return STIPPLE_OK;
+    TRY(classifier_resolve_kind(catalogue, classifier, error));
+    return classifier->stored.label_clock == classifier->label_clock
+               ? STIPPLE_OK
+               : classifier_read_model(catalogue, classifier, error);
+}
+
 static stipple_status examine(stipple_catalogue *catalogue, const char *name, stipple_classifier *classifier,
                               stipple_model *summary, stipple_error *error)
 {
     const struct stored_model *stored = &classifier->stored;
-    TRY(store_label_clock(&catalogue->store, &classifier->label_clock, error));
-    TRY(store_get_model(&catalogue->store, name, &classifier->stored, error));
+    TRY(store_begin_read(&catalogue->store, error));
+    stipple_status status =
+        store_end(&catalogue->store, read_if_changed(catalogue, name, classifier, error), error);
     if (!stored->id)
-        return STIPPLE_OK;
-    stipple_status status = classifier_resolve_kind(catalogue, classifier, error);
-    if (status == STIPPLE_OK && stored->label_clock != classifier->label_clock)
-        status = classifier_read_model(catalogue, classifier, error);
+        return status;
+    if (status == STIPPLE_OK)
+        status = classifier_find_changes(catalogue, classifier, error);
 
     const struct changes *changes = &classifier->changes;
     *summary = (stipple_model){
@@ -203,7 +216,10 @@ static stipple_status examine(stipple_catalogue *catalogue, const char *name, st
         .is_stale = status != STIPPLE_OK || changes->added_count || changes->withdrawn_count ||
                     changes->renamed_count,
     };
-    return status == STIPPLE_NO_MEMORY || status == STIPPLE_IO ? status : STIPPLE_OK;
+    return status == STIPPLE_NO_MEMORY || status == STIPPLE_IO || status == STIPPLE_BUSY ||
+                   status == STIPPLE_CANCELLED
+               ? status
+               : STIPPLE_OK;
 }
 
 stipple_status stipple_models_each(stipple_catalogue *catalogue, stipple_model_visitor *visit, void *context,
@@ -215,10 +231,7 @@ stipple_status stipple_models_each(stipple_catalogue *catalogue, stipple_model_v
     for (size_t i = 0; i < names.count && status == STIPPLE_OK; i++) {
         stipple_classifier classifier = {0};
         stipple_model summary;
-        status = store_begin_read(store, error);
-        if (status == STIPPLE_OK)
-            status =
-                store_end(store, examine(catalogue, names.items[i], &classifier, &summary, error), error);
+        status = examine(catalogue, names.items[i], &classifier, &summary, error);
         if (status == STIPPLE_OK && classifier.stored.id)
             status = visit(context, &summary, error);
         classifier_release(&classifier);

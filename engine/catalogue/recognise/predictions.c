@@ -56,7 +56,7 @@ static stipple_status write_batch(struct tagging *tagging, const int64_t *images
             TRY(store_put_prediction(store, tagging->model, images[i], answer, error));
         *(!answer ? &counts->skipped : answer->label ? &counts->named : &counts->unknown) += 1;
     }
-    return STIPPLE_OK;
+    return store_drop_orphan_predictions(store, images[0], images[count - 1], error);
 }
 
 /* No lock is held while the answers are computed. */

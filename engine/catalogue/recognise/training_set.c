@@ -86,6 +86,7 @@ stipple_status labelling_add(struct labelling *labelling, struct example example
     return STIPPLE_OK;
 }
 
+/* Until it is put in order, the labelling has a class for each run of one label. */
 struct reading {
     struct selection selection;
     struct labelling *labelling;
@@ -108,6 +109,59 @@ static stipple_status take_label(void *context, const struct labelled_file *file
                          error);
 }
 
+static int compare_texts(const void *left, const void *right)
+{
+    return strcmp(*(char *const *)left, *(char *const *)right);
+}
+
+/* Keeps the order within each class. */
+static stipple_status sort_by_class(struct labelling *labelling, stipple_error *error)
+{
+    size_t *starts = array_zeroed(labelling->labels.count + 1, sizeof *starts);
+    struct example *sorted = starts ? array_new(labelling->count, sizeof *sorted) : NULL;
+    if (!sorted) {
+        free(starts);
+        return FAIL_NO_MEMORY(error);
+    }
+    for (size_t e = 0; e < labelling->count; e++)
+        starts[labelling->items[e].class_index + 1]++;
+    for (size_t c = 0; c < labelling->labels.count; c++)
+        starts[c + 1] += starts[c];
+    for (size_t e = 0; e < labelling->count; e++)
+        sorted[starts[labelling->items[e].class_index]++] = labelling->items[e];
+    free(starts);
+    free(labelling->items);
+    labelling->items = sorted;
+    labelling->capacity = labelling->count;
+    return STIPPLE_OK;
+}
+
+/* Joins the runs of each label, if it was read in several slices. */
+static stipple_status put_in_order(struct labelling *labelling, stipple_error *error)
+{
+    struct text_list *runs = &labelling->labels, labels = {0};
+    size_t ordered = 1;
+    while (ordered < runs->count && strcmp(runs->items[ordered - 1], runs->items[ordered]) < 0)
+        ordered++;
+    if (ordered >= runs->count)
+        return STIPPLE_OK;
+    char **sorted = array_new(runs->count, sizeof *sorted);
+    if (!sorted)
+        return FAIL_NO_MEMORY(error);
+    qsort(memcpy(sorted, runs->items, runs->count * sizeof *sorted), runs->count, sizeof *sorted,
+          compare_texts);
+    stipple_status status = STIPPLE_OK;
+    for (size_t i = 0; i < runs->count && status == STIPPLE_OK; i++)
+        if (i == 0 || strcmp(sorted[i - 1], sorted[i]) != 0)
+            status = text_list_add(&labels, sorted[i], strlen(sorted[i]), error);
+    free(sorted);
+    for (struct example *item = labelling->items; item < labelling->items + labelling->count; item++)
+        item->class_index = (uint32_t)text_find(labels.items, labels.count, runs->items[item->class_index]);
+    text_list_release(runs);
+    *runs = labels;
+    return status == STIPPLE_OK ? sort_by_class(labelling, error) : status;
+}
+
 static stipple_status read_labels(stipple_catalogue *catalogue, const stipple_train_options *options,
                                   const struct stored_model *former, const struct kind *kind,
                                   struct labelling *labelling, stipple_error *error)
@@ -121,7 +175,7 @@ static stipple_status read_labels(stipple_catalogue *catalogue, const stipple_tr
     if (status == STIPPLE_OK)
         status = store_visit_labelled(store, options, &kind->parts[0].stored, take_label, &reading, error);
     selection_release(&reading.selection);
-    return status;
+    return status == STIPPLE_OK ? put_in_order(labelling, error) : status;
 }
 
 stipple_status labelling_read(stipple_catalogue *catalogue, const stipple_train_options *options,
@@ -227,6 +281,7 @@ static stipple_status explain_emptiness(const stipple_catalogue *catalogue,
               "`stipple index --label-from folder`, or train with `--source keywords`");
 }
 
+/* The clock is read first, so a model is stale if the labels change while they are read. */
 static stipple_status list_examples(stipple_catalogue *catalogue, const stipple_train_options *options,
                                     const struct stored_model *former, struct training_set *set,
                                     struct labelling *labelling, stipple_error *error)
@@ -243,13 +298,10 @@ static stipple_status gather(stipple_catalogue *catalogue, const stipple_train_o
                              const struct stored_model *former, struct training_set *set, bool *has_lost_one,
                              stipple_error *error)
 {
-    struct store *store = &catalogue->store;
     struct labelling labelling = {0};
     *set = (struct training_set){0};
     *has_lost_one = false;
-    TRY(store_begin_read(store, error));
-    stipple_status status =
-        store_end(store, list_examples(catalogue, options, former, set, &labelling, error), error);
+    stipple_status status = list_examples(catalogue, options, former, set, &labelling, error);
     if (status == STIPPLE_OK) {
         status = choose_scale(catalogue, &labelling, set, error);
         if (status == STIPPLE_OK)
