@@ -86,6 +86,32 @@ static void no_lock_is_held_while_computing(void **state)
     unlink(second_path);
 }
 
+static bool stop_at_describing(void *context, const char *stage, uint64_t done, uint64_t total)
+{
+    return strcmp(stage, "describing") != 0;
+}
+
+static void a_scan_makes_the_vectors_that_an_interrupted_merge_owes(void **state)
+{
+    stipple_catalogue *target;
+    stipple_merge_counts counts;
+    run_sql(path, "UPDATE descriptor_kinds SET version = version - 1 WHERE kind = 'sdpf'");
+    assert_ok(stipple_catalogue_open(second_path, STIPPLE_CREATE, &target, NULL));
+    stipple_catalogue_set_progress(target, stop_at_describing, NULL);
+    assert_int_equal(stipple_merge(target, &(const char *){path}, 1, &counts, NULL), STIPPLE_CANCELLED);
+    assert_true(counts.has_rows);
+    run_sql(path, "UPDATE descriptor_kinds SET version = version + 1 WHERE kind = 'sdpf'");
+
+    stipple_catalogue_set_progress(target, NULL, NULL);
+    assert_ok(stipple_index(target, &(stipple_index_options){0}, NULL, NULL));
+    int64_t count = 0;
+    assert_ok(store_integer(&target->store, "SELECT count(*) FROM descriptors WHERE kind = 'sdpf'", NO_ARGS,
+                            &count, NULL));
+    assert_int_equal(count, 6);
+    stipple_catalogue_close(target);
+    unlink(second_path);
+}
+
 static bool retrain_once(void *has_trained, const char *stage, uint64_t done, uint64_t total)
 {
     if (*(bool *)has_trained || strcmp(stage, "classifying") != 0)
@@ -116,6 +142,7 @@ static void predictions_are_those_of_a_model_that_is_trained_meanwhile(void **st
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_scan_makes_the_vectors_that_an_interrupted_merge_owes),
         cmocka_unit_test(no_lock_is_held_while_computing),
         cmocka_unit_test(predictions_are_those_of_a_model_that_is_trained_meanwhile),
     };

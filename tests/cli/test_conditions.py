@@ -112,7 +112,8 @@ class Conditions(Taught):
         self.assertFalse(self.json("status")[0]["models"][0]["stale"])
         self.train("true")
         self.assertEqual(
-            (self.sql("SELECT data FROM model_data"), self.sql("SELECT class, label FROM model_labels")), model
+            (self.sql("SELECT data FROM model_data"), self.sql("SELECT class, label FROM model_labels")),
+            model,
         )
 
     def test_an_unknown_source_is_an_error(self):

@@ -107,6 +107,11 @@ class Predictions(Taught):
             self.assertEqual((self.new_labels(), len(self.labels())), ([], 32))
             self.assertEqual(self.sql("SELECT * FROM removed_labels"), [])
 
+    def test_deleting_them_in_sql_bans_nothing_either(self):
+        for _ in range(2):
+            self.assertEqual(self.json("accept", "--confidence", 0), [{"accepted": 2}])
+            self.stipple("sql", "DELETE FROM photo_labels WHERE source = 'accepted'")
+
     def test_undoing_chooses_as_accepting_does_after_a_rename_training_and_a_merge(self):
         self.sql("UPDATE predictions SET confidence = iif(label = 'cup', 0.99, 0.6)")
         self.assertEqual(self.json("accept", "--confidence", 0, "--label", "pen"), [{"accepted": 1}])
