@@ -228,13 +228,15 @@ static stipple_status start(struct nearest_cursor *cursor, int plan, const char 
             ? cursor->page.count
             : 0;
     cursor->page.count = 0;
+    sqlite3_value **originals = values;
     TRY(table_take_arguments(table, plan, &values, error));
     if (table_argument_is_null(table, ARGUMENT_VECTOR) || table_argument_is_null(table, ARGUMENT_KIND))
         return STIPPLE_OK;
 
     int64_t k = FIRST_PAGE_SIZE;
     cursor->is_streaming = !table->arguments[ARGUMENT_K] || table_argument_is_null(table, ARGUMENT_K);
-    if (!cursor->is_streaming && (!read_integer(table->arguments[ARGUMENT_K], &k) || k < 0))
+    /* A copy belongs to no connection, and SQLite 3.53 crashes when asked for its numeric type. */
+    if (!cursor->is_streaming && (!read_integer(originals[ARGUMENT_K], &k) || k < 0))
         return FAIL(error, STIPPLE_INVALID,
                     "k must be a whole number from 0, or NULL for every row; the kind comes third");
     cursor->page_size = (uint64_t)k < SIZE_MAX ? (size_t)k : SIZE_MAX;

@@ -2,6 +2,7 @@
 
 import ctypes
 import io
+import re
 import struct
 
 from PIL import Image
@@ -112,6 +113,10 @@ def write_heif(path, image, thumbnail=None, orientation=1, exif=b"", xmp=b"", ic
             call(f"context_add_{kind}_metadata", context, primary, block, len(block))
     call("context_write_to_file", context, bytes(path))
     heif.heif_context_free(context)
+    if orientation > 4:
+        # libheif 1.15 writes the turn first and then the turned size, which later versions refuse to read.
+        turn_then_size = rb"(?s)(\0\0\0\x09irot[\x01\x03])(\0\0\0\x14ispe\0{4})(.{4})(.{4})"
+        path.write_bytes(re.sub(turn_then_size, rb"\2\4\3\1", path.read_bytes()))
 
 
 def exif_block():
