@@ -28,6 +28,9 @@ static const double srgb_curve[] = {2.4, 1 / 1.055, 0.055 / 1.055, 1 / 12.92, 0.
 static const double xyz_to_srgb[3][3] = {
     {3.13386, -1.61687, -0.49061}, {-0.97877, 1.91614, 0.03345}, {0.07195, -0.22899, 1.40524}};
 
+static const cmsTagSignature colorant_tags[] = {cmsSigRedColorantTag, cmsSigGreenColorantTag,
+                                                cmsSigBlueColorantTag};
+
 struct shaper {
     int32_t linear[3][LEVELS];
     int32_t matrix[3][3];
@@ -95,14 +98,12 @@ static void fill_encoding(uint8_t *encoded)
 static bool read_shaper(cmsHPROFILE profile, struct shaper *shaper)
 {
     static const cmsTagSignature curves[] = {cmsSigRedTRCTag, cmsSigGreenTRCTag, cmsSigBlueTRCTag};
-    static const cmsTagSignature colorants[] = {cmsSigRedColorantTag, cmsSigGreenColorantTag,
-                                                cmsSigBlueColorantTag};
     const bool is_grey = cmsGetColorSpace(profile) == cmsSigGrayData;
     if (!cmsIsMatrixShaper(profile) || cmsGetPCS(profile) != cmsSigXYZData)
         return false;
     for (size_t from = 0; from < 3; from++) {
         const cmsToneCurve *curve = cmsReadTag(profile, is_grey ? cmsSigGrayTRCTag : curves[from]);
-        const cmsCIEXYZ *xyz = is_grey ? NULL : cmsReadTag(profile, colorants[from]);
+        const cmsCIEXYZ *xyz = is_grey ? NULL : cmsReadTag(profile, colorant_tags[from]);
         if (!curve || (!is_grey && !xyz))
             return false;
         for (size_t level = 0; level < LEVELS; level++)
@@ -196,6 +197,19 @@ static cmsHPROFILE open_profile(struct span profile)
 stipple_status colour_apply_profile(struct span profile, struct image *image, stipple_error *error)
 {
     return apply(open_profile(profile), image, error);
+}
+
+bool colour_read_colorants(struct span profile, double colorants[9])
+{
+    cmsHPROFILE opened = open_profile(profile);
+    size_t count = 0;
+    for (const cmsCIEXYZ *xyz; opened && count < 9 && (xyz = cmsReadTag(opened, colorant_tags[count / 3]));) {
+        colorants[count++] = xyz->X;
+        colorants[count++] = xyz->Y;
+        colorants[count++] = xyz->Z;
+    }
+    cmsCloseProfile(opened);
+    return count == 9;
 }
 
 stipple_status colour_apply_primaries(const float xy[4][2], struct image *image, stipple_error *error)

@@ -11,6 +11,9 @@ stipple_status colour_apply_profile(struct span profile, struct image *image, st
 /* The same, from the CIE x and y of red, green, blue and white, with sRGB's tone curve. */
 stipple_status colour_apply_primaries(const float xy[4][2], struct image *image, stipple_error *error);
 
+/* The X, Y and Z of red, green and blue. False if the profile does not give them. */
+bool colour_read_colorants(struct span profile, double colorants[9]);
+
 /* Converts rows of CMYK. A zeroed struct is empty. */
 struct inks {
     void *transform; /* NULL without a profile */

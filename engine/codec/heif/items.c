@@ -11,24 +11,6 @@ enum {
     MOST_PROPERTIES = 1 << 15
 };
 
-struct property {
-    struct box box;
-    bool is_used;
-};
-
-struct item {
-    uint32_t id;
-    struct span type;
-    struct span sources; /* the ids of what it is derived from, such as its tiles */
-    struct span links;   /* the numbers of its properties */
-    size_t link_size;
-    struct span extents;
-    uint64_t base_offset;
-    bool is_inline;
-    bool is_subordinate; /* a tile, a thumbnail, an alpha plane, a depth map or the like */
-    uint32_t alpha;
-};
-
 static uint64_t take_number(struct span *span, size_t size)
 {
     const uint64_t high = size > 4 ? span_take_big_endian(span, size - 4) : 0;
@@ -70,7 +52,7 @@ static int compare_ids(const void *a, const void *b)
     return (first > second) - (first < second);
 }
 
-static struct item *find_item(const struct items *items, uint32_t id)
+struct item *items_find(const struct items *items, uint32_t id)
 {
     return items->count
                ? bsearch(&(struct item){.id = id}, items->all, items->count, sizeof *items->all, compare_ids)
@@ -79,11 +61,11 @@ static struct item *find_item(const struct items *items, uint32_t id)
 
 static struct item *take_item(const struct items *items, struct span *ids)
 {
-    return find_item(items, span_take_big_endian(ids, items->id_size));
+    return items_find(items, span_take_big_endian(ids, items->id_size));
 }
 
-/* Gives NULL for a link to nothing. The top bit says only whether the property is essential. */
-static struct property *take_property(const struct items *items, const struct item *item, struct span *links)
+/* The top bit says only whether the property is essential. */
+struct property *items_take_property(const struct items *items, const struct item *item, struct span *links)
 {
     const size_t number =
         span_take_big_endian(links, item->link_size) & (item->link_size == 1 ? 0x7f : 0x7fff);
@@ -93,7 +75,7 @@ static struct property *take_property(const struct items *items, const struct it
 static struct span find_property(const struct items *items, const struct item *item, const char *type)
 {
     for (struct span links = item->links; links.size > 0;) {
-        const struct property *property = take_property(items, item, &links);
+        const struct property *property = items_take_property(items, item, &links);
         if (property && span_is(property->box.type, type))
             return property->box.contents;
     }
@@ -129,7 +111,7 @@ static void read_locations(struct span iloc, struct items *items)
     items->index_size = version > 0 ? sizes & 15 : 0;
     const size_t extent_size = items->index_size + items->offset_size + items->length_size;
     for (uint32_t left = span_take_big_endian(&iloc, id_size); left > 0 && iloc.size > 0; left--) {
-        struct item unknown, *item = find_item(items, span_take_big_endian(&iloc, id_size));
+        struct item unknown, *item = items_find(items, span_take_big_endian(&iloc, id_size));
         item = item ? item : &unknown;
         item->is_inline = version > 0 && (span_take_big_endian(&iloc, 2) & 15) == 1;
         span_take(&iloc, 2); /* which file it is in */
@@ -142,12 +124,12 @@ static void read_links(struct span ipma, struct items *items)
 {
     const uint32_t header = span_take_big_endian(&ipma, 4);
     for (uint32_t left = span_take_big_endian(&ipma, 4); left > 0 && ipma.size > 0; left--) {
-        struct item unknown, *item = find_item(items, span_take_big_endian(&ipma, header >> 24 ? 4 : 2));
+        struct item unknown, *item = items_find(items, span_take_big_endian(&ipma, header >> 24 ? 4 : 2));
         item = item ? item : &unknown;
         item->link_size = header & 1 ? 2 : 1;
         item->links = span_take(&ipma, span_take_big_endian(&ipma, 1) * item->link_size);
         for (struct span links = item->links; links.size > 0;) {
-            struct property *property = take_property(items, item, &links);
+            struct property *property = items_take_property(items, item, &links);
             if (property)
                 property->is_used = true;
         }
@@ -178,6 +160,7 @@ static void read_reference(struct box reference, struct items *items)
                 to->is_subordinate = true;
     } else if (span_is(reference.type, "thmb") || span_is(reference.type, "auxl")) {
         from->is_subordinate = true;
+        from->is_thumbnail |= span_is(reference.type, "thmb");
         if (is_alpha(items, from) && (to = take_item(items, &ids)))
             to->alpha = from->id;
     }
@@ -224,8 +207,8 @@ void items_release(struct items *items)
     *items = (struct items){0};
 }
 
-/* Gives the bytes that the next extent stands for. A length of 0 means all that is left. */
-static struct span take_extent(const struct items *items, const struct item *item, struct span *extents)
+/* A length of 0 means all that is left. */
+struct span items_take_extent(const struct items *items, const struct item *item, struct span *extents)
 {
     struct span data = item->is_inline ? items->inline_data : items->file;
     span_take(extents, items->index_size);
@@ -237,7 +220,7 @@ static struct span take_extent(const struct items *items, const struct item *ite
 
 static struct span first_extent(const struct items *items, const struct item *item)
 {
-    return take_extent(items, item, &(struct span){item->extents.bytes, item->extents.size});
+    return items_take_extent(items, item, &(struct span){item->extents.bytes, item->extents.size});
 }
 
 /* Visits an item, what it is derived from, and its alpha plane. */
@@ -264,7 +247,7 @@ static void walk_from(struct walk *walk, const struct item *item,
     for (struct span ids = item->sources; ids.size > 0 && walk->visits <= MOST_VISITS;)
         walk_from(walk, take_item(walk->items, &ids), depth + 1);
     if (item->alpha && !walk->skips_alpha)
-        walk_from(walk, find_item(walk->items, item->alpha), depth + 1);
+        walk_from(walk, items_find(walk->items, item->alpha), depth + 1);
 }
 
 static bool is_picture(const struct item *item)
@@ -304,7 +287,7 @@ static bool is_mirrored_first(const struct items *items, const struct item *pict
 {
     bool is_mirrored = false;
     for (struct span links = picture->links; links.size > 0;) {
-        const struct property *property = take_property(items, picture, &links);
+        const struct property *property = items_take_property(items, picture, &links);
         if (property && is_mirrored && span_is(property->box.type, "irot"))
             return true;
         is_mirrored |= property && span_is(property->box.type, "imir");
@@ -314,7 +297,7 @@ static bool is_mirrored_first(const struct items *items, const struct item *pict
 
 bool items_are_plain(const struct items *items)
 {
-    const struct item *primary = find_item(items, items->primary);
+    const struct item *primary = items_find(items, items->primary);
     if (!primary)
         return true;
     for (size_t i = 0; i < items->count; i++)
@@ -345,14 +328,14 @@ static void add_item(struct walk *walk, const struct item *item)
 {
     add_bytes(walk, item->type);
     for (struct span links = item->links; links.size > 0;) {
-        const struct property *property = take_property(walk->items, item, &links);
+        const struct property *property = items_take_property(walk->items, item, &links);
         if (property && !span_is(property->box.type, "udes")) { /* which is a caption */
             add_bytes(walk, property->box.type);
             add_bytes(walk, property->box.contents);
         }
     }
     for (struct span extents = item->extents; extents.size > 0; walk->visits++)
-        add_bytes(walk, take_extent(walk->items, item, &extents));
+        add_bytes(walk, items_take_extent(walk->items, item, &extents));
 }
 
 static stipple_status check_walk(const struct walk *walk, stipple_error *error)
@@ -366,7 +349,7 @@ static stipple_status check_walk(const struct walk *walk, stipple_error *error)
 stipple_status items_add_pictures(const struct items *items, struct parts *parts, stipple_error *error)
 {
     struct walk walk = {.items = items, .visit = add_item, .parts = parts};
-    walk_from(&walk, find_item(items, items->primary), 0);
+    walk_from(&walk, items_find(items, items->primary), 0);
     add_bytes(&walk, SPAN_OF("and the rest"));
     for (size_t i = 0; i < items->count && walk.visits <= MOST_VISITS; i++)
         if (is_picture(&items->all[i]))
@@ -418,7 +401,7 @@ stipple_status items_workload(const struct items *items, uint32_t id, struct wor
                               stipple_error *error)
 {
     struct walk walk = {.items = items, .visit = add_work};
-    walk_from(&walk, find_item(items, id), 0);
+    walk_from(&walk, items_find(items, id), 0);
     *workload = walk.workload;
     return check_walk(&walk, error);
 }

@@ -16,6 +16,25 @@ struct box box_take(struct span *rest);
 /* Gives an empty box if there is none of that type. */
 struct box box_find(struct span boxes, const char *type);
 
+struct property {
+    struct box box;
+    bool is_used;
+};
+
+struct item {
+    uint32_t id;
+    struct span type;
+    struct span sources; /* the ids of what it is derived from, such as its tiles */
+    struct span links;   /* the numbers of its properties */
+    size_t link_size;
+    struct span extents;
+    uint64_t base_offset;
+    bool is_inline;
+    bool is_subordinate; /* a tile, a thumbnail, an alpha plane, a depth map or the like */
+    bool is_thumbnail;
+    uint32_t alpha;
+};
+
 /* Borrows from the file. A zeroed struct is empty. */
 struct items {
     struct span file;
@@ -33,6 +52,13 @@ struct items {
 /* Leaves damage for libheif to report. Release `items` even after a failure. */
 stipple_status items_read(struct span file, struct items *items, stipple_error *error);
 void items_release(struct items *items);
+
+/* Each gives NULL for an id or a link that leads to nothing. */
+struct item *items_find(const struct items *items, uint32_t id);
+struct property *items_take_property(const struct items *items, const struct item *item, struct span *links);
+
+/* Removes the next of an item's extents, and gives the bytes that it stands for. */
+struct span items_take_extent(const struct items *items, const struct item *item, struct span *extents);
 
 /*
  * Whether the file is laid out as cameras write: one picture, with its tiles in order, and with the turn and

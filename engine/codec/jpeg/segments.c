@@ -3,12 +3,9 @@
 enum {
     MARKER_FIRST_FRAME = 0xc0,
     MARKER_FIRST_RESTART = 0xd0,
-    MARKER_APP0 = 0xe0,
     MARKER_APP1 = 0xe1,
     MARKER_APP2 = 0xe2,
     MARKER_APP13 = 0xed,
-    MARKER_APP14 = 0xee,
-    EXTENDED_XMP_HEADER = 40, /* a digest, the full size and an offset */
     MOST_PROFILE_PIECES = 256,
     BLANK_PIXELS_A_BYTE = 16, /* the usual tables give over twice as many */
     BLANK_SPARE_BYTES = 4096
@@ -54,7 +51,7 @@ bool segments_have_end(struct span file)
 }
 
 /* Three markers among those of frames stand for tables or are reserved. */
-static bool is_frame(struct segment segment)
+bool segments_is_frame(struct segment segment)
 {
     return segment.marker >> 4 == MARKER_FIRST_FRAME >> 4 &&
            (segment.marker == MARKER_FIRST_FRAME || segment.marker % 4 != 0);
@@ -66,7 +63,7 @@ bool segments_may_be_blank(struct span file)
     for (struct segment segment; (segment = segments_next(&file)).marker != 0;) {
         if (segment.marker == MARKER_START_OF_SCAN)
             return file.size <= pixels / BLANK_PIXELS_A_BYTE + BLANK_SPARE_BYTES;
-        if (is_frame(segment)) {
+        if (segments_is_frame(segment)) {
             span_take(&segment.payload, 1); /* its precision */
             pixels = span_take_big_endian(&segment.payload, 2);
             pixels *= span_take_big_endian(&segment.payload, 2);
@@ -123,7 +120,7 @@ static void note_colour(struct segment segment, struct colour_signs *signs)
     signs->has_jfif |= segment.marker == MARKER_APP0 && span_has_at(payload, 0, SPAN_OF("JFIF\0"));
     signs->adobe_says_ycbcr |= is_adobe(segment) && !changes_colour(segment);
     signs->adobe_says_rgb |= is_adobe(segment) && span_has_at(payload, 11, SPAN_OF("\0"));
-    if (is_frame(segment)) {
+    if (segments_is_frame(segment)) {
         signs->is_colour = span_has_at(payload, 5, SPAN_OF("\3"));
         signs->is_named_rgb = span_has_at(payload, 6, SPAN_OF("R")) &&
                               span_has_at(payload, 9, SPAN_OF("G")) && span_has_at(payload, 12, SPAN_OF("B"));

@@ -8,7 +8,11 @@ enum {
     MARKER_LOSSLESS_FRAME = 0xc3,
     MARKER_START_OF_IMAGE = 0xd8,
     MARKER_END_OF_IMAGE = 0xd9,
-    MARKER_START_OF_SCAN = 0xda
+    MARKER_START_OF_SCAN = 0xda,
+    MARKER_APP0 = 0xe0,
+    MARKER_APP14 = 0xee,
+    MARKER_COMMENT = 0xfe,
+    EXTENDED_XMP_HEADER = 40 /* a digest, the full size and an offset */
 };
 
 struct segment {
@@ -21,6 +25,7 @@ struct segment {
 /* Removes the next segment from `rest`. */
 struct segment segments_next(struct span *rest);
 
+bool segments_is_frame(struct segment segment);
 bool segments_have_end(struct span file);
 
 /* Whether the scans are about as short as those of a picture of one colour. It reads only the header. */

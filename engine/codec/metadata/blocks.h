@@ -12,6 +12,30 @@ stipple_status exif_read(struct span tiff, struct metadata *metadata, stipple_er
 /* A packet that is not XML is STIPPLE_DAMAGED, though the keywords before the fault are added. */
 stipple_status xmp_read(struct span packet, struct metadata *metadata, stipple_error *error);
 
+/* Each name is a namespace, a space and a local name. Attributes are names and values in turn, up to NULL. */
+struct xmp_visitor {
+    void *context;
+    void (*start)(void *context, const char *name, const char **attributes);
+    void (*text)(void *context, const char *text, int size);
+    void (*end)(void *context, const char *name);
+};
+
+stipple_status xmp_walk(struct span packet, const struct xmp_visitor *visitor, stipple_error *error);
+
 stipple_status iptc_read(struct span block, struct metadata *metadata, stipple_error *error);
+
+enum {
+    IPTC_RESOURCE = 0x0404
+};
+
+/* One of Photoshop's resources, or a record, whose kind is its number and then its dataset's. */
+struct iptc_item {
+    uint32_t kind;
+    struct span value;
+};
+
+/* Each removes the next item, or gives false and leaves what is not one. */
+bool iptc_take_record(struct span *records, struct iptc_item *record);
+bool iptc_take_resource(struct span *block, struct iptc_item *resource);
 
 #endif

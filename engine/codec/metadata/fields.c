@@ -26,8 +26,7 @@ static bool is_space_or_control(const char *character)
     return bytes[0] <= ' ' || bytes[0] == 0x7f || (bytes[0] == 0xc2 && bytes[1] < 0xa0);
 }
 
-/* Copies up to the first zero, with one space for each inner run of spaces and controls. Gives the length. */
-static size_t clean(struct span text, char *out, size_t capacity)
+size_t fields_clean(struct span text, char *out, size_t capacity)
 {
     size_t length = 0;
     bool after_space = false;
@@ -65,7 +64,7 @@ static int take_number(const char **text, const char *separators, size_t digits)
 void fields_set_date(struct metadata *metadata, struct span date)
 {
     char text[40];
-    clean(date, text, sizeof text);
+    fields_clean(date, text, sizeof text);
     const char *at = text;
     struct tm time = {.tm_year = take_number(&at, "", 4) - 1900};
     time.tm_mon = take_number(&at, ":-/.", 2) - 1;
@@ -90,8 +89,8 @@ void fields_set_camera(struct metadata *metadata, struct span make, struct span 
     char maker[sizeof metadata->camera / 2], name[sizeof metadata->camera / 2];
     if (metadata->camera[0])
         return;
-    clean(make, maker, sizeof maker);
-    clean(model, name, sizeof name);
+    fields_clean(make, maker, sizeof maker);
+    fields_clean(model, name, sizeof name);
 
     /* "NIKON CORPORATION" and "NIKON D90" make "NIKON D90". */
     if (strncasecmp(maker, name, strcspn(maker, " ")) == 0)
@@ -114,7 +113,7 @@ void fields_set_position(struct metadata *metadata, double latitude, double long
 stipple_status fields_add_keyword(struct text_list *keywords, struct span keyword, stipple_error *error)
 {
     char text[STIPPLE_MAX_LABEL_BYTES + 1];
-    const size_t length = clean(keyword, text, sizeof text);
+    const size_t length = fields_clean(keyword, text, sizeof text);
     return length > 0 ? text_list_add(keywords, text, length, error) : STIPPLE_OK;
 }
 

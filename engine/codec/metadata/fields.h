@@ -5,6 +5,9 @@
 #include "codec/codec.h"
 #include "codec/span.h"
 
+/* Copies up to the first zero, with one space for each inner run of spaces and controls. Gives the length. */
+size_t fields_clean(struct span text, char *out, size_t capacity);
+
 /* Takes a date, with or without a time, as EXIF or ISO 8601 writes it. Ignores one that is impossible. */
 void fields_set_date(struct metadata *metadata, struct span date);
 void fields_set_camera(struct metadata *metadata, struct span make, struct span model);

@@ -25,12 +25,17 @@ static const struct property properties[] = {
 };
 
 struct reading {
-    XML_Parser parser;
     struct metadata *metadata;
-    size_t depth;
     const struct property *property; /* the one that is open, if any */
     struct buffer text;
     stipple_status status;
+};
+
+struct walk {
+    XML_Parser parser;
+    const struct xmp_visitor *visitor;
+    size_t depth;
+    bool has_document_type;
     bool is_complete;
 };
 
@@ -44,10 +49,8 @@ static const struct property *find_property(const char *name)
 
 static void keep_status(struct reading *reading, stipple_status status)
 {
-    if (status == STIPPLE_OK)
-        return;
-    reading->status = status;
-    XML_StopParser(reading->parser, XML_FALSE);
+    if (status != STIPPLE_OK)
+        reading->status = status;
 }
 
 static void add_text(void *context, const char *text, int size)
@@ -88,7 +91,6 @@ static void use_text(struct reading *reading)
 static void start_element(void *context, const char *name, const char **attributes)
 {
     struct reading *reading = context;
-    reading->depth++;
     reading->text.size = 0;
     if (reading->property)
         return;
@@ -111,11 +113,30 @@ static void end_element(void *context, const char *name)
         use_text(reading);
     if (closes)
         reading->property = NULL;
+}
+
+static void pass_start(void *context, const char *name, const char **attributes)
+{
+    struct walk *walk = context;
+    walk->depth++;
+    walk->visitor->start(walk->visitor->context, name, attributes);
+}
+
+static void pass_text(void *context, const char *text, int size)
+{
+    const struct walk *walk = context;
+    walk->visitor->text(walk->visitor->context, text, size);
+}
+
+static void pass_end(void *context, const char *name)
+{
+    struct walk *walk = context;
+    walk->visitor->end(walk->visitor->context, name);
 
     /* Writers pad packets with all sorts of bytes, so what follows the root is not read. */
-    reading->is_complete = --reading->depth == 0;
-    if (reading->is_complete)
-        XML_StopParser(reading->parser, XML_FALSE);
+    walk->is_complete = --walk->depth == 0;
+    if (walk->is_complete)
+        XML_StopParser(walk->parser, XML_FALSE);
 }
 
 /* XMP allows no document type, and with none there are no entities to expand. */
@@ -123,7 +144,9 @@ static void refuse_document_type(void *context, const char *name, const char *sy
                                  int has_subset)
 {
     (void)name, (void)system, (void)public, (void)has_subset;
-    keep_status(context, STIPPLE_DAMAGED);
+    struct walk *walk = context;
+    walk->has_document_type = true;
+    XML_StopParser(walk->parser, XML_FALSE);
 }
 
 /* Expat 2.9 deprecates the old name. */
@@ -131,19 +154,19 @@ static void refuse_document_type(void *context, const char *name, const char *sy
 #define XML_GetCurrentLineNumber64 XML_GetCurrentLineNumber
 #endif
 
-static stipple_status explain(const struct reading *reading, stipple_error *error)
+static stipple_status explain(const struct walk *walk, stipple_error *error)
 {
-    const enum XML_Error fault = XML_GetErrorCode(reading->parser);
-    if (reading->status == STIPPLE_NO_MEMORY || fault == XML_ERROR_NO_MEMORY)
+    const enum XML_Error fault = XML_GetErrorCode(walk->parser);
+    if (fault == XML_ERROR_NO_MEMORY)
         return FAIL_NO_MEMORY(error);
-    if (reading->is_complete)
+    if (walk->is_complete)
         return STIPPLE_OK;
     return FAIL(error, STIPPLE_DAMAGED, "damaged XMP, at line %lu: %s",
-                (unsigned long)XML_GetCurrentLineNumber64(reading->parser),
-                reading->status == STIPPLE_OK ? XML_ErrorString(fault) : "a DOCTYPE is not allowed");
+                (unsigned long)XML_GetCurrentLineNumber64(walk->parser),
+                walk->has_document_type ? "a DOCTYPE is not allowed" : XML_ErrorString(fault));
 }
 
-stipple_status xmp_read(struct span packet, struct metadata *metadata, stipple_error *error)
+stipple_status xmp_walk(struct span packet, const struct xmp_visitor *visitor, stipple_error *error)
 {
     if (packet.size > STIPPLE_MAX_METADATA_BYTES)
         return FAIL(error, STIPPLE_TOO_LARGE, "the XMP is past the limit of %d MiB",
@@ -151,18 +174,26 @@ stipple_status xmp_read(struct span packet, struct metadata *metadata, stipple_e
     while (span_skip(&packet, SPAN_OF("\n")) || span_skip(&packet, SPAN_OF("\r")) ||
            span_skip(&packet, SPAN_OF(" ")))
         continue; /* expat allows nothing before an XML declaration */
-    struct reading reading = {.parser = XML_ParserCreateNS(NULL, JOINER), .metadata = metadata};
-    if (!reading.parser)
+    struct walk walk = {.parser = XML_ParserCreateNS(NULL, JOINER), .visitor = visitor};
+    if (!walk.parser)
         return FAIL_NO_MEMORY(error);
-    XML_SetUserData(reading.parser, &reading);
-    XML_SetElementHandler(reading.parser, start_element, end_element);
-    XML_SetCharacterDataHandler(reading.parser, add_text);
-    XML_SetStartDoctypeDeclHandler(reading.parser, refuse_document_type);
-    XML_Parse(reading.parser, (const char *)packet.bytes, (int)packet.size, XML_TRUE);
+    XML_SetUserData(walk.parser, &walk);
+    XML_SetElementHandler(walk.parser, pass_start, pass_end);
+    XML_SetCharacterDataHandler(walk.parser, pass_text);
+    XML_SetStartDoctypeDeclHandler(walk.parser, refuse_document_type);
+    XML_Parse(walk.parser, (const char *)packet.bytes, (int)packet.size, XML_TRUE);
 
-    const stipple_status status = explain(&reading, error);
-    XML_ParserFree(reading.parser);
+    const stipple_status status = explain(&walk, error);
+    XML_ParserFree(walk.parser);
+    return status;
+}
+
+stipple_status xmp_read(struct span packet, struct metadata *metadata, stipple_error *error)
+{
+    struct reading reading = {.metadata = metadata};
+    const stipple_status status =
+        xmp_walk(packet, &(struct xmp_visitor){&reading, start_element, add_text, end_element}, error);
     buffer_release(&reading.text);
     fields_sort_keywords(&metadata->xmp_keywords);
-    return status;
+    return reading.status == STIPPLE_OK ? status : FAIL_NO_MEMORY(error);
 }

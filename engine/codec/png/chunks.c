@@ -8,7 +8,6 @@
 #include <zlib.h>
 
 enum {
-    SIGNATURE_SIZE = 8,
     CHECKSUM_SIZE = 4,
     INFLATE_STEP = 16384,
     MOST_PACKED_CHUNKS = 8 /* that are unpacked, so that a file full of them cannot take long */
@@ -27,16 +26,16 @@ static const struct text_chunk {
 
 struct walk {
     struct parts *parts;
-    struct buffer unpacked;
-    size_t packed_chunks;
+    struct unpacker unpacker;
 };
 
 /* Gives nothing if the stream is damaged or too large. */
-static struct span unpack(struct walk *walk, struct span packed)
+static struct span unpack(struct unpacker *unpacker, struct span packed)
 {
-    if (++walk->packed_chunks > MOST_PACKED_CHUNKS)
+    if (unpacker->chunks_left == 0)
         return (struct span){0};
-    struct buffer *out = &walk->unpacked;
+    unpacker->chunks_left--;
+    struct buffer *out = &unpacker->bytes;
     z_stream stream = {.next_in = packed.bytes, .avail_in = (uInt)packed.size};
     int result = inflateInit(&stream);
     for (out->size = 0; result == Z_OK && out->size <= STIPPLE_MAX_METADATA_BYTES;
@@ -50,17 +49,16 @@ static struct span unpack(struct walk *walk, struct span packed)
         result = inflate(&stream, Z_NO_FLUSH);
     }
     inflateEnd(&stream);
-    walk->parts->out_of_memory |= result == Z_MEM_ERROR;
+    unpacker->out_of_memory |= result == Z_MEM_ERROR;
     return result == Z_STREAM_END ? span_of_buffer(out) : (struct span){0};
 }
 
 /* The digits follow an empty line, a line with a name and a line with a size. */
-static void add_hexadecimal(struct parts *parts, enum part part, struct span text)
+bool chunks_read_hexadecimal(struct span text, struct buffer *out)
 {
     for (int line = 0; line < 3; line++)
         span_take_through(&text, '\n');
     uint8_t *bytes = array_zeroed(text.size / 2 + 1, 1);
-    parts->out_of_memory |= !bytes;
     size_t digits = 0;
     for (size_t i = 0; bytes && i < text.size; i++) {
         const int digit = text.bytes[i];
@@ -70,8 +68,16 @@ static void add_hexadecimal(struct parts *parts, enum part part, struct span tex
             digits++;
         }
     }
-    parts_add(parts, part, (struct span){bytes, digits / 2});
-    free(bytes);
+    *out = (struct buffer){bytes, digits / 2, digits / 2};
+    return bytes != NULL;
+}
+
+static void add_hexadecimal(struct parts *parts, enum part part, struct span text)
+{
+    struct buffer bytes;
+    parts->out_of_memory |= !chunks_read_hexadecimal(text, &bytes);
+    parts_add(parts, part, span_of_buffer(&bytes));
+    buffer_release(&bytes);
 }
 
 static const struct text_chunk *find_text_chunk(struct span keyword)
@@ -82,19 +88,22 @@ static const struct text_chunk *find_text_chunk(struct span keyword)
     return NULL;
 }
 
-/* `kind` is the first letter of tEXt, zTXt or iTXt. */
-static void add_text(struct walk *walk, uint8_t kind, struct span text)
+struct span chunks_read_text(struct unpacker *unpacker, uint8_t kind, struct span text)
 {
-    const struct text_chunk *known = find_text_chunk(span_take_through(&text, 0));
-    if (!known || !parts_want(walk->parts, known->part) || walk->parts->blocks[known->part].size > 0)
-        return;
     const bool is_packed = kind == 'z' || (kind == 'i' && span_take_big_endian(&text, 1));
     if (kind != 't')
         span_take(&text, 1); /* the method of compression */
     for (int field = 0; kind == 'i' && field < 2; field++)
         span_take_through(&text, 0); /* the language, and the translated keyword */
-    if (is_packed)
-        text = unpack(walk, text);
+    return is_packed ? unpack(unpacker, text) : text;
+}
+
+static void add_text(struct walk *walk, uint8_t kind, struct span text)
+{
+    const struct text_chunk *known = find_text_chunk(span_take_through(&text, 0));
+    if (!known || !parts_want(walk->parts, known->part) || walk->parts->blocks[known->part].size > 0)
+        return;
+    text = chunks_read_text(&walk->unpacker, kind, text);
     if (known->is_hexadecimal)
         add_hexadecimal(walk->parts, known->part, text);
     else
@@ -113,25 +122,29 @@ static void add_chunk(struct walk *walk, struct span type, struct span data)
     } else if (span_is(type, "iCCP") && parts_want(walk->parts, PART_ICC)) {
         span_take_through(&data, 0);
         span_take(&data, 1);
-        parts_add(walk->parts, PART_ICC, unpack(walk, data));
+        parts_add(walk->parts, PART_ICC, unpack(&walk->unpacker, data));
     } else if (span_is(type, "tEXt") || span_is(type, "zTXt") || span_is(type, "iTXt")) {
         add_text(walk, type.bytes[0], data);
     }
 }
 
+bool chunks_take(struct span *rest, struct span *type, struct span *data)
+{
+    const uint32_t size = span_take_big_endian(rest, 4);
+    *type = span_take(rest, 4);
+    *data = span_take(rest, span_is(*type, "IEND") ? 0 : size);
+    span_take(rest, CHECKSUM_SIZE);
+    return type->size == 4 && !span_is(*type, "IEND");
+}
+
 stipple_status chunks_find_parts(struct span file, struct parts *parts, stipple_error *error)
 {
     (void)error;
-    struct walk walk = {.parts = parts};
-    span_take(&file, SIGNATURE_SIZE);
-    for (;;) {
-        const uint32_t size = span_take_big_endian(&file, 4);
-        const struct span type = span_take(&file, 4);
-        if (type.size < 4 || span_is(type, "IEND"))
-            break;
-        add_chunk(&walk, type, span_take(&file, size));
-        span_take(&file, CHECKSUM_SIZE);
-    }
-    buffer_release(&walk.unpacked);
+    struct walk walk = {parts, {.chunks_left = MOST_PACKED_CHUNKS}};
+    span_take(&file, PNG_SIGNATURE_SIZE);
+    for (struct span type, data; chunks_take(&file, &type, &data);)
+        add_chunk(&walk, type, data);
+    parts->out_of_memory |= walk.unpacker.out_of_memory;
+    buffer_release(&walk.unpacker.bytes);
     return STIPPLE_OK;
 }

@@ -1,0 +1,296 @@
+/* What the segments of a JPEG file and the chunks of a PNG or WebP file hold, and what follows them. */
+#include "codec/inventory/sources.h"
+#include "codec/jpeg/segments.h"
+#include "codec/png/chunks.h"
+
+#include <stdio.h>
+
+enum {
+    DUCKY_WITH_QUALITY_ALONE = 15, /* bytes, in the segment of Photoshop's Save for Web */
+    MOST_PICTURES = 256,           /* after the first, that are told apart */
+    MOST_PACKED_CHUNKS = 32,
+    PNG_PALETTE = 3,
+    PNG_ALPHA = 4,
+    WEBP_ALPHA = 0x10
+};
+
+static void skip_padding(struct span *rest)
+{
+    while (
+        rest->size > 0 && !span_has_at(*rest, 0, SPAN_OF("\xff\xd8")) &&
+        (rest->bytes[0] == 0 || rest->bytes[0] == 0xff || rest->bytes[0] == '\n' || rest->bytes[0] == '\r'))
+        span_take(rest, 1);
+}
+
+/* `index` is a JPEG's multi-picture index, or empty. */
+static void list_trailer(struct span rest, struct span index, struct facts *facts)
+{
+    skip_padding(&rest);
+    for (size_t i = 0; i < MOST_PICTURES && span_has_at(rest, 0, SPAN_OF("\xff\xd8\xff")); i++) {
+        struct span picture = rest;
+        for (uint8_t marker = 1; marker && marker != MARKER_END_OF_IMAGE;)
+            marker = segments_next(&rest).marker;
+        picture.size -= rest.size;
+        if (!mpf_is_preview(index, picture))
+            facts_add_bytes(facts, LACKS_MEDIA, "payload", picture);
+        skip_padding(&rest);
+    }
+    facts_add_bytes(facts, LACKS_MEDIA, "payload", rest);
+}
+
+/* The blocks that may be spread over several segments. */
+struct jpeg {
+    struct facts *facts;
+    struct buffer extended_xmp;
+    struct buffer resources;
+    struct span index;
+};
+
+static void append(struct jpeg *jpeg, struct buffer *block, struct span bytes)
+{
+    jpeg->facts->out_of_memory |= buffer_append(block, bytes.bytes, bytes.size, NULL) != STIPPLE_OK;
+}
+
+static void end_extended_xmp(struct jpeg *jpeg)
+{
+    if (jpeg->extended_xmp.size > 0)
+        list_xmp(span_of_buffer(&jpeg->extended_xmp), jpeg->facts);
+    jpeg->extended_xmp.size = 0;
+}
+
+/* The profile is among these since it is read apart. */
+static bool describes_coding(struct segment segment)
+{
+    const struct span payload = segment.payload;
+    return segment.marker < MARKER_APP0 || span_has_at(payload, 0, SPAN_OF("JFIF\0")) ||
+           span_has_at(payload, 0, SPAN_OF("JFXX\0")) || span_has_at(payload, 0, SPAN_OF("AVI1")) ||
+           span_has_at(payload, 0, SPAN_OF("ICC_PROFILE\0")) ||
+           (segment.marker == MARKER_APP14 && span_has_at(payload, 0, SPAN_OF("Adobe"))) ||
+           (span_has_at(payload, 0, SPAN_OF("Ducky")) && payload.size <= DUCKY_WITH_QUALITY_ALONE);
+}
+
+static void list_segment(struct jpeg *jpeg, struct segment segment)
+{
+    struct facts *facts = jpeg->facts;
+    struct span payload = segment.payload;
+    if (segments_is_frame(segment)) {
+        facts->inventory->depth = span_take_big_endian(&payload, 1);
+        facts->inventory->is_lossy = segment.marker % 4 != MARKER_LOSSLESS_FRAME % 4;
+        if (span_has_at(payload, 4, SPAN_OF("\4")))
+            facts_add_bytes(facts, LACKS_DEPTH, "inks", SPAN_OF("CMYK"));
+    } else if (segment.marker == MARKER_COMMENT) {
+        facts_add_text(facts, "comment", payload);
+    } else if (span_skip(&payload, SPAN_OF("Exif\0"))) {
+        span_take(&payload, 1);
+        list_exif(payload, facts);
+    } else if (span_skip(&payload, SPAN_OF("http://ns.adobe.com/xap/1.0/\0"))) {
+        list_xmp(payload, facts);
+    } else if (span_skip(&payload, SPAN_OF("http://ns.adobe.com/xmp/extension/\0"))) {
+        if (span_has_at(span_take(&payload, EXTENDED_XMP_HEADER), EXTENDED_XMP_HEADER - 4,
+                        SPAN_OF("\0\0\0\0")))
+            end_extended_xmp(jpeg);
+        append(jpeg, &jpeg->extended_xmp, payload);
+    } else if (span_skip(&payload, SPAN_OF("Photoshop 3.0\0"))) {
+        append(jpeg, &jpeg->resources, payload);
+    } else if (span_skip(&payload, SPAN_OF("MPF\0"))) {
+        jpeg->index = payload;
+    } else if (!describes_coding(segment)) {
+        facts_add_unknown(facts, payload);
+    }
+}
+
+void list_jpeg(struct span file, struct facts *facts)
+{
+    struct parts parts = {0};
+    segments_find_parts(file, &parts, NULL);
+    facts->out_of_memory |= parts.out_of_memory;
+    facts_add_profile(facts, span_of_buffer(&parts.blocks[PART_ICC]));
+    parts_release(&parts);
+
+    struct jpeg jpeg = {.facts = facts};
+    for (struct segment segment;
+         (segment = segments_next(&file)).marker && segment.marker != MARKER_END_OF_IMAGE;)
+        list_segment(&jpeg, segment);
+    end_extended_xmp(&jpeg);
+    list_iptc(span_of_buffer(&jpeg.resources), facts);
+    list_trailer(file, jpeg.index, facts);
+    buffer_release(&jpeg.extended_xmp);
+    buffer_release(&jpeg.resources);
+}
+
+/* An animation is one fact, so that the order and the timing of its frames count. */
+static void add_animation(struct facts *facts, uint64_t hash, bool has_more_frames)
+{
+    if (has_more_frames)
+        facts_add(facts, (struct fact){.hash = hash, .kind = LACKS_MEDIA});
+}
+
+static bool is_type_among(struct span type, const char *types)
+{
+    for (struct span rest = span_of_text(types); rest.size > 0; span_take(&rest, 1))
+        if (type.size == 4 && span_has_at(span_take(&rest, 4), 0, type))
+            return true;
+    return false;
+}
+
+struct png {
+    struct facts *facts;
+    struct unpacker unpacker;
+    struct parts parts; /* the blocks that ImageMagick repeats as text */
+};
+
+/* ImageMagick writes what it knows of a file as text, with names such as "exif:Make" and "date:create". */
+static bool is_repeated(const struct png *png, struct span keyword, struct span text)
+{
+    char prefix[16];
+    const struct span start = span_take_through(&keyword, ':');
+    snprintf(prefix, sizeof prefix, "%.*s", (int)start.size, (const char *)start.bytes);
+    if (keyword.size == 0)
+        return false;
+    if (is_listed(prefix, " date png jpeg icc webp heic tiff Thumb ") ||
+        span_has_at(keyword, 0, SPAN_OF("thumbnail:")))
+        return true;
+    if (span_is(start, "exif") && png->parts.blocks[PART_EXIF].size > 0)
+        return true;
+    for (enum part part = PART_XMP; part <= PART_EXTENDED_XMP; part++) {
+        const struct buffer *packet = &png->parts.blocks[part];
+        if (packet->size > 0 && packet->size <= UINT16_MAX &&
+            memmem(packet->bytes, packet->size, keyword.bytes, keyword.size) &&
+            memmem(packet->bytes, packet->size, text.bytes, text.size))
+            return true;
+    }
+    return false;
+}
+
+static void list_raw_profile(struct facts *facts, struct span kind, struct span text)
+{
+    struct buffer bytes = {0};
+    facts->out_of_memory |= !chunks_read_hexadecimal(text, &bytes);
+    struct span block = span_of_buffer(&bytes);
+    if (block.size == 0)
+        facts_add_unknown(facts, text);
+    else if (span_is(kind, "xmp") || span_skip(&block, SPAN_OF("http://ns.adobe.com/xap/1.0/\0")))
+        list_xmp(block, facts);
+    else if (span_is(kind, "exif") || span_is(kind, "APP1"))
+        list_exif(block, facts);
+    else if (span_is(kind, "iptc") || span_is(kind, "8bim"))
+        list_iptc(block, facts);
+    else if (span_is(kind, "icc") || span_is(kind, "icm"))
+        facts_add_profile(facts, block);
+    else if (!describes_coding((struct segment){.marker = MARKER_APP14, .payload = block}) &&
+             !span_has_at(block, 0, SPAN_OF("MPF\0")))
+        facts_add_unknown(facts, block);
+    buffer_release(&bytes);
+}
+
+static void list_png_text(struct png *png, uint8_t kind, struct span data)
+{
+    struct span text = data, keyword = span_take_through(&text, 0);
+    text = chunks_read_text(&png->unpacker, kind, text);
+    if (!text.bytes) {
+        facts_add_unknown(png->facts, data);
+    } else if (span_is(keyword, "XML:com.adobe.xmp")) {
+        list_xmp(text, png->facts);
+    } else if (span_skip(&keyword, SPAN_OF("Raw profile type "))) {
+        list_raw_profile(png->facts, keyword, text);
+    } else if (!is_repeated(png, keyword, text)) {
+        char name[96];
+        span_skip(&keyword, SPAN_OF("exif:"));
+        snprintf(name, sizeof name, "%.*s", (int)size_min(keyword.size, sizeof name),
+                 (const char *)keyword.bytes);
+        facts_add_text(png->facts, strcmp(name, "Creation Time") == 0 ? "DateTimeDigitized" : name, text);
+    }
+}
+
+static void list_png_chunk(struct png *png, struct span type, struct span data)
+{
+    struct inventory *inventory = png->facts->inventory;
+    if (span_is(type, "IHDR")) {
+        span_take(&data, 8); /* the width and the height */
+        const uint32_t depth = span_take_big_endian(&data, 1), colour = span_take_big_endian(&data, 1);
+        inventory->depth = colour == PNG_PALETTE ? 8 : depth;
+        inventory->has_alpha = colour & PNG_ALPHA;
+    } else if (span_is(type, "tRNS")) {
+        inventory->has_alpha = true;
+    } else if (span_is(type, "cICP")) {
+        const uint32_t primaries = span_take_big_endian(&data, 1);
+        facts_add_code_points(png->facts, primaries, span_take_big_endian(&data, 1));
+    } else if (is_type_among(type, "eXIf exIf")) {
+        list_exif(data, png->facts);
+    } else if (is_type_among(type, "tEXt zTXt iTXt")) {
+        list_png_text(png, type.bytes[0], data);
+    } else if (!is_type_among(type, "IDAT PLTE iCCP sRGB gAMA cHRM sBIT bKGD hIST sPLT pHYs tIME oFFs vpAg "
+                                    "caNv orNT iDOT")) {
+        facts_add_unknown(png->facts, data);
+    }
+}
+
+void list_png(struct span file, struct facts *facts)
+{
+    struct metadata unused = {0};
+    struct png png = {facts, {.chunks_left = MOST_PACKED_CHUNKS}, {.metadata = &unused}};
+    struct parts appearance = {0};
+    chunks_find_parts(file, &png.parts, NULL);
+    chunks_find_parts(file, &appearance, NULL);
+    facts_add_profile(facts, span_of_buffer(&appearance.blocks[PART_ICC]));
+
+    uint64_t animation = 0;
+    bool has_more_frames = false;
+    span_take(&file, PNG_SIGNATURE_SIZE);
+    for (struct span type, data; chunks_take(&file, &type, &data);) {
+        has_more_frames |= span_is(type, "fdAT");
+        if (is_type_among(type, "acTL fcTL fdAT"))
+            animation = facts_hash(animation, data);
+        else
+            list_png_chunk(&png, type, data);
+    }
+    add_animation(facts, animation, has_more_frames);
+    list_trailer(file, (struct span){0}, facts);
+    facts->out_of_memory |= png.unpacker.out_of_memory || png.parts.out_of_memory || appearance.out_of_memory;
+    buffer_release(&png.unpacker.bytes);
+    parts_release(&png.parts);
+    parts_release(&appearance);
+}
+
+static void list_webp_chunk(struct facts *facts, struct span type, struct span data)
+{
+    struct inventory *inventory = facts->inventory;
+    if (span_is(type, "EXIF"))
+        list_exif(data, facts);
+    else if (span_is(type, "XMP "))
+        list_xmp(data, facts);
+    else if (span_is(type, "ICCP"))
+        facts_add_profile(facts, data);
+    else if (span_is(type, "VP8X"))
+        inventory->has_alpha |= data.size > 0 && data.bytes[0] & WEBP_ALPHA;
+    else if (span_is(type, "VP8L"))
+        inventory->has_alpha |= data.size > 4 && data.bytes[4] & WEBP_ALPHA;
+    else if (span_is(type, "ALPH"))
+        inventory->has_alpha = true;
+    else if (span_is(type, "VP8 "))
+        inventory->is_lossy = true;
+    else if (span_is(type, "ANMF")) /* whose own chunks follow its place and its timing */
+        inventory->is_lossy |= !span_has_at(data, 16, SPAN_OF("VP8L"));
+    else if (!span_is(type, "ANIM"))
+        facts_add_unknown(facts, data);
+}
+
+void list_webp(struct span file, struct facts *facts)
+{
+    span_take(&file, 4);
+    struct span chunks = span_take(&file, span_take_little_endian(&file, 4));
+    span_take(&chunks, 4);
+    uint64_t animation = 0;
+    size_t frames = 0;
+    while (chunks.size > 0) {
+        const struct span type = span_take(&chunks, 4);
+        const struct span data = span_take(&chunks, span_take_little_endian(&chunks, 4));
+        span_take(&chunks, data.size % 2);
+        frames += span_is(type, "ANMF");
+        if (is_type_among(type, "ANIM ANMF"))
+            animation = facts_hash(animation, data);
+        list_webp_chunk(facts, type, data);
+    }
+    add_animation(facts, animation, frames > 1);
+    list_trailer(file, (struct span){0}, facts);
+}

@@ -1,0 +1,482 @@
+/*
+ * Everything counts unless it is listed here as incidental. A name that is missing from these tables
+ * therefore costs a spare that is not found, and never a loss.
+ */
+#include "codec/inventory/facts.h"
+
+#include "codec/colour.h"
+#include "codec/metadata/fields.h"
+
+#include <ctype.h>
+#include <math.h>
+#include <stdio.h>
+#include <strings.h>
+#include <time.h>
+#include <xxhash.h>
+
+enum {
+    MOST_FACTS = 1 << 14,
+    MOST_NUMBERS = 16,
+    MOST_DIGITS = 9, /* of a number, since more make a serial or an id that must match exactly */
+    LARGE_CHUNK = 4096,
+    UNIQUE_ID_DIGITS = 32
+};
+
+#define NUMBER_TOLERANCE 1e-4 /* of a fraction's size, which writers round to other denominators */
+#define DEGREE_TOLERANCE 1e-5 /* about a metre */
+#define ALTITUDE_TOLERANCE 0.05
+#define GAMUT_TOLERANCE 0.01F
+
+static const char incidental[] =
+    " ImageWidth ImageLength ImageHeight PixelXDimension PixelYDimension ExifImageWidth ExifImageLength"
+    " RelatedImageWidth RelatedImageLength RelatedImageFileFormat XResolution YResolution ResolutionUnit"
+    " Orientation BitsPerSample Compression CompressedBitsPerPixel PhotometricInterpretation SamplesPerPixel"
+    " PlanarConfiguration FillOrder NewSubfileType RowsPerStrip StripOffsets StripByteCounts TileWidth"
+    " TileLength YCbCrCoefficients YCbCrSubSampling YCbCrPositioning ReferenceBlackWhite TransferFunction"
+    " WhitePoint PrimaryChromaticities Gamma ColorSpace ColorMode ICCProfile ComponentsConfiguration"
+    " ExifVersion FlashpixVersion GPSVersionID InteroperabilityIndex InteroperabilityVersion ExifOffset"
+    " GPSInfo InteroperabilityOffset JPEGInterchangeFormat JPEGInterchangeFormatLength Padding OffsetSchema"
+    " Software ProcessingSoftware HostComputer CreatorTool Producer encoder format signature ModifyDate"
+    " MetadataDate NativeDigest LegacyIPTCDigest EmbeddedXMPDigest Thumbnails HasExtendedXMP History"
+    " DocumentAncestors DocumentID InstanceID OriginalDocumentID DerivedFrom Ingredients Pantry ";
+
+static const struct synonyms {
+    const char *name;
+    const char *others;
+} synonyms[] = {
+    {"caption", " ImageDescription description title Headline UserComment comment XPTitle XPComment XPSubject"
+                " ImageTitle "},
+    {"creator", " Artist Author XPAuthor creator "},
+    {"rights", " Copyright "},
+    {"keyword", " subject Keywords XPKeywords "},
+    {"path", " hierarchicalSubject "},
+    {"slashed path", " TagsList LastKeywordXMP LastKeywordIPTC "},
+    {"DateTimeOriginal", " DateCreated "},
+    {"DateTimeDigitized", " CreateDate "},
+    {"ISOSpeedRatings", " PhotographicSensitivity ISO "},
+    {"BodySerialNumber", " SerialNumber CameraSerialNumber "},
+    {"CameraOwnerName", " OwnerName "},
+    {"LensModel", " Lens "},
+    {"LensSpecification", " LensInfo "},
+};
+
+/* How the comments start that programs leave of themselves, and those that cameras leave as captions. */
+static const char *const signatures[] = {"CREATOR: gd-jpeg",
+                                         "Created with GIMP",
+                                         "Created with The GIMP",
+                                         "File written by Adobe Photoshop",
+                                         "Optimized by JPEGmini",
+                                         "Compressed by jpeg-recompress",
+                                         "Intel(R) JPEG Library",
+                                         "Intel(R) IPP JPEG encoder",
+                                         "LEAD Technologies Inc. V",
+                                         "JPEG Encoder Copyright",
+                                         "Handmade Software, Inc. Image Alchemy",
+                                         "AppleMark",
+                                         "ACD Systems Digital Imaging",
+                                         "CS=ITU601"};
+
+/* Programs that give each file that they save an ImageUniqueID of its own. */
+static const char *const editors[] = {"Picasa",  "Google", "Photoshop", "Lightroom", "GIMP",
+                                      "digiKam", "ACDSee", "darktable", "Windows",   "Shotwell"};
+
+/* The X, Y and Z of red, green and blue under D50, by the code point of the primaries. sRGB is first. */
+static const struct gamut {
+    uint32_t code;
+    double colorants[9];
+} gamuts[] = {
+    {1, {0.436, 0.222, 0.014, 0.385, 0.717, 0.097, 0.143, 0.061, 0.714}},
+    {9, {0.673, 0.279, -0.002, 0.166, 0.675, 0.030, 0.125, 0.046, 0.797}},
+    {12, {0.515, 0.241, -0.001, 0.292, 0.692, 0.042, 0.157, 0.067, 0.784}},
+};
+
+bool is_listed(const char *word, const char *words)
+{
+    const size_t size = strlen(word);
+    for (const char *at = words; size > 0 && (at = strcasestr(at + 1, word));)
+        if (at[-1] == ' ' && at[size] == ' ')
+            return !strchr(word, ' ');
+    return false;
+}
+
+bool facts_is_incidental(const char *name)
+{
+    return is_listed(name, incidental);
+}
+
+static const char *usual_name(const char *name)
+{
+    for (size_t i = 0; i < COUNT_OF(synonyms); i++)
+        if (is_listed(name, synonyms[i].others))
+            return synonyms[i].name;
+    return name;
+}
+
+static bool is(const char *name, const char *wanted)
+{
+    return strcmp(name, wanted) == 0;
+}
+
+uint64_t facts_hash(uint64_t seed, struct span bytes)
+{
+    return XXH3_64bits_withSeed(bytes.bytes, bytes.size, seed);
+}
+
+static uint64_t hash_name(const char *name)
+{
+    return facts_hash(0, span_of_text(name));
+}
+
+void facts_add(struct facts *facts, struct fact fact)
+{
+    struct inventory *inventory = facts->inventory;
+    if (inventory->count >= MOST_FACTS) {
+        facts->surplus.hash += facts_hash(fact.hash, (struct span){(uint8_t *)&fact.number, sizeof(double)});
+        facts->surplus.kind |= fact.kind;
+    } else if (array_reserve(&inventory->facts, &facts->capacity, inventory->count + 1, sizeof fact)) {
+        inventory->facts[inventory->count++] = fact;
+    } else {
+        facts->out_of_memory = true;
+    }
+}
+
+void facts_add_bytes(struct facts *facts, unsigned kind, const char *name, struct span bytes)
+{
+    while (bytes.size > 0 && bytes.bytes[bytes.size - 1] == 0)
+        bytes.size--;
+    if (bytes.size > 0)
+        facts_add(facts, (struct fact){.hash = facts_hash(hash_name(name), bytes), .kind = kind});
+}
+
+void facts_add_unknown(struct facts *facts, struct span bytes)
+{
+    facts_add_bytes(facts, bytes.size < LARGE_CHUNK ? LACKS_METADATA : LACKS_MEDIA, "payload", bytes);
+}
+
+static void add_number(struct facts *facts, unsigned kind, uint64_t hash, double number, double tolerance)
+{
+    facts_add(facts,
+              (struct fact){.hash = hash, .number = number, .tolerance = (float)tolerance, .kind = kind});
+}
+
+static void set_mark(struct facts *facts, enum mark mark, uint64_t value)
+{
+    if (!facts->inventory->marks[mark])
+        facts->inventory->marks[mark] = value;
+}
+
+void facts_add_numbers(struct facts *facts, const char *name, const double *numbers, size_t count)
+{
+    if (count == 0 || facts_is_incidental(name))
+        return;
+    name = usual_name(name);
+    const double first = numbers[0];
+    if (first == 0 && is_listed(name, " Rating RatingPercent GPSAltitudeRef ImageNumber BodySerialNumber "))
+        return; /* which is what saying nothing means */
+    if (first > 0 && first <= UINT32_MAX && is_listed(name, " ImageNumber BodySerialNumber "))
+        set_mark(facts, is(name, "ImageNumber") ? MARK_NUMBER : MARK_SERIAL, (uint64_t)first);
+
+    if (is(name, "RatingPercent")) { /* Windows writes 1, 25, 50, 75 and 99 for the stars */
+        add_number(facts, LACKS_METADATA, hash_name("Rating"), round(first / 25) + 1, 0);
+    } else if (is_listed(name, " GPSLatitude GPSLongitude GPSDestLatitude GPSDestLongitude ") && count <= 3) {
+        const double degrees =
+            first + (count > 1 ? numbers[1] / 60 : 0) + (count > 2 ? numbers[2] / 3600 : 0);
+        add_number(facts, LACKS_METADATA, hash_name(name), degrees, DEGREE_TOLERANCE);
+    } else {
+        for (size_t i = 0; i < count; i++) {
+            const double tolerance = is(name, "GPSAltitude")           ? ALTITUDE_TOLERANCE
+                                     : numbers[i] == floor(numbers[i]) ? 0
+                                                                       : fabs(numbers[i]) * NUMBER_TOLERANCE;
+            add_number(facts, LACKS_METADATA, hash_name(name) + i, numbers[i], tolerance);
+        }
+    }
+}
+
+/* Reads digits with perhaps a point, whatever the locale. Gives NaN if there are none. */
+static double take_decimal(const char **text)
+{
+    const char *start = *text;
+    double value = 0, scale = 1;
+    for (; isdigit((uint8_t) * *text) && *text - start <= MOST_DIGITS; ++*text)
+        value = value * 10 + (**text - '0');
+    if (*text == start || *text - start > MOST_DIGITS)
+        return NAN;
+    if (**text == '.')
+        for (++*text; isdigit((uint8_t) * *text); ++*text)
+            value += (**text - '0') * (scale /= 10);
+    return value;
+}
+
+/* Takes text such as "28/10", "24/1 70/1" or "48,51.5N", and says whether it was of that form. */
+static bool add_as_numbers(struct facts *facts, const char *name, const char *text)
+{
+    double numbers[MOST_NUMBERS];
+    size_t count = 0;
+    const bool is_angle = strstr(name, "Latitude") || strstr(name, "Longitude");
+    for (; *text && !(is_angle && count > 0 && !text[1] && strchr("NSEW", *text));
+         text += strspn(text, ", ")) {
+        const double sign = *text == '-' ? -1 : 1;
+        text += *text == '-' || *text == '+';
+        double number = sign * take_decimal(&text);
+        if (*text == '/') {
+            text++;
+            const double denominator = take_decimal(&text);
+            number = denominator == 0 ? 0 : number / denominator;
+        }
+        if (!isfinite(number) || count == MOST_NUMBERS || (*text && !strchr(", NSEW", *text)))
+            return false;
+        numbers[count++] = number;
+    }
+    char reference[64];
+    snprintf(reference, sizeof reference, "%sRef", name);
+    facts_add_bytes(facts, LACKS_METADATA, reference, span_of_text(text));
+    facts_add_numbers(facts, name, numbers, count);
+    return true;
+}
+
+/* Reads what follows the minutes: ":07.25+01:00" or any part of it. */
+static void read_rest_of_time(const char *rest, struct moment *moment)
+{
+    moment->has_seconds = *rest == ':';
+    rest += strspn(rest, ":0123456789");
+    if (*rest == '.') {
+        const size_t digits = strspn(++rest, "0123456789");
+        memcpy(moment->fraction, rest, size_min(digits, sizeof moment->fraction - 1));
+        rest += digits;
+    }
+    rest += strspn(rest, " ");
+    struct tm zone = {0};
+    moment->has_zone = strptime(rest, "%z", &zone) != NULL;
+    moment->zone = (int32_t)zone.tm_gmtoff;
+}
+
+/* A date holds its coarser forms too. Says whether the text was a date. */
+static bool add_date(struct facts *facts, enum date date, unsigned kind, const char *text)
+{
+    struct metadata parsed = {0};
+    fields_set_date(&parsed, span_of_text(text));
+    const size_t day = strlen("2000-01-01"), minute = strlen("2000-01-01T00:00");
+    const struct span whole = span_of_text(parsed.taken_at);
+    if (whole.size == 0)
+        return strspn(text, "0:-+. ") == strlen(text); /* as from a clock that was never set */
+    facts->has_date |= kind != IMPLIED;
+    facts_add_bytes(facts, whole.size == day ? kind : IMPLIED, "date", (struct span){whole.bytes, day});
+    struct tm time = {0};
+    if (!strptime(parsed.taken_at, "%Y-%m-%dT%H:%M:%S", &time))
+        return true;
+
+    struct moment moment = {.is_known = true, .seconds = timegm(&time)};
+    if (strlen(text) > minute && text[day + 3] == ':')
+        read_rest_of_time(text + minute, &moment);
+    moment.has_seconds |= time.tm_sec > 0;
+    facts_add_bytes(facts, IMPLIED, "date", (struct span){whole.bytes, minute});
+    facts_add_bytes(facts, kind, "date",
+                    (struct span){whole.bytes, moment.has_seconds ? whole.size : minute});
+    struct span digits = span_of_text(moment.fraction);
+    while (digits.size > 0 && digits.bytes[digits.size - 1] == '0')
+        digits.size--;
+    for (size_t size = 1; size <= digits.size; size++)
+        facts_add_bytes(facts, size == digits.size ? kind : IMPLIED, parsed.taken_at,
+                        (struct span){digits.bytes, size});
+    if (moment.has_zone)
+        add_number(facts, kind, hash_name("zone") + (uint64_t)(moment.seconds / 60), moment.zone, 0);
+
+    struct moment *kept = &facts->dates[date];
+    if (!kept->is_known || (kept->seconds == moment.seconds && !kept->fraction[0] && moment.fraction[0]))
+        *kept = moment;
+    return true;
+}
+
+static struct span trimmed(struct span text)
+{
+    span_skip(&text, SPAN_OF(" "));
+    text.size -= text.size > 0 && text.bytes[text.size - 1] == ' ';
+    return text;
+}
+
+static void add_each(struct facts *facts, unsigned kind, const char *name, const char *text, char separator)
+{
+    for (struct span rest = span_of_text(text); rest.size > 0;)
+        facts_add_bytes(facts, kind, name, trimmed(span_take_through(&rest, (uint8_t)separator)));
+}
+
+/* A hierarchical keyword holds each of its levels, and the path to each. */
+static void add_path(struct facts *facts, char *path, char separator)
+{
+    for (char *at = path; (at = strchr(at, separator));)
+        *at++ = '|';
+    add_each(facts, IMPLIED, "keyword", path, '|');
+    size_t levels = 0;
+    for (const char *at = path; (at = strchr(at, '|')) && levels++ < MOST_NUMBERS; at++)
+        facts_add_bytes(facts, IMPLIED, "keyword", (struct span){(uint8_t *)path, (size_t)(at - path)});
+    facts_add_bytes(facts, LACKS_METADATA, "keyword", span_of_text(path));
+}
+
+static bool is_signature(const char *comment)
+{
+    for (size_t i = 0; i < COUNT_OF(signatures); i++)
+        if (strncmp(comment, signatures[i], strlen(signatures[i])) == 0)
+            return strlen(comment) < strlen(signatures[i]) + 48;
+    return (strncmp(comment, "Lavc", 4) == 0 || strncmp(comment, "Lavf", 4) == 0) &&
+           strspn(comment + 4, "0123456789.") == strlen(comment + 4);
+}
+
+static void add_words(struct facts *facts, const char *name, const char *text)
+{
+    const uint64_t hash = facts_hash(0, span_of_text(text));
+    if (is(name, "BodySerialNumber") && strpbrk(text, "123456789"))
+        set_mark(facts, MARK_SERIAL, hash);
+
+    /* Some phones write the model of their sensor here, which is shorter than EXIF's 128 bits. */
+    if (is(name, "ImageUniqueID") && strspn(text, "0123456789abcdefABCDEF") == UNIQUE_ID_DIGITS &&
+        strspn(text, "0") < UNIQUE_ID_DIGITS)
+        set_mark(facts, MARK_UNIQUE_ID, hash);
+    else
+        facts_add_bytes(facts, LACKS_METADATA, name, span_of_text(text));
+}
+
+static void add_clean_text(struct facts *facts, const char *name, char *text)
+{
+    if (is(name, "caption")) {
+        if (!is_signature(text))
+            facts_add_bytes(facts, LACKS_METADATA, name, span_of_text(text));
+    } else if (is(name, "keyword") || is(name, "creator")) {
+        add_each(facts, LACKS_METADATA, name, text, ';');
+    } else if (is(name, "path") || is(name, "slashed path")) {
+        add_path(facts, text, is(name, "path") ? '|' : '/');
+    } else if (is(name, "DateTime") && add_date(facts, DATE_MODIFIED, IMPLIED, text)) {
+        facts->out_of_memory |=
+            buffer_append(&facts->last_changes, text, strlen(text) + 1, NULL) != STIPPLE_OK;
+    } else if (is(name, "DateTimeOriginal") || is(name, "DateTimeDigitized")) {
+        if (!add_date(facts, is(name, "DateTimeOriginal") ? DATE_TAKEN : DATE_DIGITISED, LACKS_METADATA,
+                      text))
+            add_words(facts, name, text);
+    } else if (!add_as_numbers(facts, name, text)) {
+        add_words(facts, name, text);
+    }
+}
+
+static void note_program(struct facts *facts, struct span program)
+{
+    for (size_t i = 0; i < COUNT_OF(editors); i++)
+        facts->is_edited |= memmem(program.bytes, program.size, editors[i], strlen(editors[i])) != NULL;
+}
+
+void facts_add_text(struct facts *facts, const char *name, struct span text)
+{
+    if (text.size > 0 && is_listed(name, " Software ProcessingSoftware CreatorTool "))
+        note_program(facts, text);
+    if (text.size == 0 || facts_is_incidental(name))
+        return;
+    const size_t capacity = 2 * text.size + 1; /* since Latin-1 grows */
+    char *clean = array_new(capacity, 1);
+    facts->out_of_memory |= !clean;
+    while (clean && text.size > 0)
+        if (fields_clean(span_take_through(&text, 0), clean, capacity) > 0)
+            add_clean_text(facts, usual_name(name), clean);
+    free(clean);
+}
+
+static void add_gamut(struct facts *facts, const double colorants[9])
+{
+    bool is_srgb = true;
+    for (size_t i = 0; i < 9; i++)
+        is_srgb &= fabs(colorants[i] - gamuts[0].colorants[i]) <= 2 * (double)GAMUT_TOLERANCE;
+    for (size_t i = 0; i < 9 && !is_srgb; i++)
+        add_number(facts, LACKS_DEPTH, hash_name("gamut") + i, colorants[i], (double)GAMUT_TOLERANCE);
+}
+
+void facts_add_profile(struct facts *facts, struct span profile)
+{
+    double colorants[9];
+    if (profile.size == 0 || span_has_at(profile, 16, SPAN_OF("GRAY")))
+        return;
+    if (colour_read_colorants(profile, colorants))
+        add_gamut(facts, colorants);
+    else
+        facts_add_bytes(facts, LACKS_DEPTH, "profile", profile);
+}
+
+void facts_add_code_points(struct facts *facts, uint32_t primaries, uint32_t transfer)
+{
+    enum {
+        LAST_LIKE_SRGB = 7,
+        NTSC_1953 = 4,
+        PERCEPTUAL_QUANTISER = 16,
+        HYBRID_LOG_GAMMA = 18
+    };
+    if (transfer == PERCEPTUAL_QUANTISER || transfer == HYBRID_LOG_GAMMA)
+        add_number(facts, LACKS_DEPTH, hash_name("transfer"), transfer, 0);
+    for (size_t i = 0; i < COUNT_OF(gamuts); i++)
+        if (gamuts[i].code == primaries) {
+            add_gamut(facts, gamuts[i].colorants);
+            return;
+        }
+    if (primaries > LAST_LIKE_SRGB || primaries == NTSC_1953)
+        add_number(facts, LACKS_DEPTH, hash_name("primaries"), primaries, 0);
+}
+
+static int compare_facts(const void *first, const void *second)
+{
+    const struct fact *a = first, *b = second;
+    if (a->hash != b->hash)
+        return a->hash < b->hash ? -1 : 1;
+    return (a->number > b->number) - (a->number < b->number);
+}
+
+/* An editor's id says nothing of the exposure, but can still hold that of a copy which lost the editor's
+ * name. */
+static void settle_unique_id(struct facts *facts)
+{
+    uint64_t *id = &facts->inventory->marks[MARK_UNIQUE_ID];
+    if (*id)
+        facts_add(facts, (struct fact){.hash = *id, .kind = facts->is_edited ? IMPLIED : LACKS_METADATA});
+    if (facts->is_edited)
+        *id = 0;
+}
+
+stipple_status facts_finish(struct facts *facts, stipple_error *error)
+{
+    struct inventory *inventory = facts->inventory;
+    for (struct span rest = span_of_buffer(&facts->last_changes); !facts->has_date && rest.size > 0;)
+        add_date(facts, DATE_MODIFIED, LACKS_METADATA, (const char *)span_take_through(&rest, 0).bytes);
+    buffer_release(&facts->last_changes);
+    inventory->taken = facts->dates[facts->dates[DATE_TAKEN].is_known ? DATE_TAKEN : DATE_DIGITISED];
+    inventory->modified = facts->dates[DATE_MODIFIED];
+    settle_unique_id(facts);
+    if (facts->surplus.kind) {
+        struct fact surplus = facts->surplus, last = inventory->facts[--inventory->count];
+        surplus.hash += last.hash;
+        surplus.number = last.number;
+        surplus.kind |= last.kind;
+        facts_add(facts, surplus);
+    }
+    if (facts->out_of_memory) {
+        inventory_release(inventory);
+        return FAIL_NO_MEMORY(error);
+    }
+    if (inventory->count > 0)
+        qsort(inventory->facts, inventory->count, sizeof *inventory->facts, compare_facts);
+    return STIPPLE_OK;
+}
+
+static bool has(const struct inventory *holder, uint64_t hash, double number, double tolerance)
+{
+    const struct fact least = {.hash = hash, .number = number - tolerance};
+    size_t low = 0;
+    for (size_t high = holder->count; low < high;) {
+        const size_t middle = low + (high - low) / 2;
+        if (compare_facts(&holder->facts[middle], &least) < 0)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low < holder->count && holder->facts[low].hash == hash &&
+           holder->facts[low].number <= number + tolerance;
+}
+
+bool fact_is_held(const struct fact *fact, const struct inventory *holder)
+{
+    return has(holder, fact->hash, fact->number, (double)fact->tolerance) ||
+           (fact->source && has(holder, fact->source, 0, 0));
+}
