@@ -1,3 +1,4 @@
+#include "cli/bursts.h"
 #include "cli/groups.h"
 #include "cli/operands.h"
 #include "cli/output.h"
@@ -143,6 +144,8 @@ static stipple_status decide(const struct invocation *call, stipple_catalogue *c
 
 static enum exit_status run(const struct invocation *call)
 {
+    if (option_given(call, "bursts"))
+        return bursts_run(call);
     const bool decides = option_given(call, "not-copies") || option_given(call, "reconsider");
     if (call->json && wants_spares(call))
         return usage_error(call, "choose one of --json, --paths and -0");
@@ -190,6 +193,7 @@ const struct command dupes_command = {
             {"edited", 0, NULL, "with --paths or -0, print edited copies too"},
             {"not-copies", 0, NULL, "remember that the photos named are not copies of each other"},
             {"reconsider", 0, NULL, "forget that, for the photos named"},
+            {"bursts", 0, NULL, "group shots of one scene taken within moments, sharpest first"},
             HTML_OPTION,
             {0},
         },

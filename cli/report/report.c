@@ -81,8 +81,9 @@ const char *report_name(const char *path)
 }
 
 /* Its first line and its title are how a later report knows that it may replace this one. */
-static void write_page(const struct report *report, const struct command *command)
+static void write_page(const struct report *report, const struct invocation *call)
 {
+    const struct command *command = call->command;
     report_write(report,
                  "<!doctype html>\n<html lang=\"en\">\n<meta charset=\"utf-8\">\n"
                  "<meta http-equiv=\"Content-Security-Policy\""
@@ -93,7 +94,8 @@ static void write_page(const struct report *report, const struct command *comman
     for (const struct embedded_file *file = report_styles; file->name; file++)
         fputs((const char *)file->bytes, report->stream);
     report_write(report, "</style>\n<main>\n<h1>stipple <span>{}</span></h1>\n", command->name);
-    command->report(report);
+    (command->report == report_dupes && option_given(call, "bursts") ? report_bursts
+                                                                     : command->report)(report);
     report_write(report, "</main>\n</html>\n");
 }
 
@@ -126,7 +128,7 @@ enum exit_status report_run(const struct invocation *call)
     /* A bad image among good ones is a failure that still has results to show. */
     const bool has_page = result == EXIT_DONE || json_array_size(lines) > 0;
     if (has_page)
-        write_page(&(struct report){stipple_output_stream(output), catalogue, lines}, call->command);
+        write_page(&(struct report){stipple_output_stream(output), catalogue, lines}, call);
     const stipple_status status =
         stipple_output_close(&output, 1, has_page ? STIPPLE_OK : STIPPLE_CANCELLED, &error);
     if (has_page && conclude(status, &error) != EXIT_DONE)

@@ -23,6 +23,7 @@ struct report {
 void report_similar(const struct report *report);
 void report_classify(const struct report *report);
 void report_dupes(const struct report *report);
+void report_bursts(const struct report *report);
 void report_eval(const struct report *report);
 
 /* Runs the call's command, and writes its page. */

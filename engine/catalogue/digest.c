@@ -1,11 +1,14 @@
 #include "catalogue/digest.h"
 
+#include "image/sharpness.h"
+
 stipple_status digest_picture(const stipple_describer *describer, const struct picture *picture,
                               struct digest *digest, stipple_error *error)
 {
     digest->row.format = picture->format;
     digest->row.width = picture->width;
     digest->row.height = picture->height;
+    digest->row.sharpness = sharpness_measure(&picture->image);
     TRY(buffer_reserve(&digest->vector, describer->kind.shape.size, error));
     TRY(describer_describe(describer, &picture->image, digest->vector.bytes, error));
     digest->vector.size = describer->kind.shape.size;

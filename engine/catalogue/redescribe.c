@@ -3,6 +3,7 @@
 #include "base/memory.h"
 #include "base/parallel.h"
 #include "catalogue/picture.h"
+#include "image/sharpness.h"
 #include "store/images.h"
 #include "store/upgrades.h"
 
@@ -14,22 +15,22 @@ enum {
     BATCH = 256
 };
 
-/* False too if the file has changed since it was indexed. */
-static bool decode_original(struct image_source *source, struct picture *picture)
+bool redescribe_read_original(const struct image_source *source, uint32_t short_side, struct picture *picture)
 {
-    if (!source->path)
+    char *path = source->path ? stipple_path_bytes(source->path) : NULL;
+    if (!path)
         return false;
-    text_to_path(source->path);
     struct buffer contents = {0};
     struct claim claim = {0};
     const char *format;
     uint8_t hash[CODEC_HASH_SIZE];
     const bool is_decoded =
-        picture_claim_file(source->path, &contents, &claim, &format, NULL) == STIPPLE_OK &&
+        picture_claim_file(path, &contents, &claim, &format, NULL) == STIPPLE_OK &&
         codec_hash(contents.bytes, contents.size, hash, NULL) == STIPPLE_OK &&
         memcmp(hash, source->hash, sizeof hash) == 0 &&
-        codec_decode(contents.bytes, contents.size, SQUARE_SIDE, picture, NULL) == STIPPLE_OK;
+        codec_decode(contents.bytes, contents.size, short_side, picture, NULL) == STIPPLE_OK;
     picture_release_file(&contents, &claim);
+    free(path);
     return is_decoded;
 }
 
@@ -102,7 +103,7 @@ static stipple_status describe_source(void *context, size_t index, unsigned work
     struct batch *batch = context;
     struct image_source *source = &batch->sources[index];
     struct picture picture = {0};
-    batch->is_provisional[index] = !decode_original(source, &picture);
+    batch->is_provisional[index] = !redescribe_read_original(source, SQUARE_SIDE, &picture);
     if (batch->is_provisional[index])
         TRY(codec_read_thumbnail(&source->thumbnail, &picture.image, error));
     batch->is_described[index] = picture.image.rgb != NULL;
@@ -177,5 +178,55 @@ stipple_status redescribe_images(stipple_catalogue *catalogue, const struct desc
     }
     stipple_describer_destroy(batch.describer);
     free(batch.vectors);
+    return status;
+}
+
+struct measures {
+    struct image_source sources[BATCH];
+    int64_t sharpness[BATCH];
+    bool is_from_original[BATCH];
+};
+
+static stipple_status measure_source(void *context, size_t index, unsigned worker, stipple_error *error)
+{
+    (void)worker;
+    struct measures *measures = context;
+    struct picture picture;
+    measures->is_from_original[index] =
+        redescribe_read_original(&measures->sources[index], SQUARE_SIDE, &picture);
+    if (!measures->is_from_original[index])
+        TRY(codec_read_thumbnail(&measures->sources[index].thumbnail, &picture.image, error));
+    measures->sharpness[index] = picture.image.rgb ? sharpness_measure(&picture.image) : -1;
+    image_release(&picture.image);
+    return STIPPLE_OK;
+}
+
+static stipple_status measure_batch(stipple_catalogue *catalogue, const int64_t *ids, size_t count,
+                                    struct measures *measures, stipple_error *error)
+{
+    struct store *store = &catalogue->store;
+    TRY(read_sources(store, ids, count, count, true, measures->sources, error));
+    TRY(parallel_for(catalogue->threads, count, measure_source, measures, error));
+    TRY(store_begin(store, error));
+    stipple_status status = STIPPLE_OK;
+    for (size_t i = 0; i < count && status == STIPPLE_OK; i++)
+        status =
+            store_put_sharpness(store, ids[i], measures->sharpness[i], measures->is_from_original[i], error);
+    return store_end(store, status, error);
+}
+
+stipple_status redescribe_sharpness(stipple_catalogue *catalogue, stipple_error *error)
+{
+    struct id_list ids = {0};
+    stipple_status status = store_list_unmeasured(&catalogue->store, &ids, error);
+    for (size_t done = 0; done < ids.count && status == STIPPLE_OK; done += BATCH) {
+        struct measures measures = {0};
+        status = catalogue_report(catalogue, "measuring sharpness", done, ids.count, error);
+        if (status == STIPPLE_OK)
+            status = measure_batch(catalogue, ids.items + done, size_min(BATCH, ids.count - done), &measures,
+                                   error);
+        release_sources(measures.sources, BATCH);
+    }
+    id_list_release(&ids);
     return status;
 }

@@ -3,6 +3,7 @@
 #define STIPPLE_CATALOGUE_REDESCRIBE_H
 
 #include "catalogue/describer.h"
+#include "codec/codec.h"
 
 /* Lets a descriptor learn from a bounded sample of the thumbnails, of which there are `picture_count`. */
 stipple_status redescribe_learn(stipple_catalogue *catalogue, const struct descriptor *descriptor,
@@ -18,5 +19,12 @@ enum fallback {
 /* Describes images from their originals, and stores the vectors in batches, or stages those of an upgrade. */
 stipple_status redescribe_images(stipple_catalogue *catalogue, const struct descriptor *descriptor,
                                  const struct id_list *ids, enum fallback fallback, stipple_error *error);
+
+/* Measures the sharpness of the images that lack it, likewise. What is stored stays if it is stopped. */
+stipple_status redescribe_sharpness(stipple_catalogue *catalogue, stipple_error *error);
+
+/* False if there is none to be read, or if the file has changed since it was indexed. */
+bool redescribe_read_original(const struct image_source *source, uint32_t short_side,
+                              struct picture *picture);
 
 #endif

@@ -44,9 +44,11 @@ stipple_status store_board_add_example(struct store *from, struct store *board, 
         {"SELECT id, label, captured_at FROM captures WHERE id = (SELECT capture_id FROM images WHERE id = "
          "?)",
          "INSERT OR IGNORE INTO captures VALUES (?, ?, ?)"},
-        {"SELECT id, hash, format, width, height, capture_id FROM images WHERE id = ?",
-         "INSERT OR IGNORE INTO images (id, hash, format, width, height, capture_id) VALUES (?, ?, ?, ?, ?, "
-         "?)"},
+        {"SELECT id, hash, format, width, height, capture_id, sharpness, sharpness_source FROM images WHERE "
+         "id = ?",
+         "INSERT OR IGNORE INTO images (id, hash, format, width, height, capture_id, sharpness, "
+         "sharpness_source)"
+         " VALUES (?, ?, ?, ?, ?, ?, ?, ?)"},
         {"SELECT image_id, jpeg FROM thumbnails WHERE image_id = ?",
          "INSERT OR IGNORE INTO thumbnails VALUES (?, ?)"},
         {"SELECT kind_id, image_id, vector FROM vectors WHERE kind_id IN (SELECT id FROM descriptor_kinds) "

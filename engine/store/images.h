@@ -2,6 +2,7 @@
 #ifndef STIPPLE_STORE_IMAGES_H
 #define STIPPLE_STORE_IMAGES_H
 
+#include "base/ids.h"
 #include "codec/codec.h"
 #include "store/store.h"
 
@@ -11,6 +12,7 @@ struct image_row {
     uint32_t width;     /* 0 where unknown */
     uint32_t height;
     int64_t capture_id; /* 0 for none */
+    int64_t sharpness;
 };
 
 /* The id is 0 if no image has that hash. */
@@ -26,5 +28,13 @@ stipple_status store_put_thumbnail(struct store *store, int64_t image_id, const 
 /* Replaces the contents of `jpeg`, which is left empty if the image has no thumbnail. */
 stipple_status store_get_thumbnail(struct store *store, int64_t image_id, struct buffer *jpeg,
                                    stipple_error *error);
+
+/* Appends the pictures whose sharpness is yet to be measured. */
+stipple_status store_list_unmeasured(struct store *store, struct id_list *ids, stipple_error *error);
+
+/* A negative `sharpness` stands for none. One from a thumbnail is asked for again when an original is back.
+ */
+stipple_status store_put_sharpness(struct store *store, int64_t image_id, int64_t sharpness,
+                                   bool is_from_original, stipple_error *error);
 
 #endif

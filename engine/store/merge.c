@@ -100,7 +100,11 @@ static stipple_status merge_capture(struct merging *merging, struct transfer_row
     return id ? map_add(&merging->captures, row->values[0].integer, id, error) : STIPPLE_OK;
 }
 
-#define SELECT_IMAGES "SELECT id, hash, format, width, height, capture_id FROM images ORDER BY id"
+/* A figure from a thumbnail is measured again, since an original may be here. `burst_files` stays behind. */
+#define SELECT_IMAGES                                                                                        \
+    "SELECT id, hash, format, width, height, sharpness, nullif(sharpness_source, 'thumbnail'), "             \
+    "burst_sharpness,"                                                                                       \
+    " burst_stamp, capture_id FROM images ORDER BY id"
 
 static stipple_status merge_image(struct merging *merging, struct transfer_row *row, const void *unused,
                                   stipple_error *error)
@@ -111,12 +115,13 @@ static stipple_status merge_image(struct merging *merging, struct transfer_row *
         return FAIL(error, STIPPLE_DAMAGED, "an image has a damaged hash");
     int64_t id = 0;
     TRY(store_find_image(merging->target, hash->bytes, &id, error));
-    struct argument *capture = &row->values[5];
+    struct argument *capture = &row->values[9];
     const bool is_frame = translate(&merging->captures, capture);
     if (id == 0) {
-        row->count = 5;
+        row->count = 9;
         TRY(store_run(merging->target,
-                      "INSERT OR FAIL INTO images (hash, format, width, height) VALUES (?2, ?3, ?4, ?5)",
+                      "INSERT OR FAIL INTO images (hash, format, width, height, sharpness, sharpness_source,"
+                      " burst_sharpness, burst_stamp) VALUES (?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9)",
                       transfer_arguments(row), error));
         id = store_last_id(merging->target);
         merging->counts->images++;

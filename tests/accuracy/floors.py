@@ -8,6 +8,7 @@ DATA is laid out as docs/figures.md says. Exits with 1 if any figure is under it
 
 import argparse
 import io
+import itertools
 import json
 import os
 import random
@@ -17,6 +18,9 @@ import tempfile
 from pathlib import Path
 
 from PIL import Image, ImageDraw, ImageEnhance
+
+sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "cli"))
+import handheld  # noqa: E402
 
 BUILD = Path(os.environ.get("STIPPLE_BUILD", Path(__file__).resolve().parents[2] / "build"))
 shortfalls = []
@@ -224,10 +228,53 @@ def copies(data, scratch, rng):
     hold("dupes: groups of one photo", per_cent(len({source.get(p, p) for p in g}) == 1 for g in groups), 100)
 
 
+def rank_bursts(scratch, name, plans, rng, floor):
+    """A plan is a photo, the width of its frames, a kind of blur and its strength. Each follows the last at once."""
+    trial, truths = Trial(scratch), []
+    for number, (path, width, kind, strength) in enumerate(plans):
+        with Image.open(path) as photo:
+            size = (width, width * photo.height // photo.width)
+            frames = handheld.shoot(photo.convert("RGB" if width < 1000 else "L"), size, kind, strength, rng)
+            truths.append(handheld.write_burst(trial.folder / "card", f"{number:03}", 3 * number, frames))
+    is_blurred = {path: flag for truth in truths for path, flag in truth.items()}
+    trial.ask("index", "card")
+    (trial.folder / "card").rename(trial.folder / "unplugged")
+    by_thumbnails = trial.ask("dupes", "--bursts")
+    (trial.folder / "unplugged").rename(trial.folder / "card")
+    groups = trial.ask("dupes", "--bursts")
+    found = [set(group["paths"]) for group in groups]
+    hold(f"{name}: found whole", per_cent(set(truth) in found for truth in truths), 97)
+    hold("  groups of one scene", per_cent(any(paths <= set(t) for t in truths) for paths in found), 100)
+    hold("  a sharp frame first", per_cent(not is_blurred[group["keep"]] for group in groups), 98.1)
+    hold("  the same, unplugged", per_cent(not is_blurred[group["keep"]] for group in by_thumbnails), floor)
+
+
+def bursts(data, scratch, rng):
+    scenes = [path for path in photos(data / "holidays") if path.stem[4:] == "00"]
+    blurs = itertools.cycle(itertools.product((0.001, 0.002, 0.004, 0.008), handheld.BLURS))
+    plans = [(path, 400, kind, strength) for path, (strength, kind) in zip(scenes, blurs)]
+    rank_bursts(scratch, "bursts at 400 pixels", plans, rng, 90)
+
+
+def large_bursts(data, scratch, rng):
+    plans = [(path, 4000, kind, 0.001) for kind in handheld.BLURS for path in photos(data / "camera")]
+    rank_bursts(scratch, "bursts at 4000 pixels", plans, rng, 70)
+
+
 def main():
-    experiments = {
-        f.__name__: f for f in (coil, few_views, strangers, grocery, caltech, ukbench, holidays, copies)
-    }
+    functions = (
+        coil,
+        few_views,
+        strangers,
+        grocery,
+        caltech,
+        ukbench,
+        holidays,
+        copies,
+        bursts,
+        large_bursts,
+    )
+    experiments = {f.__name__: f for f in functions}
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("data", type=Path)
     parser.add_argument("--seed", type=int, default=7)

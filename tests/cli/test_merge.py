@@ -142,6 +142,7 @@ class Merge(Case):
         code = (SOURCE / "engine/store/merge.c").read_text()
         made_again = {
             "arrivals",
+            "burst_files",
             "compositions",
             "descriptor_kinds",
             "vocabularies",

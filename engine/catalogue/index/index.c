@@ -4,6 +4,7 @@
 #include "catalogue/index/disk.h"
 #include "catalogue/index/listing.h"
 #include "catalogue/index/scan.h"
+#include "catalogue/redescribe.h"
 #include "store/overwrites.h"
 
 #include <stipple/labels.h>
@@ -239,6 +240,7 @@ static stipple_status run(struct scan *scan, const stipple_index_options *option
     TRY(store_begin_read(scan->store, error));
     TRY(store_end(scan->store, count_unread(scan, error), error));
     TRY(kinds_complete(scan->catalogue, options->descriptor, error));
+    TRY(redescribe_sharpness(scan->catalogue, error));
     return stipple_search_pack(scan->catalogue, error);
 }
 

@@ -3,6 +3,7 @@
 #define STIPPLE_H
 
 #include <stipple/backup.h>
+#include <stipple/bursts.h>
 #include <stipple/catalogue.h>
 #include <stipple/classify.h>
 #include <stipple/describe.h>
