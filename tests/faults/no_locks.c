@@ -19,3 +19,7 @@ __attribute__((visibility("default"))) int fcntl64(int file, int command, ...)
     int (*real)(int, int, ...) = (int (*)(int, int, ...))dlsym(RTLD_NEXT, "fcntl64");
     return real(file, command, argument);
 }
+
+/* A library that was built for glibc before 2.28 calls it by the old name. */
+__attribute__((visibility("default"), alias("fcntl64"))) int old_fcntl(int file, int command,
+                                                                       ...) __asm__("fcntl");
