@@ -1,4 +1,5 @@
-/* EXIF, XMP and IPTC blocks, whose text must come out clean. */
+/* EXIF, XMP and IPTC blocks, whose text must come out clean, and the inventories of blocks and files. */
+#include "codec/inventory/sources.h"
 #include "codec/metadata/blocks.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size);
@@ -8,6 +9,26 @@ static void check_texts(char *const *texts, size_t count)
     for (size_t i = 0; i < count; i++)
         if (!text_is_utf8(texts[i]) || strpbrk(texts[i], "\n\r\t\x1b"))
             abort();
+}
+
+static void check_holds_itself(struct inventory *inventory)
+{
+    if (inventory_lacks(inventory, inventory) || inventory_is_other_exposure(inventory, inventory))
+        abort();
+    inventory_release(inventory);
+}
+
+static void check_inventories(struct span block)
+{
+    struct inventory inventory = {0};
+    struct facts facts = {.inventory = &inventory};
+    list_exif(block, &facts);
+    list_xmp(block, &facts);
+    list_iptc(block, &facts);
+    facts_finish(&facts, NULL);
+    check_holds_itself(&inventory);
+    codec_read_inventory(block.bytes, block.size, &inventory, NULL);
+    check_holds_itself(&inventory);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
@@ -21,5 +42,6 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
     check_texts(metadata.xmp_keywords.items, metadata.xmp_keywords.count);
     check_texts(metadata.iptc_keywords.items, metadata.iptc_keywords.count);
     metadata_release(&metadata);
+    check_inventories(block);
     return 0;
 }

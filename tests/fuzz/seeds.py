@@ -31,6 +31,10 @@ def encoded(mode, **options):
     return file.getvalue()
 
 
+def box(kind, contents):
+    return struct.pack(">I", 8 + len(contents)) + kind + contents
+
+
 def npy(array):
     file = io.BytesIO()
     np.save(file, array)
@@ -71,6 +75,17 @@ def sql_call(query, *values):
 
 exif = Image.Exif()
 exif.update({0x0112: 6, 0x0110: "camera", 0x0132: "2024:07:31 12:00:00"})
+noted = Image.Exif()
+noted[0x010F] = "Canon"
+noted[0x8769] = {0x9003: "2024:07:31 12:00:00", 0x927C: struct.pack(">HHHII", 1, 8, 4, 1, 1001)}
+noted[0x8825] = {1: "N", 2: (48.0, 51.0, 30.0)}
+HEIF = box(b"ftyp", b"heic\0\0\0\0mif1") + box(
+    b"meta",
+    bytes(4)
+    + box(b"pitm", bytes(5) + b"\1")
+    + box(b"iinf", bytes(5) + b"\1" + box(b"infe", b"\2\0\0\0\0\1\0\0hvc1\0"))
+    + box(b"iloc", bytes(4) + struct.pack(">5H2I", 0x4400, 1, 1, 0, 1, 0, 8)),
+)
 jpegs = [
     encoded(mode, format="JPEG", exif=exif, progressive=late)
     for mode in ("RGB", "CMYK")
@@ -78,7 +93,9 @@ jpegs = [
 ]
 seeds = {
     "image": jpegs + [encoded(mode, format="PNG", exif=exif) for mode in ("RGBA", "P", "1")],
-    "metadata": [exif.tobytes()[6:], XMP, IPTC, b"8BIM\x04\x04\0\0" + len(IPTC).to_bytes(4, "big") + IPTC],
+    "metadata": [exif.tobytes()[6:], XMP, IPTC, b"8BIM\x04\x04\0\0" + len(IPTC).to_bytes(4, "big") + IPTC]
+    + [jpegs[0] + jpegs[2], noted.tobytes()[6:], HEIF]
+    + [encoded("RGBA", format=name, exif=noted) for name in ("PNG", "WEBP")],
     "mjpeg": [b"\x01" + b"".join(jpegs)],
     "npy": [npy(np.ones((2, 3), kind, order)) for kind in ("i1", ">f4", "<f2", "f8") for order in "CF"],
     "label_table": [b'Title\n\nPath;Label\r\n"a.jpg";cat\n', b'{"path":"a.jpg","labels":["cat"]}\n'],

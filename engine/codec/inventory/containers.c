@@ -140,18 +140,31 @@ struct png {
 };
 
 /* ImageMagick writes what it knows of a file as text, with names such as "exif:Make" and "date:create". */
-static bool is_repeated(const struct png *png, struct span keyword, struct span text)
+static bool skip_prefix(struct span *keyword, const char *prefixes)
 {
     char prefix[16];
-    const struct span start = span_take_through(&keyword, ':');
+    struct span rest = *keyword;
+    const struct span start = span_take_through(&rest, ':');
+    if (rest.size == 0 || start.size >= sizeof prefix)
+        return false;
     snprintf(prefix, sizeof prefix, "%.*s", (int)start.size, (const char *)start.bytes);
+    if (!is_listed(prefix, prefixes))
+        return false;
+    *keyword = rest;
+    return true;
+}
+
+static bool is_repeated(const struct png *png, struct span keyword, struct span text)
+{
+    if (skip_prefix(&keyword, " date png jpeg icc webp heic Thumb ") ||
+        span_has_at(keyword, 0, SPAN_OF("exif:thumbnail:")))
+        return true;
+    if (png->parts.blocks[PART_EXIF].size > 0 &&
+        (span_is(keyword, "unknown") || skip_prefix(&keyword, " exif ")))
+        return true;
+    span_take_through(&keyword, ':');
     if (keyword.size == 0)
         return false;
-    if (is_listed(prefix, " date png jpeg icc webp heic tiff Thumb ") ||
-        span_has_at(keyword, 0, SPAN_OF("thumbnail:")))
-        return true;
-    if (span_is(start, "exif") && png->parts.blocks[PART_EXIF].size > 0)
-        return true;
     for (enum part part = PART_XMP; part <= PART_EXTENDED_XMP; part++) {
         const struct buffer *packet = &png->parts.blocks[part];
         if (packet->size > 0 && packet->size <= UINT16_MAX &&
@@ -195,7 +208,7 @@ static void list_png_text(struct png *png, uint8_t kind, struct span data)
         list_raw_profile(png->facts, keyword, text);
     } else if (!is_repeated(png, keyword, text)) {
         char name[96];
-        span_skip(&keyword, SPAN_OF("exif:"));
+        skip_prefix(&keyword, " exif exifEX aux tiff dc xmp xap xmpMM xapMM xmpRights xapRights photoshop ");
         snprintf(name, sizeof name, "%.*s", (int)size_min(keyword.size, sizeof name),
                  (const char *)keyword.bytes);
         facts_add_text(png->facts, strcmp(name, "Creation Time") == 0 ? "DateTimeDigitized" : name, text);
@@ -257,7 +270,7 @@ static void list_webp_chunk(struct facts *facts, struct span type, struct span d
     struct inventory *inventory = facts->inventory;
     if (span_is(type, "EXIF"))
         list_exif(data, facts);
-    else if (span_is(type, "XMP "))
+    else if (span_has_at(type, 0, SPAN_OF("XMP"))) /* which ImageMagick ends with a zero */
         list_xmp(data, facts);
     else if (span_is(type, "ICCP"))
         facts_add_profile(facts, data);

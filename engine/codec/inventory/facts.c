@@ -8,6 +8,7 @@
 #include "codec/metadata/fields.h"
 
 #include <ctype.h>
+#include <fnmatch.h>
 #include <math.h>
 #include <stdio.h>
 #include <strings.h>
@@ -19,12 +20,15 @@ enum {
     MOST_NUMBERS = 16,
     MOST_DIGITS = 9, /* of a number, since more make a serial or an id that must match exactly */
     LARGE_CHUNK = 4096,
+    LONGEST_SIGNATURE = 80,
     UNIQUE_ID_DIGITS = 32
 };
 
 #define NUMBER_TOLERANCE 1e-4 /* of a fraction's size, which writers round to other denominators */
 #define DEGREE_TOLERANCE 1e-5 /* about a metre */
-#define ALTITUDE_TOLERANCE 0.05
+#define ALTITUDE_TOLERANCE 0.1
+#define STOP_TOLERANCE 0.2 /* for settings, which ExifTool copies as it prints them */
+#define SETTING_TOLERANCE 0.03
 #define GAMUT_TOLERANCE 0.01F
 
 static const char incidental[] =
@@ -36,7 +40,7 @@ static const char incidental[] =
     " WhitePoint PrimaryChromaticities Gamma ColorSpace ColorMode ICCProfile ComponentsConfiguration"
     " ExifVersion FlashpixVersion GPSVersionID InteroperabilityIndex InteroperabilityVersion ExifOffset"
     " GPSInfo InteroperabilityOffset JPEGInterchangeFormat JPEGInterchangeFormatLength Padding OffsetSchema"
-    " Software ProcessingSoftware HostComputer CreatorTool Producer encoder format signature ModifyDate"
+    " Software ProcessingSoftware HostComputer CreatorTool Producer encoder format ModifyDate"
     " MetadataDate NativeDigest LegacyIPTCDigest EmbeddedXMPDigest Thumbnails HasExtendedXMP History"
     " DocumentAncestors DocumentID InstanceID OriginalDocumentID DerivedFrom Ingredients Pantry ";
 
@@ -60,21 +64,25 @@ static const struct synonyms {
     {"LensSpecification", " LensInfo "},
 };
 
-/* How the comments start that programs leave of themselves, and those that cameras leave as captions. */
-static const char *const signatures[] = {"CREATOR: gd-jpeg",
-                                         "Created with GIMP",
-                                         "Created with The GIMP",
-                                         "File written by Adobe Photoshop",
-                                         "Optimized by JPEGmini",
-                                         "Compressed by jpeg-recompress",
-                                         "Intel(R) JPEG Library",
-                                         "Intel(R) IPP JPEG encoder",
-                                         "LEAD Technologies Inc. V",
-                                         "JPEG Encoder Copyright",
-                                         "Handmade Software, Inc. Image Alchemy",
-                                         "AppleMark",
-                                         "ACD Systems Digital Imaging",
-                                         "CS=ITU601"};
+/* Patterns of the comments that encoders leave. Words that someone added to one make it a caption. */
+static const char *const signatures[] = {
+    "CREATOR: gd-jpeg v1.0 (using IJG JPEG v*), quality = *[0-9]",
+    "CREATOR: gd-jpeg v1.0 (using IJG JPEG v*), default quality",
+    "Lav[cf][0-9]*.*[0-9]",
+    "CS=ITU601",
+    "Created with GIMP",
+    "Created with GIMP on a Mac",
+    "Created with The GIMP",
+    "File written by Adobe Photoshop*[0-9].[0-9]",
+    "Optimized by JPEGmini [0-9]* 0x*[0-9a-f]",
+    "Compressed by jpeg-recompress",
+    "Intel(R) JPEG Library, version *[]0-9]",
+    "Intel(R) IPP JPEG encoder * 20[0-9][0-9]",
+    "LEAD Technologies Inc. V1.01",
+    "Handmade Software, Inc. Image Alchemy v*[0-9]",
+    "AppleMark",
+    "ACD Systems Digital Imaging",
+};
 
 /* Programs that give each file that they save an ImageUniqueID of its own. */
 static const char *const editors[] = {"Picasa",  "Google", "Photoshop", "Lightroom", "GIMP",
@@ -165,6 +173,17 @@ static void set_mark(struct facts *facts, enum mark mark, uint64_t value)
         facts->inventory->marks[mark] = value;
 }
 
+static double tolerance_of(const char *name, double number)
+{
+    if (is(name, "GPSAltitude"))
+        return ALTITUDE_TOLERANCE;
+    if (is_listed(name, " ApertureValue MaxApertureValue ShutterSpeedValue ExposureBiasValue "))
+        return STOP_TOLERANCE;
+    if (is_listed(name, " ExposureTime FNumber FocalLength "))
+        return fabs(number) * SETTING_TOLERANCE;
+    return number == floor(number) ? 0 : fabs(number) * NUMBER_TOLERANCE;
+}
+
 void facts_add_numbers(struct facts *facts, const char *name, const double *numbers, size_t count)
 {
     if (count == 0 || facts_is_incidental(name))
@@ -183,12 +202,9 @@ void facts_add_numbers(struct facts *facts, const char *name, const double *numb
             first + (count > 1 ? numbers[1] / 60 : 0) + (count > 2 ? numbers[2] / 3600 : 0);
         add_number(facts, LACKS_METADATA, hash_name(name), degrees, DEGREE_TOLERANCE);
     } else {
-        for (size_t i = 0; i < count; i++) {
-            const double tolerance = is(name, "GPSAltitude")           ? ALTITUDE_TOLERANCE
-                                     : numbers[i] == floor(numbers[i]) ? 0
-                                                                       : fabs(numbers[i]) * NUMBER_TOLERANCE;
-            add_number(facts, LACKS_METADATA, hash_name(name) + i, numbers[i], tolerance);
-        }
+        for (size_t i = 0; i < count; i++)
+            add_number(facts, LACKS_METADATA, hash_name(name) + i, numbers[i],
+                       tolerance_of(name, numbers[i]));
     }
 }
 
@@ -315,10 +331,9 @@ static void add_path(struct facts *facts, char *path, char separator)
 static bool is_signature(const char *comment)
 {
     for (size_t i = 0; i < COUNT_OF(signatures); i++)
-        if (strncmp(comment, signatures[i], strlen(signatures[i])) == 0)
-            return strlen(comment) < strlen(signatures[i]) + 48;
-    return (strncmp(comment, "Lavc", 4) == 0 || strncmp(comment, "Lavf", 4) == 0) &&
-           strspn(comment + 4, "0123456789.") == strlen(comment + 4);
+        if (strlen(comment) <= LONGEST_SIGNATURE && fnmatch(signatures[i], comment, 0) == 0)
+            return true;
+    return false;
 }
 
 static void add_words(struct facts *facts, const char *name, const char *text)
@@ -351,7 +366,7 @@ static void add_clean_text(struct facts *facts, const char *name, char *text)
         if (!add_date(facts, is(name, "DateTimeOriginal") ? DATE_TAKEN : DATE_DIGITISED, LACKS_METADATA,
                       text))
             add_words(facts, name, text);
-    } else if (!add_as_numbers(facts, name, text)) {
+    } else if (strchr(name, ' ') || !add_as_numbers(facts, name, text)) { /* a space follows a namespace */
         add_words(facts, name, text);
     }
 }

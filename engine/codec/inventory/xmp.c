@@ -21,7 +21,7 @@ static const char common_namespaces[] =
     " http://cipa.jp/exif/1.0/ http://ns.adobe.com/photoshop/1.0/ http://ns.adobe.com/lightroom/1.0/"
     " http://ns.adobe.com/pdf/1.3/ http://ns.adobe.com/xmp/note/ http://www.digikam.org/ns/1.0/"
     " http://iptc.org/std/Iptc4xmpCore/1.0/xmlns/ http://ns.microsoft.com/photo/1.0/"
-    " http://ns.microsoft.com/photo/1.0 ";
+    " http://ns.microsoft.com/photo/1.0 http://ns.adobe.com/xap/1.0/rights/ ";
 static const char incidental_namespaces[] = " adobe:ns:meta/ http://www.gimp.org/xmp/ ";
 
 /* The fields of exif:Flash, with the lowest bit that each has in EXIF's number. */
