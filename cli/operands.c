@@ -7,6 +7,7 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -79,4 +80,17 @@ void path_list_release(struct path_list *list)
 {
     free(list->paths);
     free(list->input);
+}
+
+bool input_confirms(void)
+{
+    fputs("? [y/N] ", stderr);
+    output_flush();
+    char answer[16];
+    if (!fgets(answer, sizeof answer, stdin)) {
+        fputs("\nThere was no answer; --yes gives one.\n", stderr);
+        return false;
+    }
+    answer[strcspn(answer, " \r\n")] = '\0';
+    return strcasecmp(answer, "y") == 0 || strcasecmp(answer, "yes") == 0;
 }

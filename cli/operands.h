@@ -7,6 +7,9 @@
 /* All of standard input, with a NUL after it. False once it has reported a failure. Free it either way. */
 bool input_read(char **input, size_t *size);
 
+/* Ends the question that is on standard error, and reads whether the answer is yes. */
+bool input_confirms(void);
+
 /* False once it has reported that a picture stands where the label was left out, as in `label add *.jpg`. */
 bool operand_is_label(const struct invocation *call, const char *operand);
 

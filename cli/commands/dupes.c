@@ -3,6 +3,7 @@
 #include "cli/operands.h"
 #include "cli/output.h"
 #include "cli/progress.h"
+#include "cli/removal.h"
 #include "cli/report/report.h"
 
 #include <stipple/dupes.h>
@@ -106,8 +107,13 @@ static stipple_status find(const struct invocation *call, stipple_catalogue *cat
                                    .path_count = list->count};
     const stipple_dupes_options options = {
         .filter = &filter,
-        .exact_only = option_given(call, "exact") || (wants_spares(call) && !option_given(call, "edited")),
+        .exact_only = option_given(call, "exact") ||
+                      ((wants_spares(call) || option_given(call, "remove")) && !option_given(call, "edited")),
     };
+    if (option_given(call, "remove"))
+        return removal_remove(call, catalogue, &options, error);
+    if (option_given(call, "undo"))
+        return removal_undo(call, catalogue, error);
     stipple_dupes dupes;
     const stipple_status status = stipple_dupes_find(catalogue, &options, &dupes, error);
     progress_clear();
@@ -144,6 +150,8 @@ static stipple_status decide(const struct invocation *call, stipple_catalogue *c
 
 static enum exit_status run(const struct invocation *call)
 {
+    if (!removal_check_usage(call))
+        return EXIT_USAGE;
     if (option_given(call, "bursts"))
         return bursts_run(call);
     const bool decides = option_given(call, "not-copies") || option_given(call, "reconsider");
@@ -160,7 +168,7 @@ static enum exit_status run(const struct invocation *call)
     stipple_catalogue *catalogue = NULL;
     enum exit_status result = EXIT_FAILED;
     if (path_list_gather(call, 0, &list))
-        catalogue = open_catalogue(call, decides ? STIPPLE_WRITE : STIPPLE_READ);
+        catalogue = open_catalogue(call, decides || removal_writes(call) ? STIPPLE_WRITE : STIPPLE_READ);
     stipple_error error;
     if (catalogue)
         result = conclude((decides ? decide : find)(call, catalogue, &list, &error), &error);
@@ -181,7 +189,7 @@ const struct command dupes_command = {
                "--paths and -0 print only spare files, each compared on the disk with one that\n"
                "stays. They never print a link, or a RAW or its JPEG that has no exact twin.",
     .example = "stipple dupes ~/Pictures\n"
-               "stipple dupes -0 | xargs -0 rm\n"
+               "stipple dupes --remove\n"
                "stipple dupes --not-copies a.jpg b.jpg",
     .options =
         (const struct option_spec[]){
@@ -190,10 +198,11 @@ const struct command dupes_command = {
             {"exact", 0, NULL, "look only for exact copies, which is much faster"},
             {"paths", 0, NULL, "print only the spare files with the same bytes as another, one a line"},
             {"null", '0', NULL, "the same, each ended by a NUL byte"},
-            {"edited", 0, NULL, "with --paths or -0, print edited copies too"},
+            {"edited", 0, NULL, "with --remove, --paths or -0, take edited copies too"},
             {"not-copies", 0, NULL, "remember that the photos named are not copies of each other"},
             {"reconsider", 0, NULL, "forget that, for the photos named"},
             {"bursts", 0, NULL, "group shots of one scene taken within moments, sharpest first"},
+            REMOVAL_OPTIONS,
             HTML_OPTION,
             {0},
         },

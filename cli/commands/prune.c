@@ -1,11 +1,9 @@
 #include "cli/command.h"
+#include "cli/operands.h"
 #include "cli/output.h"
 
 #include <stipple/labels.h>
 #include <stipple/upkeep.h>
-
-#include <string.h>
-#include <strings.h>
 
 static stipple_status show_photo(void *context, const stipple_photo *photo, stipple_error *error)
 {
@@ -47,16 +45,9 @@ static bool user_agrees(const stipple_prune_counts *counts)
     output_flush();
     fputs("Remove ", stderr);
     print_losses(stderr, counts);
-    fprintf(stderr, ", with %llu stored image%s, from the catalogue? [y/N] ",
-            (unsigned long long)counts->images, plural(counts->images));
-    output_flush();
-    char answer[16];
-    if (!fgets(answer, sizeof answer, stdin)) {
-        fputs("\nThere was no answer; --yes gives one.\n", stderr);
-        return false;
-    }
-    answer[strcspn(answer, " \r\n")] = '\0';
-    return strcasecmp(answer, "y") == 0 || strcasecmp(answer, "yes") == 0;
+    fprintf(stderr, ", with %llu stored image%s, from the catalogue", (unsigned long long)counts->images,
+            plural(counts->images));
+    return input_confirms();
 }
 
 static enum exit_status prune(const struct invocation *call, stipple_catalogue *catalogue,

@@ -10,6 +10,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #define PREFIX ".stipple-" /* then the process id, a dash and a number */
@@ -70,7 +71,7 @@ bool draft_open(struct draft *draft, const char *target)
     return draft->file >= 0 || give_name(draft, target);
 }
 
-static bool rename_without_replacing(const char *name, const char *target)
+bool draft_rename(const char *name, const char *target)
 {
     if (renameat2(AT_FDCWD, name, AT_FDCWD, target, RENAME_NOREPLACE) == 0)
         return true;
@@ -79,7 +80,11 @@ static bool rename_without_replacing(const char *name, const char *target)
     /* NFS lacks that flag, but a link too refuses to replace. Some FUSE drivers have neither. */
     if (link(name, target) == 0)
         return unlink(name) == 0;
-    return errno != EEXIST && rename(name, target) == 0;
+    struct stat status;
+    if (lstat(target, &status) != 0)
+        return rename(name, target) == 0;
+    errno = EEXIST;
+    return false;
 }
 
 bool draft_publish(struct draft *draft, const char *target, bool may_replace)
@@ -90,7 +95,7 @@ bool draft_publish(struct draft *draft, const char *target, bool may_replace)
         if (errno != EEXIST || !may_replace || !give_name(draft, target))
             return false;
     }
-    if (may_replace ? rename(draft->name, target) != 0 : !rename_without_replacing(draft->name, target))
+    if (may_replace ? rename(draft->name, target) != 0 : !draft_rename(draft->name, target))
         return false;
     free(draft->name);
     draft->name = NULL;

@@ -21,6 +21,9 @@ bool draft_open(struct draft *draft, const char *target);
 /* Fails with EEXIST if the target is there, unless `may_replace`. Syncs nothing. */
 bool draft_publish(struct draft *draft, const char *target, bool may_replace);
 
+/* Renames any file, but fails with EEXIST if the target is there. */
+bool draft_rename(const char *name, const char *target);
+
 /* Discards it, unless it was published. */
 void draft_close(struct draft *draft);
 

@@ -100,11 +100,15 @@ static stipple_status merge_capture(struct merging *merging, struct transfer_row
     return id ? map_add(&merging->captures, row->values[0].integer, id, error) : STIPPLE_OK;
 }
 
-/* A figure from a thumbnail is measured again, since an original may be here. `burst_files` stays behind. */
+/*
+ * A figure from a thumbnail is measured again, since an original may be here. `burst_files` stays behind. So
+ * does the record of removals, with the images that are kept only for an undo.
+ */
 #define SELECT_IMAGES                                                                                        \
-    "SELECT id, hash, format, width, height, sharpness, nullif(sharpness_source, 'thumbnail'), "             \
-    "burst_sharpness,"                                                                                       \
-    " burst_stamp, capture_id FROM images ORDER BY id"
+    "SELECT id, hash, format, width, height, sharpness, nullif(sharpness_source, 'thumbnail'),"              \
+    " burst_sharpness, burst_stamp, capture_id FROM images"                                                  \
+    " WHERE id NOT IN (SELECT image_id FROM removed_files WHERE holds_image)"                                \
+    " OR id IN (SELECT image_id FROM files) ORDER BY id"
 
 static stipple_status merge_image(struct merging *merging, struct transfer_row *row, const void *unused,
                                   stipple_error *error)

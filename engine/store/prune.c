@@ -28,6 +28,7 @@ stipple_status store_list_fileless(struct store *store, bool labelled_too, struc
 {
     return store_ids(store,
                      "SELECT id FROM images WHERE id NOT IN (SELECT image_id FROM files)"
+                     " AND id NOT IN (SELECT image_id FROM removed_files WHERE holds_image)"
                      " AND (?1 OR (capture_id IS NULL AND id NOT IN (SELECT image_id FROM unplaced_labels)"
                      " AND id NOT IN (SELECT image_id FROM overwrites WHERE is_carried IS NULL)))",
                      ARGS(INTEGER(labelled_too)), images, error);
@@ -44,6 +45,11 @@ stipple_status store_count_unplaced(struct store *store, uint64_t *labels, stipp
 
 stipple_status store_delete_image(struct store *store, int64_t image_id, stipple_error *error)
 {
+    /* One with a copy in the trash only goes out of sight, so that the removal can still be undone. */
+    TRY(store_run(store, "UPDATE removed_files SET holds_image = 1 WHERE image_id = ?",
+                  ARGS(INTEGER(image_id)), error));
+    if (store_changes(store) > 0)
+        return STIPPLE_OK;
     return store_run(store, "DELETE FROM images WHERE id = ?", ARGS(INTEGER(image_id)), error);
 }
 

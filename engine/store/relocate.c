@@ -30,6 +30,10 @@ static const char *const steps[] = {
     STEP("UPDATE files SET rules_stamp = NULL WHERE folder_id = (SELECT id FROM folders WHERE path = :old)"),
     STEP("DELETE FROM skipped_files WHERE path = :old"),
     STEP("UPDATE overwrites SET path = :new || substr(path, length(:old) + 1) WHERE " SQL_WITHIN("path", ":old")),
+    STEP("UPDATE removed_files SET path = :new || substr(path, length(:old) + 1), is_relocated = 1"
+         " WHERE " SQL_WITHIN("path", ":old")),
+    STEP("UPDATE removed_files SET destination = :new || substr(destination, length(:old) + 1),"
+         " landmark = :new || substr(landmark, length(:old) + 1) WHERE " SQL_WITHIN("landmark", ":old")),
     STEP(LIFT("roots")),
     STEP(LIFT("folders")),
     /* The next scan takes the inodes and ctimes of the new place on trust. */

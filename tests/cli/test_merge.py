@@ -151,8 +151,9 @@ class Merge(Case):
             "packed_slices",
         }
         of_models = {"models", "model_labels", "model_data", "label_clock", "predictions", "evaluations"}
+        of_removals = {"removed_files", "removed_file_labels", "passed_labels"}  # undone where they were made
         for (table,) in self.sql("SELECT name FROM sqlite_schema WHERE type = 'table'"):
-            if table not in {"sqlite_sequence", *made_again, *of_models}:
+            if table not in {"sqlite_sequence", *made_again, *of_models, *of_removals}:
                 self.assertTrue(f"FROM {table}" in code, table)
 
     def test_the_recipe_for_shards(self):

@@ -70,6 +70,31 @@ class ScarceMemory(Case):
         self.survives("backup", "--force", "copy.db")
         self.survives("restore", "before.db")
 
+    def test_removing_copies_and_bringing_them_back(self):
+        home = {"HOME": str(self.folder), "XDG_DATA_HOME": str(self.folder / "data")}
+        scarce = ENVIRONMENT | home | {"LD_PRELOAD": str(BUILD / "tests/scarce_memory.so")}
+        files = set(self.folder.glob("things/*/*"))
+        for words in ("--remove", "-y"), ("--undo",):
+
+            def attempt(**settings):
+                if words == ("--undo",):
+                    self.stipple("dupes", "--remove", "-y", env=ENVIRONMENT | home)
+                environment = scarce | {"STIPPLE_OWN_ONLY": "1"} | settings
+                with self.start("dupes", *words, "--threads", 1, env=environment) as process:
+                    message = process.communicate()[1]
+                self.assertTrue(
+                    process.returncode == 0 or (process.returncode == 1 and b"memory" in message), message
+                )
+                self.stipple("dupes", "--undo", env=ENVIRONMENT | home)
+                self.assertEqual(set(self.folder.glob("things/*/*")), files)
+                self.assertEqual(set(self.sql(LABELS)), self.first_labels)
+
+            attempt(STIPPLE_COUNT_TO="count")
+            count = int((self.folder / "count").read_text())
+            for number in random.Random(8).sample(range(count), min(count, 2 * SAMPLES)):
+                with self.subTest(words=words, allocation=number):
+                    attempt(STIPPLE_FAIL_AT=str(number))
+
     def limited(self, megabytes, *words):
         limit = (megabytes << 20,) * 2
         with self.start(*words, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_AS, limit)) as process:

@@ -120,7 +120,8 @@ static stipple_status choose_scopes(struct scan *scan, bool wants_all, stipple_e
     struct rules *rules = &scan->rules;
     struct text_list *scopes = &scan->scopes;
     for (size_t i = 0; wants_all && i < rules->count; i++)
-        TRY(text_list_add(scopes, rules->roots[i].path, strlen(rules->roots[i].path), error));
+        if (!rules->roots[i].is_forgotten)
+            TRY(text_list_add(scopes, rules->roots[i].path, strlen(rules->roots[i].path), error));
 
     for (size_t i = 0; i < scopes->count; i++) {
         struct root *root = rules_find(rules, scopes->items[i], strlen(scopes->items[i]));
