@@ -15,8 +15,10 @@ enum {
     CELLS = SIDE * SIDE,
     REACH = 7,      /* of a shift, in cells */
     FAINT = 2 * 16, /* contrast that may be noise, in sixteenths of a level */
+    DARK = 8,       /* added to each level, since black has no tint */
     AMPLITUDE = 32, /* of a cell that has the contrast of its surroundings */
     TURN = 179,     /* 2.5 degrees */
+    LIKE_TINT = FRAMING_ONE / 12,
     ZOOM = FRAMING_ONE / 16
 };
 
@@ -48,6 +50,9 @@ stipple_status framing_make(const struct image *image, struct framing *framing, 
     int32_t levels[CELLS], near[CELLS], around[CELLS];
     for (size_t i = 0; i < CELLS; i++)
         levels[i] = 4 * (small.rgb[3 * i] + 2 * small.rgb[3 * i + 1] + small.rgb[3 * i + 2]);
+    int64_t sums[3] = {0};
+    for (size_t i = 0; i < 3 * (size_t)CELLS; i++)
+        sums[i % 3] += small.rgb[i] + DARK;
     image_release(&small);
 
     average(levels, 1, near);
@@ -58,9 +63,16 @@ stipple_status framing_make(const struct image *image, struct framing *framing, 
     }
     average(near, 2, around);
     *framing = (struct framing){.width = image->width, .height = image->height};
+    for (size_t i = 0; i < 2; i++)
+        framing->tint[i] = (int32_t)((sums[2 * i] - sums[1]) * FRAMING_ONE / (sums[0] + sums[1] + sums[2]));
     for (size_t i = 0; i < CELLS; i++)
         framing->cells[i] = (int16_t)(AMPLITUDE * levels[i] / (around[i] + FAINT));
     return STIPPLE_OK;
+}
+
+bool framing_has_like_tint(const struct framing *a, const struct framing *b)
+{
+    return abs(a->tint[0] - b->tint[0]) <= LIKE_TINT && abs(a->tint[1] - b->tint[1]) <= LIKE_TINT;
 }
 
 /* No cell passes 25 times AMPLITUDE, so the sum fits. */

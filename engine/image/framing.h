@@ -4,6 +4,8 @@
 
 #include "image/image.h"
 
+#include <stdbool.h>
+
 enum {
     FRAMING_SIDE = 40,
     FRAMING_ONE = 4096 /* the unit of the fractions here */
@@ -13,6 +15,7 @@ enum {
 struct framing {
     uint32_t width;
     uint32_t height;
+    int32_t tint[2]; /* its red and its blue over its green, as fractions of all three */
     int16_t cells[FRAMING_SIDE * FRAMING_SIDE];
 };
 
@@ -25,6 +28,9 @@ struct movement {
 };
 
 stipple_status framing_make(const struct image *image, struct framing *framing, stipple_error *error);
+
+/* Two things of one shape have the same outlines, but seldom the same colour. */
+bool framing_has_like_tint(const struct framing *a, const struct framing *b);
 
 /* The correlation of two pictures as they lie. */
 int32_t framing_correlate(const struct framing *a, const struct framing *b);

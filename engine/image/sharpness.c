@@ -36,11 +36,11 @@ static int64_t root(uint64_t value)
 int64_t sharpness_measure(const struct image *image)
 {
     const size_t margin = CONTRAST_REACH, stride = 3 * (size_t)image->width;
-    if (size_min(image->width, image->height) <= 2 * margin)
+    if (image->width <= 2 * margin || image->height <= 2 * margin)
         return 0;
     const struct sharpness_kernels *kernels = kernels_get()->sharpness;
     const size_t count = stride - 6 * margin;
-    struct energies sums = {0};
+    struct energies sums = {.contrast = 1};
     /* An edge bends two rows, so every other row meets them all. */
     for (size_t y = margin; y < image->height - margin; y += 2) {
         kernels->add_energies(image->rgb + y * stride + 3 * margin, (ptrdiff_t)stride, count, &sums);

@@ -4,6 +4,7 @@ Holds recognition and retrieval to their floors, on real images, through the com
     floors.py DATA [--seed N] [EXPERIMENT...]
 
 DATA is laid out as docs/figures.md says. Exits with 1 if any figure is under its floor.
+`large_bursts` takes minutes to draw its frames, so it runs only when it is named.
 """
 
 import argparse
@@ -229,7 +230,7 @@ def copies(data, scratch, rng):
 
 
 def rank_bursts(scratch, name, plans, rng, floor):
-    """A plan is a photo, the width of its frames, a kind of blur and its strength. Each follows the last at once."""
+    """A plan is a photo, the width of its frames, a kind of blur and its strength."""
     trial, truths = Trial(scratch), []
     for number, (path, width, kind, strength) in enumerate(plans):
         with Image.open(path) as photo:
@@ -280,7 +281,7 @@ def main():
     parser.add_argument("--seed", type=int, default=7)
     parser.add_argument("names", nargs="*", metavar="EXPERIMENT", help=", ".join(experiments))
     options = parser.parse_intermixed_args()
-    for name in options.names or experiments:
+    for name in options.names or [name for name in experiments if name != "large_bursts"]:
         with tempfile.TemporaryDirectory() as scratch:
             experiments[name](options.data.resolve(), Path(scratch).resolve(), random.Random(options.seed))
     if shortfalls:

@@ -7,10 +7,11 @@ import shutil
 import unittest
 from pathlib import Path
 
+import containers
 import handheld
 import pictures
 from harness import ENVIRONMENT, SOURCE, Case
-from PIL import Image, ImageEnhance, ImageFilter
+from PIL import Image, ImageEnhance, ImageFilter, ImageOps
 
 SIZE = (400, 300)
 
@@ -79,6 +80,39 @@ class Bursts(Case):
         self.index("card")
         self.assertEqual(self.groups(), [])
         self.assertEqual(self.stipple("dupes", "--bursts").stdout, b"no bursts found\n")
+
+    def test_one_shape_in_two_colours_is_two_subjects(self):
+        grey = pictures.scene(1, SIZE).convert("L")
+        for seconds, colour in enumerate(("red", "blue")):
+            self.save(
+                f"card/{colour}.jpg", ImageOps.colorize(grey, "black", colour), exif=handheld.exif(seconds)
+            )
+        self.index("card")
+        self.assertEqual(self.groups(), [])
+
+    def test_the_camera_tells_shots_from_a_tripod_apart(self):
+        for folder, fractions in (("copies", ("10", "10")), ("tripod", ("10", "35"))):
+            for number, fraction in enumerate(fractions):
+                tags = handheld.exif(0, folder)
+                tags[0x8769] |= {0x9291: fraction}
+                frame = handheld.expose(pictures.scene(folder, SIZE), 1, 1, random.Random(number))
+                self.save(f"card/{folder}{number}.jpg", frame, exif=tags)
+        self.index("card")
+        self.assertEqual([sorted(group) for group in self.groups()], [["tripod0", "tripod1"]])
+
+    def test_a_raw_and_its_jpeg_are_one_shot(self):
+        tags = handheld.exif(0, "Acme Box 2")
+        tags[0x8769] = {0x9003: "2021:03:04 05:06:07"}  # as in the DNG
+        for name, across, blur, groups in (("a", 0, 2, []), ("b", 0.03, 0, [["b", "b", "a", "a"]])):
+            frame = handheld.view(pictures.scene(1, (460, 345)), SIZE, across).filter(
+                ImageFilter.GaussianBlur(blur)
+            )
+            path = self.save(f"card/{name}.jpg", frame, exif=tags)
+            path.with_suffix(".dng").write_bytes(containers.dng(ImageOps.autocontrast(frame), (800, 600)))
+            self.index("card")
+            if not self.sql("SELECT 1 FROM photos WHERE format = 'raw'"):
+                self.skipTest("this build does not read RAW")
+            self.assertEqual(self.groups(), groups)
 
     def test_a_walk_does_not_chain(self):
         street = Image.new("RGB", (1600, 300))

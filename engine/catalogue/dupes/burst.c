@@ -2,13 +2,15 @@
  * Which frames of a scene are shots of their own, and how sharp each is beside the others.
  *
  * The figure that `index` stores comes from 128 pixels, which cannot show a few pixels of shake in a large
- * photo. So the frames are compared with each other: by their thumbnails, and then by their originals if
- * those can be read. The sharpest takes the best figure that `index` gave any of them, and the others their
- * share of it. That keeps all figures on one scale.
+ * photo. So the frames are compared with each other: by their originals, or else by their thumbnails. The
+ * sharpest takes the best figure that `index` gave any of them, and the others their share of it. That keeps
+ * all figures on one scale.
  */
 #include "catalogue/dupes/burst.h"
 
+#include "catalogue/picture.h"
 #include "catalogue/redescribe.h"
+#include "codec/inventory.h"
 #include "image/sharpness.h"
 #include "search/same_picture.h"
 
@@ -21,6 +23,7 @@ enum {
     LIKE_SHARPNESS = 20 /* an edit's is within one part in this many */
 };
 
+/* NOLINTNEXTLINE(bugprone-macro-parentheses): `frame` is declared here */
 #define EACH_FRAME(frame, first) for (struct burst_frame *frame = (first); frame; frame = frame->next)
 
 static uint64_t pixels_of(const struct burst_frame *frame)
@@ -65,7 +68,25 @@ static struct burst_frame *find_model(struct burst_frame *first, const struct bu
     return model;
 }
 
-/* An edit at the same size: nothing moved, and nothing is blurred. */
+/* Leaves the inventory empty if the file cannot be read. */
+static stipple_status read_inventory(const struct burst_frame *frame, struct inventory *inventory,
+                                     stipple_error *error)
+{
+    char *path = stipple_path_bytes(frame->file->shot.path);
+    if (!path)
+        return FAIL_NO_MEMORY(error);
+    struct buffer contents = {0};
+    struct claim claim = {0};
+    const char *format;
+    stipple_status status = picture_claim_file(path, &contents, &claim, &format, NULL);
+    if (status == STIPPLE_OK)
+        status = codec_read_inventory(contents.bytes, contents.size, inventory, NULL);
+    picture_release_file(&contents, &claim);
+    free(path);
+    return status == STIPPLE_NO_MEMORY ? FAIL_NO_MEMORY(error) : STIPPLE_OK;
+}
+
+/* An edit at the same size: nothing moved, nothing is blurred, and the camera does not tell them apart. */
 static stipple_status is_edit_of(const struct burst_frame *a, const struct burst_frame *b, bool *is_edit,
                                  stipple_error *error)
 {
@@ -75,7 +96,17 @@ static stipple_status is_edit_of(const struct burst_frame *a, const struct burst
     const int64_t one = sharpness_measure(&a->thumbnail), other = sharpness_measure(&b->thumbnail);
     if (llabs(one - other) * LIKE_SHARPNESS > one)
         return STIPPLE_OK;
-    return same_picture(&a->thumbnail, &b->thumbnail, is_edit, error);
+    TRY(same_picture(&a->thumbnail, &b->thumbnail, is_edit, error));
+    if (!*is_edit)
+        return STIPPLE_OK;
+    struct inventory inventories[2] = {0};
+    stipple_status status = read_inventory(a, &inventories[0], error);
+    if (status == STIPPLE_OK)
+        status = read_inventory(b, &inventories[1], error);
+    *is_edit = !inventory_is_other_exposure(&inventories[0], &inventories[1]);
+    inventory_release(&inventories[0]);
+    inventory_release(&inventories[1]);
+    return status;
 }
 
 static stipple_status tell_shots_apart(struct burst_frame *first, stipple_error *error)
@@ -205,8 +236,12 @@ stipple_status burst_judge(struct burst_frame *first, stipple_error *error)
             file->own_sharpness >= 0 ? file->own_sharpness : sharpness_measure(&frame->thumbnail);
     }
     int64_t stamp;
-    TRY(compare_frames(first, false, &stamp, error));
     TRY(compare_frames(first, true, &stamp, error));
+    if (stamp == 0) {
+        /* The thumbnails place all the frames, and then what originals there are settle their own order. */
+        TRY(compare_frames(first, false, &stamp, error));
+        TRY(compare_frames(first, true, &stamp, error));
+    }
     EACH_FRAME(frame, first)
     {
         const struct burst_frame *model = frame;

@@ -134,6 +134,7 @@ static bool belongs(const struct burst_frame *frame, const struct burst_frame *f
 {
     return first && frame->file->seconds - first->last->file->seconds < PAUSE_SECONDS &&
            frame->file->seconds - first->file->seconds <= LONGEST_SECONDS &&
+           framing_has_like_tint(&first->framing, &frame->framing) &&
            framing_match(&first->framing, &frame->framing, SAME_SCENE).score >= SAME_SCENE;
 }
 

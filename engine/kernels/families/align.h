@@ -22,7 +22,7 @@ struct cuts {
  * Weighted sums down each column. X and Y are the slopes of the detail, E is the difference between the
  * pictures, I and O are the inner and outer detail, and D is how far down the cell is, from 0 to 1.
  */
-enum moment {
+enum {
     MOMENT_XX,
     MOMENT_XY,
     MOMENT_XYD,
