@@ -72,7 +72,9 @@ stipple_status store_board_settle_model(struct store *board, stipple_error *erro
     return store_script(board, "UPDATE models SET label_clock = (SELECT ticks FROM label_clock)", error);
 }
 
+/* A draft's journal is in memory, where VACUUM would put every page. A draft that fails is thrown away. */
 stipple_status store_board_compact(struct store *board, stipple_error *error)
 {
-    return store_script(board, "VACUUM", error);
+    sqlite3_db_config(board->connection, SQLITE_DBCONFIG_DEFENSIVE, 0, NULL); /* or the pragma is ignored */
+    return store_script(board, "PRAGMA journal_mode = OFF; VACUUM", error);
 }

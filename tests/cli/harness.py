@@ -5,6 +5,7 @@ import json
 import os
 import sqlite3
 import subprocess
+import sys
 import tempfile
 import unittest
 from pathlib import Path
@@ -59,6 +60,14 @@ class Case(unittest.TestCase):
     def fails(self, *words, status=1, **options):
         """The message of a command that must fail."""
         return self.stipple(*words, status=status, **options).stderr.decode(errors="replace")
+
+    def peak_mib(self, *words, **options):
+        """A child starts with its parent's peak, so the program is given a small parent."""
+        parent = "import resource as r, subprocess as s, sys; s.run(sys.argv[1:], check=True);"
+        parent += "print(r.getrusage(r.RUSAGE_CHILDREN).ru_maxrss)"
+        command = [sys.executable, "-c", parent, PROGRAM, *map(str, words)]
+        settings = {"cwd": self.folder, "env": ENVIRONMENT, "capture_output": True, "check": True}
+        return int(subprocess.run(command, **settings, **options).stdout.split()[-1]) // 1024
 
     def index(self, *words, **options):
         """The counts that `index` reports, without the zeros."""

@@ -4,7 +4,6 @@ import io
 import os
 import resource
 import subprocess
-import sys
 import unittest
 
 from PIL import Image
@@ -74,14 +73,6 @@ class Sizes(DecodingCase):
 
 @unittest.skipIf(harness.SANITIZED or harness.EMULATED, "sanitizers and emulators need much more memory")
 class Memory(DecodingCase):
-    def peak_mib(self, *words, **options):
-        """A child starts with its parent's peak, so the program is given a small parent."""
-        parent = "import resource as r, subprocess as s, sys; s.run(sys.argv[1:], check=True);"
-        parent += "print(r.getrusage(r.RUSAGE_CHILDREN).ru_maxrss)"
-        command = [sys.executable, "-c", parent, harness.PROGRAM, *map(str, words)]
-        settings = {"cwd": self.folder, "env": harness.ENVIRONMENT, "capture_output": True, "check": True}
-        return int(subprocess.run(command, **settings, **options).stdout.split()[-1]) // 1024
-
     def test_vast_pictures_that_need_little(self):
         self.require("webp")
         self.write("a.webp", handmade.animated_webp(WEBP, (8, 8), (12000, 12000)))
