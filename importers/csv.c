@@ -148,9 +148,9 @@ static stipple_status send_record(struct table *table, stipple_error *error)
         cell = next;
     }
     const struct label_row *row = &reader->row;
-    const bool is_header_again = row->count > 0 && heading_fits_paths(reader, row->name) &&
-                                 heading_fits_labels(reader, row->labels[0]) &&
-                                 !strpbrk(row->name, "0123456789/");
+    const bool is_header_again = row->count > 0 && !strpbrk(row->name, "0123456789/") &&
+                                 heading_fits_paths(reader, row->name) &&
+                                 heading_fits_labels(reader, row->labels[0]);
     if (is_header_again || (row->count == 0 && row->name[0] == '#')) {
         reader->row.count = 0;
         return STIPPLE_OK;

@@ -10,6 +10,10 @@
 #include <stdlib.h>
 #include <string.h>
 
+enum {
+    MOST_NOTES = 10
+};
+
 static const char *shown(const char *path)
 {
     return strcmp(path, "-") == 0 ? "standard input" : path;
@@ -61,17 +65,22 @@ struct labelling {
     stipple_import *import;
     uint64_t matched;
     uint64_t unmatched;
+    uint64_t outdated; /* rows with a label that was left out */
 };
 
 static stipple_status take_row(void *context, const struct label_row *row, stipple_error *error)
 {
     struct labelling *labelling = context;
-    bool is_renamed;
+    stipple_row_changes changes;
     const stipple_status status = stipple_import_labels_by_hash(labelling->import, row->name, row->hash,
-                                                                row->labels, row->count, &is_renamed, error);
-    if (status == STIPPLE_OK && is_renamed && row->count > 0)
+                                                                row->labels, row->count, &changes, error);
+    if (status == STIPPLE_OK && changes.is_renamed && row->count > 0)
         say("%s: line %llu: '%s' is now another picture; the row goes to the one that has its hash",
             shown(labelling->call->operands[1]), (unsigned long long)row->line, row->name);
+    if (status == STIPPLE_OK && changes.outdated && labelling->outdated++ < MOST_NOTES)
+        say("%s: line %llu: '%s' has lost the label '%s' since the export; to add it again, clear the row's "
+            "hash",
+            shown(labelling->call->operands[1]), (unsigned long long)row->line, row->name, changes.outdated);
     labelling->matched += status == STIPPLE_OK;
     if (status != STIPPLE_NOT_FOUND)
         return status;
@@ -113,6 +122,9 @@ static enum exit_status apply_labels(const struct invocation *call, stipple_cata
         return refuse(status != STIPPLE_OK ? call->operands[1] : NULL, &error);
 
     progress_clear();
+    if (labelling.outdated > MOST_NOTES)
+        say("%s: in all, %llu rows have a label that was left out for that reason", shown(call->operands[1]),
+            (unsigned long long)labelling.outdated);
     if (call->json)
         print_json(json_pack("{sI sI sI}", "matched", (json_int_t)labelling.matched, "unmatched",
                              (json_int_t)labelling.unmatched, "added", (json_int_t)counts.labels));

@@ -1,5 +1,6 @@
 #include "store/imports.h"
 
+#include "base/path.h"
 #include "store/images.h"
 #include "store/statement.h"
 
@@ -111,5 +112,33 @@ stipple_status store_shows_label(struct store *store, int64_t image_id, int64_t 
             store_integer(store, sql, ARGS(INTEGER(image_id), INTEGER(file_id), TEXT(tidy)), &found, error);
     free(tidy);
     *shows = found != 0;
+    return status;
+}
+
+stipple_status store_label_is_outdated(struct store *store, int64_t image_id, int64_t file_id,
+                                       const char *path, const char *label, bool *is_outdated,
+                                       stipple_error *error)
+{
+#define NAMES_FOLDER "(?3 = ?4 OR ?3 = (SELECT new_label FROM renamed_labels WHERE old_label = ?4))"
+    static const char sql[] =
+        "SELECT 1 FROM files CROSS JOIN file_labels ON file_id = id WHERE image_id = ?1 AND (?2 = 0 OR id = "
+        "?2)"
+        " AND (label = (SELECT new_label FROM renamed_labels WHERE old_label = ?3)"
+        "  OR source = 'folder' AND " NAMES_FOLDER
+        " OR source = 'pattern' AND instr(?5, ?3) AND NOT instr(?5, label))"
+        " UNION ALL SELECT 1 FROM removed_labels WHERE image_id = ?1 AND label = ?3 AND " NAMES_FOLDER;
+    const char *name = path_name(path);
+    char *parent = strndup(path, name > path ? (size_t)(name - path - 1) : 0);
+    char *folder = parent ? text_tidied(path_name(parent)) : NULL;
+    int64_t found = 0;
+    const stipple_status status =
+        folder
+            ? store_integer(store, sql,
+                            ARGS(INTEGER(image_id), INTEGER(file_id), TEXT(label), TEXT(folder), TEXT(name)),
+                            &found, error)
+            : FAIL_NO_MEMORY(error);
+    free(folder);
+    free(parent);
+    *is_outdated = found != 0;
     return status;
 }

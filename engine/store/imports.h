@@ -33,4 +33,13 @@ stipple_status store_find_held_image(struct store *store, const char *hash, int6
 stipple_status store_shows_label(struct store *store, int64_t image_id, int64_t file_id, const char *label,
                                  bool *shows, stipple_error *error);
 
+/*
+ * For a label that the photo does not show, and that an export listed beside `path`: whether it was read from
+ * the file or that path, and has since been replaced or removed. `file_id` is 0 if the photo has left the
+ * path.
+ */
+stipple_status store_label_is_outdated(struct store *store, int64_t image_id, int64_t file_id,
+                                       const char *path, const char *label, bool *is_outdated,
+                                       stipple_error *error);
+
 #endif

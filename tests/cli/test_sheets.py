@@ -95,6 +95,59 @@ class RoundTrips(Library):
         self.assertIn("a" + "\ufffd" * 3, [item.text for tree in trees for item in tree.iterfind(".//{*}li")])
 
 
+class OldSheets(Library):
+    def export(self):
+        for kind in FORMATS:
+            self.stipple("export", kind, kind)
+
+    def assert_left_out(self, label):
+        for kind in FORMATS:
+            self.assertIn(f"has lost the label '{label}'", self.stipple("import", kind, kind).stderr.decode())
+            self.assertEqual(self.given(), [])
+
+    def move(self, old, new):
+        (self.folder / old).rename(self.folder / new)
+        self.index()
+
+    def test_a_photo_that_moved_keeps_its_new_folders_label_alone(self):
+        self.export()
+        sheet = self.sheet("csv", "cup/1.jpg", "mine")
+        self.move("p/cup/1.jpg", "p/key/2.jpg")
+        self.assert_left_out("cup")
+        self.stipple("import", "csv", sheet)
+        self.assertEqual(self.given(), [("p/key/2.jpg", "mine")])
+        self.stipple("import", "csv", self.write("again.csv", "path,label,stipple_hash\np/key/2.jpg,cup,\n"))
+        self.assertIn(("p/key/2.jpg", "cup"), self.given())
+
+    def test_a_renamed_folder_whose_label_had_a_rule(self):
+        self.stipple("label", "rename", "cup", "mug")
+        self.export()
+        self.move("p/cup", "p/jug")
+        self.assert_left_out("mug")
+
+    def test_a_renamed_label(self):
+        self.stipple("label", "rename", "cup", "mug")
+        self.export()
+        self.stipple("label", "rename", "mug", "jug")
+        self.assert_left_out("mug")
+
+    def test_a_removed_label(self):
+        self.export()
+        self.stipple("label", "remove", "cup", "p/cup/0.jpg")
+        self.assert_left_out("cup")
+
+    def test_a_label_from_the_old_file_name(self):
+        self.photo("q/cat_on_mat.jpg")
+        self.index("q", "--label-pattern", "^([a-z]+)_")
+        self.export()
+        sheet = self.write("edited.csv", (self.folder / "csv").read_text().replace(",cat,", ",mat,"))
+        self.move("q/cat_on_mat.jpg", "q/dog_on_mat.jpg")
+        self.assert_left_out("cat")
+        self.move("q/dog_on_mat.jpg", "q/cat_on_mat.jpg")
+        self.stipple("import", "csv", sheet)
+        self.assertEqual(self.given(), [("q/cat_on_mat.jpg", "mat")])
+
+
 class Namesakes(Library):
     def test_a_file_that_is_not_indexed_is_taken_for_no_other(self):
         self.photo("p/cup/IMG_1.jpg")

@@ -74,18 +74,18 @@ static stipple_status give_labels(stipple_import *import, stipple_error *error)
 {
     struct store *store = &import->catalogue->store;
     TRY(start_writing(import, error));
-    int64_t image_id, last_id = 0;
-    for (size_t at = 0; at < import->labels.size; last_id = image_id) {
+    for (size_t at = 0; at < import->labels.size;) {
+        int64_t image_id;
         memcpy(&image_id, import->labels.bytes + at, sizeof image_id);
         const char *label = (const char *)import->labels.bytes + at + sizeof image_id;
         at += sizeof image_id + strlen(label) + 1;
         bool is_there = true, is_new;
-        if (image_id != last_id)
+        TRY(store_give_label(store, image_id, label, &is_new, error));
+        if (!is_new)
             TRY(store_has_image(store, image_id, &is_there, error));
         if (!is_there)
             return FAIL(error, STIPPLE_BUSY, "%s: photos were removed from it meanwhile; try again",
                         store_path(store));
-        TRY(store_give_label(store, image_id, label, &is_new, error));
         import->counts.labels += is_new;
     }
     return STIPPLE_OK;
@@ -125,9 +125,14 @@ static stipple_status start_row(stipple_import *import, const char *name, stippl
     return STIPPLE_OK;
 }
 
-/* `is_replaced` is set where no photo has the hash, and the match is by name. */
+enum hash_state {
+    NO_HASH,
+    HASH_FOUND,
+    HASH_GONE /* no photo has it, and the match is by name */
+};
+
 static stipple_status find_labelled(stipple_import *import, const char *name, const char *hash,
-                                    struct match *match, bool *is_renamed, bool *is_replaced,
+                                    struct match *match, bool *is_renamed, enum hash_state *state,
                                     stipple_error *error)
 {
     const bool has_hash =
@@ -135,7 +140,7 @@ static stipple_status find_labelled(stipple_import *import, const char *name, co
     int64_t image_id = 0;
     if (has_hash)
         TRY(store_find_held_image(&import->catalogue->store, hash, &image_id, error));
-    *is_replaced = has_hash && !image_id;
+    *state = !has_hash ? NO_HASH : image_id ? HASH_FOUND : HASH_GONE;
     const stipple_status status = matcher_find(&import->matcher, name, true, match, error);
     if (image_id && (status == STIPPLE_NOT_FOUND || (status == STIPPLE_OK && match->image_id != image_id))) {
         *is_renamed = status == STIPPLE_OK && match->file_id;
@@ -149,26 +154,31 @@ static stipple_status find_labelled(stipple_import *import, const char *name, co
 }
 
 stipple_status stipple_import_labels_by_hash(stipple_import *import, const char *name, const char *hash,
-                                             const char *const *labels, size_t count, bool *is_renamed,
-                                             stipple_error *error)
+                                             const char *const *labels, size_t count,
+                                             stipple_row_changes *changes, stipple_error *error)
 {
-    *is_renamed = false;
+    struct store *store = &import->catalogue->store;
+    *changes = (stipple_row_changes){0};
     for (size_t i = 0; i < count; i++)
         if (!text_is_blank(labels[i]))
             TRY(stipple_label_check(labels[i], error));
     TRY(start_row(import, name, error));
     struct match match;
-    bool is_replaced;
-    TRY(find_labelled(import, name, hash, &match, is_renamed, &is_replaced, error));
+    enum hash_state state;
+    TRY(find_labelled(import, name, hash, &match, &changes->is_renamed, &state, error));
     for (size_t i = 0; i < count; i++) {
         /* A folder's label, a keyword or an accepted guess does not become a person's by being listed. */
         bool is_needless = text_is_blank(labels[i]);
         if (!is_needless)
-            TRY(store_shows_label(&import->catalogue->store, match.image_id, match.file_id, labels[i],
-                                  &is_needless, error));
+            TRY(store_shows_label(store, match.image_id, match.file_id, labels[i], &is_needless, error));
+        if (!is_needless && state == HASH_FOUND) {
+            TRY(store_label_is_outdated(store, match.image_id, match.file_id, name, labels[i], &is_needless,
+                                        error));
+            changes->outdated = is_needless ? labels[i] : changes->outdated;
+        }
         if (is_needless)
             continue;
-        if (is_replaced)
+        if (state == HASH_GONE)
             return FAIL(error, STIPPLE_NOT_FOUND,
                         "'%s' has changed since the export; to label what it holds now, clear the row's hash",
                         name);
@@ -183,8 +193,8 @@ stipple_status stipple_import_labels_by_hash(stipple_import *import, const char 
 stipple_status stipple_import_labels(stipple_import *import, const char *name, const char *const *labels,
                                      size_t count, stipple_error *error)
 {
-    bool is_renamed;
-    return stipple_import_labels_by_hash(import, name, NULL, labels, count, &is_renamed, error);
+    stipple_row_changes changes;
+    return stipple_import_labels_by_hash(import, name, NULL, labels, count, &changes, error);
 }
 
 static stipple_status check_kind(const stipple_kind *kind, stipple_error *error)

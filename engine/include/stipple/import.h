@@ -36,14 +36,21 @@ STIPPLE_API stipple_status stipple_import_labels(stipple_import *import, const c
                                                  const char *const *labels, size_t count,
                                                  stipple_error *error);
 
+/* What has changed since a row was exported. */
+typedef struct stipple_row_changes {
+    bool is_renamed;      /* its name has come to mean another image */
+    const char *outdated; /* one of its labels that was left out, or NULL */
+} stipple_row_changes;
+
 /*
  * The same, for a row that may also have the `hash` of a stipple_photo. That finds the image wherever it now
- * is, and `is_renamed` tells whether the name has come to mean another. Where no photo has the hash, the one
- * that has the name gets no label. A `hash` that is NULL, or not 32 hexadecimal digits, is passed over.
+ * is. A label is outdated if the row's path gave it, and the photo has since moved or had it renamed or
+ * removed. Where no photo has the hash, the one that has the name gets no label. A `hash` that is NULL, or
+ * not 32 hexadecimal digits, is passed over.
  */
 STIPPLE_API stipple_status stipple_import_labels_by_hash(stipple_import *import, const char *name,
                                                          const char *hash, const char *const *labels,
-                                                         size_t count, bool *is_renamed,
+                                                         size_t count, stipple_row_changes *changes,
                                                          stipple_error *error);
 
 /*
