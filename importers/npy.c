@@ -190,12 +190,17 @@ static double value_at(const struct npy *npy, const uint8_t *bytes)
     return value.bits & sign ? -(double)(~value.bits & (sign - 1)) - 1 : (double)value.bits;
 }
 
-/* The usual files already hold what is stored, and need only a check. */
-static bool copy_row(const struct npy *npy, stipple_value_type type, void *vector)
+bool npy_is_stored_as(const struct npy *npy, stipple_value_type type)
 {
     const bool is_alike = type == STIPPLE_INT8 ? npy->type == 'i' && npy->width == 1
                                                : npy->type == 'f' && npy->width == 4 && !npy->is_big_endian;
-    if (!is_alike || npy->is_by_column)
+    return is_alike && !npy->is_by_column;
+}
+
+/* The usual files already hold what is stored, and need only a check. */
+static bool copy_row(const struct npy *npy, stipple_value_type type, void *vector)
+{
+    if (!npy_is_stored_as(npy, type))
         return false;
     memcpy(vector, npy->block, npy->length * npy->width);
     int is_finite = 1;

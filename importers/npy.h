@@ -29,6 +29,9 @@ struct npy {
 stipple_status npy_open(struct npy *npy, FILE *stream, stipple_error *error);
 void npy_close(struct npy *npy);
 
+/* Whether the rows lie in the file just as vectors of that type do in memory. */
+bool npy_is_stored_as(const struct npy *npy, stipple_value_type type);
+
 /* Converts the next row. Fails if a value is not a number that the type can hold. */
 stipple_status npy_read_row(struct npy *npy, stipple_value_type type, void *vector, stipple_error *error);
 

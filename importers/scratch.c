@@ -35,14 +35,14 @@ stipple_status scratch_open(FILE **scratch, stipple_error *error)
     return *scratch ? STIPPLE_OK : fail(error);
 }
 
-static stipple_status start_reading(FILE *scratch, stipple_error *error)
+stipple_status scratch_rewind(FILE *scratch, stipple_error *error)
 {
     return ferror(scratch) || fseeko(scratch, 0, SEEK_SET) != 0 ? fail(error) : STIPPLE_OK;
 }
 
 stipple_status scratch_send(FILE *scratch, FILE *stream, stipple_error *error)
 {
-    REQUIRE(start_reading(scratch, error));
+    REQUIRE(scratch_rewind(scratch, error));
     char block[BLOCK_SIZE];
     for (size_t size; !ferror(stream) && (size = fread(block, 1, sizeof block, scratch)) > 0;)
         fwrite(block, 1, size, stream);
@@ -59,7 +59,7 @@ static stipple_status take_block(struct pollfd *input, FILE *scratch, stipple_er
     if (size > 0)
         return fwrite(block, 1, (size_t)size, scratch) == (size_t)size ? STIPPLE_OK : fail(error);
     input->fd = -1;
-    return start_reading(scratch, error);
+    return scratch_rewind(scratch, error);
 }
 
 static stipple_status fill(FILE *const *streams, FILE **scratches, stipple_error *error)

@@ -9,6 +9,9 @@
 /* It has no name, and so goes when it is closed. */
 stipple_status scratch_open(FILE **scratch, stipple_error *error);
 
+/* From writing it to reading it. Fails if any of the writing did. */
+stipple_status scratch_rewind(FILE *scratch, stipple_error *error);
+
 /* Writes out all that the scratch file holds. A failure of `stream` shows in its error flag. */
 stipple_status scratch_send(FILE *scratch, FILE *stream, stipple_error *error);
 

@@ -56,11 +56,16 @@ static stipple_status refuse_count(const struct vector_source *source, uint64_t 
         source->names_path, (unsigned long long)names, source->path, (unsigned long long)source->npy.rows);
 }
 
+static size_t vector_size(const stipple_kind *kind)
+{
+    return kind->length * (kind->type == STIPPLE_FLOAT32 ? sizeof(float) : 1);
+}
+
 /* Shards are often all called alike, and their rows would take each other's place. */
 static stipple_status check_first_row(const struct vector_source *source, const stipple_kind *kind,
                                       const char *name, const void *vector, stipple_error *error)
 {
-    const size_t size = kind->length * (kind->type == STIPPLE_FLOAT32 ? sizeof(float) : 1);
+    const size_t size = vector_size(kind);
     void *stored = malloc(size);
     if (!stored)
         return REFUSE_NO_MEMORY(error);
@@ -97,15 +102,37 @@ static stipple_status store_row(stipple_import *import, struct vector_source *so
     return status;
 }
 
-static stipple_status import_rows(stipple_import *import, struct vector_source *source,
+/*
+ * Storing vectors shuts other programs out, so the whole array is checked first. Unless its own file can be
+ * read again as it is, `converted` gets the vectors.
+ */
+static stipple_status check_array(struct npy *npy, const stipple_kind *kind, void *vector, FILE **converted,
+                                  stipple_error *error)
+{
+    const off_t start = ftello(npy->stream);
+    if (start < 0 || !npy_is_stored_as(npy, kind->type))
+        REQUIRE(scratch_open(converted, error));
+    for (uint64_t row = 0; row < npy->rows; row++) {
+        REQUIRE(npy_read_row(npy, kind->type, vector, error));
+        if (*converted)
+            fwrite(vector, 1, vector_size(kind), *converted);
+    }
+    REQUIRE(npy_check_end(npy, error));
+    if (*converted)
+        return scratch_rewind(*converted, error);
+    return fseeko(npy->stream, start, SEEK_SET) == 0 ? STIPPLE_OK
+                                                     : REFUSE(error, STIPPLE_IO, "cannot be read twice");
+}
+
+static stipple_status import_rows(stipple_import *import, struct vector_source *source, FILE *vectors,
                                   const stipple_kind *kind, void *vector, stipple_error *error)
 {
     REQUIRE(blame(source->path, stipple_import_kind(import, kind, error), error));
     for (uint64_t row = 0; row < source->npy.rows; row++) {
-        REQUIRE(blame(source->path, npy_read_row(&source->npy, kind->type, vector, error), error));
+        if (fread(vector, vector_size(kind), 1, vectors) != 1)
+            return REFUSE(error, STIPPLE_IO, "%s: it changed or failed while it was read", source->path);
         REQUIRE(store_row(import, source, kind, row, vector, error));
     }
-    REQUIRE(blame(source->path, npy_check_end(&source->npy, error), error));
     uint64_t names = source->npy.rows;
     for (; source->names_path; names++) {
         REQUIRE(next_name(source, error));
@@ -119,8 +146,15 @@ stipple_status vectors_import(stipple_import *import, struct vector_source *sour
                               stipple_error *error)
 {
     float *vector = calloc(kind->length, sizeof *vector);
-    const stipple_status status =
-        vector ? import_rows(import, source, kind, vector, error) : REFUSE_NO_MEMORY(error);
+    if (!vector)
+        return REFUSE_NO_MEMORY(error);
+    FILE *converted = NULL;
+    stipple_status status =
+        blame(source->path, check_array(&source->npy, kind, vector, &converted, error), error);
+    if (status == STIPPLE_OK)
+        status = import_rows(import, source, converted ? converted : source->npy.stream, kind, vector, error);
+    if (converted)
+        fclose(converted);
     free(vector);
     return status;
 }

@@ -65,22 +65,25 @@ stipple_status store_accept_prediction(struct store *store, const stipple_accept
 {
     static const char sql[] =
         "INSERT OR FAIL INTO image_labels (image_id, label, source) SELECT image_id, label, 'accepted'"
-        " FROM predictions AS guess WHERE image_id = ?1 AND model = ?2"
+        " FROM predictions AS guess WHERE image_id = ?1 AND model = ?2 AND confidence >= ?3 AND label = "
+        "coalesce(?4, label)"
         " AND (EXISTS (SELECT 1 FROM image_labels WHERE label = guess.label)"
         "  OR EXISTS (SELECT 1 FROM file_labels WHERE label = guess.label))"
         " AND NOT EXISTS (SELECT 1 FROM files CROSS JOIN file_labels ON file_id = id"
         "  WHERE image_id = ?1 AND label = guess.label)"
         " AND NOT EXISTS (SELECT 1 FROM image_labels WHERE image_id = ?1 AND label = guess.label)"
         " AND NOT EXISTS (SELECT 1 FROM removed_labels WHERE image_id = ?1 AND label = guess.label)";
-    const struct arguments guess = ARGS(INTEGER(image_id), TEXT(acceptance->model));
-    TRY(store_run(store, sql, guess, error));
+    TRY(store_run(store, sql,
+                  ARGS(INTEGER(image_id), TEXT(acceptance->model), REAL(acceptance->least_confidence),
+                       TEXT(acceptance->label)),
+                  error));
     if (store_changes(store) == 0)
         return STIPPLE_OK;
     ++*count;
     return store_run(store,
                      "INSERT OR REPLACE INTO acceptances SELECT image_id, label, model, confidence"
                      " FROM predictions WHERE image_id = ? AND model = ?",
-                     guess, error);
+                     ARGS(INTEGER(image_id), TEXT(acceptance->model)), error);
 }
 
 /* A label that SQL inserted as accepted has no guess behind it, so only a model or a confidence rules it out.

@@ -5,9 +5,13 @@
 #include "store/labels.h"
 #include "store/predictions.h"
 
+#include <time.h>
+
 enum {
     BATCH = 1536,
-    MOST_ATTEMPTS = 5
+    MOST_ATTEMPTS = 5,
+    LABELS_A_SLICE = 8192,
+    NANOSECONDS_BETWEEN_SLICES = 15000000 /* longer than a waiting program takes to try again */
 };
 
 struct tagging {
@@ -142,30 +146,66 @@ static stipple_status check_inherited(stipple_catalogue *catalogue, const char *
     return store_end(store, store_set_checked(store, model, error), error);
 }
 
-static stipple_status change_labels(struct store *store, stipple_acceptance acceptance, bool undoes,
-                                    const struct selection *selection, size_t *count, stipple_error *error)
+struct accepting {
+    stipple_acceptance acceptance;
+    bool undoes;
+    char *label; /* as the catalogue spells it */
+    struct id_list images;
+};
+
+static stipple_status choose_images(struct store *store, struct accepting *job, stipple_error *error)
 {
-    char *label = NULL;
-    if (acceptance.label)
-        TRY(store_resolve_label(store, acceptance.label, &label, error));
-    acceptance.label = label;
-    struct id_list images = {0};
-    stipple_status status =
-        (undoes ? store_list_accepted : store_list_acceptable)(store, &acceptance, &images, error);
-    for (size_t i = 0; i < images.count && status == STIPPLE_OK; i++)
-        if (selection_has_image(selection, images.items[i]))
-            status = (undoes ? store_undo_acceptance
-                             : store_accept_prediction)(store, &acceptance, images.items[i], count, error);
-    id_list_release(&images);
-    free(label);
+    if (job->acceptance.label)
+        TRY(store_resolve_label(store, job->acceptance.label, &job->label, error));
+    job->acceptance.label = job->label;
+    struct id_list *images = &job->images;
+    struct selection selection;
+    stipple_status status = selection_make(store, job->acceptance.filter, &selection, error);
+    if (status == STIPPLE_OK && !job->undoes)
+        status = selection_list_everything(store, &selection, error);
+    if (status == STIPPLE_OK)
+        status = (job->undoes ? store_list_accepted : store_list_acceptable)(store, &job->acceptance, images,
+                                                                             error);
+    size_t kept = 0;
+    for (size_t i = 0; i < images->count && status == STIPPLE_OK; i++)
+        if (selection_has_image(&selection, images->items[i]))
+            images->items[kept++] = images->items[i];
+    images->count = kept;
+    selection_release(&selection);
     return status;
 }
 
-/* The photos are chosen first, since a condition may take long, and a write shuts readers out. */
+static stipple_status change_slice(struct store *store, const struct accepting *job, size_t first,
+                                   size_t *count, stipple_error *error)
+{
+    for (size_t i = first; i < size_min(first + LABELS_A_SLICE, job->images.count); i++)
+        TRY((job->undoes ? store_undo_acceptance : store_accept_prediction)(
+            store, &job->acceptance, job->images.items[i], count, error));
+    return STIPPLE_OK;
+}
+
+/* A write shuts others out, so the images are chosen first. Each guess is looked at again in its slice. */
+static stipple_status change_labels(stipple_catalogue *catalogue, struct accepting *job, size_t *count,
+                                    stipple_error *error)
+{
+    struct store *store = &catalogue->store;
+    TRY(store_begin_read(store, error));
+    TRY(store_end(store, choose_images(store, job, error), error));
+    for (size_t first = 0; first < job->images.count; first += LABELS_A_SLICE) {
+        if (first > 0)
+            nanosleep(&(struct timespec){.tv_nsec = NANOSECONDS_BETWEEN_SLICES}, NULL);
+        TRY(catalogue_report(catalogue, "labelling", first, job->images.count, error));
+        size_t changed = 0;
+        TRY(store_begin(store, error));
+        TRY(store_end(store, change_slice(store, job, first, &changed, error), error));
+        *count += changed;
+    }
+    return STIPPLE_OK;
+}
+
 static stipple_status accept_or_undo(stipple_catalogue *catalogue, stipple_acceptance acceptance, bool undoes,
                                      size_t *count, stipple_error *error)
 {
-    struct store *store = &catalogue->store;
     *count = 0;
     if (!(acceptance.least_confidence >= 0 && acceptance.least_confidence <= 1))
         return FAIL(error, STIPPLE_INVALID, "a confidence runs from 0 to 1");
@@ -173,17 +213,10 @@ static stipple_status accept_or_undo(stipple_catalogue *catalogue, stipple_accep
         acceptance.model = acceptance.model ? acceptance.model : STIPPLE_DEFAULT_MODEL;
         TRY(check_inherited(catalogue, acceptance.model, error));
     }
-    struct selection selection;
-    TRY(store_begin_read(store, error));
-    stipple_status status = selection_make(store, acceptance.filter, &selection, error);
-    if (status == STIPPLE_OK && !undoes)
-        status = selection_list_everything(store, &selection, error);
-    status = store_end(store, status, error);
-    if (status == STIPPLE_OK && (status = store_begin(store, error)) == STIPPLE_OK)
-        status = store_end(store, change_labels(store, acceptance, undoes, &selection, count, error), error);
-    selection_release(&selection);
-    if (status != STIPPLE_OK)
-        *count = 0;
+    struct accepting job = {.acceptance = acceptance, .undoes = undoes};
+    const stipple_status status = change_labels(catalogue, &job, count, error);
+    id_list_release(&job.images);
+    free(job.label);
     return status;
 }
 

@@ -163,7 +163,7 @@ typedef struct stipple_acceptance {
 
 /*
  * Turns predictions into labels, with the source "accepted". Leaves out labels that an image has, or that a
- * person removed from it.
+ * person removed from it. Thousands are saved at a time, and after a failure the count is of those that were.
  */
 STIPPLE_API stipple_status stipple_accept(stipple_catalogue *catalogue, const stipple_acceptance *acceptance,
                                           size_t *accepted, stipple_error *error);
