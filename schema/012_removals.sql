@@ -27,7 +27,7 @@ CREATE TABLE removed_files (
     holds_image INTEGER NOT NULL DEFAULT 0 -- the image has no file, and is kept only for an undo
 );
 CREATE INDEX removed_files_by_removal ON removed_files (removal);
-CREATE INDEX removed_files_by_image ON removed_files (image_id);
+CREATE INDEX removed_files_by_image ON removed_files (image_id, holds_image);
 CREATE INDEX removed_files_by_destination ON removed_files (destination COLLATE NOCASE);
 
 CREATE TABLE removed_file_labels (
@@ -53,7 +53,7 @@ CREATE TRIGGER removed_file_deleted AFTER DELETE ON removed_files BEGIN
 END;
 
 CREATE TRIGGER held_image_found AFTER INSERT ON files BEGIN
-    UPDATE OR IGNORE removed_files SET holds_image = 0 WHERE image_id = new.image_id;
+    UPDATE OR IGNORE removed_files SET holds_image = 0 WHERE image_id = new.image_id AND holds_image = 1;
 END;
 
 CREATE TRIGGER removed_file_label_renamed BEFORE INSERT ON renamed_labels BEGIN
