@@ -1,10 +1,13 @@
 """A catalogue of each format, as write_fixture.py stored it, opens whole without its photos."""
 
+import contextlib
 import lzma
+import sqlite3
+import unittest
 from pathlib import Path
 
 import pictures
-from harness import Case
+from harness import BUILD, EMULATED, SANITIZED, Case
 
 HERE = Path(__file__).parent
 KINDS = ("badge", "cog", "medal")
@@ -15,28 +18,109 @@ class Fixtures(Case):
         self.index(self.photo("one.jpg"))
         self.assertTrue((HERE / f"{self.sql('PRAGMA user_version')[0][0]}.db.xz").exists())
 
+    def each_fixture(self, path):
+        """Writes each at `path` in turn, and gives its contents."""
+        for fixture in sorted(HERE.glob("*.db.xz")):
+            contents = lzma.decompress(fixture.read_bytes())
+            path.unlink(missing_ok=True)
+            path.write_bytes(contents)
+            yield fixture.name, contents
+
     def test_labels_neighbours_and_predictions(self):
-        for fixture in HERE.glob("*.db.xz"):
-            with self.subTest(fixture.name):
-                self.db.write_bytes(lzma.decompress(fixture.read_bytes()))
+        for name, _ in self.each_fixture(self.db):
+            with self.subTest(name):
                 self.assertEqual(self.index(), {"offline": 18})
                 self.stipple("check")
-                self.assert_whole()
+                self.assert_labels()
+                self.assert_answers()
+                predicted = self.sql(
+                    "SELECT path, label FROM predictions JOIN photos USING (image_id) ORDER BY 1"
+                )
+                self.assertEqual(predicted, [(f"/fixture/new/{kind}-20.jpg", kind) for kind in KINDS])
 
-    def assert_whole(self):
+    def test_on_read_only_storage(self):
+        card = self.folder / "card"
+        card.mkdir()
+        self.addCleanup(card.chmod, 0o700)
+        old = card / "old.db"
+        for name, contents in self.each_fixture(old):
+            old.chmod(0o444)
+            card.chmod(0o555)
+            with self.subTest(name):
+                self.stipple("check", "--db", old, unprivileged=True)
+                self.assert_answers("--db", old, unprivileged=True)
+                self.assertEqual(self.json("label", "unplaced", "--db", old, unprivileged=True), [])
+                refusal = self.fails("label", "add", "x", "--all", "--db", old, unprivileged=True)
+                self.assertRegex(refusal, r"old\.db.*read-only")
+                self.assertEqual(old.read_bytes(), contents)
+            card.chmod(0o700)
+
+    def test_as_the_source_of_a_merge(self):
+        old = self.folder / "old.db"
+        for name, contents in self.each_fixture(old):
+            with self.subTest(name):
+                self.db.unlink(missing_ok=True)
+                self.stipple("merge", old)
+                self.assertEqual(old.read_bytes(), contents)
+                self.stipple("check")
+                self.assert_labels()
+                self.assert_answers()
+
+    @unittest.skipIf(SANITIZED or EMULATED, "this Python cannot load that extension")
+    def test_through_the_extension_with_no_upgrade(self):
+        for name, contents in self.each_fixture(self.db):
+            with self.subTest(name), contextlib.closing(sqlite3.connect(self.db)) as host:
+                host.enable_load_extension(True)
+                host.load_extension(str(BUILD / "stipple_sqlite"))
+                for kind in KINDS:
+                    answer = host.execute(
+                        "SELECT stipple_classify(stipple_describe(:file)), path"
+                        " FROM stipple_nearest(stipple_describe(:file), 1) JOIN photos USING (image_id)",
+                        {"file": self.query(kind).read_bytes()},
+                    )
+                    self.assertEqual(answer.fetchall(), [(kind, f"/fixture/new/{kind}-20.jpg")])
+                self.assertEqual(self.db.read_bytes(), contents)
+
+    def test_files_that_format_7_hashed_in_another_way_are_read_again(self):
+        """Each file's row names one of the fixture's images, and so has a hash that is not the file's."""
+        self.db.write_bytes(lzma.decompress((HERE / "7.db.xz").read_bytes()))
+        self.sql("INSERT INTO roots (path, is_named) VALUES (?, 1)", str(self.folder / "photos"))
+        (folder,) = self.sql(
+            "INSERT INTO folders (path) VALUES (?) RETURNING id", str(self.folder / "photos")
+        )[0]
+        formats = ["heic", "heif", "avif", "webp", "raw", "raw", "png"]
+        for image, format in enumerate(formats, 1):
+            path = self.photo(f"photos/{image}.jpg")
+            marks = path.stat()
+            self.sql("UPDATE images SET format = ? WHERE id = ?", format, image)
+            self.sql("INSERT INTO image_labels VALUES (?, ?, 'user')", image, f"label {image}")
+            if image == 6:
+                self.sql("DELETE FROM files WHERE image_id = ?", image)
+            self.sql(
+                "INSERT INTO files (path, folder_id, image_id, state, bytes, modified, inode)"
+                " VALUES (?, ?, ?, 'present', ?, ?, ?)",
+                *(str(path), folder, image, marks.st_size, marks.st_mtime_ns, marks.st_ino),
+            )
+        self.assertEqual(self.index("photos"), {"changed": 5, "unchanged": 2})
+        self.assertEqual(self.index("photos"), {"unchanged": 7})
+        self.assertLessEqual({(f"photos/{n}.jpg", f"label {n}") for n in range(1, 8)}, set(self.labels()))
+
+    def query(self, kind):
+        return self.save("query.jpg", pictures.thing(kind, 20, 128), quality=90)
+
+    def assert_labels(self):
         labels = [(f"/fixture/taught/{kind}/{kind}-{view}.jpg", kind) for kind in KINDS for view in range(5)]
         self.assertEqual(
             self.labels(), sorted([*labels[:-1], ("/fixture/taught/cog/cog-0.jpg", "favourite")])
         )
         self.assertEqual(self.sql("SELECT label FROM removed_labels"), [("medal",)])
-        predicted = self.sql("SELECT path, label FROM predictions JOIN photos USING (image_id) ORDER BY 1")
-        self.assertEqual(predicted, [(f"/fixture/new/{kind}-20.jpg", kind) for kind in KINDS])
-        self.assertFalse(self.json("status")[0]["models"][0]["stale"])
+
+    def assert_answers(self, *words, **options):
+        self.assertFalse(self.json("status", *words, **options)[0]["models"][0]["stale"])
         for kind in KINDS:
-            query = self.save("query.jpg", pictures.thing(kind, 20, 128), quality=90)
-            self.assertEqual(self.json("classify", query)[0]["label"], kind)
-            nearest = [
-                Path(match["path"]).stem for match in self.json("similar", query, "-k", 6)[0]["matches"]
-            ]
+            query = self.query(kind)
+            self.assertEqual(self.json("classify", query, *words, **options)[0]["label"], kind)
+            matches = self.json("similar", query, "-k", 6, *words, **options)[0]["matches"]
+            nearest = [Path(match["path"]).stem for match in matches]
             self.assertEqual(nearest[0], f"{kind}-20")
             self.assertEqual({name.partition("-")[0] for name in nearest}, {kind})
