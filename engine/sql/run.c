@@ -144,18 +144,38 @@ static stipple_status run_statement(struct running *running, sqlite3_stmt *state
     return status;
 }
 
+/* Waits until no other program has a lock, without holding back readers. */
+static stipple_status wait_for_turn(struct store *store, stipple_error *error)
+{
+    TRY(store_begin(store, error));
+    return store_end(store, STIPPLE_OK, error);
+}
+
+/* Results that were shown cannot be shown again, so their transaction waits for as long as it must. */
+static stipple_status run_in_turn(struct running *running, sqlite3_stmt *statement, stipple_error *error)
+{
+    struct store *store = running->store;
+    const bool writes = !sqlite3_stmt_readonly(statement);
+    const bool writes_and_shows = writes && sqlite3_column_count(statement) > 0;
+    if (writes_and_shows && sqlite3_get_autocommit(store->connection) && !sqlite3_stmt_isexplain(statement))
+        TRY(wait_for_turn(store, error));
+    if (store->depth == 0)
+        store->wait.patience = running->has_shown_results || writes_and_shows ? WAIT_ALWAYS
+                               : writes                                       ? WAIT_BRIEFLY
+                                                                              : WAIT_FULLY;
+    const stipple_status status = run_statement(running, statement, error);
+    store->wait.patience = WAIT_FULLY;
+    return status;
+}
+
 /* Runs the statement at `*sql`, and moves past it. */
 static stipple_status run_next(struct running *running, const char **sql, stipple_error *error)
 {
-    struct store *store = running->store;
     sqlite3_stmt *statement;
-    if (sqlite3_prepare_v2(store->connection, *sql, -1, &statement, sql) != SQLITE_OK)
+    if (sqlite3_prepare_v2(running->store->connection, *sql, -1, &statement, sql) != SQLITE_OK)
         return fail_sql(running, error);
-    const bool may_repeat = store->depth == 0 && !running->has_shown_results;
-    store->wait.patience = may_repeat && !sqlite3_stmt_readonly(statement) ? WAIT_BRIEFLY : WAIT_FULLY;
-    const stipple_status status = statement ? run_statement(running, statement, error) : STIPPLE_OK;
+    const stipple_status status = statement ? run_in_turn(running, statement, error) : STIPPLE_OK;
     sqlite3_finalize(statement);
-    store->wait.patience = WAIT_FULLY;
     return status;
 }
 
@@ -177,8 +197,7 @@ static stipple_status run_script(struct running *running, stipple_error *error)
             running->repeats == MOST_REPEATS)
             return status;
         store_script(store, "ROLLBACK", NULL);
-        TRY(store_begin(store, error));
-        TRY(store_end(store, STIPPLE_OK, error));
+        TRY(wait_for_turn(store, error));
         sql = repeated = transaction;
     }
     return STIPPLE_OK;

@@ -16,8 +16,9 @@
 
 /* How long a statement waits for another program's lock. */
 enum patience {
-    WAIT_FULLY,
+    WAIT_FULLY,   /* except in a write transaction, where waiting holds back readers */
     WAIT_BRIEFLY, /* for one that holds back readers meanwhile */
+    WAIT_ALWAYS,  /* for a write that cannot be undone and tried again */
     WAIT_NEVER
 };
 
@@ -75,9 +76,6 @@ bool store_holds_lock(const struct store *store);
  */
 stipple_status store_begin(struct store *store, stipple_error *error);
 stipple_status store_begin_read(struct store *store, stipple_error *error);
-
-/* For work that cannot pause. Where a writer is in the way, it begins nothing, and that is no failure. */
-stipple_status store_begin_read_if_free(struct store *store, bool *began, stipple_error *error);
 
 /* Commits if `status` is STIPPLE_OK, and otherwise rolls back. Gives the first failure. */
 stipple_status store_end(struct store *store, stipple_status status, stipple_error *error);

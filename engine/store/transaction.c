@@ -51,7 +51,8 @@ static int handle_busy(void *context, int attempts)
     if (attempts == 0)
         wait->began = milliseconds_now();
     pause_for(POLL_MILLISECONDS);
-    if (wait->patience == WAIT_BRIEFLY || sqlite3_txn_state(store->connection, "main") == SQLITE_TXN_WRITE)
+    const bool is_writing = sqlite3_txn_state(store->connection, "main") == SQLITE_TXN_WRITE;
+    if (wait->patience == WAIT_BRIEFLY || (wait->patience == WAIT_FULLY && is_writing))
         return milliseconds_now() - wait->began < DRAIN_MILLISECONDS;
     return may_wait_on(store, wait->began);
 }
@@ -137,17 +138,6 @@ static stipple_status pin_snapshot(struct store *store, stipple_error *error)
 stipple_status store_begin_read(struct store *store, stipple_error *error)
 {
     return store->is_borrowed ? pin_snapshot(store, error) : begin(store, false, error);
-}
-
-stipple_status store_begin_read_if_free(struct store *store, bool *began, stipple_error *error)
-{
-    *began = false;
-    TRY(store_begin_read(store, error));
-    const stipple_status status = run_with_patience(store, WAIT_NEVER, "PRAGMA schema_version", error);
-    *began = status == STIPPLE_OK;
-    if (!*began)
-        store_end(store, status, NULL);
-    return status == STIPPLE_BUSY ? STIPPLE_OK : status;
 }
 
 stipple_status store_end(struct store *store, stipple_status status, stipple_error *error)

@@ -83,6 +83,19 @@ class Sharing(Case):
         writer.communicate()
         self.assertEqual(self.sql("SELECT n FROM tally"), [(10,)])
 
+    def test_a_write_that_shows_results_waits_too(self):
+        self.sql("CREATE TABLE tally AS SELECT 0 AS n")
+        for script, shown in (
+            ("UPDATE tally SET n = n + 1 RETURNING n", 1),
+            ("BEGIN; UPDATE tally SET n = n + 1; SELECT n FROM tally; COMMIT", 2),
+        ):
+            with self.subTest(script):
+                with self.holding("SELECT path FROM files"):
+                    writer = self.start("sql", "--json", script)
+                    self.assertIn(b"waiting", writer.stderr.readline())
+                self.assertEqual(writer.communicate()[0], b'{"n":%d}\n' % shown)
+                self.assertEqual(self.sql("SELECT n FROM tally"), [(shown,)])
+
     def test_a_reader_says_that_it_waits_for_a_writer(self):
         with self.holding("BEGIN EXCLUSIVE"):
             reader = self.start("status")
