@@ -8,10 +8,11 @@ ALTER TABLE files ADD COLUMN volume INTEGER NOT NULL DEFAULT 0;
 ALTER TABLE skipped_files ADD COLUMN changed INTEGER;
 ALTER TABLE skipped_files ADD COLUMN codec_generation INTEGER;
 
--- Format 7 took some different HEIF and RAW files for one image.
+-- Labels follow a moved file by its hash, and format 7 hashed HEIF and WebP files in another way. It also took some
+-- different RAW files for one image.
 UPDATE files SET changed = -1
-WHERE image_id IN (SELECT image_id FROM files GROUP BY 1 HAVING count(*) > 1)
-  AND (SELECT format FROM images WHERE id = image_id) NOT IN ('jpeg', 'png');
+WHERE image_id IN (SELECT id FROM images WHERE format IN ('heic', 'heif', 'avif', 'webp')
+                   OR (format = 'raw' AND (SELECT count(*) FROM files WHERE image_id = images.id) > 1));
 
 -- Pictures whose file came to hold another. A scan ends by deciding whether their labels carry over, and keeps
 -- the rows of those that have labels and no file.
@@ -38,7 +39,7 @@ WHERE NOT EXISTS (SELECT 1 FROM files WHERE image_id = l.image_id)
   AND NOT EXISTS (SELECT 1 FROM overwrites WHERE image_id = l.image_id AND is_carried);
 
 -- Names that `label rename` gave and that no file has. A swap goes through one, and leaves no rule for it.
-CREATE TABLE interim_labels (label TEXT PRIMARY KEY) WITHOUT ROWID;
+CREATE TABLE interim_labels (label TEXT PRIMARY KEY, former TEXT NOT NULL) WITHOUT ROWID;
 
 -- Unicode's canonical compositions, with which a stock sqlite3 can compose a label's accents.
 CREATE TABLE compositions (pair TEXT PRIMARY KEY, composed TEXT NOT NULL) WITHOUT ROWID;

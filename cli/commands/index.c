@@ -45,8 +45,7 @@ static void print_counts(const struct invocation *call, const stipple_index_coun
             plural(counts->carried));
     if (counts->unplaced > 0)
         say("another picture has replaced %llu labelled photo%s; `stipple label unplaced` lists the labels, "
-            "and "
-            "`stipple label attach` puts them back",
+            "and `stipple label attach` puts them back",
             (unsigned long long)counts->unplaced, plural(counts->unplaced));
 }
 

@@ -101,6 +101,12 @@ stipple_status store_refresh_file(struct store *store, int64_t file_id, const st
                      error);
 }
 
+stipple_status store_file_volume(struct store *store, int64_t file_id, int64_t *volume, stipple_error *error)
+{
+    return store_integer(store, "SELECT volume FROM files WHERE id = ?", ARGS(INTEGER(file_id)), volume,
+                         error);
+}
+
 stipple_status store_set_file_state(struct store *store, int64_t file_id, stipple_state state,
                                     stipple_error *error)
 {

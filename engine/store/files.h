@@ -44,6 +44,7 @@ stipple_status store_file_agrees(struct store *store, int64_t file_id, const str
 stipple_status store_refresh_file(struct store *store, int64_t file_id, const struct file_marks *marks,
                                   stipple_error *error);
 
+stipple_status store_file_volume(struct store *store, int64_t file_id, int64_t *volume, stipple_error *error);
 stipple_status store_set_file_state(struct store *store, int64_t file_id, stipple_state state,
                                     stipple_error *error);
 stipple_status store_delete_file(struct store *store, int64_t file_id, stipple_error *error);

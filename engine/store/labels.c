@@ -101,54 +101,56 @@ stipple_status store_clear_derived(struct store *store, int64_t file_id, const c
                      ARGS(INTEGER(file_id), TEXT(source)), error);
 }
 
+stipple_status store_repeat_removals(struct store *store, int64_t from_image, int64_t to_image,
+                                     stipple_error *error)
+{
+    return store_run(store,
+                     "DELETE FROM image_labels WHERE image_id = ?2"
+                     " AND label IN (SELECT label FROM removed_labels WHERE image_id = ?1)"
+                     " AND NOT EXISTS (SELECT 1 FROM files WHERE image_id = ?2 LIMIT 1 OFFSET 1)",
+                     ARGS(INTEGER(from_image), INTEGER(to_image)), error);
+}
+
 stipple_status store_copy_labels(struct store *store, int64_t from_image, int64_t to_image,
                                  stipple_error *error)
 {
-    const struct arguments ids = ARGS(INTEGER(from_image), INTEGER(to_image));
-    /* A restored original has the labels that it had before its edit. No other file's are touched. */
-    TRY(store_run(store,
-                  "DELETE FROM image_labels WHERE image_id = ?2"
-                  " AND label IN (SELECT label FROM removed_labels WHERE image_id = ?1)"
-                  " AND NOT EXISTS (SELECT 1 FROM files WHERE image_id = ?2 LIMIT 1 OFFSET 1)",
-                  ids, error));
-    TRY(store_run(
-        store,
+    static const char *const steps[] = {
         "INSERT OR IGNORE INTO image_labels SELECT ?2, label, source FROM image_labels WHERE image_id = ?1",
-        ids, error));
-    TRY(store_run(store,
-                  "INSERT OR IGNORE INTO acceptances SELECT ?2, label, model, confidence FROM acceptances "
-                  "WHERE image_id = ?1",
-                  ids, error));
-    TRY(store_run(
-        store,
-        "INSERT OR IGNORE INTO removed_labels SELECT ?2, label FROM removed_labels WHERE image_id = ?1", ids,
-        error));
-    return store_run(store,
-                     "DELETE FROM file_labels WHERE file_id IN (SELECT id FROM files WHERE image_id = ?2)"
-                     " AND label IN (SELECT label FROM removed_labels WHERE image_id = ?1)",
-                     ids, error);
+        "INSERT OR IGNORE INTO acceptances SELECT ?2, label, model, confidence FROM acceptances"
+        " WHERE image_id = ?1",
+        "INSERT OR IGNORE INTO removed_labels SELECT ?2, label FROM removed_labels WHERE image_id = ?1",
+        "DELETE FROM removed_labels WHERE image_id = ?2"
+        " AND label IN (SELECT label FROM image_labels WHERE image_id = ?2)",
+        "DELETE FROM file_labels WHERE file_id IN (SELECT id FROM files WHERE image_id = ?2)"
+        " AND label IN (SELECT label FROM removed_labels WHERE image_id = ?2)",
+    };
+    for (size_t i = 0; i < COUNT_OF(steps); i++)
+        TRY(store_run(store, steps[i], ARGS(INTEGER(from_image), INTEGER(to_image)), error));
+    return STIPPLE_OK;
 }
 
 stipple_status store_rename_label(struct store *store, const char *old_label, const char *new_label,
                                   uint64_t *images, stipple_error *error)
 {
     static const char *const steps[] = {
-        "INSERT OR IGNORE INTO interim_labels SELECT ?2 WHERE NOT EXISTS (SELECT 1 FROM file_labels WHERE "
-        "label = ?2)"
+        "INSERT OR IGNORE INTO interim_labels SELECT ?2, ?1"
+        " WHERE NOT EXISTS (SELECT 1 FROM file_labels WHERE label = ?2)"
         " AND NOT EXISTS (SELECT 1 FROM renamed_labels WHERE old_label = ?2)",
-        "DELETE FROM removed_labels WHERE label = ?2 AND image_id IN (SELECT image_id FROM photo_labels "
-        "WHERE label = ?1)",
-        "INSERT OR IGNORE INTO removed_labels SELECT image_id, ?2 FROM removed_labels AS removed WHERE label "
-        "= ?1"
-        " AND NOT EXISTS (SELECT 1 FROM photo_labels WHERE image_id = removed.image_id AND label IN (?1, "
-        "?2))",
+        "DELETE FROM removed_labels WHERE label = ?2"
+        " AND image_id IN (SELECT image_id FROM photo_labels WHERE label = ?1)",
+        "INSERT OR IGNORE INTO removed_labels SELECT image_id, ?2 FROM removed_labels AS removed"
+        " WHERE label = ?1 AND NOT EXISTS"
+        " (SELECT 1 FROM photo_labels WHERE image_id = removed.image_id AND label IN (?1, ?2))",
+        /* The old name may be given to another label next. */
+        "DELETE FROM removed_labels AS old WHERE label = ?1 AND ?1 <> ?2"
+        " AND EXISTS (SELECT 1 FROM removed_labels WHERE image_id = old.image_id AND label = ?2)",
         "UPDATE OR REPLACE image_labels SET label = ?2 WHERE label = ?1",
         "UPDATE OR REPLACE file_labels SET label = ?2 WHERE label = ?1",
         "UPDATE renamed_labels SET new_label = ?2 WHERE new_label = ?1",
         "INSERT OR IGNORE INTO renamed_labels VALUES (?1, ?2)",
-        /* The last step of a swap gives a name that was itself renamed. */
-        "DELETE FROM renamed_labels WHERE old_label = ?1 AND ?1 IN interim_labels"
-        " AND ?2 IN (SELECT old_label FROM renamed_labels)",
+        /* By the last step of a swap, the first label's name is in use again. */
+        "DELETE FROM renamed_labels WHERE old_label = ?1 AND new_label = ?2 AND EXISTS"
+        " (SELECT 1 FROM photo_labels WHERE label = (SELECT former FROM interim_labels WHERE label = ?1))",
         "DELETE FROM interim_labels WHERE label = ?1 AND label <> ?2",
         "DELETE FROM renamed_labels WHERE old_label = new_label AND old_label IN (?1, ?2)",
         "UPDATE roots SET labels = trim(replace(char(10) || labels || char(10), char(10) || ?1 || char(10),"
@@ -205,6 +207,12 @@ stipple_status store_drop_rule(struct store *store, const char *old_label, stipp
                           "UPDATE files SET changed = -1 WHERE id IN (SELECT file_id FROM renamed_labels"
                           " JOIN file_labels ON label = new_label WHERE old_label = ?2)",
                           0, old_label, NULL, error));
+    TRY(run_on_tidy_label(
+        store,
+        "INSERT OR IGNORE INTO removed_labels SELECT image_id, ?2 FROM renamed_labels"
+        " JOIN removed_labels AS removed ON label = new_label WHERE old_label = ?2 AND NOT EXISTS"
+        " (SELECT 1 FROM photo_labels WHERE image_id = removed.image_id AND label = ?2)",
+        0, old_label, NULL, error));
     TRY(run_on_tidy_label(store, "DELETE FROM renamed_labels WHERE old_label = ?2", 0, old_label, NULL,
                           error));
     return store_changes(store) > 0 ? STIPPLE_OK

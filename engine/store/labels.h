@@ -24,7 +24,14 @@ stipple_status store_derive_label(struct store *store, int64_t file_id, const ch
 stipple_status store_clear_derived(struct store *store, int64_t file_id, const char *source,
                                    stipple_error *error);
 
-/* Gives one image the labels that people gave to, and removed from, another. */
+/*
+ * For an original that is put back over its edit: it still has the labels from before the edit, and loses
+ * those that were removed since. One that another file holds too is left alone.
+ */
+stipple_status store_repeat_removals(struct store *store, int64_t from_image, int64_t to_image,
+                                     stipple_error *error);
+
+/* Gives one image the labels that people gave to, and removed from, another. Those given to it stay. */
 stipple_status store_copy_labels(struct store *store, int64_t from_image, int64_t to_image,
                                  stipple_error *error);
 

@@ -15,6 +15,8 @@ stipple_status store_note_overwrite(struct store *store, int64_t file_id, const 
 {
     static const char sql[] =
         "INSERT INTO overwrites (image_id, path, new_image_id, is_edit) SELECT image_id, path, ?2, CASE"
+        /* The file is as it was, and only the way of hashing it is new. */
+        " WHEN changed = -1 AND (bytes, modified, inode) = (?6, ?7, ?8) THEN 1"
         /* A photo that the catalogue knows in its own right has moved in, however alike the two look. */
         " WHEN ?2 <= ?3 AND (EXISTS (SELECT 1 FROM files WHERE image_id = ?2)"
         "  OR EXISTS (SELECT 1 FROM overwrites WHERE image_id = ?2 AND is_carried IS NOT 1)) THEN 0"
@@ -24,7 +26,9 @@ stipple_status store_note_overwrite(struct store *store, int64_t file_id, const 
         " END FROM files WHERE id = ?1";
     return store_run(store, sql,
                      ARGS(INTEGER(file_id), INTEGER(file->image_id), INTEGER(newest_image),
-                          TEXT(file->metadata->taken_at), TEXT(file->metadata->camera)),
+                          TEXT(file->metadata->taken_at), TEXT(file->metadata->camera),
+                          INTEGER(file->marks.bytes), INTEGER(file->marks.modified),
+                          INTEGER(file->marks.inode)),
                      error);
 }
 
@@ -40,8 +44,8 @@ stipple_status store_get_overwrite(struct store *store, int64_t id, struct overw
     static const char sql[] =
         "SELECT path, image_id, new_image_id, is_edit IS NOT 0, is_edit IS 1,"
         " EXISTS (SELECT 1 FROM image_labels WHERE image_id = o.image_id)"
-        "  OR EXISTS (SELECT 1 FROM removed_labels WHERE image_id = o.image_id) FROM overwrites AS o WHERE "
-        "id = ?1"
+        "  OR EXISTS (SELECT 1 FROM removed_labels WHERE image_id = o.image_id)"
+        " FROM overwrites AS o WHERE id = ?1"
         " UNION ALL SELECT f.path, 0, 0, 0, 0, 0 FROM overwrites AS o CROSS JOIN arrivals USING (image_id)"
         " CROSS JOIN files AS f ON f.id = file_id WHERE o.id = ?1";
     *overwrite = (struct overwrite){0};
@@ -74,8 +78,10 @@ stipple_status store_decide_overwrite(struct store *store, int64_t id, bool is_e
     is_edit = is_edit && rows_integer(&rows, 4);
     TRY(rows_finish(&rows));
 
-    if (is_edit)
+    if (is_edit) {
+        TRY(store_repeat_removals(store, old_image, new_image, error));
         TRY(store_copy_labels(store, old_image, new_image, error));
+    }
     *carried += is_edit && has_other_labels;
     *unplaced += !is_edit && has_other_labels && !has_file;
     return store_run(store, "UPDATE overwrites SET is_carried = ? WHERE id = ?",

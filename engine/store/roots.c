@@ -60,8 +60,8 @@ static stipple_status read_page(struct store *store, const char *folder, const c
     struct rows rows = store_select(store,
                                     "SELECT id, path, " SQL_STATE ", bytes, modified, inode, changed, volume,"
                                     " (SELECT hash FROM images WHERE id = image_id) FROM files"
-                                    " WHERE path > coalesce(?2, rtrim(?1, '/') || '/') AND path < rtrim(?1, "
-                                    "'/') || '0' AND ?3 IN (-1, volume)"
+                                    " WHERE path > coalesce(?2, rtrim(?1, '/') || '/')"
+                                    " AND path < rtrim(?1, '/') || '0' AND ?3 IN (-1, volume)"
                                     " ORDER BY path LIMIT ?4",
                                     ARGS(TEXT(folder), TEXT(after), INTEGER(volume), INTEGER(most)), error);
     while (rows_next(&rows)) {

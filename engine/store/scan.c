@@ -160,7 +160,7 @@ stipple_status scan_visit_departures(struct store *store, departure_visitor *vis
     return rows_finish(&rows);
 }
 
-stipple_status scan_complete_move(struct store *store, int64_t file_id, int64_t new_volume,
+stipple_status scan_complete_move(struct store *store, int64_t file_id, const char *root, int64_t new_volume,
                                   int64_t *arrival_id, stipple_error *error)
 {
     TRY(store_integer(store,
@@ -170,12 +170,16 @@ stipple_status scan_complete_move(struct store *store, int64_t file_id, int64_t 
                       ARGS(INTEGER(file_id)), arrival_id, error));
     if (*arrival_id == 0)
         return STIPPLE_OK;
-    /* The very same file shows that its disk is here, even if all the others have moved too. */
-    TRY(store_run(
-        store,
-        "UPDATE files SET volume = old.volume FROM (SELECT volume, inode FROM files WHERE id = ?) AS old"
-        " WHERE id = ? AND files.inode = old.inode AND files.volume <> old.volume AND files.volume = ?",
-        ARGS(INTEGER(file_id), INTEGER(*arrival_id), INTEGER(new_volume)), error));
+    /*
+     * The very same file shows that its disk is here, even if all the others have moved too. Under another
+     * root, its number could be another disk's.
+     */
+    static const char keep_volume[] =
+        "UPDATE files SET volume = old.volume FROM (SELECT volume, inode FROM files WHERE id = ?1) AS old"
+        " WHERE id = ?2 AND files.inode = old.inode AND files.volume <> old.volume AND files.volume = ?3"
+        " AND " SQL_WITHIN("+path", "?4");
+    TRY(store_run(store, keep_volume,
+                  ARGS(INTEGER(file_id), INTEGER(*arrival_id), INTEGER(new_volume), TEXT(root)), error));
     TRY(store_run(store, "DELETE FROM arrivals WHERE file_id = ?", ARGS(INTEGER(*arrival_id)), error));
     return store_delete_file(store, file_id, error);
 }

@@ -82,8 +82,11 @@ typedef stipple_status departure_visitor(void *context, const struct departure *
 stipple_status scan_visit_departures(struct store *store, departure_visitor *visit, void *context,
                                      stipple_error *error);
 
-/* Deletes a file that moved, and uses up an arrival of its image, whose id it gives; 0 if none is left. */
-stipple_status scan_complete_move(struct store *store, int64_t file_id, int64_t new_volume,
+/*
+ * Deletes a file that moved from under `root`, and uses up an arrival of its image, whose id it gives; 0 if
+ * none is left.
+ */
+stipple_status scan_complete_move(struct store *store, int64_t file_id, const char *root, int64_t new_volume,
                                   int64_t *arrival_id, stipple_error *error);
 stipple_status scan_clear_arrivals(struct store *store, stipple_error *error);
 

@@ -67,6 +67,15 @@ class Disks(test_rescan.Library):
         self.assertEqual(self.index("renamed"), {"moved": 2})
         self.assertEqual(self.labels_of("renamed/cats/tom.jpg"), ["cats", "mine"])
 
+    def test_each_of_many_roots_is_followed_to_its_own_copy(self):
+        names = ["a", "A", "a b", "a.jpg", "b", "\udce9", "é"]
+        for number, name in enumerate(names):
+            self.photo(f"old/{number}/{name}/1.jpg", seed=number)
+        self.index(*(f"old/{number}" for number in range(len(names))))
+        shutil.copytree(self.folder / "old", self.folder / "new")
+        shutil.rmtree(self.folder / "old")
+        self.assertEqual(self.index(*(self.folder / "new").iterdir()), {"moved": len(names)})
+
     def test_photos_stay_offline_whatever_their_mount_point_holds(self):
         def backup():
             shutil.copytree(self.folder / "away", self.disk, ignore=shutil.ignore_patterns("rex.jpg"))
@@ -93,6 +102,21 @@ class Disks(test_rescan.Library):
                 self.index()
                 self.assertEqual(self.states()["present"], 3)
                 self.assertNotIn("missing", self.states())
+
+    def test_a_disk_at_another_ones_mount_point_leaves_its_photos_offline(self):
+        self.index(self.photo("other/only.jpg").parent)
+        self.unplug()
+        (self.folder / "other").rename(self.disk)
+        self.assertEqual(self.index(), {"moved": 1, "offline": 3})
+        self.assertEqual(self.index(), {"unchanged": 1, "offline": 3})
+
+    def test_a_damaged_file_on_another_disk_makes_no_photo_missing(self):
+        self.unplug()
+        (self.disk / "dogs").mkdir(parents=True)
+        self.rex.write_bytes(b"no picture")
+        self.index()
+        shutil.rmtree(self.disk)
+        self.assertEqual(self.json("prune", "--yes")[0]["photos"], 0)
 
     def test_a_deleted_photo_is_missing_after_all_the_others_were_moved(self):
         self.rex.unlink()
@@ -162,7 +186,8 @@ class Stamps(test_rescan.Library):
     def test_what_an_older_version_skipped_is_tried_again(self):
         status = self.photo("disk/new.jpg").stat()
         self.sql(
-            "INSERT INTO skipped_files (path, folder_id, bytes, modified, reason) VALUES (?, ?, ?, ?, 'damaged')",
+            "INSERT INTO skipped_files (path, folder_id, bytes, modified, reason)"
+            " VALUES (?, ?, ?, ?, 'damaged')",
             str(self.disk / "new.jpg"),
             self.sql("INSERT INTO folders (path) VALUES (?) RETURNING id", str(self.disk))[0][0],
             status.st_size,
@@ -258,6 +283,14 @@ class Overwrites(test_rescan.Library):
         self.assertEqual(self.unplaced(), [])
         self.stipple("check")
 
+    def test_attaching_takes_no_label_from_the_photo(self):
+        self.stipple("label", "remove", "cats", self.tom)
+        self.photo(self.tom, "a stranger")
+        self.index()
+        self.stipple("label", "add", "cats", self.tom)
+        self.stipple("label", "attach", self.tom)
+        self.assertEqual(self.labels(), self.first_labels)
+
 
 class Names(test_rescan.Library):
     def rules(self):
@@ -276,15 +309,33 @@ class Names(test_rescan.Library):
             self.labels_of("disk/tmp/new.jpg") + self.labels_of("disk/dogs/rex.jpg"), ["tmp", "cats"]
         )
 
+    def test_a_removal_follows_its_label_through_swaps(self):
+        self.stipple("label", "remove", "dogs", self.rex)
+        self.rename("cats tmp", "dogs cats", "tmp dogs")
+        self.assertEqual(self.sql("SELECT label FROM removed_labels"), [("cats",)])
+        self.rename("cats tmp", "dogs cats", "tmp dogs")
+        self.assertEqual(self.sql("SELECT label FROM removed_labels"), [("dogs",)])
+        self.rex.rename(self.disk / "cats/rex.jpg")
+        self.index()
+        self.assertEqual(self.labels_of("disk/cats/rex.jpg"), ["cats"])
+
+    def test_a_swap_of_a_renamed_label_leaves_no_rule_either(self):
+        self.rename("dogs hounds", "cats tmp", "hounds cats", "tmp hounds")
+        self.assertNotIn("tmp", self.rules())
+
     def test_a_name_that_files_have_keeps_its_rule(self):
         self.rename("cats dogs", "dogs cats")
         self.assertEqual(self.rules(), {"dogs": "cats"})
 
     def test_a_dropped_rule_gives_files_their_own_label_back(self):
+        self.stipple("label", "remove", "dogs", self.rex)
+        self.first_labels = self.labels()
         self.rename("dogs hounds")
         self.assertIn("no rule", self.fails("label", "drop-rule", "hounds"))
         self.stipple("label", "drop-rule", "dogs")
         self.assertEqual(self.index(), {"unchanged": 3})
+        self.assertEqual(self.labels(), self.first_labels)
+        self.index("--reread")
         self.assertEqual((self.labels(), self.rules()), (self.first_labels, {}))
 
     def test_a_stock_sqlite_composes_labels(self):

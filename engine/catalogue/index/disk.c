@@ -106,12 +106,17 @@ static stipple_status look_for_file(void *context, const struct placed_file *fil
     return STIPPLE_OK;
 }
 
+const char *volumes_root(const struct volumes *volumes, const char *folder)
+{
+    const struct root *governing = rules_governing(volumes->rules, folder);
+    return governing ? governing->path : folder;
+}
+
 /* Gives the volume of the first file in place, among those of the folder's root that are `asked` for. */
 static stipple_status find_volume(struct volumes *volumes, const char *folder, int64_t asked, int64_t *found,
                                   stipple_error *error)
 {
-    const struct root *governing = rules_governing(volumes->rules, folder);
-    const char *root = governing ? governing->path : folder;
+    const char *root = volumes_root(volumes, folder);
     for (size_t i = 0; i < COUNT_OF(volumes->answers); i++) {
         const struct volume_answer *answer = &volumes->answers[i];
         *found = answer->found;

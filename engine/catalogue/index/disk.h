@@ -41,6 +41,9 @@ struct volumes {
     size_t next_answer;
 };
 
+/* A volume's number means something only under this root. It is borrowed from the rules, or is `folder`. */
+const char *volumes_root(const struct volumes *volumes, const char *folder);
+
 /* For a file directly in `folder`. */
 stipple_status volumes_is_here(struct volumes *volumes, const char *folder, int64_t volume, bool *is_here,
                                stipple_error *error);

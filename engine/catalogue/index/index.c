@@ -142,40 +142,33 @@ static stipple_status choose_scopes(struct scan *scan, bool wants_all, stipple_e
     return STIPPLE_OK;
 }
 
-static stipple_status list_offline_roots(struct scan *scan, struct text_list *roots, stipple_error *error)
-{
-    TRY(rules_load(scan->store, &scan->rules, error));
-    for (const struct root *root = scan->rules.roots; root < scan->rules.roots + scan->rules.count; root++)
-        if (disk_state(&scan->rules, root->path, true) == STIPPLE_OFFLINE)
-            TRY(text_list_add(roots, root->path, strlen(root->path), error));
-    return STIPPLE_OK;
-}
-
-static stipple_status follow_if_new(struct scan *scan, const char *folder, struct text_list *offline_roots,
+static stipple_status follow_if_new(struct scan *scan, const char *folder, struct text_list *clues,
                                     stipple_error *error)
 {
     bool is_known = false;
     TRY(store_knows_path(scan->store, folder, &is_known, error));
-    if (!is_known && !scan->rules.roots)
-        TRY(list_offline_roots(scan, offline_roots, error));
-    return is_known ? STIPPLE_OK : scan_follow_root(scan, offline_roots, folder, error);
+    if (!is_known && !scan->rules.roots) {
+        TRY(rules_load(scan->store, &scan->rules, error));
+        TRY(scan_list_clues(scan, clues, error));
+    }
+    return is_known ? STIPPLE_OK : scan_follow_root(scan, clues, folder, error);
 }
 
 static stipple_status follow_roots(struct scan *scan, const stipple_index_options *options,
                                    stipple_error *error)
 {
-    struct text_list offline_roots = {0};
+    struct text_list clues = {0};
     stipple_status status = STIPPLE_OK;
     for (size_t i = 0; status == STIPPLE_OK && i < options->path_count; i++) {
         struct stat given;
         if (stat(options->paths[i], &given) != 0 || !S_ISDIR(given.st_mode))
             continue;
         char *folder = absolute_text(options->paths[i]);
-        status = folder ? follow_if_new(scan, folder, &offline_roots, error) : FAIL_NO_MEMORY(error);
+        status = folder ? follow_if_new(scan, folder, &clues, error) : FAIL_NO_MEMORY(error);
         free(folder);
     }
     rules_release(&scan->rules);
-    text_list_release(&offline_roots);
+    text_list_release(&clues);
     return status;
 }
 

@@ -34,9 +34,13 @@ static stipple_status record_unread(const struct job *job, struct scan *scan, st
                                         is_problem ? chore->reason : NULL};
     TRY(store_put_skipped(store, &skipped, &scan->counts.new_problems, error));
     /* The picture that was there keeps its row and its labels, in case the file is restored. */
-    if (chore->file_id)
-        TRY(store_set_file_state(store, chore->file_id, may_pass ? STIPPLE_OFFLINE : STIPPLE_MISSING, error));
-    return STIPPLE_OK;
+    if (!chore->file_id)
+        return STIPPLE_OK;
+    int64_t volume = 0;
+    TRY(store_file_volume(store, chore->file_id, &volume, error));
+    const bool is_other_disk = volume != chore->marks.volume;
+    return store_set_file_state(store, chore->file_id,
+                                may_pass || is_other_disk ? STIPPLE_OFFLINE : STIPPLE_MISSING, error);
 }
 
 static stipple_status record_keywords(struct store *store, int64_t file_id, const struct text_list *keywords,

@@ -30,8 +30,14 @@ struct scan {
     stipple_index_counts counts;
 };
 
+/*
+ * The first few names in each offline root, which spare trying every new folder against every root. A clue is
+ * a name followed by its root's path, and they are sorted.
+ */
+stipple_status scan_list_clues(struct scan *scan, struct text_list *clues, stipple_error *error);
+
 /* If a folder that is new to the catalogue holds the files of a root that is offline, follows that root. */
-stipple_status scan_follow_root(struct scan *scan, const struct text_list *offline_roots, const char *folder,
+stipple_status scan_follow_root(struct scan *scan, const struct text_list *clues, const char *folder,
                                 stipple_error *error);
 
 /* Lists the chores for scopes, or roots under them. */
