@@ -283,7 +283,8 @@ stipple_status store_list_label_sources(struct store *store, struct text_list *n
 #define SELECT_LABELLED(vectors, range)                                                                      \
     "WITH asked(sources) AS (SELECT ',' || replace(lower(?2), ' ', '') || ',')"                              \
     " SELECT CAST(label AS TEXT), image_id, file_id, (SELECT capture_id FROM images WHERE id = image_id)"    \
-    " FROM photo_labels AS labelled, asked WHERE " range " AND (?1 IS NULL OR label GLOB ?1)"                \
+    " FROM photo_labels AS labelled, asked WHERE " range                                                     \
+    " AND (?1 IS NULL OR label GLOB ?1 OR label GLOB ?6)"                                                    \
     " AND iif(?2 IS NULL, source NOT IN ('xmp', 'iptc', 'sidecar'),"                                         \
     "  instr(sources, ',all,') OR instr(sources, ',' || replace(lower(source), ' ', '') || ',')"             \
     "  OR instr(sources, ',keywords,') AND source IN ('xmp', 'iptc', 'sidecar'))"                            \
@@ -316,16 +317,23 @@ stipple_status store_visit_labelled(struct store *store, const stipple_train_opt
     TRY(store_integer(store,
                       "SELECT 1 FROM image_labels UNION ALL SELECT 1 FROM file_labels LIMIT 1 OFFSET 30000",
                       NO_ARGS, &are_many, error));
-    for (int64_t after = INT64_MIN, last = INT64_MAX; after < INT64_MAX; after = last) {
+    /* Labels are composed, unless SQL stored them otherwise. */
+    char *composed = options->labels ? text_composed(options->labels) : NULL;
+    stipple_status status = options->labels && !composed ? FAIL_NO_MEMORY(error) : STIPPLE_OK;
+    for (int64_t after = INT64_MIN, last = INT64_MAX; after < INT64_MAX && status == STIPPLE_OK;
+         after = last) {
         if (are_many)
-            TRY(store_end_of_slice(store, after, &last, error));
-        TRY(visit_labelled(store_select(store, sql[kind->is_staged][are_many],
-                                        ARGS(TEXT(options->labels), TEXT(options->source), INTEGER(kind->id),
-                                             INTEGER(after), INTEGER(last)),
-                                        error),
-                           visit, context, error));
+            status = store_end_of_slice(store, after, &last, error);
+        if (status == STIPPLE_OK)
+            status = visit_labelled(
+                store_select(store, sql[kind->is_staged][are_many],
+                             ARGS(TEXT(options->labels), TEXT(options->source), INTEGER(kind->id),
+                                  INTEGER(after), INTEGER(last), TEXT(composed)),
+                             error),
+                visit, context, error);
     }
-    return STIPPLE_OK;
+    free(composed);
+    return status;
 }
 
 static stipple_status carry_file(struct store *to, const struct rows *rows, struct carrying *carrying,

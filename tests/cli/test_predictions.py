@@ -13,6 +13,13 @@ class ChangingLabels(Taught):
         self.assertEqual(self.answer("key")["label"], "key")
         self.assertIsNone(self.json("classify", self.photo("scene.jpg"))[0]["label"])
 
+    def test_a_pattern_finds_labels_however_its_accents_are_composed(self):
+        self.teach(views=2)
+        self.stipple("label", "rename", "cup", "caf\u00e9")
+        self.assertIn(b"2 examples", self.stipple("export", "board", "pi.db", "--label", "cafe\u0301").stdout)
+        self.stipple("train", "--labels", "cafe\u0301*")
+        self.assertEqual(self.candidates("cup"), ["caf\u00e9"])
+
     def test_a_new_label_counts_at_once(self):
         self.teach()
         self.assertIsNone(self.answer("hat")["label"])

@@ -25,6 +25,7 @@ struct packing {
     stipple_catalogue *board;
     const stipple_board_options *options;
     stipple_board_counts *counts;
+    struct text_list composed; /* the options' labels */
     struct stored_model model;
     struct kind kind;
     struct labelling labelling;
@@ -32,23 +33,34 @@ struct packing {
     struct selection selection;
 };
 
-static bool fits(const char *pattern, const char *label)
+/* As it was typed, or composed as labels are. */
+static bool fits(const struct packing *job, size_t index, const char *label)
 {
-    return strcmp(pattern, label) == 0 || fnmatch(pattern, label, 0) == 0;
-}
-
-static bool is_chosen(const stipple_board_options *options, const char *label)
-{
-    for (size_t i = 0; i < options->label_count; i++)
-        if (fits(options->labels[i], label))
+    const char *const spellings[] = {job->options->labels[index], job->composed.items[index]};
+    for (size_t i = 0; i < COUNT_OF(spellings); i++)
+        if (strcmp(spellings[i], label) == 0 || fnmatch(spellings[i], label, 0) == 0)
             return true;
-    return options->label_count == 0;
+    return false;
 }
 
-static stipple_status check_label(const struct text_list *labels, const char *pattern, stipple_error *error)
+static bool is_chosen(const struct packing *job, const char *label)
 {
-    for (size_t i = 0; i < labels->count; i++)
-        if (fits(pattern, labels->items[i]))
+    for (size_t i = 0; i < job->options->label_count; i++)
+        if (fits(job, i, label))
+            return true;
+    return job->options->label_count == 0;
+}
+
+static stipple_status take_pattern(struct packing *job, size_t index, stipple_error *error)
+{
+    const char *pattern = job->options->labels[index];
+    char *composed = text_composed(pattern);
+    const stipple_status status =
+        composed ? text_list_add(&job->composed, composed, strlen(composed), error) : FAIL_NO_MEMORY(error);
+    free(composed);
+    TRY(status);
+    for (size_t i = 0; i < job->labelling.labels.count; i++)
+        if (fits(job, index, job->labelling.labels.items[i]))
             return STIPPLE_OK;
     return FAIL(error, STIPPLE_NOT_FOUND, "the model has no label like '%s'", pattern);
 }
@@ -69,7 +81,7 @@ static stipple_status choose_examples(struct packing *job, stipple_error *error)
 {
     TRY(labelling_read_stored(job->catalogue, &job->model, &job->kind, &job->labelling, error));
     for (size_t i = 0; i < job->options->label_count; i++)
-        TRY(check_label(&job->labelling.labels, job->options->labels[i], error));
+        TRY(take_pattern(job, i, error));
     return selection_make(&job->catalogue->store, &(stipple_filter){.where = job->options->where},
                           &job->selection, error);
 }
@@ -81,7 +93,7 @@ static stipple_status copy_slice(struct packing *job, size_t first, stipple_erro
         const struct example *example = &job->labelling.items[i];
         const char *label = job->labelling.labels.items[example->class_index];
         bool is_there = false;
-        if (is_chosen(job->options, label) && selection_has_image(&job->selection, example->image))
+        if (is_chosen(job, label) && selection_has_image(&job->selection, example->image))
             TRY(store_image_has_file(from, example->image, &is_there, error));
         if (!is_there)
             continue;
@@ -157,6 +169,7 @@ stipple_status stipple_export_board(stipple_catalogue *catalogue, const char *pa
     struct packing job = {.catalogue = catalogue, .options = options, .counts = counts};
     const stipple_status status = pack(&job, output, error);
     stipple_catalogue_close(job.board);
+    text_list_release(&job.composed);
     stored_model_release(&job.model);
     labelling_release(&job.labelling);
     selection_release(&job.selection);
