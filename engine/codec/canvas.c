@@ -54,6 +54,8 @@ void canvas_push_row(struct canvas *canvas, const uint8_t *row, size_t channels)
     struct resizer *resizer = &canvas->resizer;
     if (channels == 4) {
         canvas->has_alpha = true;
+        for (size_t x = 0; canvas->short_side == CODEC_FULL_SIZE && x < resizer->row_size / 3; x++)
+            canvas->is_transparent |= row[4 * x + 3] < UINT8_MAX;
         kernels_get()->image->flatten(row, resizer->row_size / 3, canvas->backdrop,
                                       resizer_next_row(resizer));
     } else {

@@ -17,6 +17,7 @@ struct canvas {
     uint32_t height;
 
     bool has_alpha;
+    bool is_transparent; /* somewhere; known only at the full size */
     struct resizer resizer;
     struct claim claim;
 };

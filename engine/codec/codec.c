@@ -3,6 +3,7 @@
 
 #include "codec/colour.h"
 #include "codec/format.h"
+#include "codec/jpeg/planes.h"
 #include "codec/metadata/blocks.h"
 
 enum {
@@ -84,6 +85,49 @@ stipple_status codec_decode(const uint8_t *bytes, size_t size, uint32_t short_si
     struct parts parts = {0};
     struct canvas canvas = {.short_side = short_side};
     const stipple_status status = decode((struct span){bytes, size}, &parts, &canvas, picture, error);
+    canvas_release(&canvas);
+    parts_release(&parts);
+    return status;
+}
+
+static stipple_status decode_planes(struct span file, bool converts, struct parts *parts,
+                                    struct canvas *canvas, struct planes *planes, stipple_error *error)
+{
+    static const unsigned turns[] = {
+        [ORIENTATION_MIRROR] = FLIP_ACROSS,
+        [ORIENTATION_TURN_180] = FLIP_ACROSS | FLIP_DOWN,
+        [ORIENTATION_FLIP] = FLIP_DOWN,
+        [ORIENTATION_TRANSPOSE] = SWAP_AXES,
+        [ORIENTATION_TURN_90] = FLIP_DOWN | SWAP_AXES,
+        [ORIENTATION_TRANSVERSE] = FLIP_ACROSS | FLIP_DOWN | SWAP_AXES,
+        [ORIENTATION_TURN_270] = FLIP_ACROSS | SWAP_AXES,
+    };
+    struct format format;
+    TRY(find_appearance(file, &format, parts, error));
+    canvas->profile = span_of_buffer(&parts->blocks[PART_ICC]);
+    converts = converts && canvas->profile.size > 0;
+    planes->orientation = turns[parts->orientation];
+    planes->profile = canvas->profile.size ? XXH3_64bits(canvas->profile.bytes, canvas->profile.size) : 0;
+    if (format.reader == &reader_jpeg)
+        TRY(jpeg_read_planes(file, !converts, canvas, planes, error));
+    if (planes->luma.levels)
+        return STIPPLE_OK;
+
+    TRY(paint(file, format.reader, canvas, error));
+    planes->is_transparent = canvas->is_transparent;
+    if (converts)
+        TRY(colour_apply_profile(canvas->profile, &canvas->resizer.image, error));
+    return planes_set_pixels(planes, &canvas->resizer.image, error);
+}
+
+stipple_status codec_decode_planes(const uint8_t *bytes, size_t size, bool converts, struct planes *planes,
+                                   stipple_error *error)
+{
+    *planes = (struct planes){0};
+    struct parts parts = {0};
+    struct canvas canvas = {.short_side = CODEC_FULL_SIZE};
+    const stipple_status status =
+        decode_planes((struct span){bytes, size}, converts, &parts, &canvas, planes, error);
     canvas_release(&canvas);
     parts_release(&parts);
     return status;

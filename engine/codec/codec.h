@@ -4,7 +4,7 @@
 
 #include "base/buffer.h"
 #include "base/text.h"
-#include "image/image.h"
+#include "image/planes.h"
 
 /* Raise it whenever more files can be read, and scans will try again those that they skipped. */
 #define CODEC_GENERATION 1
@@ -48,6 +48,13 @@ stipple_status codec_identify(const uint8_t *head, size_t size, const char **for
  */
 stipple_status codec_decode(const uint8_t *bytes, size_t size, uint32_t short_side, struct picture *picture,
                             stipple_error *error);
+
+/*
+ * Decodes every pixel as it is stored: not turned, and in the file's own colours unless `converts` asks for
+ * sRGB. Release the result even after a failure.
+ */
+stipple_status codec_decode_planes(const uint8_t *bytes, size_t size, bool converts, struct planes *planes,
+                                   stipple_error *error);
 
 /* Identifies the picture as displayed, without decoding it: a change of keywords or date leaves it alone. */
 stipple_status codec_hash(const uint8_t *bytes, size_t size, uint8_t hash[CODEC_HASH_SIZE],

@@ -2,18 +2,11 @@
 #ifndef STIPPLE_SEARCH_GRID_H
 #define STIPPLE_SEARCH_GRID_H
 
+#include "image/planes.h"
 #include "kernels/families/align.h"
 
 enum {
     GRID_MOST_CELLS = GRID_MOST_SIDE * GRID_MOST_SIDE
-};
-
-/* Any sum of these is an orientation. Rows and columns swap last. */
-enum {
-    FLIP_ACROSS = 1,
-    FLIP_DOWN = 2,
-    SWAP_AXES = 4,
-    ORIENTATION_COUNT = 8
 };
 
 /* A rectangle, in fractions of a picture's width and height. */

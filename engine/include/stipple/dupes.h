@@ -23,6 +23,30 @@ typedef enum stipple_role {
 /* "keep", "exact", "edited", "linked", "raw", "changed" or "absent". */
 STIPPLE_API const char *stipple_role_name(stipple_role role);
 
+/* How a file differs from another. */
+typedef enum stipple_difference {
+    STIPPLE_SMALLER = 1 << 0,
+    STIPPLE_LARGER = 1 << 1,
+    STIPPLE_ENLARGED = 1 << 2, /* larger, with no more detail */
+    STIPPLE_RECOMPRESSED = 1 << 3,
+    STIPPLE_CROPPED = 1 << 4,
+    STIPPLE_WIDER = 1 << 5, /* it shows more of the scene */
+    STIPPLE_BORDERED = 1 << 6,
+    STIPPLE_TURNED = 1 << 7,
+    STIPPLE_MIRRORED = 1 << 8,
+    STIPPLE_TONED = 1 << 9,
+    STIPPLE_RECOLOURED = 1 << 10,
+    STIPPLE_SHARPNESS = 1 << 11,
+    STIPPLE_ALTERED = 1 << 12,    /* some part of it shows something else */
+    STIPPLE_DEEPER = 1 << 13,     /* more bits, a wider gamut, or transparency */
+    STIPPLE_MORE_MEDIA = 1 << 14, /* frames, video, or a gain or depth map */
+    STIPPLE_MORE_METADATA = 1 << 15,
+    STIPPLE_COMPANIONS = 1 << 16, /* a sidecar or video beside it */
+    STIPPLE_MORE_LABELS = 1 << 17,
+    STIPPLE_LESS_METADATA = 1 << 18, /* or less of any of the five before */
+    STIPPLE_NOT_COMPARED = 1 << 19
+} stipple_difference;
+
 typedef struct stipple_copy {
     int64_t image_id;
     char *path;
