@@ -49,7 +49,7 @@ bool removal_check_usage(const struct invocation *call)
     return false;
 }
 
-bool removal_writes(const struct invocation *call)
+static bool moves_files(const struct invocation *call)
 {
     return option_given(call, "undo") || (option_given(call, "remove") && !option_given(call, "dry-run"));
 }
@@ -202,7 +202,7 @@ stipple_status removal_remove(const struct invocation *call, stipple_catalogue *
     stipple_dupes dupes = {0};
     stipple_removal *removal = NULL;
     stipple_status status =
-        removal_writes(call) ? stipple_removal_recover(catalogue, note_move, &tally, error) : STIPPLE_OK;
+        moves_files(call) ? stipple_removal_recover(catalogue, note_move, &tally, error) : STIPPLE_OK;
     if (tally.recovered > 0)
         say("an earlier run was cut short; %llu file%s that it had in hand came back",
             (unsigned long long)tally.recovered, plural(tally.recovered));

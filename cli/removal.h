@@ -18,9 +18,6 @@
 /* False once it has reported that those options do not go with the rest of the call. */
 bool removal_check_usage(const struct invocation *call);
 
-/* Whether the call may move files, and so writes to the catalogue. */
-bool removal_writes(const struct invocation *call);
-
 /* Both fail if any file could not be moved. */
 stipple_status removal_remove(const struct invocation *call, stipple_catalogue *catalogue,
                               const stipple_dupes_options *search, stipple_error *error);

@@ -1,4 +1,5 @@
 #include "cli/bursts.h"
+#include "cli/decisions.h"
 #include "cli/groups.h"
 #include "cli/operands.h"
 #include "cli/output.h"
@@ -14,13 +15,20 @@
 
 static void print_group(const stipple_group *group)
 {
-    char bytes[32];
+    char bytes[32], text[STIPPLE_DIFFERENCES_SIZE];
     printf("%zu %s copies, %s to win\n", group->count, group->is_exact ? "exact" : "edited",
            format_bytes(group->spare_bytes, bytes));
     for (const stipple_copy *copy = group->copies; copy < group->copies + group->count; copy++) {
-        printf("  %-7s %5ux%-5u %9s  ", stipple_role_name(copy->role), copy->width, copy->height,
+        printf("  %-9s %5ux%-5u %9s  ", stipple_role_name(copy->role), copy->width, copy->height,
                format_bytes(copy->bytes, bytes));
         print_text(stdout, copy->path);
+        if (copy->role == STIPPLE_KEEP || copy->differences)
+            printf("  (%s)", copy->role == STIPPLE_KEEP ? group->why
+                                                        : stipple_differences_text(copy->differences, text));
+        if (copy->twin != 0) {
+            fputs("  held by ", stdout);
+            print_text(stdout, group->copies[copy->twin].path);
+        }
         putchar('\n');
     }
     putchar('\n');
@@ -86,6 +94,9 @@ static void print_spares(const struct invocation *call, stipple_catalogue *catal
             continue;
         if (!is_nul_separated && !is_safe_on_a_line(copy->path))
             say("leaving out %s: on a line, it could be taken for another file; use -0", copy->path);
+        else if (copy->differences & STIPPLE_MORE_LABELS)
+            say("leaving out %s: it has labels that the file which stays lacks; --remove passes them on",
+                copy->path);
         else if (stipple_dupes_confirm(catalogue, group, i, edited_too, &error) != STIPPLE_OK)
             say("leaving out %s: %s", copy->path, error.message);
         else
@@ -98,24 +109,11 @@ static bool wants_spares(const struct invocation *call)
     return option_given(call, "paths") || option_given(call, "null");
 }
 
-static stipple_status find(const struct invocation *call, stipple_catalogue *catalogue,
-                           const struct path_list *list, stipple_error *error)
+static stipple_status list_groups(const struct invocation *call, stipple_catalogue *catalogue,
+                                  const stipple_dupes_options *options, stipple_error *error)
 {
-    const stipple_filter filter = {.where = option_text(call, "where"),
-                                   .label = option_text(call, "label"),
-                                   .paths = list->paths,
-                                   .path_count = list->count};
-    const stipple_dupes_options options = {
-        .filter = &filter,
-        .exact_only = option_given(call, "exact") ||
-                      ((wants_spares(call) || option_given(call, "remove")) && !option_given(call, "edited")),
-    };
-    if (option_given(call, "remove"))
-        return removal_remove(call, catalogue, &options, error);
-    if (option_given(call, "undo"))
-        return removal_undo(call, catalogue, error);
     stipple_dupes dupes;
-    const stipple_status status = stipple_dupes_find(catalogue, &options, &dupes, error);
+    const stipple_status status = stipple_dupes_find(catalogue, options, &dupes, error);
     progress_clear();
     if (status == STIPPLE_OK && !call->json && !wants_spares(call))
         print_groups(&dupes);
@@ -124,27 +122,31 @@ static stipple_status find(const struct invocation *call, stipple_catalogue *cat
             print_json(group_json(&dupes.groups[i]));
         else if (wants_spares(call))
             print_spares(call, catalogue, &dupes.groups[i]);
+    /* A catalogue that cannot be written can still be asked. */
+    stipple_error unstored;
+    if (status == STIPPLE_OK && !wants_spares(call) && output_flush() &&
+        stipple_dupes_store(catalogue, &dupes, &unstored) == STIPPLE_BUSY)
+        say("the view `dupes` was left as it was: %s", unstored.message);
     stipple_dupes_release(&dupes);
     return status;
 }
 
-static stipple_status decide(const struct invocation *call, stipple_catalogue *catalogue,
-                             const struct path_list *list, stipple_error *error)
+static stipple_status find(const struct invocation *call, stipple_catalogue *catalogue,
+                           const struct path_list *list, stipple_error *error)
 {
-    const bool separates = option_given(call, "not-copies");
-    int64_t *ids = or_exit(calloc(list->count + 1, sizeof *ids));
-    stipple_status status = STIPPLE_OK;
-    for (size_t i = 0; i < list->count && status == STIPPLE_OK; i++)
-        status = stipple_photos_find(catalogue, list->paths[i], &ids[i], error);
-    if (status == STIPPLE_OK)
-        status = (separates ? stipple_dupes_separate : stipple_dupes_reconsider)(catalogue, ids, list->count,
-                                                                                 error);
-    free(ids);
-    if (status == STIPPLE_OK && call->json)
-        print_json(json_pack("{sI}", separates ? "not_copies" : "reconsidered", (json_int_t)list->count));
-    else if (status == STIPPLE_OK)
-        printf("%zu photo%s %s\n", list->count, plural(list->count),
-               separates ? "marked as not copies" : "no longer marked as not copies");
+    const stipple_filter filter = {.where = option_text(call, "where"),
+                                   .label = option_text(call, "label"),
+                                   .paths = list->paths,
+                                   .path_count = list->count};
+    const bool takes_spares = wants_spares(call) || option_given(call, "remove");
+    stipple_dupes_options options = {
+        .filter = &filter,
+        .exact_only = option_given(call, "exact") || (takes_spares && !option_given(call, "edited")),
+    };
+    const char **kept = option_all(call, "keep", &options.kept_folder_count);
+    options.kept_folders = kept;
+    const stipple_status status = option_given(call, "remove") ? removal_remove(call, catalogue, &options, error) : option_given(call, "undo") ? removal_undo(call, catalogue, error) : list_groups(call, catalogue, &options, error);
+    free(kept);
     return status;
 }
 
@@ -154,24 +156,21 @@ static enum exit_status run(const struct invocation *call)
         return EXIT_USAGE;
     if (option_given(call, "bursts"))
         return bursts_run(call);
-    const bool decides = option_given(call, "not-copies") || option_given(call, "reconsider");
+    if (!decisions_check_usage(call))
+        return EXIT_USAGE;
     if (call->json && wants_spares(call))
         return usage_error(call, "choose one of --json, --paths and -0");
     if (option_given(call, "exact") && option_given(call, "edited"))
         return usage_error(call, "choose one of --exact and --edited");
-    if (decides &&
-        (call->operand_count == 0 || wants_spares(call) || option_given(call, "where") ||
-         option_given(call, "label") || option_given(call, "not-copies") == option_given(call, "reconsider")))
-        return usage_error(call, "--not-copies or --reconsider takes the paths of photos, and nothing else");
 
     struct path_list list;
-    stipple_catalogue *catalogue = NULL;
+    stipple_catalogue *catalogue =
+        path_list_gather(call, 0, &list) ? open_catalogue(call, STIPPLE_WRITE) : NULL;
     enum exit_status result = EXIT_FAILED;
-    if (path_list_gather(call, 0, &list))
-        catalogue = open_catalogue(call, decides || removal_writes(call) ? STIPPLE_WRITE : STIPPLE_READ);
     stipple_error error;
     if (catalogue)
-        result = conclude((decides ? decide : find)(call, catalogue, &list, &error), &error);
+        result = conclude((decisions_are_asked(call) ? decisions_run : find)(call, catalogue, &list, &error),
+                          &error);
     close_catalogue(catalogue, true);
     path_list_release(&list);
     return result;
@@ -183,13 +182,14 @@ const struct command dupes_command = {
     .operands = "[PATH...]",
     .summary = "find exact and edited copies",
     .details = "Groups the files that show one picture, even if it was shrunk, recompressed,\n"
-               "brightened, cropped, captioned, turned or mirrored, and suggests which to keep.\n"
-               "It works with the disk unplugged, and deletes nothing.\n"
+               "brightened, cropped, captioned, turned or mirrored, and says which to keep.\n"
                "\n"
-               "--paths and -0 print only spare files, each compared on the disk with one that\n"
-               "stays. They never print a link, or a RAW or its JPEG that has no exact twin.",
+               "A file is spare only if a file that stays, on the same disk, holds all that it\n"
+               "holds: its picture, its metadata, and its sidecars or video. Others are versions,\n"
+               "which stay until you --choose among them. Nothing is ever deleted.",
     .example = "stipple dupes ~/Pictures\n"
-               "stipple dupes --remove\n"
+               "stipple dupes --remove --edited\n"
+               "stipple dupes --remove --keep ~/Pictures /media/card\n"
                "stipple dupes --not-copies a.jpg b.jpg",
     .options =
         (const struct option_spec[]){
@@ -199,8 +199,9 @@ const struct command dupes_command = {
             {"paths", 0, NULL, "print only the spare files with the same bytes as another, one a line"},
             {"null", '0', NULL, "the same, each ended by a NUL byte"},
             {"edited", 0, NULL, "with --remove, --paths or -0, take edited copies too"},
-            {"not-copies", 0, NULL, "remember that the photos named are not copies of each other"},
-            {"reconsider", 0, NULL, "forget that, for the photos named"},
+            {"keep", 0, "FOLDER",
+             "nothing in it is spare, and its copies on other disks are; can be repeated"},
+            DECISION_OPTIONS,
             {"bursts", 0, NULL, "group shots of one scene taken within moments, sharpest first"},
             REMOVAL_OPTIONS,
             HTML_OPTION,

@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-static void write_copy(const struct report *report, const json_t *copy)
+static void write_copy(const struct report *report, const json_t *copy, const char *why)
 {
     char size[32];
     const char *role = member_text(copy, "role");
@@ -13,7 +13,11 @@ static void write_copy(const struct report *report, const json_t *copy)
     report_write(report, "<figcaption><b class=\"{}\">{}</b>", strcmp(role, "keep") == 0 ? "good" : "", role);
     fprintf(report->stream, "<span>%u &times; %u &middot; %s</span>", (unsigned)member_count(copy, "width"),
             (unsigned)member_count(copy, "height"), format_bytes(member_count(copy, "bytes"), size));
-    report_write(report, "<span class=\"faint\">{}</span></figcaption></figure>\n",
+    const json_t *differences = json_object_get(copy, "differences");
+    report_write(report, "<span>{}", why);
+    for (size_t i = 0; i < json_array_size(differences); i++)
+        report_write(report, i ? ", {}" : "{}", json_string_value(json_array_get(differences, i)));
+    report_write(report, "</span><span class=\"faint\">{}</span></figcaption></figure>\n",
                  member_text(copy, "path"));
 }
 
@@ -34,7 +38,7 @@ void report_dupes(const struct report *report)
                      " {} copies <span class=\"faint\">{} to be won</span></h2><div class=\"gallery\">\n",
                      member_text(group, "kind"), format_bytes(member_count(group, "spare_bytes"), size));
         for (size_t k = 0; k < json_array_size(files); k++)
-            write_copy(report, json_array_get(files, k));
+            write_copy(report, json_array_get(files, k), k == 0 ? member_text(group, "why") : NULL);
         report_write(report, "</div></section>\n");
     }
 }

@@ -8,7 +8,8 @@
 #include <unistd.h>
 
 enum {
-    PIPE_STEP = 65536
+    PIPE_STEP = 65536,
+    COMPARED_BYTES = 65536
 };
 
 stipple_status file_open(const char *path, int *file, stipple_error *error)
@@ -59,5 +60,43 @@ stipple_status file_read(const char *path, size_t limit, struct buffer *contents
     contents->size = 0;
     const stipple_status status = file_read_rest(file, limit, contents, error);
     close(file);
+    return status;
+}
+
+static stipple_status compare_contents(const int files[2], struct buffer pieces[2], bool *are_same,
+                                       stipple_error *error)
+{
+    do {
+        for (size_t i = 0; i < 2; i++) {
+            pieces[i].size = 0;
+            TRY(file_read_up_to(files[i], COMPARED_BYTES, &pieces[i], error));
+        }
+        if (pieces[0].size != pieces[1].size || memcmp(pieces[0].bytes, pieces[1].bytes, pieces[0].size) != 0)
+            return STIPPLE_OK;
+    } while (pieces[0].size > 0);
+    *are_same = true;
+    return STIPPLE_OK;
+}
+
+stipple_status file_compare(const char *a, const char *b, bool *are_same, stipple_error *error)
+{
+    *are_same = false;
+    struct stat first, second;
+    if (stat(a, &first) != 0 || stat(b, &second) != 0)
+        return FAIL(error, STIPPLE_IO, "cannot be examined: %s", strerror(errno));
+    if (!S_ISREG(first.st_mode) || !S_ISREG(second.st_mode) || first.st_size != second.st_size)
+        return STIPPLE_OK;
+    int files[] = {-1, -1};
+    struct buffer pieces[2] = {0};
+    stipple_status status = file_open(a, &files[0], error);
+    if (status == STIPPLE_OK)
+        status = file_open(b, &files[1], error);
+    if (status == STIPPLE_OK)
+        status = compare_contents(files, pieces, are_same, error);
+    for (size_t i = 0; i < 2; i++) {
+        if (files[i] >= 0)
+            close(files[i]);
+        buffer_release(&pieces[i]);
+    }
     return status;
 }

@@ -4,6 +4,7 @@
 
 #include "base/buffer.h"
 
+#include <stdbool.h>
 #include <sys/stat.h>
 
 /* Gives STIPPLE_NOT_FOUND where there is no such file. */
@@ -17,6 +18,9 @@ stipple_status file_read_rest(int file, size_t limit, struct buffer *contents, s
 
 /* Replaces `contents` with a whole file of at most `limit` bytes. */
 stipple_status file_read(const char *path, size_t limit, struct buffer *contents, stipple_error *error);
+
+/* Whether two ordinary files have the same bytes. Anything else, such as a pipe, is the same as nothing. */
+stipple_status file_compare(const char *a, const char *b, bool *are_same, stipple_error *error);
 
 /* Nanoseconds since 1970. Times too far off to fit wrap around, which still tells them apart. */
 static inline int64_t file_time(struct timespec time)

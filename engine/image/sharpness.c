@@ -52,11 +52,11 @@ int64_t sharpness_measure(const struct image *image)
 static stipple_status add_plane(struct pyramid *pyramid, int width, int height, stipple_error *error)
 {
     int16_t *levels = array_new((size_t)width * (size_t)height, sizeof *levels);
-    pyramid->planes[pyramid->count++] = (struct plane){width, height, levels};
+    pyramid->planes[pyramid->count++] = (struct shrunk_plane){width, height, levels};
     return levels ? STIPPLE_OK : FAIL_NO_MEMORY(error);
 }
 
-static int16_t *place(const struct plane *plane, int x, int y)
+static int16_t *place(const struct shrunk_plane *plane, int x, int y)
 {
     return plane->levels + (ptrdiff_t)y * plane->width + x;
 }
@@ -65,7 +65,7 @@ static int16_t *place(const struct plane *plane, int x, int y)
 stipple_status pyramid_make(const struct image *image, struct pyramid *pyramid, stipple_error *error)
 {
     *pyramid = (struct pyramid){0};
-    struct plane *plane = pyramid->planes;
+    struct shrunk_plane *plane = pyramid->planes;
     TRY(add_plane(pyramid, (int)image->width - 1, (int)image->height - 1, error));
     for (int y = 0; y < plane->height; y++) {
         const uint8_t *a = image->rgb + (size_t)y * image->width * 3, *b = a + (size_t)image->width * 3;
@@ -98,7 +98,7 @@ struct spot {
     int y;
 };
 
-static bool has_room(const struct plane *plane, struct spot spot, int margin)
+static bool has_room(const struct shrunk_plane *plane, struct spot spot, int margin)
 {
     return spot.x >= margin && spot.y >= margin && spot.x < plane->width - margin &&
            spot.y < plane->height - margin;
@@ -127,7 +127,7 @@ static int64_t mismatch(const int16_t *a, const int16_t *b, ptrdiff_t stride)
 }
 
 /* The best offset within `reach` of a guess. Near the border, the nearest patch that fits stands in. */
-static struct spot search(const struct plane *from, const struct plane *to, struct spot spot,
+static struct spot search(const struct shrunk_plane *from, const struct shrunk_plane *to, struct spot spot,
                           struct spot guess, int reach)
 {
     spot = (struct spot){within(spot.x, PATCH, from->width), within(spot.y, PATCH, from->height)};
@@ -165,7 +165,7 @@ static struct spot follow(const struct pyramid *from, const struct pyramid *to, 
 }
 
 /* Means in four directions, under a window that fades out, so that a pixel's misplacement hardly counts. */
-static struct energies measure_tile(const struct plane *plane, struct spot spot, int radius)
+static struct energies measure_tile(const struct shrunk_plane *plane, struct spot spot, int radius)
 {
     const ptrdiff_t steps[] = {1, plane->width, plane->width + 1, plane->width - 1};
     struct energies sums = {0};
@@ -196,7 +196,7 @@ struct tile {
 static size_t measure_tiles(const struct pyramid *reference, const struct pyramid *other,
                             const struct movement *movement, struct tile *tiles)
 {
-    const struct plane *plane = reference->planes;
+    const struct shrunk_plane *plane = reference->planes;
     const int radius = (int)size_min((size_t)plane->width, (size_t)plane->height) / TILES_ACROSS + 2;
     size_t count = 0;
     for (int i = 0; i < TILES; i++) {

@@ -17,7 +17,7 @@ int64_t sharpness_measure(const struct image *image);
 /* Grey levels, each half the size of the one before. A zeroed struct is empty. */
 struct pyramid {
     size_t count;
-    struct plane {
+    struct shrunk_plane {
         int width;
         int height;
         int16_t *levels;

@@ -81,7 +81,7 @@ static size_t find_copy(const struct pair *pair)
     for (size_t i = 0; i < 2; i++)
         if (is_too_exact(&fits[i]) &&
             (fits[!i].rounding == 0 ||
-             fits[!i].rounding > fminf(1.5F * TOO_EXACT, 0.2F + 2 * fits[i].rounding)))
+             fits[!i].rounding > fminf(1.5F * TOO_EXACT, 0.1F + 2 * fits[i].rounding)))
             return !i;
     const bool are_both_exact = fits[0].rounding < TOO_EXACT / 3 && fits[1].rounding < TOO_EXACT / 3;
     if (!is_resized(pair->derivations) && are_both_exact &&

@@ -33,8 +33,10 @@ stipple_status preview_make(const struct plane *luma, struct preview *preview, s
 uint32_t preview_distance(const struct preview *a, const struct preview *b)
 {
     int32_t squares = 0;
-    for (size_t i = 0; i < PREVIEW_SIZE; i++)
-        squares += (a->levels[i] - b->levels[i]) * (a->levels[i] - b->levels[i]);
+    for (size_t i = 0; i < PREVIEW_SIZE; i++) {
+        const int32_t beyond_noise = abs(a->levels[i] - b->levels[i]) - 1;
+        squares += beyond_noise > 0 ? beyond_noise * beyond_noise : 0;
+    }
     return (uint32_t)squares;
 }
 

@@ -16,7 +16,7 @@ struct preview {
 
 stipple_status preview_make(const struct plane *luma, struct preview *preview, stipple_error *error);
 
-/* A sum of squares. */
+/* A sum of squares, to which differences of one level add nothing. */
 uint32_t preview_distance(const struct preview *a, const struct preview *b);
 
 /* One of two pictures, once oriented, shows a window of the other. */

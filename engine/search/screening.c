@@ -9,7 +9,6 @@
 #include <math.h>
 
 enum {
-    LONGEST_PAUSE = 29 * 60, /* seconds; a wider gap may be a corrected clock or time zone */
     MOST_CROP_SEARCHES = 4,
     MOST_REVERSED_SEARCHES = 2,
     MOST_WHOLE_TRIALS = 4
@@ -20,7 +19,7 @@ enum {
 
 bool times_tell_apart(int64_t a, int64_t b)
 {
-    return a != 0 && b != 0 && a != b && a - b <= LONGEST_PAUSE && b - a <= LONGEST_PAUSE;
+    return a != 0 && b != 0 && a != b;
 }
 
 enum likeness likeness_of(const struct image_facts *a, const struct image_facts *b)

@@ -3,8 +3,11 @@
 #define STIPPLE_STORE_DUPES_H
 
 #include "base/ids.h"
+#include "codec/codec.h"
 #include "search/screening.h"
 #include "store/store.h"
+
+#include <stipple/dupes.h>
 
 /* Appends the images that have several files, in rising order. */
 stipple_status store_list_shared_images(struct store *store, struct id_list *ids, stipple_error *error);
@@ -25,7 +28,9 @@ struct copy_row {
     uint32_t height;
     uint64_t bytes;
     int64_t modified;
-    bool has_camera;
+    int64_t keeper_id; /* its own id if a person chose it, or that of the file it was given up for; else 0 */
+    bool is_taken_out;
+    const uint8_t *hash; /* its image's, borrowed; NULL if that is damaged */
     bool is_raw;
     bool is_beside_raw; /* a RAW's path is the same up to the last dot */
 };
@@ -41,6 +46,20 @@ stipple_status store_visit_decisions(struct store *store, decision_visitor *visi
 
 /* Call it in a transaction. STIPPLE_NOT_FOUND if there is no such image. */
 stipple_status store_add_decision(struct store *store, const struct id_list *images, stipple_error *error);
+
+/* With a `keeper_id` of 0, takes the file out of its group. */
+stipple_status store_put_choice(struct store *store, int64_t file_id, int64_t keeper_id,
+                                stipple_error *error);
+
+stipple_status store_list_decisions(struct store *store, stipple_decision_visitor *visit, void *context,
+                                    stipple_error *error);
+
+/* Appends a photo's labels, in order. */
+stipple_status store_list_labels_of(struct store *store, int64_t file_id, struct text_list *labels,
+                                    stipple_error *error);
+
+/* Replaces those that are stored. Call it in a transaction. */
+stipple_status store_put_groups(struct store *store, const stipple_dupes *dupes, stipple_error *error);
 
 stipple_status store_drop_decisions(struct store *store, int64_t image_id, stipple_error *error);
 

@@ -180,6 +180,9 @@ stipple_status scan_complete_move(struct store *store, int64_t file_id, const ch
         " AND " SQL_WITHIN("+path", "?4");
     TRY(store_run(store, keep_volume,
                   ARGS(INTEGER(file_id), INTEGER(*arrival_id), INTEGER(new_volume), TEXT(root)), error));
+    const struct arguments ids = ARGS(INTEGER(file_id), INTEGER(*arrival_id));
+    TRY(store_run(store, "UPDATE OR IGNORE copy_choices SET file_id = ?2 WHERE file_id = ?1", ids, error));
+    TRY(store_run(store, "UPDATE copy_choices SET keeper_id = ?2 WHERE keeper_id = ?1", ids, error));
     TRY(store_run(store, "DELETE FROM arrivals WHERE file_id = ?", ARGS(INTEGER(*arrival_id)), error));
     return store_delete_file(store, file_id, error);
 }

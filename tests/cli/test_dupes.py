@@ -35,9 +35,13 @@ class DupesCase(Case):
         os.utime(path, (2e9, 2e9))
         return path
 
+    def shrunk(self, source, name, size=(192, 144), **options):
+        with Image.open(self.folder / source) as image:
+            return self.save(name, image.resize(size, Image.LANCZOS), **options)
+
     def original_and_small(self):
         self.photo("a.jpg", 1, SIZE)
-        self.photo("small.jpg", 1)
+        self.shrunk("a.jpg", "small.jpg")
 
 
 class Finding(DupesCase):
@@ -165,16 +169,6 @@ class Spares(DupesCase):
         self.assertEqual(len(self.stipple("dupes", "--paths").stdout.splitlines()), 2)
         self.assertEqual(len(list(self.folder.glob("*.jpg"))), 4)
 
-    def test_a_camera_original_stays_beside_its_enlargement(self):
-        exif = Image.Exif()
-        exif[0x0110] = "camera"
-        self.photo("original.jpg", 1, SIZE, exif=exif)
-        self.photo("enlarged.jpg", 1, (800, 600))
-        self.photo("small.jpg", 1)
-        self.index(".")
-        self.assertEqual(self.groups(), [["enlarged.jpg", "original.jpg", "small.jpg"]])
-        self.assertEqual(self.spares("--edited"), ["small.jpg"])
-
     def test_links_and_their_targets_stay(self):
         self.photo("a.jpg")
         (self.folder / "soft.jpg").symlink_to(self.copy("a.jpg", "target.jpg"))
@@ -209,20 +203,9 @@ class Spares(DupesCase):
         if self.sql("SELECT * FROM problems"):
             self.skipTest("this build reads no RAW")
         self.assertEqual(self.groups(), [])
-        self.photo("export.jpg", 1, (800, 600))
-        self.photo("small.jpg", 1)
+        self.shrunk(self.photo("export.jpg", 1, (800, 600)), "small.jpg")
         self.index()
         self.assertEqual(self.spares("--edited"), ["small.jpg"])
-
-    def test_other_metadata_is_no_exact_spare(self):
-        for name, comment in (("a.jpg", b"one"), ("b.jpg", b"two"), ("c.jpg", b"three")):
-            path = self.photo(name, 1)
-            jpeg = path.read_bytes()
-            path.write_bytes(jpeg[:2] + b"\xff\xfe\0" + bytes([len(comment) + 2]) + comment + jpeg[2:])
-        self.index(".")
-        self.assertEqual([group["kind"] for group in self.json("dupes")], ["exact"])
-        self.assertEqual(self.spares(), [])
-        self.assertEqual(self.spares("--edited"), ["b.jpg", "c.jpg"])
 
     def test_a_change_that_keeps_size_and_time_is_noticed(self):
         self.original_and_small()

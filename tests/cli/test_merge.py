@@ -144,6 +144,7 @@ class Merge(Case):
             "arrivals",
             "burst_files",
             "compositions",
+            "grouped_files",
             "descriptor_kinds",
             "vocabularies",
             "vector_stamps",

@@ -14,6 +14,8 @@ import unittest
 from pathlib import Path
 from urllib.parse import unquote_to_bytes
 
+from PIL import Image
+
 from harness import ENVIRONMENT, Case
 
 KILLS = int(os.environ.get("STIPPLE_KILLS", 8))
@@ -64,6 +66,10 @@ class RemovalCase(Case):
         os.utime(path, ns=(2 * 10**18 + 123,) * 2)
         path.chmod(0o640)
         return path
+
+    def shrunk(self, source, name):
+        with Image.open(self.folder / source) as image:
+            return self.save(name, image.resize((192, 144)))
 
     def pair(self, root="p"):
         self.photo(f"{root}/a.jpg", 1, (400, 300))
@@ -146,7 +152,7 @@ class Removing(RemovalCase):
 
     def test_labels_pass_and_all_comes_back(self):
         self.pair()
-        self.photo("p/web/small.jpg", 1)
+        self.shrunk("p/a.jpg", "p/web/small.jpg")
         self.index("p", "--label-from", "folder")
         self.stipple("label", "add", "mine", "p/web/small.jpg")
         for words in ("add", "blurred", "p"), ("remove", "blurred", "p/a.jpg"):
@@ -170,7 +176,7 @@ class Removing(RemovalCase):
 
     def test_undo_takes_only_what_was_given(self):
         self.pair()
-        self.photo("p/small.jpg", 1)
+        self.shrunk("p/a.jpg", "p/small.jpg")
         self.index("p", "--label-from", "folder")
         for label in "again", "old":
             self.stipple("label", "add", label, "p/small.jpg")
@@ -191,9 +197,9 @@ class Removing(RemovalCase):
         self.index("all")
         self.index("sorted", "--label-from", "folder")
         self.stipple("train", "--source", "folder")
-        (before,) = self.json("classify", "all/cog/0.jpg")
+        (before,) = self.json("classify", "sorted/cog/copy of 0.jpg")
         self.assertEqual(len(self.remove()), 6)
-        (after,) = self.json("classify", "all/cog/0.jpg")
+        (after,) = self.json("classify", "sorted/cog/copy of 0.jpg")
         for answer in before, after:
             del answer["nearest"]
         self.assertEqual((after["label"], after), ("cog", before))
@@ -255,7 +261,7 @@ class Removing(RemovalCase):
     def test_files_that_cannot_come_back(self):
         spare = self.pair()
         self.copy("p/a.jpg", "p/trip/emptied.jpg")
-        self.photo("p/web/small.jpg", 1)
+        self.shrunk("p/a.jpg", "p/web/small.jpg")
         self.index("p", "--label-from", "folder")
         self.remove("--edited")
         for name in "emptied.jpg", "small.jpg":

@@ -4,8 +4,8 @@ import { button, counted, failedState, fileName, fileSize, fill, find, make, sta
 import { noteLastingEdit, notify, notifyFailure } from "./edits.js";
 import { particulars, pictureButton } from "./inspector.js";
 
-/** @typedef {{image_id: number, path: string, role: string, width: number, height: number, bytes: number}} Copy */
-/** @typedef {{kind: string, keep: string | null, spare_bytes: number, files: Copy[]}} Group */
+/** @typedef {{image_id: number, path: string, role: string, width: number, height: number, bytes: number, differences: string[]}} Copy */
+/** @typedef {{kind: string, keep: string | null, why: string | null, spare_bytes: number, files: Copy[]}} Group */
 
 const PAGE = 50;
 const MOST_SHOWN = 60;
@@ -60,6 +60,7 @@ function card(group) {
       "",
       make("strong", "", photo.path === group.keep && make("span", "good", "Keep "), fileName(photo.path)),
       make("span", "faint", `${particulars(photo)}${photo.path === group.keep ? "" : ` · ${photo.role}`}`),
+      make("span", "", photo.path === group.keep ? (group.why ?? "") : photo.differences.join(", ")),
       make("span", "faint", photo.path.slice(0, -fileName(photo.path).length)),
     );
     return make("figure", "", pictureButton(photo.image_id, photo.path), caption);

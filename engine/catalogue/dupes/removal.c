@@ -71,7 +71,7 @@ static stipple_status gather(stipple_removal *removal, const stipple_dupes *dupe
                                sizeof(struct spare)))
                 return FAIL_NO_MEMORY(error);
             removal->spares[removal->count++] =
-                (struct spare){group, copy, &group->copies[copy->twin == i ? 0 : copy->twin]};
+                (struct spare){group, copy, &group->copies[copy->twin]};
         }
     return STIPPLE_OK;
 }

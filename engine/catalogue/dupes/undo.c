@@ -8,7 +8,7 @@
 #include "base/file.h"
 #include "base/memory.h"
 #include "base/path.h"
-#include "catalogue/dupes/group.h"
+#include "catalogue/dupes/member.h"
 #include "catalogue/dupes/transit.h"
 #include "catalogue/dupes/trash.h"
 #include "catalogue/index/disk.h"
