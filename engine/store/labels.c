@@ -30,8 +30,9 @@ stipple_status store_give_label(struct store *store, int64_t image_id, const cha
         store_run(store, "DELETE FROM removed_labels WHERE image_id = ? AND label = ?", pair, error);
     if (status == STIPPLE_OK)
         status = store_run(
-            store, "INSERT OR IGNORE INTO image_labels SELECT id, ?2, 'user' FROM images WHERE id = ?1", pair,
-            error);
+            store,
+            "INSERT OR IGNORE INTO image_labels VALUES ((SELECT id FROM images WHERE id = ?1), ?2, 'user')",
+            pair, error);
     free(tidy);
     if (status == STIPPLE_OK && is_new)
         *is_new = store_changes(store) > 0;

@@ -352,7 +352,8 @@ class RandomLibraries(Case):
         if edit != "master":
             stream = io.BytesIO()
             make = LESSER[edit][0] if edit in LESSER else (MADE_ON_PURPOSE | NO_BETTER)[edit]
-            make(master).save(stream, "JPEG", quality=rng.randint(50, 97))
+            quality = rng.randrange(51, 98, 2)  # the master's own would give back the very same pixels
+            make(master).save(stream, "JPEG", quality=quality)
             jpeg = stream.getvalue()
         for extra in rng.sample(["keyword", "video", "companion", "nothing", "none", "naught"], 2):
             number = rng.randrange(2)
