@@ -13,6 +13,7 @@ import itertools
 import json
 import os
 import random
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -229,6 +230,30 @@ def copies(data, scratch, rng):
     hold("dupes: groups of one photo", per_cent(len({source.get(p, p) for p in g}) == 1 for g in groups), 100)
 
 
+def spares(data, scratch, rng):
+    """Each copy is older than its original, and has the shorter name."""
+    trial, copies = Trial(scratch), {}
+    originals = [path for path in photos(data / "holidays") if path.stem[4:] == "00"]
+    for number, path in enumerate(originals + photos(data / "ukbench")[::4] + photos(data / "camera")):
+        original = Path(shutil.copy(path, trial.folder / f"original {number}.jpg"))
+        with Image.open(original) as image:
+            scale = rng.uniform(0.25, 0.75)
+            size = [round(side * scale) for side in image.size]
+            shrunk = image.resize(size, rng.choice([Image.BILINEAR, Image.BICUBIC, Image.LANCZOS]))
+            for name, copy, quality in (("shrunk", shrunk, (70, 90)), ("recompressed", image, (30, 70))):
+                made = trial.folder / f"{name[0]}{number}.jpg"
+                copy.save(made, quality=rng.randint(*quality))
+                os.utime(made, (1, 1))
+                copies.setdefault(name, []).append(made)
+    trial.ask("index", ".")
+    listed = {Path(file["path"]) for g in trial.ask("dupes") for file in g["files"] if file["held_by"]}
+    for name, paths in copies.items():
+        hold(f"dupes: {name} copies spare", per_cent(path in listed for path in paths), 95)
+    hold(
+        "  originals not spare", per_cent(path not in listed for path in trial.folder.glob("original*")), 100
+    )
+
+
 def rank_bursts(scratch, name, plans, rng, floor):
     """A plan is a photo, the width of its frames, a kind of blur and its strength."""
     trial, truths = Trial(scratch), []
@@ -272,6 +297,7 @@ def main():
         ukbench,
         holidays,
         copies,
+        spares,
         bursts,
         large_bursts,
     )
