@@ -261,6 +261,8 @@ class History:
         now = self.catalogued()
         reached = {row.picture for row in found.values()}
         before, known.rows = known.rows, dict(found)
+        # A root that is followed to a copy takes its missing photos along.
+        reached |= {now[path][0] for path in now.keys() - before.keys()}
         for path, row in before.items():
             if path in now and path not in found:
                 case.assertEqual(now[path][0], row.picture, path)
