@@ -13,6 +13,7 @@ ALTER TABLE skipped_files ADD COLUMN codec_generation INTEGER;
 UPDATE files SET changed = -1
 WHERE image_id IN (SELECT id FROM images WHERE format IN ('heic', 'heif', 'avif', 'webp')
                    OR (format = 'raw' AND (SELECT count(*) FROM files WHERE image_id = images.id) > 1));
+CREATE INDEX files_to_reread ON files (inode, bytes, modified) WHERE changed = -1;
 
 -- Pictures whose file came to hold another. A scan ends by deciding whether their labels carry over, and keeps
 -- the rows of those that have labels and no file.

@@ -32,6 +32,18 @@ stipple_status store_note_overwrite(struct store *store, int64_t file_id, const 
                      error);
 }
 
+stipple_status store_note_rehashed(struct store *store, const struct file_row *file, stipple_error *error)
+{
+    return store_run(
+        store,
+        "INSERT INTO overwrites (image_id, path, new_image_id, is_edit) SELECT image_id, ?1, ?2, 1"
+        " FROM files WHERE bytes = ?3 AND modified = ?4 AND inode = ?5 AND changed = -1"
+        " AND path <> ?1 AND image_id <> ?2",
+        ARGS(TEXT(file->path), INTEGER(file->image_id), INTEGER(file->marks.bytes),
+             INTEGER(file->marks.modified), INTEGER(file->marks.inode)),
+        error);
+}
+
 stipple_status store_list_overwrites(struct store *store, struct id_list *ids, stipple_error *error)
 {
     return store_ids(store, "SELECT id FROM overwrites WHERE is_carried IS NULL ORDER BY id", NO_ARGS, ids,

@@ -14,6 +14,9 @@ stipple_status store_newest_image(struct store *store, int64_t *image_id, stippl
 stipple_status store_note_overwrite(struct store *store, int64_t file_id, const struct file_row *file,
                                     int64_t newest_image, stipple_error *error);
 
+/* For a file that moved before an upgrade could give it its new hash, so that its labels still follow it. */
+stipple_status store_note_rehashed(struct store *store, const struct file_row *file, stipple_error *error);
+
 /* Appends those that are not decided yet, oldest first. */
 stipple_status store_list_overwrites(struct store *store, struct id_list *ids, stipple_error *error);
 

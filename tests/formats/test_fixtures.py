@@ -101,8 +101,10 @@ class Fixtures(Case):
                 " VALUES (?, ?, ?, 'present', ?, ?, ?)",
                 *(str(path), folder, image, marks.st_size, marks.st_mtime_ns, marks.st_ino),
             )
-        self.assertEqual(self.index("photos"), {"changed": 5, "unchanged": 2})
-        self.assertEqual(self.index("photos"), {"unchanged": 7})
+        (self.folder / "photos/4.jpg").rename(self.folder / "photos/moved.jpg")
+        self.assertEqual(self.index("photos"), {"added": 1, "changed": 4, "unchanged": 2, "missing": 1})
+        self.assertEqual(self.index("photos"), {"unchanged": 7, "missing": 1})
+        self.assertIn(("photos/moved.jpg", "label 4"), self.labels())
         self.assertLessEqual({(f"photos/{n}.jpg", f"label {n}") for n in range(1, 8)}, set(self.labels()))
 
     def query(self, kind):

@@ -94,6 +94,8 @@ static stipple_status record_image(const struct job *job, struct scan *scan, sti
         TRY(store_file_agrees(store, file_id, &file, &is_unchanged, error));
     else if (!is_new)
         TRY(store_note_overwrite(store, file_id, &file, scan->newest_image, error));
+    if (file.image_id > scan->newest_image)
+        TRY(store_note_rehashed(store, &file, error));
     TRY(store_put_file(store, &file, &file_id, error));
     TRY(store_delete_skipped(store, file.path, error));
 
