@@ -145,7 +145,10 @@ static stipple_status find(const struct invocation *call, stipple_catalogue *cat
     };
     const char **kept = option_all(call, "keep", &options.kept_folder_count);
     options.kept_folders = kept;
-    const stipple_status status = option_given(call, "remove") ? removal_remove(call, catalogue, &options, error) : option_given(call, "undo") ? removal_undo(call, catalogue, error) : list_groups(call, catalogue, &options, error);
+    const stipple_status status =
+        option_given(call, "remove") ? removal_remove(call, catalogue, &options, error)
+        : option_given(call, "undo") ? removal_undo(call, catalogue, error)
+                                     : list_groups(call, catalogue, &options, error);
     free(kept);
     return status;
 }

@@ -26,6 +26,7 @@ with tempfile.TemporaryDirectory() as scratch:
         "index photos/new",
         "label add favourite photos/taught/cog/cog-0.jpg",
         "label remove medal photos/taught/medal/medal-4.jpg",
+        "dupes --not-copies photos/new/cog-20.jpg photos/taught/cog/cog-1.jpg",
         "train --source folder",
         "classify --where folder||'.'GLOB'*new.'",
         "relocate --force photos /fixture",

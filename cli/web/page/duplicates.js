@@ -20,7 +20,7 @@ let hasSearched = false;
 
 function summarise() {
   const spare = groups.reduce((sum, group) => sum + group.spare_bytes, 0);
-  const summary = `${counted(groups.length, "group")}, with ${fileSize(spare)} to be won. Nothing is deleted here; stipple dupes --help tells how.`;
+  const summary = `${counted(groups.length, "group")}, with ${fileSize(spare)} to be won. Nothing is deleted here; use stipple dupes --remove.`;
   fill(
     toolbar,
     groups.length > 0 && make("span", "faint grow", summary),

@@ -70,8 +70,7 @@ static stipple_status gather(stipple_removal *removal, const stipple_dupes *dupe
             if (!array_reserve(&removal->spares, &removal->capacity, removal->count + 1,
                                sizeof(struct spare)))
                 return FAIL_NO_MEMORY(error);
-            removal->spares[removal->count++] =
-                (struct spare){group, copy, &group->copies[copy->twin]};
+            removal->spares[removal->count++] = (struct spare){group, copy, &group->copies[copy->twin]};
         }
     return STIPPLE_OK;
 }
