@@ -90,7 +90,7 @@ stipple_status codec_decode(const uint8_t *bytes, size_t size, uint32_t short_si
     return status;
 }
 
-static stipple_status decode_planes(struct span file, bool converts, struct parts *parts,
+static stipple_status decode_planes(struct span file, unsigned manner, struct parts *parts,
                                     struct canvas *canvas, struct planes *planes, stipple_error *error)
 {
     static const unsigned turns[] = {
@@ -105,7 +105,7 @@ static stipple_status decode_planes(struct span file, bool converts, struct part
     struct format format;
     TRY(find_appearance(file, &format, parts, error));
     canvas->profile = span_of_buffer(&parts->blocks[PART_ICC]);
-    converts = converts && canvas->profile.size > 0;
+    const bool converts = (manner & PLANES_IN_SRGB) && canvas->profile.size > 0;
     planes->orientation = turns[parts->orientation];
     planes->profile = canvas->profile.size ? XXH3_64bits(canvas->profile.bytes, canvas->profile.size) : 0;
     if (format.reader == &reader_jpeg)
@@ -113,21 +113,23 @@ static stipple_status decode_planes(struct span file, bool converts, struct part
     if (planes->luma.levels)
         return STIPPLE_OK;
 
-    TRY(paint(file, format.reader, canvas, error));
+    canvas->backdrop = BLACK;
+    TRY(manner & PLANES_ON_BLACK ? format.reader->decode(file, canvas, error)
+                                 : paint(file, format.reader, canvas, error));
     planes->is_transparent = canvas->is_transparent;
     if (converts)
         TRY(colour_apply_profile(canvas->profile, &canvas->resizer.image, error));
     return planes_set_pixels(planes, &canvas->resizer.image, error);
 }
 
-stipple_status codec_decode_planes(const uint8_t *bytes, size_t size, bool converts, struct planes *planes,
+stipple_status codec_decode_planes(const uint8_t *bytes, size_t size, unsigned manner, struct planes *planes,
                                    stipple_error *error)
 {
     *planes = (struct planes){0};
     struct parts parts = {0};
     struct canvas canvas = {.short_side = CODEC_FULL_SIZE};
     const stipple_status status =
-        decode_planes((struct span){bytes, size}, converts, &parts, &canvas, planes, error);
+        decode_planes((struct span){bytes, size}, manner, &parts, &canvas, planes, error);
     canvas_release(&canvas);
     parts_release(&parts);
     return status;

@@ -49,11 +49,13 @@ stipple_status codec_identify(const uint8_t *head, size_t size, const char **for
 stipple_status codec_decode(const uint8_t *bytes, size_t size, uint32_t short_side, struct picture *picture,
                             stipple_error *error);
 
-/*
- * Decodes every pixel as it is stored: not turned, and in the file's own colours unless `converts` asks for
- * sRGB. Release the result even after a failure.
- */
-stipple_status codec_decode_planes(const uint8_t *bytes, size_t size, bool converts, struct planes *planes,
+enum {
+    PLANES_IN_SRGB = 1, /* and not in the file's own colours */
+    PLANES_ON_BLACK = 2 /* where it is transparent */
+};
+
+/* Decodes every pixel, not turned. `manner` is a sum of those. Release the result even after a failure. */
+stipple_status codec_decode_planes(const uint8_t *bytes, size_t size, unsigned manner, struct planes *planes,
                                    stipple_error *error);
 
 /* Identifies the picture as displayed, without decoding it: a change of keywords or date leaves it alone. */

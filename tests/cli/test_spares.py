@@ -205,6 +205,27 @@ class Pixels(Case):
         self.save("flattened.png", clear.convert("RGB"), compress_level=0)
         self.assertEqual(self.all_spares(), ["deep 8 bits.png", "deep.jpg", "flattened.png"])
 
+    def test_a_white_mark_on_transparency_is_seen(self):
+        logo = Image.new("RGBA", SIZE)
+        logo.paste(grainy(1, (400, 240)))
+        self.save("logo.png", logo)
+        self.save("small.png", scaled(logo, 0.5, Image.LANCZOS))
+        self.save("again.png", logo, compress_level=9)
+        ImageDraw.Draw(logo).rectangle((40, 260, 90, 280), "white")
+        self.save("worded.png", logo, compress_level=9)
+        spares = self.all_spares()
+        self.assertEqual(spares[1:], ["small.png"])
+        self.assertIn(spares[0], ("again.png", "logo.png"))
+
+    def test_deep_pictures_that_differ_in_their_low_bits_both_stay(self):
+        levels = grainy(1).convert("L").tobytes()
+        for seed in range(2):
+            low = random.Random(seed).choices(range(-20, 20), k=len(levels))
+            samples = (min(max(257 * a + b, 0), 65535).to_bytes(2, "little") for a, b in zip(levels, low))
+            self.save(f"{seed}.png", Image.frombytes("I;16", SIZE, b"".join(samples)))
+        self.assertEqual(self.all_spares(), [])
+        self.assertEqual(len(self.files()), 2)
+
     def test_a_heic_stays_beside_its_jpeg(self):
         try:
             containers.write_heif(self.folder / "phone.heic", grainy(1))
@@ -263,6 +284,37 @@ class Belongings(Case):
         for video, spares in ((b"one video", ["later/a.jpg"]), (b"its cousin", [])):
             self.write("later/a.mov", video)
             self.assertEqual(self.all_spares(), spares)
+
+    def test_a_sidecar_is_not_held_by_a_neighbour_of_a_like_name(self):
+        for name, companion, spares in (
+            ("a.jpeg", "a.jpeg.xmp", ["plain/a.jpg"]),
+            ("a(1).jpg", "a.jpg(1).json", ["plain/a.jpg"]),
+            ("a.jpeg", "a.xmp", ["plain/a.jpeg"]),
+        ):
+            with self.subTest(companion):
+                os.utime(self.write("plain/a.jpg", self.jpeg), (1, 1))
+                added = self.write(f"plain/{name}", self.jpeg), self.write(
+                    f"plain/{companion}", sidecar().encode()
+                )
+                found = self.all_spares()
+                for path in added:
+                    path.unlink()
+                self.assertEqual(found, spares)
+
+    def test_long_names_that_start_alike_do_not_share_companions(self):
+        long = "a" * 50
+        self.write(f"later/{long}1.jpg", self.jpeg)
+        self.write(f"later/{long}2.json", b"{}")
+        self.assertEqual(self.all_spares(), [f"later/{long}1.jpg"])
+
+    def test_a_file_stays_for_a_file_managers_tags(self):
+        try:
+            os.setxattr(self.write("tagged/a.jpg", self.jpeg), "user.xdg.tags", b"best")
+        except OSError:
+            self.skipTest("this file system has no extended attributes")
+        self.assertEqual(self.all_spares(), ["plain/a.jpg"])
+        os.setxattr(self.folder / "plain/a.jpg", "user.xdg.tags", b"best")
+        self.assertEqual(self.all_spares(), ["tagged/a.jpg"])
 
     def test_a_label_is_not_lost_to_rm(self):
         self.write("best of the year/a.jpg", self.jpeg)

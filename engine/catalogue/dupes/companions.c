@@ -15,7 +15,7 @@
 #include <unistd.h>
 
 enum {
-    TAKEOUT_NAME_BYTES = 46 /* Google Takeout cuts the name of a JSON file here */
+    TAKEOUT_NAME_LENGTH = 46 /* Google Takeout cuts a JSON file's name after so many bytes, or characters */
 };
 
 struct folder {
@@ -169,6 +169,26 @@ static stipple_status add_matches(const struct folder *folder, const char *own, 
     return STIPPLE_OK;
 }
 
+/* The parts of a name such as a(1).jpg. */
+struct name {
+    const char *text;
+    int plain;                   /* the length of "a" */
+    int stem;                    /* of "a(1)" */
+    char json_end[NAME_MAX + 8]; /* "(1).json" */
+};
+
+static struct name split_name(const char *path)
+{
+    struct name name = {.text = path_name(path)};
+    const char *text = name.text, *dot = strrchr(text, '.');
+    name.stem = (int)(dot ? (size_t)(dot - text) : strlen(text));
+    const char *number =
+        name.stem > 0 && text[name.stem - 1] == ')' ? memrchr(text, '(', (size_t)name.stem) : NULL;
+    name.plain = number ? (int)(number - text) : name.stem;
+    snprintf(name.json_end, sizeof name.json_end, "%.*s.json", name.stem - name.plain, text + name.plain);
+    return name;
+}
+
 /* a.jpg has a.xmp, a.jpg.xmp, a.mov and the like. In a Takeout, a(1).jpg has a.jpg(1).json. */
 static stipple_status list_companions(struct folder_cache *cache, const char *path, struct text_list *paths,
                                       bool *is_known, stipple_error *error)
@@ -182,30 +202,40 @@ static stipple_status list_companions(struct folder_cache *cache, const char *pa
     TRY(status);
     *is_known = !folder->is_unreadable;
 
-    const char *name = path_name(path), *dot = strrchr(name, '.');
-    const int stem = (int)(dot ? (size_t)(dot - name) : strlen(name));
-    char start[NAME_MAX + 2], end[NAME_MAX + 8];
-    snprintf(start, sizeof start, "%.*s.", stem, name);
-    TRY(add_matches(folder, name, start, strlen(start), "", paths, error));
-
-    const char *number = stem > 0 && name[stem - 1] == ')' ? memrchr(name, '(', (size_t)stem) : NULL;
-    const int plain = number ? (int)(number - name) : stem;
-    snprintf(start, sizeof start, "%.*s.", plain, name);
-    snprintf(end, sizeof end, "%.*s.json", stem - plain, name + plain);
-    if (!number && stem < TAKEOUT_NAME_BYTES)
-        return STIPPLE_OK;
-    return add_matches(folder, name, start, size_min(strlen(start), TAKEOUT_NAME_BYTES), end, paths, error);
+    const struct name name = split_name(path);
+    char start[2 * NAME_MAX + 8];
+    snprintf(start, sizeof start, "%.*s.", name.stem, name.text);
+    TRY(add_matches(folder, name.text, start, strlen(start), "", paths, error));
+    snprintf(start, sizeof start, "%.*s.", name.plain, name.text);
+    if (name.plain < name.stem)
+        TRY(add_matches(folder, name.text, start, strlen(start), name.json_end, paths, error));
+    /* Each cut is looked up whole, since thousands of names may start alike. */
+    for (int cut = TAKEOUT_NAME_LENGTH; cut <= name.plain; cut++) {
+        snprintf(start, sizeof start, "%.*s%s", cut, name.text, name.json_end);
+        TRY(add_matches(folder, name.text, start, strlen(start) + 1, "", paths, error));
+    }
+    return STIPPLE_OK;
 }
 
-static stipple_status has_twin(const char *path, const struct text_list *others, bool *has_one,
-                               stipple_error *error)
+/* a.xmp serves both a.jpg and a.png. But a.jpg.xmp is a.jpg's alone, and a.jpg(1).json is a(1).jpg's. */
+static bool is_only_for(const char *companion, const char *path)
+{
+    const struct name name = split_name(path);
+    const char *own = path_name(companion);
+    const size_t size = strlen(name.text);
+    return (strncasecmp(own, name.text, size) == 0 && own[size] == '.') ||
+           (name.plain < name.stem && strncasecmp(own, name.text, (size_t)name.stem) != 0);
+}
+
+static stipple_status has_twin(const char *companion, const char *path, const struct text_list *others,
+                               bool *has_one, stipple_error *error)
 {
     *has_one = false;
-    for (size_t i = 0; i < others->count && !*has_one; i++) {
-        *has_one = strcmp(path, others->items[i]) == 0;
-        if (!*has_one && file_compare(path, others->items[i], has_one, NULL) == STIPPLE_NO_MEMORY)
+    for (size_t i = 0; i < others->count && !*has_one; i++)
+        if (strcmp(companion, others->items[i]) == 0)
+            *has_one = !is_only_for(companion, path);
+        else if (file_compare(companion, others->items[i], has_one, NULL) == STIPPLE_NO_MEMORY)
             return FAIL_NO_MEMORY(error);
-    }
     return STIPPLE_OK;
 }
 
@@ -217,7 +247,7 @@ stipple_status companions_are_held(struct folder_cache *cache, const char *holde
     if (status == STIPPLE_OK && *are_held && own.count > 0)
         status = list_companions(cache, holder, &held, are_held, error);
     for (size_t i = 0; status == STIPPLE_OK && *are_held && i < own.count; i++)
-        status = has_twin(own.items[i], &held, are_held, error);
+        status = has_twin(own.items[i], path, &held, are_held, error);
     text_list_release(&own);
     text_list_release(&held);
     return status;

@@ -4,10 +4,13 @@
 #include "base/memory.h"
 #include "catalogue/picture.h"
 
+#include <errno.h>
 #include <string.h>
+#include <sys/xattr.h>
 #include <xxhash.h>
 
 enum {
+    COMPARED_DEPTH = 8,    /* bits a sample */
     IDLE_PIXELS = 16 << 20 /* kept decoded, besides the two pictures in use */
 };
 
@@ -120,11 +123,11 @@ static stipple_status load(struct member *member, struct contents *contents, sti
 }
 
 /* Leaves `planes` empty if the picture cannot be decoded whole. */
-static stipple_status decode(const struct member *member, const struct contents *contents, bool converts,
+static stipple_status decode(const struct member *member, const struct contents *contents, unsigned manner,
                              struct planes *planes, stipple_error *error)
 {
     const stipple_status status =
-        codec_decode_planes(contents->bytes.bytes, contents->bytes.size, converts, planes, error);
+        codec_decode_planes(contents->bytes.bytes, contents->bytes.size, manner, planes, error);
     if (status != STIPPLE_OK)
         planes_release(planes);
     planes->is_lossy = member->inventory.is_lossy;
@@ -140,7 +143,7 @@ static stipple_status keep_decoded(struct comparer *comparer, struct member *mem
         picture = make_room(comparer);
         picture->image_id = member->copy.image_id;
         picture->used_at = ++comparer->clock;
-        TRY(decode(member, contents, false, &picture->planes, error));
+        TRY(decode(member, contents, 0, &picture->planes, error));
     }
     if (member->preview || !picture->planes.luma.levels)
         return STIPPLE_OK;
@@ -165,15 +168,15 @@ static stipple_status examine(struct comparer *comparer, struct member *member, 
                                                          : STIPPLE_OK;
 }
 
-/* With `converted`, it decodes into that, and keeps nothing. */
-static stipple_status read_again(struct comparer *comparer, struct member *member, struct planes *converted,
-                                 stipple_error *error)
+/* With `fresh`, it decodes into that in the given manner, and keeps nothing. */
+static stipple_status read_again(struct comparer *comparer, struct member *member, struct planes *fresh,
+                                 unsigned manner, stipple_error *error)
 {
     struct contents contents = {0};
     stipple_status status =
-        converted ? load(member, &contents, NULL) : examine(comparer, member, &contents, NULL);
-    if (status == STIPPLE_OK && converted)
-        status = decode(member, &contents, true, converted, NULL);
+        fresh ? load(member, &contents, NULL) : examine(comparer, member, &contents, NULL);
+    if (status == STIPPLE_OK && fresh)
+        status = decode(member, &contents, manner, fresh, NULL);
     picture_release_file(&contents.bytes, &contents.claim);
     member->is_read = true;
     if (status != STIPPLE_OK)
@@ -183,7 +186,7 @@ static stipple_status read_again(struct comparer *comparer, struct member *membe
 
 stipple_status member_read(struct comparer *comparer, struct member *member, stipple_error *error)
 {
-    return member->is_read ? STIPPLE_OK : read_again(comparer, member, NULL, error);
+    return member->is_read ? STIPPLE_OK : read_again(comparer, member, NULL, 0, error);
 }
 
 bool members_have_same_bytes(const struct member *a, const struct member *b)
@@ -201,6 +204,47 @@ static stipple_status compare_planes(struct member *pair[2], const struct planes
                             containment, error);
 }
 
+static stipple_status compare_afresh(struct comparer *comparer, struct member *pair[2],
+                                     const struct planes *stored[2], unsigned manner,
+                                     struct containment *containment, stipple_error *error)
+{
+    const struct planes *planes[] = {stored[0], stored[1]};
+    struct planes fresh[2] = {0};
+    stipple_status status = STIPPLE_OK;
+    for (size_t i = 0; i < 2 && status == STIPPLE_OK; i++)
+        if (stored[i]->profile || manner & PLANES_ON_BLACK) {
+            status = read_again(comparer, pair[i], &fresh[i], manner, error);
+            planes[i] = &fresh[i];
+        }
+    if (status == STIPPLE_OK)
+        status = compare_planes(pair, planes, containment, error);
+    planes_release(&fresh[0]);
+    planes_release(&fresh[1]);
+    return status;
+}
+
+static bool either_holds(const struct containment *containment)
+{
+    return containment->holds_other[0] || containment->holds_other[1];
+}
+
+/* On white, a white mark cannot be told from nothing. */
+static stipple_status check_on_black(struct comparer *comparer, struct member *pair[2],
+                                     const struct planes *stored[2], unsigned manner,
+                                     struct containment *containment, stipple_error *error)
+{
+    struct containment on_black;
+    TRY(compare_afresh(comparer, pair, stored, manner | PLANES_ON_BLACK, &on_black, error));
+    for (size_t i = 0; i < 2; i++) {
+        const unsigned own =
+            on_black.differences[i] & (STIPPLE_ALTERED | STIPPLE_TONED | STIPPLE_RECOLOURED |
+                                       STIPPLE_SHARPNESS | STIPPLE_WIDER | STIPPLE_NOT_COMPARED);
+        containment->differences[i] |= own;
+        containment->holds_other[!i] = containment->holds_other[!i] && !own;
+    }
+    return STIPPLE_OK;
+}
+
 /* Colours are first compared as they are stored, since most programs keep or drop a profile without applying
  * it. */
 static stipple_status compare_pixels(struct comparer *comparer, struct member *pair[2],
@@ -209,27 +253,20 @@ static stipple_status compare_pixels(struct comparer *comparer, struct member *p
     const struct planes *planes[2] = {0};
     for (size_t i = 0; i < 2 && pair[0]->preview && pair[1]->preview; i++) {
         if (!find_picture(comparer, pair[i]->copy.image_id))
-            TRY(read_again(comparer, pair[i], NULL, error));
+            TRY(read_again(comparer, pair[i], NULL, 0, error));
         const struct decoded *picture = find_picture(comparer, pair[i]->copy.image_id);
         planes[i] = picture ? &picture->planes : NULL;
     }
     TRY(compare_planes(pair, planes, containment, error));
-    if (!planes[0] || !planes[1] || planes[0]->profile == planes[1]->profile || containment->holds_other[0] ||
-        containment->holds_other[1])
+    if (!planes[0] || !planes[1])
         return STIPPLE_OK;
-
-    struct planes converted[2] = {0};
-    stipple_status status = STIPPLE_OK;
-    for (size_t i = 0; i < 2 && status == STIPPLE_OK; i++)
-        if (planes[i]->profile) {
-            status = read_again(comparer, pair[i], &converted[i], error);
-            planes[i] = &converted[i];
-        }
-    if (status == STIPPLE_OK)
-        status = compare_planes(pair, planes, containment, error);
-    planes_release(&converted[0]);
-    planes_release(&converted[1]);
-    return status;
+    const unsigned manner =
+        planes[0]->profile != planes[1]->profile && !either_holds(containment) ? PLANES_IN_SRGB : 0;
+    if (manner)
+        TRY(compare_afresh(comparer, pair, planes, manner, containment, error));
+    return planes[0]->is_transparent && planes[1]->is_transparent && either_holds(containment)
+               ? check_on_black(comparer, pair, planes, manner, containment, error)
+               : STIPPLE_OK;
 }
 
 /* The lower image comes first, so that the result does not depend on who asks. */
@@ -263,6 +300,22 @@ static bool has_labels_of(const struct member *holder, const struct member *memb
     return true;
 }
 
+/* File managers keep tags, comments and ratings in extended attributes. */
+static bool has_attributes_of(const struct member *holder, const struct member *member)
+{
+    static const char *const names[] = {"user.xdg.tags", "user.xdg.comment", "user.baloo.rating"};
+    for (size_t i = 0; i < COUNT_OF(names); i++) {
+        char own[4096], held[sizeof own];
+        const ssize_t size = lgetxattr(member->path, names[i], own, sizeof own);
+        if (size < 0 && errno == ERANGE)
+            return false;
+        if (size > 0 && (lgetxattr(holder->path, names[i], held, sizeof held) != size ||
+                         memcmp(own, held, (size_t)size) != 0))
+            return false;
+    }
+    return true;
+}
+
 stipple_status member_compare(struct comparer *comparer, struct member *holder, struct member *member,
                               bool *is_held, unsigned *differences, stipple_error *error)
 {
@@ -275,7 +328,12 @@ stipple_status member_compare(struct comparer *comparer, struct member *holder, 
     else if (!*is_held)
         TRY(compare_pictures(comparer, holder, member, is_held, differences, error));
 
-    const unsigned lacks = inventory_lacks(&holder->inventory, &member->inventory);
+    const bool has_unseen_bits =
+        holder->copy.image_id != member->copy.image_id && member->inventory.depth > COMPARED_DEPTH;
+    const unsigned lacks = inventory_lacks(&holder->inventory, &member->inventory) |
+                           (has_attributes_of(holder, member) ? 0 : LACKS_METADATA);
+    if (*is_held && has_unseen_bits && !(lacks & LACKS_DEPTH))
+        *differences |= STIPPLE_NOT_COMPARED;
     bool has_companions = false;
     TRY(companions_are_held(comparer->folders, holder->path, member->path, &has_companions, error));
     *differences |=
@@ -286,7 +344,7 @@ stipple_status member_compare(struct comparer *comparer, struct member *holder, 
         *differences |= STIPPLE_LESS_METADATA;
     /* A RAW is more than its preview, and its JPEG is what the camera made of it. */
     const bool may_differ = !member->copy.is_raw_or_mate && !holder->row.is_raw;
-    *is_held = *is_held && !lacks && has_companions &&
+    *is_held = *is_held && !lacks && !has_unseen_bits && has_companions &&
                (may_differ || members_have_same_bytes(holder, member)) && holder->presence == REAL_FILE &&
                member->presence == REAL_FILE;
     return STIPPLE_OK;
