@@ -125,7 +125,7 @@ static stipple_status list_groups(const struct invocation *call, stipple_catalog
     /* A catalogue that cannot be written can still be asked. */
     stipple_error unstored;
     if (status == STIPPLE_OK && !wants_spares(call) && output_flush() &&
-        stipple_dupes_store(catalogue, &dupes, &unstored) == STIPPLE_BUSY)
+        stipple_dupes_store(catalogue, &dupes, &unstored) != STIPPLE_OK)
         say("the view `dupes` was left as it was: %s", unstored.message);
     stipple_dupes_release(&dupes);
     return status;

@@ -2,11 +2,8 @@
 
 #include "store/statement.h"
 
-#include <fcntl.h>
-#include <libgen.h>
 #include <stdio.h>
 #include <string.h>
-#include <unistd.h>
 
 enum {
     SLICE = 8192
@@ -67,21 +64,6 @@ void dated_files_release(struct dated_files *files)
     }
     free(files->items);
     *files = (struct dated_files){0};
-}
-
-stipple_status store_is_writable(struct store *store, bool *is_writable, stipple_error *error)
-{
-    int64_t only_queries = 0;
-    TRY(store_integer(store, "PRAGMA query_only", NO_ARGS, &only_queries, error));
-    char *path = strdup(store_path(store));
-    if (!path)
-        return FAIL_NO_MEMORY(error);
-    /* The journal is made beside the catalogue. */
-    *is_writable = !only_queries && !store->is_borrowed &&
-                   sqlite3_db_readonly(store->connection, "main") == 0 &&
-                   faccessat(AT_FDCWD, dirname(path), W_OK, AT_EACCESS) == 0;
-    free(path);
-    return STIPPLE_OK;
 }
 
 stipple_status store_put_burst_sharpness(struct store *store, const struct dated_file *file,

@@ -27,9 +27,6 @@ stipple_status store_list_dated_files(struct store *store, const struct selectio
                                       struct dated_files *files, stipple_error *error);
 void dated_files_release(struct dated_files *files);
 
-/* Whether results can be kept, which they cannot on read-only storage or with STIPPLE_READ. */
-stipple_status store_is_writable(struct store *store, bool *is_writable, stipple_error *error);
-
 /* Call these in a transaction. */
 stipple_status store_put_burst_sharpness(struct store *store, const struct dated_file *file,
                                          stipple_error *error);

@@ -6,6 +6,10 @@
 
 #include <string.h>
 
+enum {
+    IMAGES_A_SLICE = 8192
+};
+
 #define IS_ON_A_DISK "f.state <> 'missing' AND f.folder_id IS NOT (SELECT id FROM folders WHERE path = '')"
 
 /* A path up to and with its last dot. */
@@ -20,28 +24,32 @@ stipple_status store_list_shared_images(struct store *store, struct id_list *ids
 stipple_status store_visit_described(struct store *store, size_t length, described_visitor *visit,
                                      void *context, stipple_error *error)
 {
-    struct rows rows = store_select(
-        store,
-        "SELECT v.image_id, v.vector, i.width, i.height, min(f.bytes), strftime('%s', substr(min(taken_at), "
-        "1, 19))"
-        " FROM vectors AS v CROSS JOIN images AS i ON i.id = v.image_id CROSS JOIN files AS f USING "
-        "(image_id)"
+    static const char sql[] =
+        "SELECT v.image_id, v.vector, i.width, i.height, min(f.bytes),"
+        " strftime('%s', substr(min(taken_at), 1, 19))"
+        " FROM vectors AS v CROSS JOIN images AS i ON i.id = v.image_id"
+        " CROSS JOIN files AS f USING (image_id)"
         " WHERE kind_id = (SELECT id FROM descriptor_kinds WHERE kind = '" STIPPLE_DEFAULT_KIND "')"
-        " AND " IS_ON_A_DISK " GROUP BY 1 ORDER BY 1",
-        NO_ARGS, error);
-    while (rows_next(&rows)) {
-        size_t size;
-        const int8_t *vector = rows_blob(&rows, 1, &size);
-        const struct image_facts facts = {
-            .id = rows_integer(&rows, 0),
-            .pixels = (uint64_t)rows_integer(&rows, 2) * (uint64_t)rows_integer(&rows, 3),
-            .bytes = (uint64_t)rows_integer(&rows, 4),
-            .taken = rows_integer(&rows, 5),
-        };
-        if (vector && size >= length)
-            rows.status = visit(context, &facts, vector, error);
+        " AND v.image_id > ? AND " IS_ON_A_DISK " GROUP BY 1 ORDER BY 1 LIMIT ?";
+    int64_t last = 0;
+    for (size_t count = IMAGES_A_SLICE; count == IMAGES_A_SLICE;) {
+        struct rows rows = store_select(store, sql, ARGS(INTEGER(last), INTEGER(IMAGES_A_SLICE)), error);
+        for (count = 0; rows_next(&rows); count++) {
+            size_t size;
+            const int8_t *vector = rows_blob(&rows, 1, &size);
+            const struct image_facts facts = {
+                .id = rows_integer(&rows, 0),
+                .pixels = (uint64_t)rows_integer(&rows, 2) * (uint64_t)rows_integer(&rows, 3),
+                .bytes = (uint64_t)rows_integer(&rows, 4),
+                .taken = rows_integer(&rows, 5),
+            };
+            last = facts.id;
+            if (vector && size >= length)
+                rows.status = visit(context, &facts, vector, error);
+        }
+        TRY(rows_finish(&rows));
     }
-    return rows_finish(&rows);
+    return STIPPLE_OK;
 }
 
 stipple_status store_visit_copies(struct store *store, int64_t image_id, copy_visitor *visit, void *context,
@@ -105,9 +113,26 @@ stipple_status store_add_decision(struct store *store, const struct id_list *ima
 stipple_status store_put_choice(struct store *store, int64_t file_id, int64_t keeper_id, stipple_error *error)
 {
     /* What was given up for a file is not given up for whatever replaces it. */
-    TRY(store_run(store, "DELETE FROM copy_choices WHERE keeper_id = ?", ARGS(INTEGER(file_id)), error));
+    if (keeper_id != file_id)
+        TRY(store_run(store, "DELETE FROM copy_choices WHERE keeper_id = ?", ARGS(INTEGER(file_id)), error));
     return store_run(store, "REPLACE INTO copy_choices SELECT id, nullif(?2, 0) FROM files WHERE id = ?1",
                      ARGS(INTEGER(file_id), INTEGER(keeper_id)), error);
+}
+
+stipple_status store_is_ruled_out(struct store *store, int64_t spare_id, int64_t keeper_id, bool is_given_up,
+                                  bool *is_ruled_out, stipple_error *error)
+{
+    static const char sql[] =
+        "SELECT EXISTS (SELECT 1 FROM copy_choices WHERE file_id = ?1 AND coalesce(keeper_id, ?1) = ?1)"
+        " OR (?3 AND NOT EXISTS (SELECT 1 FROM copy_choices WHERE file_id = ?1 AND keeper_id = ?2))"
+        " OR EXISTS (SELECT 1 FROM not_copies AS a JOIN not_copies AS b USING (decision)"
+        " WHERE a.image_id = (SELECT image_id FROM files WHERE id = ?1)"
+        " AND b.image_id = (SELECT image_id FROM files WHERE id = ?2) AND a.image_id <> b.image_id)";
+    int64_t found = 0;
+    const stipple_status status = store_integer(
+        store, sql, ARGS(INTEGER(spare_id), INTEGER(keeper_id), INTEGER(is_given_up)), &found, error);
+    *is_ruled_out = found != 0;
+    return status;
 }
 
 stipple_status store_drop_decisions(struct store *store, int64_t image_id, stipple_error *error)

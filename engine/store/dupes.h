@@ -1,4 +1,4 @@
-/* What the search for copies reads, and the decisions that people make (schema/005_dupes.sql). */
+/* What the search for copies reads, and the decisions that people make. */
 #ifndef STIPPLE_STORE_DUPES_H
 #define STIPPLE_STORE_DUPES_H
 
@@ -50,6 +50,10 @@ stipple_status store_add_decision(struct store *store, const struct id_list *ima
 /* With a `keeper_id` of 0, takes the file out of its group. */
 stipple_status store_put_choice(struct store *store, int64_t file_id, int64_t keeper_id,
                                 stipple_error *error);
+
+/* Whether a person's decisions, as they are now, keep a file from being the spare of another. */
+stipple_status store_is_ruled_out(struct store *store, int64_t spare_id, int64_t keeper_id, bool is_given_up,
+                                  bool *is_ruled_out, stipple_error *error);
 
 stipple_status store_list_decisions(struct store *store, stipple_decision_visitor *visit, void *context,
                                     stipple_error *error);

@@ -272,6 +272,22 @@ static stipple_status merge_dependant(struct merging *merging, struct transfer_r
     return STIPPLE_OK;
 }
 
+/* Keepers come first. Nothing is given up for a file that the target has decided otherwise about. */
+#define SELECT_CHOICES                                                                                       \
+    "SELECT file_id, keeper_id FROM copy_choices WHERE keeper_id NOT NULL ORDER BY file_id <> keeper_id"
+
+static stipple_status merge_choice(struct merging *merging, struct transfer_row *row, const void *unused,
+                                   stipple_error *error)
+{
+    (void)unused;
+    if (!translate(&merging->files, &row->values[0]) || !translate(&merging->files, &row->values[1]))
+        return STIPPLE_OK;
+    return store_run(merging->target,
+                     "INSERT OR IGNORE INTO copy_choices SELECT ?1, ?2"
+                     " WHERE ?2 IN (?1, (SELECT keeper_id FROM copy_choices WHERE file_id = ?2))",
+                     transfer_arguments(row), error);
+}
+
 /* Tables without ids. Where both catalogues have a row, the target's stands. */
 static const struct transfer independents[] = {
     {"SELECT path, is_named, labels, label_from_folder, label_pattern, excludes FROM roots"
@@ -345,6 +361,7 @@ stipple_status store_merge_rows(struct merging *merging, stipple_error *error)
     TRY(merge_each(merging, SELECT_FILES, NO_ARGS, merge_file, NULL, error));
     for (const struct dependant *table = dependants; table < dependants + COUNT_OF(dependants); table++)
         TRY(merge_each(merging, table->transfer.select, NO_ARGS, merge_dependant, table, error));
+    TRY(merge_each(merging, SELECT_CHOICES, NO_ARGS, merge_choice, NULL, error));
     TRY(merge_decisions(merging->target, error));
     return transfer_all(merging->source, merging->target, independents, COUNT_OF(independents), NO_ARGS,
                         error);

@@ -70,6 +70,9 @@ stipple_status store_schema_version(struct store *store, int64_t *version, stipp
 void store_handle_locks(struct store *store);
 bool store_holds_lock(const struct store *store);
 
+/* Whether results can be kept, which they cannot on read-only storage or with STIPPLE_READ. */
+stipple_status store_is_writable(struct store *store, bool *is_writable, stipple_error *error);
+
 /*
  * Transactions nest. store_begin shuts all other programs out, and store_begin_read keeps writers waiting. So
  * compute outside them, and write only inside store_begin.

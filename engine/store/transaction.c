@@ -8,7 +8,11 @@
 #include "store/statement.h"
 
 #include <errno.h>
+#include <fcntl.h>
+#include <libgen.h>
+#include <string.h>
 #include <time.h>
+#include <unistd.h>
 
 enum {
     LOCK_WAIT_MILLISECONDS = 30000,
@@ -97,6 +101,21 @@ static stipple_status begin(struct store *store, bool writes, stipple_error *err
     else
         TRY(writes ? lock_exclusively(store, error) : store_run(store, "BEGIN", NO_ARGS, error));
     store->depth++;
+    return STIPPLE_OK;
+}
+
+stipple_status store_is_writable(struct store *store, bool *is_writable, stipple_error *error)
+{
+    int64_t only_queries = 0;
+    TRY(store_integer(store, "PRAGMA query_only", NO_ARGS, &only_queries, error));
+    char *path = strdup(store_path(store));
+    if (!path)
+        return FAIL_NO_MEMORY(error);
+    /* The journal is made beside the catalogue. */
+    *is_writable = !only_queries && !store->is_borrowed &&
+                   sqlite3_db_readonly(store->connection, "main") == 0 &&
+                   faccessat(AT_FDCWD, dirname(path), W_OK, AT_EACCESS) == 0;
+    free(path);
     return STIPPLE_OK;
 }
 

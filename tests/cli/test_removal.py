@@ -150,6 +150,26 @@ class Removing(RemovalCase):
             self.assertIn(b"leaving", process.communicate(b"y\n")[1])
         self.assertTrue(spare.exists())
 
+    def test_a_decision_or_a_sidecar_that_comes_while_it_asks_is_seen(self):
+        names = "taken out", "chosen", "no copy", "with sidecar", "given up", "spare"
+        for name in names:
+            self.photo(f"p/{name}.jpg", name, (400, 300))
+            if name == "given up":
+                self.save(f"q/{name}.jpg", Image.open(self.folder / f"p/{name}.jpg").convert("L"))
+            else:
+                self.shrunk(f"p/{name}.jpg", f"q/{name}.jpg")
+        self.index("p", "q")
+        self.stipple("dupes", "--choose", "p/given up.jpg")
+        with self.start("dupes", "--remove", "--edited") as process:
+            self.assertEqual(process.stderr.read(6), b"Move 6")
+            self.stipple("dupes", "--take-out", "q/taken out.jpg")
+            self.stipple("dupes", "--choose", "q/chosen.jpg")
+            self.stipple("dupes", "--not-copies", "p/no copy.jpg", "q/no copy.jpg")
+            self.stipple("dupes", "--reconsider", "q/given up.jpg")
+            (self.folder / "q/with sidecar.xmp").write_text("<x/>")
+            process.communicate(b"y\n")
+        self.assertEqual({path.stem for path in self.folder.glob("q/*.jpg")}, set(names) - {"spare"})
+
     def test_labels_pass_and_all_comes_back(self):
         self.pair()
         self.shrunk("p/a.jpg", "p/web/small.jpg")

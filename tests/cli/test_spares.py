@@ -289,6 +289,7 @@ class Belongings(Case):
         for name, companion, spares in (
             ("a.jpeg", "a.jpeg.xmp", ["plain/a.jpg"]),
             ("a(1).jpg", "a.jpg(1).json", ["plain/a.jpg"]),
+            ("a.b.jpg", "a.b.xmp", ["plain/a.jpg"]),
             ("a.jpeg", "a.xmp", ["plain/a.jpeg"]),
         ):
             with self.subTest(companion):
@@ -306,6 +307,10 @@ class Belongings(Case):
         self.write(f"later/{long}1.jpg", self.jpeg)
         self.write(f"later/{long}2.json", b"{}")
         self.assertEqual(self.all_spares(), [f"later/{long}1.jpg"])
+        for name in (f"{long}2.jpg", f"{long}23.jpg"):
+            self.write(f"later/{name}", self.jpeg)
+        self.write(f"later/{long}23.json", b"[]")
+        self.assertEqual(self.all_spares(), [f"later/{long}1.jpg", "plain/a.jpg"])
 
     def test_a_file_stays_for_a_file_managers_tags(self):
         try:
@@ -375,6 +380,31 @@ class Decisions(Case):
         self.assertEqual(self.all_spares(), ["copy.jpg"])
         self.index(self.photo("alone.jpg"))
         self.assertIn("in no group", self.fails("dupes", "--choose", "alone.jpg"))
+
+    def test_a_second_choice_of_one_keeper_adds_to_the_first(self):
+        self.stipple("dupes", "--choose", "master.jpg", "grey.jpg")
+        self.stipple("dupes", "--choose", "master.jpg", "darker.jpg")
+        self.assertEqual(self.decisions(), [("chosen", "master.jpg", "darker.jpg", "grey.jpg")])
+
+    def test_choices_are_merged_and_the_targets_stand(self):
+        self.stipple("dupes", "--choose", "copy.jpg")
+        decisions = self.decisions()
+        self.db.rename(self.folder / "other.db")
+        self.index(self.photo("first.jpg"))
+        self.stipple("merge", "other.db")
+        self.assertEqual(self.decisions(), decisions)
+        self.stipple("dupes", "--reconsider", "copy.jpg")
+        self.stipple("dupes", "--choose", "grey.jpg", "copy.jpg")
+        self.stipple("merge", "other.db")
+        self.assertEqual(self.decisions(), [("chosen", "grey.jpg", "copy.jpg")])
+
+    def test_groups_that_cannot_be_stored_are_still_shown(self):
+        self.sql("CREATE TRIGGER full BEFORE INSERT ON grouped_files BEGIN SELECT raise(ABORT, 'full'); END")
+        result = self.stipple("dupes")
+        self.assertIn(b"copy.jpg", result.stdout)
+        self.assertIn(b"was left as it was", result.stderr)
+        self.db.chmod(0o444)
+        self.assertEqual(self.stipple("dupes", unprivileged=True).stderr, b"")
 
     def test_taking_a_file_out_and_listing_decisions(self):
         self.stipple("dupes", "--take-out", "copy.jpg")

@@ -217,23 +217,29 @@ static stipple_status list_companions(struct folder_cache *cache, const char *pa
     return STIPPLE_OK;
 }
 
-/* a.xmp serves both a.jpg and a.png. But a.jpg.xmp is a.jpg's alone, and a.jpg(1).json is a(1).jpg's. */
-static bool is_only_for(const char *companion, const char *path)
+static bool starts_with(const char *name, const char *start, size_t size)
 {
-    const struct name name = split_name(path);
-    const char *own = path_name(companion);
-    const size_t size = strlen(name.text);
-    return (strncasecmp(own, name.text, size) == 0 && own[size] == '.') ||
-           (name.plain < name.stem && strncasecmp(own, name.text, (size_t)name.stem) != 0);
+    return strncasecmp(name, start, size) == 0 && name[size] == '.';
 }
 
-static stipple_status has_twin(const char *companion, const char *path, const struct text_list *others,
+/* a.xmp serves both a.jpg and a.png. But a.jpg.xmp is not a.png's, nor is a.b.xmp a.jpg's beside a.b.jpg. */
+static bool also_serves(const char *companion, const char *path, const char *holder)
+{
+    const struct name own = split_name(path), other = split_name(holder);
+    const char *name = path_name(companion);
+    if (other.plain < other.stem && own.plain == own.stem && strcasestr(name, other.json_end))
+        return true; /* a.jpg(1).json only looks like a.jpg's */
+    return other.stem >= own.stem && starts_with(name, other.text, (size_t)other.stem) &&
+           starts_with(name, own.text, (size_t)own.stem) && !starts_with(name, own.text, strlen(own.text));
+}
+
+static stipple_status has_twin(const char *companion, bool is_shared, const struct text_list *others,
                                bool *has_one, stipple_error *error)
 {
     *has_one = false;
     for (size_t i = 0; i < others->count && !*has_one; i++)
         if (strcmp(companion, others->items[i]) == 0)
-            *has_one = !is_only_for(companion, path);
+            *has_one = is_shared;
         else if (file_compare(companion, others->items[i], has_one, NULL) == STIPPLE_NO_MEMORY)
             return FAIL_NO_MEMORY(error);
     return STIPPLE_OK;
@@ -247,7 +253,7 @@ stipple_status companions_are_held(struct folder_cache *cache, const char *holde
     if (status == STIPPLE_OK && *are_held && own.count > 0)
         status = list_companions(cache, holder, &held, are_held, error);
     for (size_t i = 0; status == STIPPLE_OK && *are_held && i < own.count; i++)
-        status = has_twin(own.items[i], path, &held, are_held, error);
+        status = has_twin(own.items[i], also_serves(own.items[i], path, holder), &held, are_held, error);
     text_list_release(&own);
     text_list_release(&held);
     return status;

@@ -179,6 +179,8 @@ static stipple_status select_photos(struct finding *finding, const stipple_dupes
     TRY(selection_make(store, options->filter, &finding->selection, error));
     if (options->kept_folder_count == 0)
         return STIPPLE_OK;
+    /* A file that is indexed from here on is left out, since it may be in a kept folder. */
+    TRY(selection_list_everything(store, &finding->selection, error));
     const stipple_filter kept = {.paths = options->kept_folders, .path_count = options->kept_folder_count};
     TRY(selection_make(store, &kept, &finding->kept, error));
     TRY(add_ids(&finding->selection.files, &finding->kept.files, error));
@@ -254,6 +256,10 @@ void stipple_dupes_release(stipple_dupes *dupes)
 stipple_status stipple_dupes_store(stipple_catalogue *catalogue, const stipple_dupes *dupes,
                                    stipple_error *error)
 {
+    bool is_writable = false;
+    TRY(store_is_writable(&catalogue->store, &is_writable, error));
+    if (!is_writable)
+        return STIPPLE_OK;
     TRY(store_begin(&catalogue->store, error));
     return store_end(&catalogue->store, store_put_groups(&catalogue->store, dupes, error), error);
 }

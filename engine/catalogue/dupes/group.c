@@ -137,6 +137,7 @@ static stipple_status offer(struct grouping *grouping, struct member *holder, st
     const bool is_given_up = is_chosen(holder) && member->row.keeper_id == holder->row.file_id &&
                              holder->presence == REAL_FILE && member->presence == REAL_FILE;
     member->holder = is_held || is_given_up ? holder : NULL;
+    member->copy.is_given_up = is_given_up && !is_held;
     if (member->holder || !member->compared_with || holder == grouping->members) {
         member->compared_with = holder;
         member->copy.differences = differences;
@@ -313,6 +314,7 @@ static stipple_status make_group(struct comparer *comparer, struct member **memb
         copy->role = role_of(members[i], members[0]);
         const bool is_spare = copy->role == STIPPLE_SPARE_EXACT || copy->role == STIPPLE_SPARE_EDITED;
         copy->twin = is_spare ? members[i]->holder->copy.twin : 0;
+        copy->is_given_up = copy->is_given_up && is_spare;
         copy->differences = i > 0 ? copy->differences : 0;
         group->is_exact = group->is_exact && copy->image_id == copies[0].image_id;
         group->exact_bytes += copy->role == STIPPLE_SPARE_EXACT ? copy->bytes : 0;

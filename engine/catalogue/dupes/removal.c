@@ -5,10 +5,12 @@
  */
 #include "base/memory.h"
 #include "base/path.h"
+#include "catalogue/dupes/companions.h"
 #include "catalogue/dupes/transit.h"
 #include "catalogue/dupes/trash.h"
 #include "catalogue/dupes/undo.h"
 #include "catalogue/index/disk.h"
+#include "store/dupes.h"
 
 #include <stipple/search.h>
 
@@ -39,6 +41,7 @@ struct stipple_removal {
     int64_t number;
     char top[PATH_MAX]; /* of the file system that `trash` was found for; empty if none */
     struct trash trash;
+    struct folder_cache folders; /* as the run found them */
 };
 
 struct leaving {
@@ -111,8 +114,9 @@ stipple_status stipple_removal_create(stipple_catalogue *catalogue, const stippl
 {
     if (!(*removal = calloc(1, sizeof **removal)))
         return FAIL_NO_MEMORY(error);
-    (*removal)->catalogue = catalogue;
-    (*removal)->edited_too = options->edited_too;
+    **removal = (stipple_removal){.catalogue = catalogue,
+                                  .edited_too = options->edited_too,
+                                  .folders = {.mutex = PTHREAD_MUTEX_INITIALIZER}};
     stipple_status status = gather(*removal, dupes, STIPPLE_SPARE_EXACT, error);
     if (status == STIPPLE_OK && options->edited_too)
         status = gather(*removal, dupes, STIPPLE_SPARE_EDITED, error);
@@ -129,6 +133,7 @@ void stipple_removal_destroy(stipple_removal *removal)
 {
     if (!removal)
         return;
+    folder_cache_release(&removal->folders);
     free(removal->spares);
     free(removal->folder);
     free(removal);
@@ -198,6 +203,18 @@ static stipple_status confirm(const stipple_removal *removal, struct leaving *fi
                                  (size_t)(spare->copy - spare->group->copies), removal->edited_too, error);
 }
 
+/* A sidecar may have come or gone while a person read the plan. */
+static stipple_status confirm_companions(stipple_removal *removal, const struct leaving *file,
+                                         stipple_error *error)
+{
+    bool are_held = true;
+    if (!(file->spare->copy->differences & STIPPLE_COMPANIONS))
+        TRY(companions_are_held(&removal->folders, file->keeper, file->record.path, &are_held, error));
+    return are_held ? STIPPLE_OK
+                    : FAIL(error, STIPPLE_INVALID, "it now has a companion that %s lacks",
+                           file->spare->keeper->path);
+}
+
 static stipple_status aim(stipple_removal *removal, struct leaving *file, bool makes, stipple_error *error)
 {
     char top[PATH_MAX], *folder = path_folder(file->record.path);
@@ -220,6 +237,8 @@ static stipple_status prepare(stipple_removal *removal, struct leaving *file, st
 {
     file->outcome = STIPPLE_MOVE_NOT_SPARE;
     stipple_status status = confirm(removal, file, found, &file->reason);
+    if (status == STIPPLE_OK && makes)
+        status = confirm_companions(removal, file, &file->reason);
     if (status == STIPPLE_OK) {
         file->outcome = STIPPLE_MOVE_FAILED;
         status = aim(removal, file, makes, &file->reason);
@@ -271,7 +290,7 @@ static char *numbered(const char *path, int64_t number, size_t longest)
 /* Numbers start from the file's id, so that thousands of one name need not try each other's. */
 static stipple_status choose_name(struct store *store, struct removed_file *record, stipple_error *error)
 {
-    for (int64_t number = 0;; number = number ? number + 1 : record->id) {
+    for (int64_t number = 0;; number = number < record->id ? record->id : number + 1) {
         char *name = numbered(record->destination, number, record->trash_info ? LONGEST_NAME : NAME_MAX);
         struct stat found;
         bool is_known = false;
@@ -340,9 +359,13 @@ static stipple_status note_intent(const stipple_removal *removal, struct batch *
         int64_t keeper_id;
         TRY(find_copy(store, file->spare->copy, &file->record.id, error));
         TRY(find_copy(store, file->spare->keeper, &keeper_id, error));
-        if (!file->record.id || !keeper_id) {
+        bool is_ruled_out = false;
+        TRY(store_is_ruled_out(store, file->record.id, keeper_id, file->spare->copy->is_given_up,
+                               &is_ruled_out, error));
+        if (!file->record.id || !keeper_id || is_ruled_out) {
             file->outcome = STIPPLE_MOVE_NOT_SPARE;
-            stipple_error_write(&file->reason, STIPPLE_BUSY, "the catalogue changed meanwhile");
+            stipple_error_write(&file->reason, STIPPLE_BUSY, "%s changed meanwhile",
+                                is_ruled_out ? "a decision about it" : "the catalogue");
             continue;
         }
         if (file->scanned_bin && !is_bin_noted) {
@@ -409,15 +432,12 @@ static stipple_status note_outcomes(struct store *store, const struct batch *bat
     return STIPPLE_OK;
 }
 
-/* A batch has spares of one kind, so that none of its files is the keeper of another. */
 static stipple_status remove_batch(stipple_removal *removal, const struct mover *mover, size_t *next,
                                    struct batch *batch, stipple_error *error)
 {
     struct store *store = &removal->catalogue->store;
-    const stipple_role role = removal->spares[*next].copy->role;
     removal->top[0] = '\0';
-    for (uint64_t bytes = 0; *next < removal->count && removal->spares[*next].copy->role == role &&
-                             batch->count < BATCH_FILES && bytes < BATCH_BYTES;) {
+    for (uint64_t bytes = 0; *next < removal->count && batch->count < BATCH_FILES && bytes < BATCH_BYTES;) {
         TRY(catalogue_report(removal->catalogue, "Removing", *next, removal->count, error));
         struct leaving *file = &batch->files[batch->count];
         file->spare = &removal->spares[(*next)++];

@@ -73,6 +73,7 @@ typedef struct stipple_copy {
     uint64_t bytes;
     stipple_role role;
     bool is_raw_or_mate;  /* even if it has another role */
+    bool is_given_up;     /* a spare only by a person's choice */
     size_t twin;          /* for a spare, the index of the file that stays and holds it; for any other, 0 */
     unsigned differences; /* from that file: a sum of stipple_difference */
     int64_t file_id;
@@ -105,7 +106,7 @@ STIPPLE_API stipple_status stipple_dupes_find(stipple_catalogue *catalogue,
                                               stipple_error *error);
 STIPPLE_API void stipple_dupes_release(stipple_dupes *dupes);
 
-/* Replaces the rows of the view `dupes`. */
+/* Replaces the rows of the view `dupes`, unless the catalogue is read-only. */
 STIPPLE_API stipple_status stipple_dupes_store(stipple_catalogue *catalogue, const stipple_dupes *dupes,
                                                stipple_error *error);
 
