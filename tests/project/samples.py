@@ -1,4 +1,4 @@
-"""Writes what scripts/check-fresh shows to the installed package: the demo, and a view in optional formats."""
+"""Writes what scripts/check-fresh gives the installed package: the demo, and a view in optional formats."""
 
 import sys
 from pathlib import Path
