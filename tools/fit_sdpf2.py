@@ -31,7 +31,7 @@ def crop(picture: Picture, random: Random, largest: float = 0.9) -> Picture:
     part = random.uniform(0.6, largest)
     width, height = (min(1, part * random.uniform(0.88, 1.12)) * side for side in picture.size)
     left, top = random.uniform(0, picture.width - width), random.uniform(0, picture.height - height)
-    return picture.crop((left, top, left + width, top + height))
+    return picture.crop((round(left), round(top), round(left + width), round(top + height)))
 
 
 def recolour(picture: Picture, random: Random) -> Picture:
