@@ -197,14 +197,14 @@ static struct frequency sum_frequency(const struct fitting *fitting, size_t inde
     for (size_t i = 0; i < fitting->count; i++) {
         const float own = fitting->own[i][index], drawn = fitting->drawn[i][index];
         const float error = fabsf(own - gain * drawn), over = error > bound ? error - bound : 0;
-        const float is_kept = fabsf(own) > bound;
+        const float is_kept = (float)(fabsf(own) > bound);
         sums.count += is_kept;
         sums.products += is_kept * own * drawn;
         sums.squares += is_kept * drawn * drawn;
         sums.errors += is_kept * error * error;
         sums.expected += is_kept * fitting->expected[i];
         sums.excess += fitting->expected[i] < 1 ? CLIPPED_EXCESS * over * over : over * over;
-        const float is_strong = fabsf(drawn) > 3 * bound + 8;
+        const float is_strong = (float)(fabsf(drawn) > 3 * bound + 8);
         sums.strong_products += is_strong * own * drawn;
         sums.strong_squares += is_strong * drawn * drawn;
     }
@@ -367,7 +367,7 @@ static void measure_row(struct checking *checking, size_t row, const float bound
 static bool has_stray_block(const struct checking *checking)
 {
     const size_t columns = checking->blocks[0].count, rows = checking->blocks[1].count;
-    for (size_t i = 0; i < columns * rows; i++) {
+    for (size_t i = 0; columns > 0 && i < columns * rows; i++) {
         if (checking->excesses[i] <= checking->tolerance)
             continue;
         const size_t x = i % columns, y = i / columns;
@@ -477,7 +477,7 @@ static stipple_status check_chroma(const struct checking *checking, unsigned *al
         if (status == STIPPLE_OK)
             status = average_chroma(&derivation->source->chroma[i], drawn, size, cells + count, error);
         const float step = derivation->copy->chroma_step ? (float)derivation->copy->chroma_step / BLOCK_SIDE
-                                                         : (derivation->copy->is_lossy ? 2 : 0);
+                                                         : (derivation->copy->is_lossy ? 2.0F : 0);
         if (status == STIPPLE_OK && has_other_colours(cells, cells + count, size, step))
             *alterations |= ALTERED_COLOUR;
     }

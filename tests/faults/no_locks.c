@@ -5,6 +5,7 @@
 #include <stdarg.h>
 #include <stdlib.h>
 
+/* NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name): glibc's are reserved */
 __attribute__((visibility("default"))) int fcntl64(int file, int command, ...)
 {
     va_list arguments;

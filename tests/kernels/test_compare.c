@@ -61,7 +61,8 @@ static void a_wave_has_one_coefficient_at_its_place_in_a_jpeg(void **state)
     float block[64], zeros[64] = {0}, coefficients[64], bounds[64] = {0};
     for (size_t x = 0; x < 8; x++)
         for (size_t y = 0; y < 8; y++)
-            block[x * 8 + y] = (float)(10 * cos((2 * x + 1) * 3 * M_PI / 16) * cos((2 * y + 1) * M_PI / 16));
+            block[x * 8 + y] =
+                (float)(10 * cos((double)(6 * x + 3) * M_PI / 16) * cos((double)(2 * y + 1) * M_PI / 16));
     kernels_get()->compare->transform(block, coefficients);
     for (size_t i = 0; i < 64; i++)
         assert_near(coefficients[i], i == 1 * 8 + 3 ? 40 : 0, 1e-3);
