@@ -16,8 +16,11 @@
 static void print_group(const stipple_group *group)
 {
     char bytes[32], text[STIPPLE_DIFFERENCES_SIZE];
-    printf("%zu %s copies, %s to win\n", group->count, group->is_exact ? "exact" : "edited",
-           format_bytes(group->spare_bytes, bytes));
+    if (group->is_exact || group->spare_bytes > 0)
+        printf("%zu %s copies, %s to win\n", group->count, group->is_exact ? "exact" : "edited",
+               format_bytes(group->spare_bytes, bytes));
+    else
+        printf("%zu similar files, none of them spare\n", group->count);
     for (const stipple_copy *copy = group->copies; copy < group->copies + group->count; copy++) {
         printf("  %-9s %5ux%-5u %9s  ", stipple_role_name(copy->role), copy->width, copy->height,
                format_bytes(copy->bytes, bytes));

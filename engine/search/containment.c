@@ -68,9 +68,22 @@ static bool explains_better(const struct pair *pair, size_t copy)
     /* An enlargement can explain its source well, but has next to no detail that is too fine for it. */
     const float detail = pair->fits[!copy].new_detail;
     if (detail > CLEAR_DETAIL)
-        return other > 1.4F * own + NO_EXCESS;
+        return other > (derivation->copy->is_lossy_webp ? 1 : 1.4F) * own + NO_EXCESS;
+    if (detail > CLEAR_DETAIL / 4 && fabsf(pair->fits[copy].gain - 1) < 0.05F)
+        return other > 10 * own + NO_EXCESS;
     return other > 25 * own + NO_EXCESS &&
            (own < 4 * NO_EXCESS || (detail > FAINT_DETAIL && pair->fits[copy].gain > 0.85F));
+}
+
+/* Whether one is a JPEG of the other's pixels at the finest steps, which leave too little error to measure.
+ */
+static bool is_rounded_once_more(const struct pair *pair)
+{
+    const struct derivation *derivation = pair->derivations;
+    const float error = pair->fits[0].error;
+    return !is_resized(derivation) && !derivation->copy->steps[0] != !derivation->source->steps[0] &&
+           error < SAME_PIXELS &&
+           (error > 2 * NO_EXCESS || (derivation->copy->is_lossy && derivation->source->is_lossy));
 }
 
 /* Gives the index of the picture that was made from the other, or UNTOLD, or EITHER if they are as good as
@@ -83,6 +96,8 @@ static size_t find_copy(const struct pair *pair)
             (fits[!i].rounding == 0 ||
              fits[!i].rounding > fminf(1.5F * TOO_EXACT, 0.1F + 2 * fits[i].rounding)))
             return !i;
+    if (is_rounded_once_more(pair))
+        return pair->derivations[1].copy->steps[0] != 0;
     const bool are_both_exact = fits[0].rounding < TOO_EXACT / 3 && fits[1].rounding < TOO_EXACT / 3;
     if (!is_resized(pair->derivations) && are_both_exact &&
         fits[0].error < (fits[0].rounding > 0 ? 1 : SAME_PIXELS))

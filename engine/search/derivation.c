@@ -19,7 +19,8 @@ enum {
     SAMPLE_SIZE = SAMPLE_SIDE * SAMPLE_SIDE,
     FEWEST_FOR_A_GAIN = 16,
     FEWEST_FOR_ROUNDING = 40,
-    COLOUR_CELL = 12, /* pixels of the coarser picture */
+    COLOUR_CELL = 4,   /* pixels of the coarser picture */
+    CELLS_A_PATCH = 3, /* each way */
     TONE_BANDS = 4
 };
 
@@ -426,24 +427,58 @@ static stipple_status check_luma(struct checking *checking, enum filter filter, 
     return STIPPLE_OK;
 }
 
-/* Compression keeps little of chroma but its local means, and shifts those most where the colour changes. */
-static bool has_other_colours(const float *own, const float *drawn, const uint32_t size[2], float step)
+/* The greatest step from a cell to one of the eight around it. */
+static float change_around(const float *cells, const uint32_t size[2], size_t x, size_t y)
 {
-    const size_t columns = size[0], count = columns * size[1];
+    float change = 0;
+    for (size_t v = y - (y > 0); v < size_min(y + 2, size[1]); v++)
+        for (size_t u = x - (x > 0); u < size_min(x + 2, size[0]); u++)
+            change = fmaxf(change, fabsf(cells[v * size[0] + u] - cells[y * size[0] + x]));
+    return change;
+}
+
+/* Compression keeps little of chroma but its local means, and shifts those most where the colour changes. */
+static bool has_stray_cell(const float *own, const float *drawn, const uint32_t size[2], float tolerance,
+                           float share)
+{
+    for (size_t y = 0, i = 0; y < size[1]; y++)
+        for (size_t x = 0; x < size[0]; x++, i++) {
+            const float excess = fabsf(own[i] - drawn[i]) - tolerance;
+            if (excess > 0 && excess > share * change_around(drawn, size, x, y))
+                return true;
+        }
+    return false;
+}
+
+/* Averages cells into patches, in place. */
+static void make_patches(float *cells, size_t columns, const uint32_t patches[2])
+{
+    for (size_t y = 0; y < patches[1]; y++)
+        for (size_t x = 0; x < patches[0]; x++) {
+            float sum = 0;
+            for (size_t v = 0; v < CELLS_A_PATCH; v++)
+                for (size_t u = 0; u < CELLS_A_PATCH; u++)
+                    sum += cells[(y * CELLS_A_PATCH + v) * columns + x * CELLS_A_PATCH + u];
+            cells[y * patches[0] + x] = sum / (CELLS_A_PATCH * CELLS_A_PATCH);
+        }
+}
+
+/* Cells show a small mark of strong colour, patches a fainter one, and their sum a tint. */
+static bool has_other_colours(float *own, float *drawn, const uint32_t size[2], float step)
+{
+    if (has_stray_cell(own, drawn, size, 10 + 4 * step, 0.6F))
+        return true;
+    const uint32_t patches[] = {size[0] / CELLS_A_PATCH, size[1] / CELLS_A_PATCH};
+    const size_t count = (size_t)patches[0] * patches[1];
+    make_patches(own, size[0], patches);
+    make_patches(drawn, size[0], patches);
     double squares = 0, strength = 0;
     for (size_t i = 0; i < count; i++) {
-        const size_t neighbours[] = {i - (i % columns > 0), i + (i % columns + 1 < columns),
-                                     i < columns ? i : i - columns, i + columns < count ? i + columns : i};
-        float change = 0;
-        for (size_t k = 0; k < COUNT_OF(neighbours); k++)
-            change = fmaxf(change, fabsf(drawn[neighbours[k]] - drawn[i]));
-        const float difference = fabsf(own[i] - drawn[i]);
-        if (difference > 6 + 3 * step + change / 3)
-            return true;
-        squares += difference * difference;
+        squares += (own[i] - drawn[i]) * (own[i] - drawn[i]);
         strength += (drawn[i] - 128) * (drawn[i] - 128);
     }
-    return sqrt(squares / (double)count) > 0.5 + 0.6 * step + 0.04 * sqrt(strength / (double)count);
+    return has_stray_cell(own, drawn, patches, 6 + 3 * step, 1.0F / 3) ||
+           sqrt(squares / (double)count) > 0.5 + 0.6 * step + 0.04 * sqrt(strength / (double)count);
 }
 
 static stipple_status average_chroma(const struct plane *plane, const struct axis_map maps[2],
@@ -465,7 +500,8 @@ static stipple_status check_chroma(const struct checking *checking, unsigned *al
     for (size_t axis = 0; axis < 2; axis++) {
         const struct axis_map map = derivation->maps[axis];
         const double length = checking->shared[axis].to - checking->shared[axis].from;
-        size[axis] = (uint32_t)fmax(length * fmin(map.scale, 1) / COLOUR_CELL, 1);
+        size[axis] =
+            CELLS_A_PATCH * (uint32_t)fmax(length * fmin(map.scale, 1) / (COLOUR_CELL * CELLS_A_PATCH), 1);
         own[axis] = (struct axis_map){length / size[axis], checking->shared[axis].from};
         drawn[axis] = (struct axis_map){own[axis].scale * map.scale, axis_map_apply(map, own[axis].offset)};
     }

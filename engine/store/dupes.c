@@ -150,9 +150,8 @@ stipple_status store_list_decisions(struct store *store, stipple_decision_visito
     static const char *const kinds[] = {"not copies", "taken out", "chosen"};
     struct rows rows = store_select(
         store,
-        "SELECT 0, decision, 0, min(path) FROM not_copies JOIN files USING (image_id)"
-        " WHERE decision IN (SELECT decision FROM not_copies GROUP BY 1 HAVING count(*) > 1) GROUP BY "
-        "decision, image_id"
+        "SELECT 0, decision, 0, path FROM not_copies JOIN files USING (image_id)"
+        " WHERE decision IN (SELECT decision FROM not_copies GROUP BY 1 HAVING count(*) > 1)"
         " UNION ALL SELECT 1 + (keeper_id NOT NULL), coalesce(keeper_id, id), keeper_id <> id, path"
         " FROM copy_choices JOIN files ON id = file_id"
         " WHERE keeper_id IS NULL OR keeper_id IN (SELECT file_id FROM copy_choices) ORDER BY 1, 2, 3, 4",

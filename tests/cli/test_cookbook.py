@@ -55,7 +55,7 @@ class Cookbook(harness.Case):
         self.index("photos")
         page = (harness.SOURCE / "docs/sql.md").read_text()
         listed = re.findall(r"^\| `(\w+)` \| [^|]+ \| `([\w, ]+)` \|$", page, re.MULTILINE)
-        self.assertEqual(len(listed), 7)
+        self.assertGreaterEqual(len(listed), 10)
         for name, columns in listed:
             actual = self.sql("SELECT name FROM pragma_table_info(?)", name)
             self.assertEqual([column for (column,) in actual], columns.split(", "))

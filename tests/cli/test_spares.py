@@ -165,6 +165,23 @@ class Pixels(Case):
         self.assertLessEqual(set(self.all_spares()), {f"{name}.jpg" for name in NO_BETTER})
         self.assertIn("other colours", self.files()["sepia.jpg"]["differences"])
 
+    def test_a_jpeg_at_the_finest_steps_does_not_hold_its_source(self):
+        for seed, name in enumerate(["a.png", "b.webp"]):
+            with Image.open(self.save(name, pictures.scene(seed, SIZE))) as source:
+                os.utime(self.save(f"{seed}.jpg", source, quality=100, subsampling=0), (1, 1))
+        spares, read = self.all_spares(), self.sql("SELECT count(*) FROM photos WHERE format <> 'jpeg'")
+        self.assertEqual(spares, ["0.jpg", "1.jpg"][: read[0][0]])  # a build may leave WebP out
+
+    def test_a_small_mark_of_colour_keeps_a_shrunk_copy(self):
+        master = ImageEnhance.Color(grainy(1)).enhance(0.2)
+        self.save("master.jpg", master, quality=92)
+        luma, blue, red = Image.open(self.folder / "master.jpg").convert("YCbCr").split()
+        red.paste(200, (200, 152, 208, 160))
+        marked = Image.merge("YCbCr", (luma, blue, red)).convert("RGB")
+        self.save("marked.jpg", scaled(marked, 0.5), quality=85)
+        self.assertEqual(self.all_spares(), [])
+        self.assertIn("other colours", self.files()["marked.jpg"]["differences"])
+
     def test_one_changed_digit_on_a_page_keeps_it(self):
         totals = ["136800", "138800", "136808", "135800", "736800"]
         for number, total in enumerate(totals):

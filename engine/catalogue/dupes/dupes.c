@@ -25,10 +25,10 @@ const char *stipple_role_name(stipple_role role)
 const char *stipple_difference_name(stipple_difference difference)
 {
     static const char *const names[] = {
-        "smaller",       "larger",       "enlarged",   "recompressed",  "cropped",       "wider",
-        "bordered",      "turned",       "mirrored",   "other tones",   "other colours", "sharper or softer",
-        "other content", "more depth",   "more media", "more metadata", "companions",    "more labels",
-        "less metadata", "not compared",
+        "smaller",       "larger",     "enlarged",     "recompressed",  "cropped",       "wider",
+        "bordered",      "turned",     "mirrored",     "other tones",   "other colours", "sharper or softer",
+        "other content", "more depth", "more media",   "more metadata", "companions",    "more labels",
+        "less metadata", "less media", "not compared",
     };
     _Static_assert(1 << (COUNT_OF(names) - 1) == STIPPLE_LAST_DIFFERENCE, "each difference has a name");
     return difference && difference <= STIPPLE_LAST_DIFFERENCE ? names[__builtin_ctz(difference)] : "unknown";

@@ -263,11 +263,11 @@ static const char *why_kept(const struct member *keeper, const stipple_group *gr
     if (group->spare_bytes > group->exact_bytes)
         return "it holds all that its spares do, and more";
     if (!group->is_exact)
-        return keeper->held_count > 0 ? "it is the first of its exact copies, and no version holds it"
-                                      : "it is the largest, though it holds none of the others";
+        return keeper->held_count > 0 ? "its spares have the same bytes, and no version holds it"
+                                      : "it is only the largest, and may not be the original";
     return keeper->held_count > 0
-               ? "its spares have the same bytes, and it is the oldest with the most beside it"
-               : "it is the first, though it holds none of the others";
+               ? "its spares have the same bytes, and it comes first by labels, age and name"
+               : "it is only the first, and none of these is spare";
 }
 
 /* A file and its links are one file, and a RAW and its JPEG are one photo. */

@@ -340,8 +340,9 @@ stipple_status member_compare(struct comparer *comparer, struct member *holder, 
         (lacks & LACKS_DEPTH ? STIPPLE_DEEPER : 0) | (lacks & LACKS_MEDIA ? STIPPLE_MORE_MEDIA : 0) |
         (lacks & LACKS_METADATA ? STIPPLE_MORE_METADATA : 0) | (has_companions ? 0 : STIPPLE_COMPANIONS) |
         (has_labels_of(holder, member) ? 0 : STIPPLE_MORE_LABELS);
-    if (!lacks && inventory_lacks(&member->inventory, &holder->inventory) & (LACKS_MEDIA | LACKS_METADATA))
-        *differences |= STIPPLE_LESS_METADATA;
+    const unsigned lost = lacks ? 0 : inventory_lacks(&member->inventory, &holder->inventory);
+    *differences |=
+        (lost & LACKS_METADATA ? STIPPLE_LESS_METADATA : 0) | (lost & LACKS_MEDIA ? STIPPLE_LESS_MEDIA : 0);
     /* A RAW is more than its preview, and its JPEG is what the camera made of it. */
     const bool may_differ = !member->copy.is_raw_or_mate && !holder->row.is_raw;
     *is_held = *is_held && !lacks && !has_unseen_bits && has_companions &&

@@ -54,7 +54,8 @@ typedef enum stipple_difference {
     STIPPLE_COMPANIONS = 1 << 16, /* a sidecar or video beside it */
     STIPPLE_MORE_LABELS = 1 << 17,
     STIPPLE_LESS_METADATA = 1 << 18,
-    STIPPLE_NOT_COMPARED = 1 << 19, /* its pixels could not be */
+    STIPPLE_LESS_MEDIA = 1 << 19,
+    STIPPLE_NOT_COMPARED = 1 << 20, /* its pixels could not be */
     STIPPLE_LAST_DIFFERENCE = STIPPLE_NOT_COMPARED
 } stipple_difference;
 
