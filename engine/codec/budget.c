@@ -68,6 +68,11 @@ static uint64_t in_mib(uint64_t bytes)
     return (bytes + MIB - 1) / MIB;
 }
 
+static uint64_t size_of(const struct budget *budget, uint64_t memory)
+{
+    return least(budget->most, least(memory, ration()) / budget->share);
+}
+
 static stipple_status take(struct budget *budget, struct claim *claim, uint64_t bytes, stipple_error *error)
 {
     budget_release(claim);
@@ -79,7 +84,7 @@ static stipple_status take(struct budget *budget, struct claim *claim, uint64_t 
         return FAIL(error, STIPPLE_NO_MEMORY,
                     "out of memory: the image needs %" PRIu64 " MiB, and this machine has %" PRIu64 " in all",
                     in_mib(bytes), in_mib(memory));
-    const uint64_t size = least(budget->most, least(memory, ration()) / budget->share);
+    const uint64_t size = size_of(budget, memory);
 
     pthread_mutex_lock(&lock);
     const uint64_t turn = budget->arrivals++;
@@ -105,6 +110,12 @@ stipple_status budget_claim_decoding(struct claim *claim, uint64_t bytes, stippl
                     "decoding it would take %" PRIu64 " MiB of memory, past the limit of %" PRIu64 " MiB",
                     in_mib(bytes), in_mib(decoding.most));
     return take(&decoding, claim, bytes, error);
+}
+
+unsigned budget_threads(unsigned wanted, uint64_t bytes_each)
+{
+    const uint64_t room = size_of(&decoding, machine_memory()) / (bytes_each + 1);
+    return room > 0 ? (unsigned)least(wanted, room) : 1;
 }
 
 void budget_release(struct claim *claim)

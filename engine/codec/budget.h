@@ -21,6 +21,10 @@ stipple_status budget_claim_file(struct claim *claim, uint64_t bytes, stipple_er
 stipple_status budget_claim_decoding(struct claim *claim, uint64_t bytes, stipple_error *error);
 void budget_release(struct claim *claim);
 
+/* How many of the threads fit the budget for decoding, if each keeps this much decoded. It is at least one.
+ */
+unsigned budget_threads(unsigned wanted, uint64_t bytes_each);
+
 /* Whether the system would grant this much now. It is for libraries that crash when an allocation fails. */
 bool budget_has_room(uint64_t bytes);
 

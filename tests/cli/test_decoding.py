@@ -104,6 +104,18 @@ class Memory(DecodingCase):
         self.assertLess(self.peak_mib("index", "long", "--threads", 4, preexec_fn=shrink_machine), 170)
         self.assertEqual(self.sql("SELECT count(*) FROM photos"), [(8,)])
 
+    def test_copies_are_compared_on_as_many_threads_as_fit(self):
+        def shrink_machine():
+            resource.setrlimit(resource.RLIMIT_DATA, (768 * MIB,) * 2)
+
+        for number in range(4):
+            scene = pictures.scene(number, (400, 300)).resize((4000, 3000), Image.BILINEAR)
+            for quality in 90, 60:
+                scene.save(self.folder / f"{number} {quality}.jpg", quality=quality, subsampling=0)
+        self.index(".")
+        self.assertLess(self.peak_mib("dupes", "--threads", 4, preexec_fn=shrink_machine), 150)
+        self.assertEqual(self.sql("SELECT count(*) FROM dupes"), [(8,)])
+
     def assert_right_or_out_of_memory(self, name, attempts):
         right, outcomes = self.stipple("describe", name).stdout, set()
         for label, options in attempts:

@@ -6,6 +6,7 @@
 #include "base/parallel.h"
 #include "catalogue/dupes/edits.h"
 #include "catalogue/dupes/group.h"
+#include "codec/budget.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -152,7 +153,13 @@ static stipple_status group_batch(struct finding *finding, stipple_dupes *dupes,
     size_t next = finding->done;
     TRY(store_begin_read(store, error));
     TRY(store_end(store, gather(finding, &next, error), error));
-    TRY(parallel_for(finding->catalogue->threads, finding->batch_count, group_one, finding, error));
+    uint64_t most = 0;
+    for (size_t i = 0; i < finding->batch_count; i++) {
+        const uint64_t bytes = comparer_bytes(finding->batch[i].members, finding->batch[i].count);
+        most = bytes > most ? bytes : most;
+    }
+    const unsigned threads = budget_threads(parallel_threads(finding->catalogue->threads), most);
+    TRY(parallel_for(threads, finding->batch_count, group_one, finding, error));
     finding->done = next;
     for (size_t i = 0; i < finding->batch_count; i++)
         for (stipple_dupes *found = &finding->batch[i].found; found->count > 0;) {

@@ -74,6 +74,20 @@ void comparer_clear(struct comparer *comparer)
     comparer->pair_count = 0;
 }
 
+uint64_t comparer_bytes(const struct member *members, size_t count)
+{
+    uint64_t largest = 0, total = 0;
+    bool needs_pixels = false;
+    for (size_t i = 0; i < count; i++) {
+        const uint64_t pixels = (uint64_t)members[i].row.width * members[i].row.height;
+        largest = pixels > largest ? pixels : largest;
+        total += pixels;
+        needs_pixels |= members[i].copy.image_id != members[0].copy.image_id;
+    }
+    /* Three planes each for a pair, one of them turned, and the idle ones. */
+    return needs_pixels ? 3 * (3 * largest + (total < IDLE_PIXELS ? total : IDLE_PIXELS)) : 0;
+}
+
 static struct decoded *find_picture(struct comparer *comparer, int64_t image_id)
 {
     for (struct decoded *picture = comparer->pictures; picture < comparer->pictures + DECODED_PICTURES;

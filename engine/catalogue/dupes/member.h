@@ -74,6 +74,9 @@ struct comparer {
 
 void comparer_clear(struct comparer *comparer);
 
+/* About the most that a comparer holds at once for these files. */
+uint64_t comparer_bytes(const struct member *members, size_t count);
+
 /* Reads the file once. One that cannot be read, or no longer holds its image, becomes a CHANGED_FILE. */
 stipple_status member_read(struct comparer *comparer, struct member *member, stipple_error *error);
 
