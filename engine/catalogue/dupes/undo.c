@@ -141,8 +141,8 @@ static void plan_return(const struct removed_file *record, const struct stat *aw
     *transit = (struct transit){.from = record->destination, .to = record->path, .status = *away};
     transit->status.st_mode = record->mode;
     if (record->marks.modified >= 0 && has_its_time(record, away))
-        transit->status.st_mtim =
-            (struct timespec){record->marks.modified / 1000000000, record->marks.modified % 1000000000};
+        transit->status.st_mtim = (struct timespec){(time_t)(record->marks.modified / 1000000000),
+                                                    (long)(record->marks.modified % 1000000000)};
 }
 
 static stipple_status examine(struct store *store, struct returning *file, struct transit *transit,
