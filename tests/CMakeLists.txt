@@ -43,7 +43,7 @@ foreach(source IN LISTS cli_tests)
   set_tests_properties(${name} PROPERTIES LABELS cli TIMEOUT 900 ENVIRONMENT
                        "PYTHONPATH=${CMAKE_CURRENT_SOURCE_DIR}/cli;STIPPLE_BUILD=${PROJECT_BINARY_DIR};STIPPLE_SANITIZE=${STIPPLE_SANITIZE}")
   # The longest start first, so that none is left to run alone at the end.
-  if(name MATCHES "faults|crashes|camera|stream|model|rescan")
+  if(name MATCHES "faults|crashes|camera|stream|model|rescan|kinds|histories")
     set_tests_properties(${name} PROPERTIES COST 1000)
   endif()
 endforeach()

@@ -19,9 +19,9 @@ from pathlib import Path
 from PIL import ImageEnhance
 
 import pictures
-from harness import Case
+from harness import EMULATED, SANITIZED, Case
 
-*FIRST, END = map(int, os.environ.get("STIPPLE_HISTORIES", "10").split("-"))
+*FIRST, END = map(int, os.environ.get("STIPPLE_HISTORIES", "2" if SANITIZED or EMULATED else "10").split("-"))
 STEPS = 70
 MOUNT_POINTS = ("one", "two", "three")
 FOLDERS = ("cats", "dogs")
