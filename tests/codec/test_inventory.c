@@ -325,8 +325,10 @@ static void chunks_are_read(void **state)
     assert_alike(EXIF(TEXT(0x110, "A camera")), PNG("tEXt", "exif:Model\0A camera"));
     assert_poorer(bare(), PNG("tEXt", "parameters\0a prompt"), LACKS_METADATA);
     assert_poorer(bare(), PNG("fdAT", "a frame"), LACKS_MEDIA);
+#ifdef STIPPLE_WEBP_LIBRARY
     assert_alike(bare(), WEBP("\x0e", "ANMF\2\0\0\0ab"));
     assert_poorer(bare(), WEBP("\x18", "ANMF\2\0\0\0abANMF\2\0\0\0cd"), LACKS_MEDIA);
+#endif
 }
 
 static struct buffer with_profile(cmsHPROFILE profile)
