@@ -3,9 +3,16 @@ add_compile_definitions(STIPPLE_VERSION="${PROJECT_VERSION}")
 
 include(kernels/Kernels.cmake)
 
-# The layers that know nothing of SQLite.
-file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS
-     base/*.c image/*.c codec/*.c descriptors/*.c search/*.c classifier/*.c)
+# Folders that work on plain memory, and know nothing of SQLite. tests/project/test_layers.py holds them to it.
+set(plain_folders
+    base image codec align
+    descriptors/sdpf descriptors/sdpf2 descriptors/pca_bow descriptors/explain
+    search/exact
+    dupes/compare
+    classify/svm classify/unknown classify/evaluate/measures
+    camera/frames camera/segment)
+list(TRANSFORM plain_folders APPEND /*.c)
+file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS ${plain_folders})
 add_library(stipple_core OBJECT ${core_sources} kernels/cpu.c)
 target_link_libraries(stipple_core PUBLIC PkgConfig::CODECS ${LIBSVM_LIBRARY} Threads::Threads m)
 include(codec/Formats.cmake)
@@ -14,9 +21,10 @@ file(GLOB schema_files CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/schema/*.sql)
 stipple_embed(${CMAKE_CURRENT_BINARY_DIR}/schema.c schema_files ${schema_files})
 target_sources(stipple_core PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/schema.c)
 
-# The layers that call SQLite, which the extension compiles again for itself.
-file(GLOB_RECURSE sqlite_sources CONFIGURE_DEPENDS store/*.c catalogue/*.c sql/*.c)
-list(FILTER sqlite_sources EXCLUDE REGEX "/sql/extension\\.c$")
+# The rest may call SQLite, so the extension compiles it again for itself.
+file(GLOB_RECURSE sqlite_sources CONFIGURE_DEPENDS *.c)
+list(REMOVE_ITEM sqlite_sources ${core_sources})
+list(FILTER sqlite_sources EXCLUDE REGEX "/engine/(kernels/|sql/extension\\.c$)")
 add_library(stipple_catalogue OBJECT ${sqlite_sources})
 target_link_libraries(stipple_catalogue PUBLIC PkgConfig::SQLITE)
 

@@ -1,4 +1,4 @@
-# stipple_sqlite.so: the layers that call SQLite, compiled again to go through the host's table of functions.
+# stipple_sqlite.so: the files that call SQLite, compiled again to go through the host's table of functions.
 
 set(extension_map ${CMAKE_CURRENT_LIST_DIR}/extension.map)
 

@@ -1,7 +1,7 @@
 /* The entry point of stipple_sqlite.so, which calls the SQLite that loaded it and links none of its own. */
 #include "sql/sql.h"
 
-#include "store/host.h"
+#include "sql/host.h"
 
 SQLITE_EXTENSION_INIT1
 

@@ -2,7 +2,7 @@
 #ifndef STIPPLE_SQL_PRIVATE_H
 #define STIPPLE_SQL_PRIVATE_H
 
-#include "catalogue/search.h"
+#include "search/search.h"
 
 #include <stipple/classify.h>
 

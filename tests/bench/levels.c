@@ -9,7 +9,7 @@
 #include "base/memory.h"
 #include "descriptors/descriptor.h"
 #include "kernels/families/vector.h"
-#include "search/nearest.h"
+#include "search/exact/nearest.h"
 
 #include <stdio.h>
 #include <string.h>

@@ -139,7 +139,7 @@ class Merge(Case):
     def test_every_table_is_merged_or_left_out_on_purpose(self):
         self.photo("a.jpg")
         self.index("a.jpg")
-        code = (SOURCE / "engine/store/merge.c").read_text()
+        code = (SOURCE / "engine/exchange/merge_sql.c").read_text()
         made_again = {
             "arrivals",
             "burst_files",

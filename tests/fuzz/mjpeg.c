@@ -1,5 +1,5 @@
 /* MJPEG streams: the frames must not depend on the pieces in which the bytes arrive. */
-#include "codec/stream/mjpeg.h"
+#include "camera/frames/mjpeg.h"
 
 #include <stdlib.h>
 

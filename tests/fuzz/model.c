@@ -1,6 +1,6 @@
 /* A stored model's bytes: they are refused, or answer a query. */
 #include "base/memory.h"
-#include "classifier/predict.h"
+#include "classify/svm/predict.h"
 
 #include <string.h>
 

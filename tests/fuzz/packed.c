@@ -1,8 +1,8 @@
 /* Searches a catalogue whose packed copy is the input: which chunk, how many members, those, then its slices.
  */
-#include "catalogue/search.h"
+#include "search/search.h"
 
-#include "store/migrate.h"
+#include "db/migrate.h"
 
 #include <stipple/search.h>
 

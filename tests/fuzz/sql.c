@@ -1,9 +1,9 @@
 /* The SQL functions. The first byte picks a query, and the rest are its values: each a type, a size and
  * bytes. */
-#include "catalogue/catalogue.h"
 #include "codec/span.h"
-#include "store/migrate.h"
-#include "store/statement.h"
+#include "db/catalogue.h"
+#include "db/migrate.h"
+#include "db/statement.h"
 
 #include <stipple/classify.h>
 #include <stipple/sql.h>

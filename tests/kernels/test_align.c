@@ -1,5 +1,5 @@
+#include "align/grid.h"
 #include "base/random.h"
-#include "search/grid.h"
 #include "support/test.h"
 
 enum {

@@ -2,7 +2,7 @@
 
 #include "base/memory.h"
 #include "base/random.h"
-#include "search/nearest.h"
+#include "search/exact/nearest.h"
 
 #include <math.h>
 #include <string.h>

@@ -2,7 +2,7 @@
 
 #include "base/memory.h"
 #include "base/random.h"
-#include "classifier/bytes.h"
+#include "classify/svm/bytes.h"
 #include "support/test.h"
 
 void clusters_add(struct clusters *clusters, struct examples *examples, uint32_t class_index, size_t count)

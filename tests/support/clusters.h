@@ -2,7 +2,7 @@
 #ifndef STIPPLE_TEST_CLUSTERS_H
 #define STIPPLE_TEST_CLUSTERS_H
 
-#include "classifier/examples.h"
+#include "classify/svm/examples.h"
 
 struct clusters {
     size_t length;

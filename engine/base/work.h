@@ -1,0 +1,24 @@
+/* How long work is shared out and watched. */
+#ifndef STIPPLE_BASE_WORK_H
+#define STIPPLE_BASE_WORK_H
+
+#include "base/parallel.h"
+
+#include <stipple/catalogue.h>
+
+/* A zeroed struct uses every core and reports nothing. */
+struct work {
+    unsigned threads;
+    stipple_progress *progress;
+    void *progress_context;
+};
+
+/* Gives STIPPLE_CANCELLED if the work should stop. */
+stipple_status work_report(const struct work *work, const char *stage, size_t done, size_t total,
+                           stipple_error *error);
+
+/* parallel_for, with progress. */
+stipple_status work_run(const struct work *work, const char *stage, size_t count, parallel_task *task,
+                        void *context, stipple_error *error);
+
+#endif

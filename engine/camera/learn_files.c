@@ -1,0 +1,195 @@
+/* Learning from pictures that a person chose, so that all of them count. */
+#include "camera/lesson.h"
+
+#include "base/memory.h"
+#include "codec/picture.h"
+#include "db/files.h"
+#include "db/selection.h"
+
+#include <stipple/index.h>
+#include <stipple/labels.h>
+
+#include <string.h>
+#include <unistd.h>
+
+static stipple_status learn_frame(struct lesson *lesson, const stipple_frame *frame, const char *name,
+                                  stipple_error *error)
+{
+    struct look look;
+    stipple_error cause;
+    if (lesson_look(lesson, frame, &look, &cause) == STIPPLE_OK)
+        return lesson_add(lesson, &look, error);
+    error_name(&cause, name);
+    return lesson_skip(lesson, &cause, error);
+}
+
+stipple_status stipple_learn_frames(stipple_catalogue *catalogue, const stipple_frame *frames, size_t count,
+                                    const stipple_learn_options *options, stipple_learn_counts *counts,
+                                    stipple_error *error)
+{
+    struct lesson lesson;
+    stipple_status status = lesson_begin(&lesson, catalogue, options, counts, error);
+    for (size_t i = 0; i < count && status == STIPPLE_OK; i++)
+        status = learn_frame(&lesson, &frames[i], "the picture", error);
+    return lesson_end(&lesson, status, error);
+}
+
+static stipple_status learn_background_file(struct lesson *lesson, const char *path, stipple_error *error)
+{
+    struct buffer contents = {0};
+    const char *format;
+    stipple_error cause;
+    stipple_status status = picture_read_file(path, &contents, &format, &cause);
+    if (status == STIPPLE_OK) {
+        status = learn_frame(lesson, &(stipple_frame){.bytes = contents.bytes, .size = contents.size}, path,
+                             error);
+    } else {
+        error_name(&cause, path);
+        status = lesson_skip(lesson, &cause, error);
+    }
+    buffer_release(&contents);
+    return status;
+}
+
+struct found_photos {
+    struct text_list paths;
+    struct id_list images;
+};
+
+static stipple_status note_photo(void *context, const stipple_photo *photo, stipple_error *error)
+{
+    struct found_photos *found = context;
+    if (photo->state != STIPPLE_PRESENT)
+        return STIPPLE_OK;
+    TRY(text_list_add(&found->paths, photo->path, strlen(photo->path), error));
+    text_to_path(found->paths.items[found->paths.count - 1]);
+    return id_list_add(&found->images, photo->image_id, error);
+}
+
+static stipple_status skip_problems(struct lesson *lesson, const char *path, stipple_error *error)
+{
+    struct store *store = &lesson->catalogue->store;
+    char *text;
+    TRY(store_resolve_path(store, path, &text, error));
+    struct text_list messages = {0};
+    stipple_status status = store_list_problems(store, text, &messages, error);
+    for (size_t i = 0; i < messages.count && status == STIPPLE_OK; i++) {
+        stipple_error cause;
+        text_to_path(messages.items[i]);
+        stipple_error_write(&cause, STIPPLE_DAMAGED, "%s", messages.items[i]);
+        status = lesson_skip(lesson, &cause, error);
+    }
+    text_list_release(&messages);
+    free(text);
+    return status;
+}
+
+/* For a path of which the index has neither a photo nor a problem. Reading it again finds out why. */
+static stipple_status skip_path(struct lesson *lesson, const char *path, stipple_error *error)
+{
+    stipple_error cause;
+    stipple_picture *picture;
+    if (stipple_picture_read(path, &picture, &cause) == STIPPLE_OK || cause.status == STIPPLE_IO)
+        stipple_error_write(&cause, STIPPLE_NOT_FOUND, "%s: holds no image that can be read", path);
+    stipple_picture_destroy(picture);
+    return lesson_skip(lesson, &cause, error);
+}
+
+static stipple_status index_paths(stipple_catalogue *catalogue, const char *const *paths, size_t count,
+                                  stipple_error *error)
+{
+    const char **existing = array_new(count, sizeof *existing);
+    if (!existing)
+        return FAIL_NO_MEMORY(error);
+    stipple_index_options options = {.paths = existing};
+    for (size_t i = 0; i < count; i++)
+        if (access(paths[i], F_OK) == 0)
+            existing[options.path_count++] = paths[i];
+    const stipple_status status =
+        options.path_count ? stipple_index(catalogue, &options, NULL, error) : STIPPLE_OK;
+    free(existing);
+    return status;
+}
+
+static stipple_status find_photos(struct lesson *lesson, const char *const *paths, size_t count,
+                                  struct found_photos *found, stipple_error *error)
+{
+    TRY(index_paths(lesson->catalogue, paths, count, error));
+    for (size_t i = 0; i < count; i++) {
+        const size_t before = found->images.count + lesson->counts->unreadable;
+        const stipple_filter filter = {.paths = paths + i, .path_count = 1};
+        const stipple_status status =
+            stipple_photos_each(lesson->catalogue, &filter, note_photo, found, error);
+        if (status != STIPPLE_OK && status != STIPPLE_NOT_FOUND)
+            return status;
+        TRY(skip_problems(lesson, paths[i], error));
+        if (found->images.count + lesson->counts->unreadable == before)
+            TRY(skip_path(lesson, paths[i], error));
+    }
+    return STIPPLE_OK;
+}
+
+/* `is_whole` tells that the photo itself is the example. */
+static stipple_status learn_part(struct lesson *lesson, const char *path, bool *is_whole,
+                                 stipple_error *error)
+{
+    *is_whole = scene_is_plain(lesson->scene);
+    if (*is_whole)
+        return STIPPLE_OK;
+    struct look look;
+    stipple_error cause;
+    if (scene_look_at_file(lesson->scene, path, &look, &cause) != STIPPLE_OK)
+        return lesson_skip(lesson, &cause, error);
+    *is_whole = look.sighting.sight == STIPPLE_ELSEWHERE && !scene_is_cropped(lesson->scene);
+    if (!*is_whole)
+        return lesson_add(lesson, &look, error);
+    lesson->counts->elsewhere++;
+    image_release(&look.picture.image);
+    return STIPPLE_OK;
+}
+
+static stipple_status learn_photos(struct lesson *lesson, struct found_photos *found, stipple_error *error)
+{
+    stipple_filter wholes = {.image_ids = found->images.items};
+    for (size_t i = 0; i < found->images.count; i++) {
+        bool is_whole;
+        TRY(catalogue_report(lesson->catalogue, "learning", i, found->images.count, error));
+        TRY(learn_part(lesson, found->paths.items[i], &is_whole, error));
+        if (is_whole)
+            found->images.items[wholes.image_count++] = found->images.items[i];
+    }
+    if (wholes.image_count > 0)
+        TRY(stipple_label_add(lesson->catalogue, lesson->options->label, &wholes, NULL, error));
+    lesson->counts->learnt += wholes.image_count;
+    for (size_t i = 0; i < wholes.image_count; i++)
+        TRY(id_list_add(&lesson->images, wholes.image_ids[i], error));
+    return STIPPLE_OK;
+}
+
+static stipple_status learn_paths(struct lesson *lesson, const char *const *paths, size_t count,
+                                  stipple_error *error)
+{
+    if (!lesson->options->label) {
+        for (size_t i = 0; i < count; i++)
+            TRY(learn_background_file(lesson, paths[i], error));
+        return STIPPLE_OK;
+    }
+    struct found_photos found = {0};
+    stipple_status status = find_photos(lesson, paths, count, &found, error);
+    if (status == STIPPLE_OK)
+        status = learn_photos(lesson, &found, error);
+    text_list_release(&found.paths);
+    id_list_release(&found.images);
+    return status;
+}
+
+stipple_status stipple_learn_files(stipple_catalogue *catalogue, const char *const *paths, size_t count,
+                                   const stipple_learn_options *options, stipple_learn_counts *counts,
+                                   stipple_error *error)
+{
+    struct lesson lesson;
+    stipple_status status = lesson_begin(&lesson, catalogue, options, counts, error);
+    if (status == STIPPLE_OK)
+        status = learn_paths(&lesson, paths, count, error);
+    return lesson_end(&lesson, status, error);
+}

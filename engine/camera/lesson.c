@@ -1,0 +1,192 @@
+#include "camera/lesson.h"
+
+#include "camera/captures_sql.h"
+#include "camera/frames/frame.h"
+#include "classify/training_set.h"
+#include "db/files.h"
+#include "labels/labels_sql.h"
+
+#include <stipple/search.h>
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
+#include <xxhash.h>
+
+stipple_status lesson_begin(struct lesson *lesson, stipple_catalogue *catalogue,
+                            const stipple_learn_options *options, stipple_learn_counts *counts,
+                            stipple_error *error)
+{
+    *counts = (stipple_learn_counts){0};
+    *lesson = (struct lesson){.catalogue = catalogue, .options = options, .counts = counts};
+    if (options->label)
+        TRY(stipple_label_check(options->label, error));
+    /* Finds read-only storage now, and not after the object has been shown. */
+    TRY(store_begin(&catalogue->store, error));
+    TRY(store_end(&catalogue->store, STIPPLE_OK, error));
+    TRY(kinds_prepare(catalogue, error));
+    TRY(stipple_describer_create(catalogue, STANDARD_KINDS, &lesson->describer, error));
+    return stipple_scene_open(catalogue, &options->scene, &lesson->scene, error);
+}
+
+stipple_status lesson_look(const struct lesson *lesson, const stipple_frame *frame, struct look *look,
+                           stipple_error *error)
+{
+    if (lesson->options->label)
+        return scene_look(lesson->scene, frame, look, error);
+    *look = (struct look){0};
+    return frame_decode(frame, VIEW_SIDE, &look->picture, error);
+}
+
+static stipple_status store_example(struct lesson *lesson, struct digest *digest, stipple_error *error)
+{
+    struct store *store = &lesson->catalogue->store;
+    digest->row.capture_id = lesson->counts->capture_id;
+    int64_t image_id = 0, file_id = 0;
+    TRY(digest_store(lesson->describer, digest, &image_id, NULL, error));
+    bool has_file = false;
+    TRY(store_image_has_file(store, image_id, &has_file, error));
+    if (!has_file) {
+        /* The hash keeps names apart when catalogues are merged. */
+        const uint8_t *hash = digest->row.hash;
+        char name[64];
+        snprintf(name, sizeof name, "capture-%" PRId64 "-%02x%02x%02x%02x%02x%02x", digest->row.capture_id,
+                 hash[0], hash[1], hash[2], hash[3], hash[4], hash[5]);
+        TRY(store_put_file(store, &(struct file_row){.path = name, .image_id = image_id}, &file_id, error));
+    }
+    TRY(id_list_add(&lesson->images, image_id, error));
+    return store_give_label(store, image_id, lesson->options->label, NULL, error);
+}
+
+static stipple_status store_batch(struct lesson *lesson, stipple_error *error)
+{
+    struct store *store = &lesson->catalogue->store;
+    if (!lesson->counts->capture_id)
+        TRY(store_add_capture(store, lesson->options->label, &lesson->counts->capture_id, error));
+    for (size_t i = 0; i < lesson->batch_count; i++)
+        TRY(store_example(lesson, &lesson->batch[i], error));
+    return STIPPLE_OK;
+}
+
+static stipple_status save_batch(struct lesson *lesson, stipple_error *error)
+{
+    struct store *store = &lesson->catalogue->store;
+    const int64_t capture_id = lesson->counts->capture_id;
+    stipple_status status = store_begin(store, error);
+    if (status == STIPPLE_OK)
+        status = store_end(store, store_batch(lesson, error), error);
+    if (status == STIPPLE_OK)
+        lesson->counts->learnt += lesson->batch_count;
+    else
+        lesson->counts->capture_id = capture_id;
+    lesson->batch_count = 0;
+    return status;
+}
+
+static stipple_status add_example(struct lesson *lesson, const struct picture *picture, stipple_error *error)
+{
+    struct digest *digest = &lesson->batch[lesson->batch_count];
+    const struct image *image = &picture->image;
+    XXH128_canonical_t hash;
+    XXH128_canonicalFromHash(
+        &hash, XXH3_128bits_withSeed(image->rgb, 3 * (size_t)image->width * image->height, image->width));
+    memcpy(digest->row.hash, hash.digest, CODEC_HASH_SIZE);
+    TRY(digest_picture(lesson->describer, picture, digest, error));
+    return ++lesson->batch_count == LESSON_BATCH ? save_batch(lesson, error) : STIPPLE_OK;
+}
+
+static stipple_status add_view(struct lesson *lesson, struct image *image, stipple_error *error)
+{
+    /* A stream shows one place, so its latest views will do; files may show several, and all must count. */
+    if (lesson->view_count == BACKGROUND_MOST_VIEWS && !lesson->is_of_one_place)
+        TRY(lesson_save_backgrounds(lesson, error));
+    struct view view;
+    const stipple_status status = view_adopt(&view, image, error);
+    if (status != STIPPLE_OK) {
+        view_release(&view);
+        return status;
+    }
+    const size_t place = lesson->view_count < BACKGROUND_MOST_VIEWS ? lesson->view_count++
+                                                                    : lesson->added % BACKGROUND_MOST_VIEWS;
+    view_release(&lesson->views[place]);
+    lesson->views[place] = view;
+    return STIPPLE_OK;
+}
+
+stipple_status lesson_add(struct lesson *lesson, struct look *look, stipple_error *error)
+{
+    if (look->sighting.sight == STIPPLE_EMPTY) {
+        lesson->counts->empty++;
+        return STIPPLE_OK;
+    }
+    const stipple_status status = lesson->options->label ? add_example(lesson, &look->picture, error)
+                                                         : add_view(lesson, &look->picture.image, error);
+    lesson->added++;
+    lesson->counts->elsewhere += look->sighting.sight == STIPPLE_ELSEWHERE;
+    image_release(&look->picture.image);
+    return status;
+}
+
+stipple_status lesson_skip(struct lesson *lesson, const stipple_error *cause, stipple_error *error)
+{
+    /* A crop that does not fit is wrong for every frame. */
+    if (cause->status == STIPPLE_NO_MEMORY || (cause->status == STIPPLE_INVALID && lesson->is_of_one_place))
+        return FAIL(error, cause->status, "%s", cause->message);
+    lesson->counts->unreadable++;
+    if (lesson->options->skip)
+        lesson->options->skip(lesson->options->skip_context, cause->message);
+    return STIPPLE_OK;
+}
+
+/* A model that was trained on part of the catalogue may pass a lesson over, and that must not go unsaid. */
+static stipple_status count_left_out(struct lesson *lesson, stipple_error *error)
+{
+    struct stored_model model;
+    struct kind kind;
+    struct labelling labelling = {0};
+    struct id_list picked = {0};
+    stipple_status status = store_get_model(&lesson->catalogue->store, STIPPLE_DEFAULT_MODEL, &model, error);
+    const bool is_narrow =
+        status == STIPPLE_OK && (model.options.where || model.options.labels || model.options.source) &&
+        kind_resolve(lesson->catalogue, model.options.descriptor, &kind, NULL) == STIPPLE_OK;
+    char *label = is_narrow ? text_tidied(lesson->options->label) : NULL;
+    if (is_narrow)
+        status = label ? labelling_read_stored(lesson->catalogue, &model, &kind, &labelling, error)
+                       : FAIL_NO_MEMORY(error);
+    for (size_t e = 0; label && e < labelling.count && status == STIPPLE_OK; e++)
+        if (strcmp(labelling.labels.items[labelling.items[e].class_index], label) == 0)
+            status = id_list_add(&picked, labelling.items[e].image, error);
+    for (size_t i = 0; is_narrow && status == STIPPLE_OK && i < lesson->images.count; i++)
+        lesson->counts->left_out += !id_list_has(&picked, lesson->images.items[i]);
+    free(label);
+    id_list_release(&picked);
+    labelling_release(&labelling);
+    stored_model_release(&model);
+    return status;
+}
+
+static stipple_status save_rest(struct lesson *lesson, stipple_error *error)
+{
+    if (lesson->view_count > 0)
+        TRY(lesson_save_backgrounds(lesson, error));
+    if (lesson->batch_count > 0)
+        TRY(save_batch(lesson, error));
+    if (lesson->counts->capture_id) {
+        TRY(kinds_complete(lesson->catalogue, NULL, error));
+        TRY(stipple_search_pack(lesson->catalogue, error));
+    }
+    return lesson->images.count ? count_left_out(lesson, error) : STIPPLE_OK;
+}
+
+stipple_status lesson_end(struct lesson *lesson, stipple_status status, stipple_error *error)
+{
+    const stipple_status saved = save_rest(lesson, status == STIPPLE_OK ? error : NULL);
+    for (size_t i = 0; i < LESSON_BATCH; i++)
+        digest_release(&lesson->batch[i]);
+    for (size_t i = 0; i < BACKGROUND_MOST_VIEWS; i++)
+        view_release(&lesson->views[i]);
+    id_list_release(&lesson->images);
+    stipple_describer_destroy(lesson->describer);
+    stipple_scene_close(lesson->scene);
+    return status == STIPPLE_OK ? saved : status;
+}

@@ -1,0 +1,168 @@
+/* From a frame to the pixels that count: the object before a background, the crop, or the whole. */
+#include "camera/scene.h"
+
+#include "base/memory.h"
+#include "camera/frames/frame.h"
+#include "camera/segment/cutout.h"
+#include "camera/segment/nudge.h"
+
+static const float clear_likeness = 0.6F; /* no other background need be tried */
+
+/* The scene's crop of a picture, in its own pixels. */
+static stipple_status find_crop(const stipple_scene *scene, uint32_t width, uint32_t height, struct box *box,
+                                stipple_error *error)
+{
+    *box = (struct box){0, 0, width, height};
+    if (!scene_is_cropped(scene))
+        return STIPPLE_OK;
+    const struct stipple_crop *crop = &scene->options.crop;
+    const bool in_shares = crop->left <= 1 && crop->top <= 1 && crop->width <= 1 && crop->height <= 1;
+    const double across = in_shares ? width : 1, down = in_shares ? height : 1;
+    const double left = round(crop->left * across), right = round((crop->left + crop->width) * across);
+    const double top = round(crop->top * down), bottom = round((crop->top + crop->height) * down);
+    if (right > width || bottom > height || right == left || bottom == top)
+        return FAIL(error, STIPPLE_INVALID, "the crop %.0fx%.0f+%.0f+%.0f does not fit a picture of %ux%u",
+                    right - left, bottom - top, left, top, width, height);
+    *box = (struct box){(uint32_t)left, (uint32_t)top, (uint32_t)right, (uint32_t)bottom};
+    return STIPPLE_OK;
+}
+
+/* The short side to decode to, so that the crop keeps the pixels that a descriptor needs. */
+static uint32_t side_for_crop(struct box crop, uint32_t width, uint32_t height)
+{
+    const uint64_t crop_side = size_min(box_width(crop), box_height(crop));
+    return (uint32_t)(((uint64_t)SQUARE_SIDE * size_min(width, height) + crop_side - 1) / crop_side);
+}
+
+static stipple_status decode_crop(const stipple_scene *scene, const stipple_frame *frame,
+                                  struct picture *picture, stipple_error *error)
+{
+    /* Only decoding tells the size as displayed, so the frame's own is a guess that may need a second try. */
+    struct box crop;
+    uint32_t side = SQUARE_SIDE;
+    if (frame->width && frame->height &&
+        find_crop(scene, frame->width, frame->height, &crop, NULL) == STIPPLE_OK)
+        side = side_for_crop(crop, frame->width, frame->height);
+    struct picture whole;
+    TRY(frame_decode(frame, side, &whole, error));
+    stipple_status status = find_crop(scene, whole.width, whole.height, &crop, error);
+    if (status == STIPPLE_OK && side != side_for_crop(crop, whole.width, whole.height)) {
+        image_release(&whole.image);
+        status = frame_decode(frame, side_for_crop(crop, whole.width, whole.height), &whole, error);
+    }
+    if (status == STIPPLE_OK) {
+        const struct box part =
+            box_scale(crop, whole.width, whole.height, whole.image.width, whole.image.height);
+        *picture = (struct picture){.width = box_width(crop), .height = box_height(crop), .format = "crop"};
+        status = image_crop(&whole.image, part.left, part.top, box_width(part), box_height(part),
+                            &picture->image, error);
+    }
+    image_release(&whole.image);
+    return status;
+}
+
+static const struct background *find_background(const stipple_scene *scene, const struct view *view,
+                                                struct box window, struct lighting *best)
+{
+    const struct background *found = NULL;
+    *best = (struct lighting){0};
+    for (size_t i = 0; i < scene->ids.count && best->likeness < clear_likeness; i++) {
+        struct lighting lighting;
+        if (view_matches(&scene->backgrounds[i].view, view, window, &lighting) &&
+            lighting.likeness > best->likeness) {
+            found = &scene->backgrounds[i];
+            *best = lighting;
+        }
+    }
+    return found;
+}
+
+/* Where a view is compared with a background. */
+struct comparison {
+    const struct background *background; /* NULL if the view is of somewhere else */
+    const struct view *view;
+    struct lighting lighting;
+    struct box window;
+    struct nudge nudge;
+};
+
+/* Changes the comparison if the view shows that background better once it is steadied. */
+static stipple_status follow_nudge(const struct background *background, struct comparison *comparison,
+                                   struct view *steadied, stipple_error *error)
+{
+    struct comparison moved = {.background = background, .view = steadied};
+    moved.nudge = nudge_find(moved.background, comparison->view);
+    moved.window = nudge_window(moved.nudge, comparison->view, comparison->window);
+    if ((!moved.nudge.across && !moved.nudge.down) || !box_width(moved.window) || !box_height(moved.window))
+        return STIPPLE_OK;
+    view_release(steadied);
+    TRY(nudge_undo(moved.nudge, comparison->view, steadied, error));
+    if (view_matches(&moved.background->view, steadied, moved.window, &moved.lighting) &&
+        moved.lighting.likeness >= comparison->lighting.likeness)
+        *comparison = moved;
+    return STIPPLE_OK;
+}
+
+static stipple_status cut_out(const struct comparison *comparison, const struct picture *whole,
+                              struct look *look, stipple_error *error)
+{
+    const struct view *view = comparison->view;
+    struct cutout cutout;
+    TRY(cutout_make(comparison->background, view, &comparison->lighting, comparison->window, &cutout, error));
+    look->sighting.sight = STIPPLE_EMPTY;
+    if (!cutout.square.rgb)
+        return STIPPLE_OK;
+    const struct box box = box_scale(nudge_box(comparison->nudge, view, cutout.box), view->sharp.width,
+                                     view->sharp.height, whole->width, whole->height);
+    look->sighting = (stipple_sighting){STIPPLE_OBJECT, box.left, box.top, box_width(box), box_height(box)};
+    look->picture = (struct picture){cutout.square, SQUARE_SIDE, SQUARE_SIDE, "cutout"};
+    return STIPPLE_OK;
+}
+
+static stipple_status look_in_view(const stipple_scene *scene, const struct picture *whole,
+                                   const struct view *view, struct look *look, stipple_error *error)
+{
+    struct box crop;
+    TRY(find_crop(scene, whole->width, whole->height, &crop, error));
+    struct comparison comparison = {
+        .view = view,
+        .window = box_scale(crop, whole->width, whole->height, view->cells.width, view->cells.height)};
+    comparison.background = find_background(scene, view, comparison.window, &comparison.lighting);
+    look->sighting.sight = STIPPLE_ELSEWHERE;
+    struct view steadied = {0};
+    stipple_status status = comparison.background
+                                ? follow_nudge(comparison.background, &comparison, &steadied, error)
+                                : STIPPLE_OK;
+    for (size_t i = 0; i < scene->ids.count && !comparison.background && status == STIPPLE_OK; i++)
+        status = follow_nudge(&scene->backgrounds[i], &comparison, &steadied, error);
+    if (status == STIPPLE_OK && comparison.background)
+        status = cut_out(&comparison, whole, look, error);
+    view_release(&steadied);
+    return status;
+}
+
+static stipple_status look_for_object(const stipple_scene *scene, const stipple_frame *frame,
+                                      struct look *look, stipple_error *error)
+{
+    struct picture whole;
+    TRY(frame_decode(frame, VIEW_SIDE, &whole, error));
+    struct view view;
+    stipple_status status = view_adopt(&view, &whole.image, error);
+    if (status == STIPPLE_OK)
+        status = look_in_view(scene, &whole, &view, look, error);
+    view_release(&view);
+    return status;
+}
+
+stipple_status scene_look(const stipple_scene *scene, const stipple_frame *frame, struct look *look,
+                          stipple_error *error)
+{
+    *look = (struct look){0};
+    if (scene->ids.count > 0)
+        TRY(look_for_object(scene, frame, look, error));
+    if (look->sighting.sight == STIPPLE_OBJECT || look->sighting.sight == STIPPLE_EMPTY)
+        return STIPPLE_OK;
+    /* Decoding afresh gives a picture of somewhere else the very vector that it has with no background. */
+    return scene_is_cropped(scene) ? decode_crop(scene, frame, &look->picture, error)
+                                   : frame_decode(frame, SQUARE_SIDE, &look->picture, error);
+}

@@ -1,0 +1,235 @@
+/* Opening a model with the labels of today, and answering with it. */
+#include "classify/classifier.h"
+
+#include "base/memory.h"
+#include "classify/svm/predict.h"
+#include "classify/svm/train.h"
+
+#include <string.h>
+
+_Static_assert(VERDICT_CANDIDATES == STIPPLE_MOST_CANDIDATES && VERDICT_NEAREST == STIPPLE_MOST_NEAREST,
+               "a verdict fits an answer");
+
+enum {
+    OPENING_EDITS = 512, /* fewer than in training, since a user is waiting for an answer */
+    BATCH = 4096
+};
+
+stipple_status classifier_resolve_kind(stipple_catalogue *catalogue, stipple_classifier *classifier,
+                                       stipple_error *error)
+{
+    TRY(kind_resolve(catalogue, classifier->stored.options.descriptor, &classifier->kind, error));
+    if (kind_stamp(&classifier->kind) != classifier->stored.descriptor_stamp)
+        return FAIL(error, STIPPLE_UNSUPPORTED,
+                    "the %s descriptors have changed since it was trained; train it again",
+                    classifier->kind.shape.name);
+    return STIPPLE_OK;
+}
+
+stipple_status classifier_find_changes(stipple_catalogue *catalogue, stipple_classifier *classifier,
+                                       stipple_error *error)
+{
+    if (classifier->stored.label_clock == classifier->label_clock)
+        return STIPPLE_OK;
+    struct labelling now;
+    stipple_status status =
+        labelling_read_stored(catalogue, &classifier->stored, &classifier->kind, &now, error);
+    if (status == STIPPLE_OK)
+        status = changes_find(&classifier->model, &now, &classifier->labels, &classifier->changes, error);
+    labelling_release(&now);
+    return status;
+}
+
+stipple_status classifier_read_model(stipple_catalogue *catalogue, stipple_classifier *classifier,
+                                     stipple_error *error)
+{
+    const struct stored_model *stored = &classifier->stored;
+    void *data;
+    size_t size;
+    TRY(store_get_model_data(&catalogue->store, stored->id, &classifier->labels, &data, &size, error));
+    TRY(model_adopt(&classifier->model, data, size, error));
+    const struct model_header *header = classifier->model.header;
+    if (header->class_count != classifier->labels.count || header->length != classifier->kind.shape.length)
+        return FAIL(error, STIPPLE_DAMAGED,
+                    "the stored model does not fit its labels or its descriptor; train it again");
+    return STIPPLE_OK;
+}
+
+static stipple_status make_supplement(stipple_catalogue *catalogue, stipple_classifier *classifier,
+                                      stipple_error *error)
+{
+    const struct model_header *header = classifier->model.header;
+    const struct work work = catalogue_work(catalogue);
+    struct training_set added = {
+        .kind = classifier->kind,
+        .vector_scale = classifier->stored.vector_scale,
+        .examples = {.unit = header->unit, .class_count = (uint32_t)classifier->labels.count},
+    };
+    stipple_status status = training_set_load(catalogue, &classifier->changes.supplement, &added, error);
+    if (status == STIPPLE_OK && header->profile_rows)
+        status = training_set_edit(catalogue, OPENING_EDITS, 0, &added, error);
+    if (status == STIPPLE_OK)
+        status = model_supplement(&classifier->model, &added.examples, &added.edited, &work,
+                                  &classifier->supplement, error);
+    training_set_release(&added);
+    return status;
+}
+
+stipple_status classifier_train(stipple_catalogue *catalogue, const stipple_train_options *options,
+                                const struct stored_model *former, size_t most_edits,
+                                stipple_classifier *classifier, stipple_error *error)
+{
+    const struct work work = catalogue_work(catalogue);
+    const bool needs_edits = !options->always_name || options->parameters.whitening != STIPPLE_NO_WHITENING;
+    struct stored_model *stored = &classifier->stored;
+    TRY(store_schema_version(&catalogue->store, &classifier->schema_version, error));
+    struct training_set set;
+    stipple_status status = training_set_gather(catalogue, options, former, &set, error);
+    if (status == STIPPLE_OK && needs_edits)
+        status = training_set_edit(catalogue, most_edits, options->seed, &set, error);
+    if (status == STIPPLE_OK)
+        status = model_train(&set.examples, &set.edited, options, &work, &classifier->model,
+                             &stored->training, error);
+    stored->options = *options;
+    stored->descriptor_stamp = kind_stamp(&set.kind);
+    stored->last_image_id = set.last_image_id;
+    stored->vector_scale = set.vector_scale;
+    stored->label_clock = classifier->label_clock = set.label_clock;
+    classifier->kind = set.kind;
+    classifier->labels = set.labels;
+    set.labels = (struct text_list){0};
+    training_set_release(&set);
+    return status;
+}
+
+static stipple_status read_named(stipple_catalogue *catalogue, const char *name,
+                                 stipple_classifier *classifier, stipple_error *error)
+{
+    TRY(store_schema_version(&catalogue->store, &classifier->schema_version, error));
+    TRY(store_label_clock(&catalogue->store, &classifier->label_clock, error));
+    TRY(store_get_model(&catalogue->store, name, &classifier->stored, error));
+    if (!classifier->stored.id)
+        return STIPPLE_OK;
+    stipple_status status = classifier_resolve_kind(catalogue, classifier, error);
+    if (status == STIPPLE_OK)
+        status = classifier_read_model(catalogue, classifier, error);
+    if (status != STIPPLE_OK)
+        error_name(error, name);
+    return status;
+}
+
+/* The computing comes after the transaction, so that writers need not wait for it. */
+static stipple_status open_named(stipple_catalogue *catalogue, const char *name,
+                                 stipple_classifier *classifier, stipple_error *error)
+{
+    TRY(store_begin_read(&catalogue->store, error));
+    TRY(store_end(&catalogue->store, read_named(catalogue, name, classifier, error), error));
+    if (classifier->stored.id) {
+        TRY(classifier_find_changes(catalogue, classifier, error));
+        return classifier->changes.supplement.count ? make_supplement(catalogue, classifier, error)
+                                                    : STIPPLE_OK;
+    }
+    const stipple_train_options nearest = train_options_complete(
+        &(stipple_train_options){.parameters = {.kernel = STIPPLE_KERNEL_NEAREST, .whitening = 0.5}});
+    if (strcmp(name, STIPPLE_DEFAULT_MODEL) == 0)
+        return classifier_train(catalogue, &nearest, NULL, OPENING_EDITS, classifier, error);
+    return FAIL(error, STIPPLE_NOT_FOUND, "%s: there is no model called '%s'; `stipple status` lists them",
+                stipple_catalogue_path(catalogue), name);
+}
+
+stipple_status stipple_classifier_open(stipple_catalogue *catalogue, const char *model,
+                                       stipple_classifier **classifier, stipple_error *error)
+{
+    *classifier = NULL;
+    for (bool is_last = false;; is_last = true) {
+        stipple_classifier *opened = array_zeroed(1, sizeof *opened);
+        if (!opened)
+            return FAIL_NO_MEMORY(error);
+        const stipple_status status =
+            open_named(catalogue, model ? model : STIPPLE_DEFAULT_MODEL, opened, error);
+        if (status == STIPPLE_OK) {
+            *classifier = opened;
+            return STIPPLE_OK;
+        }
+        /* An added example may have been removed before its vector was read. */
+        const bool has_lost_one = status == STIPPLE_NOT_FOUND && opened->changes.supplement.count;
+        stipple_classifier_close(opened);
+        if (is_last || !has_lost_one)
+            return status;
+    }
+}
+
+void classifier_release(stipple_classifier *classifier)
+{
+    stored_model_release(&classifier->stored);
+    text_list_release(&classifier->labels);
+    model_release(&classifier->model);
+    changes_release(&classifier->changes);
+    model_release(&classifier->supplement);
+}
+
+void stipple_classifier_close(stipple_classifier *classifier)
+{
+    if (classifier)
+        classifier_release(classifier);
+    free(classifier);
+}
+
+stipple_status stipple_classifier_is_current(const stipple_classifier *classifier,
+                                             stipple_catalogue *catalogue, bool *is_current,
+                                             stipple_error *error)
+{
+    int64_t ticks = 0, id = 0, version = 0;
+    TRY(store_label_clock(&catalogue->store, &ticks, error));
+    TRY(store_find_model(&catalogue->store, classifier->stored.options.model, &id, error));
+    /* Restoring a backup can put the other two back to values that they have had. */
+    TRY(store_schema_version(&catalogue->store, &version, error));
+    *is_current = ticks == classifier->label_clock && id == classifier->stored.id &&
+                  version == classifier->schema_version;
+    return STIPPLE_OK;
+}
+
+const stipple_kind *stipple_classifier_kind(const stipple_classifier *classifier)
+{
+    return &classifier->kind.shape;
+}
+
+static void write_answer(char *const *labels, const struct verdict *verdict, stipple_answer *answer)
+{
+    *answer = (stipple_answer){.label = verdict->is_known ? labels[verdict->candidates[0].class_index] : NULL,
+                               .familiarity = verdict->familiarity,
+                               .candidate_count = verdict->candidate_count,
+                               .nearest_count = verdict->nearest_count};
+    for (size_t i = 0; i < verdict->candidate_count; i++) {
+        const struct candidate *candidate = &verdict->candidates[i];
+        answer->candidates[i] =
+            (struct stipple_candidate){labels[candidate->class_index], candidate->confidence};
+    }
+    for (size_t i = 0; i < verdict->nearest_count; i++) {
+        const struct nearest_example *near = &verdict->nearest[i];
+        answer->nearest[i] = (struct stipple_example){near->image, labels[near->class_index], near->distance};
+    }
+}
+
+stipple_status stipple_classify(const stipple_classifier *classifier, const void *vectors, size_t count,
+                                unsigned threads, stipple_answer *answers, stipple_error *error)
+{
+    const stipple_kind *kind = &classifier->kind.shape;
+    const struct knowledge knowledge = {&classifier->model, classifier->changes.withdrawn,
+                                        classifier->changes.withdrawn_count,
+                                        classifier->supplement.header ? &classifier->supplement : NULL};
+    int8_t *bytes = array_new(size_min(count, BATCH), kind->length);
+    struct verdict *verdicts = array_new(size_min(count, BATCH), sizeof *verdicts);
+    stipple_status status = bytes && verdicts ? STIPPLE_OK : FAIL_NO_MEMORY(error);
+    for (size_t first = 0; first < count && status == STIPPLE_OK; first += BATCH) {
+        const size_t batch = size_min(count - first, BATCH);
+        vectors_to_bytes(kind, classifier->stored.vector_scale, (const uint8_t *)vectors + first * kind->size,
+                         batch, bytes);
+        status = predict(&knowledge, bytes, batch, threads, verdicts, error);
+        for (size_t i = 0; i < batch && status == STIPPLE_OK; i++)
+            write_answer(classifier->labels.items, &verdicts[i], &answers[first + i]);
+    }
+    free(bytes);
+    free(verdicts);
+    return status;
+}

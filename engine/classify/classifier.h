@@ -1,0 +1,40 @@
+/* The inside of a classifier handle. */
+#ifndef STIPPLE_CLASSIFY_CLASSIFIER_H
+#define STIPPLE_CLASSIFY_CLASSIFIER_H
+
+#include "classify/changes.h"
+#include "classify/models_sql.h"
+
+struct stipple_classifier {
+    struct stored_model stored; /* its id is 0 where the nearest examples stand in for a model */
+    int64_t label_clock;        /* when it was opened */
+    int64_t schema_version;     /* likewise */
+    struct kind kind;
+    struct text_list labels;
+    struct model model;
+    struct changes changes;
+    struct model supplement; /* of the added examples; its header is NULL if there are none */
+};
+
+/* The steps of opening one whose `stored` and `label_clock` have been read, within one transaction. */
+stipple_status classifier_resolve_kind(stipple_catalogue *catalogue, stipple_classifier *classifier,
+                                       stipple_error *error);
+stipple_status classifier_read_model(stipple_catalogue *catalogue, stipple_classifier *classifier,
+                                     stipple_error *error);
+
+/* The step after those, which reads in slices and needs no transaction. */
+stipple_status classifier_find_changes(stipple_catalogue *catalogue, stipple_classifier *classifier,
+                                       stipple_error *error);
+
+/*
+ * Fills in a classifier by training in memory, and stores nothing. `options` are complete, and are borrowed.
+ * `most_edits` is TRAINING_EDITS for what stipple_train would make. `former` is as for training_set_gather.
+ */
+stipple_status classifier_train(stipple_catalogue *catalogue, const stipple_train_options *options,
+                                const struct stored_model *former, size_t most_edits,
+                                stipple_classifier *classifier, stipple_error *error);
+
+/* Frees what it holds, but not the struct. */
+void classifier_release(stipple_classifier *classifier);
+
+#endif

@@ -1,0 +1,241 @@
+/* Classifying catalogued images from their stored vectors, and turning the guesses into labels and back. */
+#include "classify/classifier.h"
+
+#include "base/memory.h"
+#include "classify/predictions_sql.h"
+#include "labels/labels_sql.h"
+
+#include <time.h>
+
+enum {
+    BATCH = 1536,
+    MOST_ATTEMPTS = 5,
+    LABELS_A_SLICE = 8192,
+    NANOSECONDS_BETWEEN_SLICES = 15000000 /* longer than a waiting program takes to try again */
+};
+
+struct tagging {
+    stipple_catalogue *catalogue;
+    const char *model;
+    bool is_check; /* of predictions that an older format left, and not the making of new ones */
+    stipple_prediction_counts counts;
+    stipple_classifier *classifier;
+    bool is_overtaken; /* another program has replaced the model */
+    uint8_t *vectors;
+    bool has_vector[BATCH];
+    stipple_answer answers[BATCH];
+};
+
+static stipple_status read_batch(struct tagging *tagging, const int64_t *images, size_t count, size_t *found,
+                                 stipple_error *error)
+{
+    const struct kind *kind = &tagging->classifier->kind;
+    for (size_t i = 0; i < count; i++) {
+        const stipple_status status = kind_get_vector(tagging->catalogue, kind, images[i],
+                                                      tagging->vectors + *found * kind->shape.size, error);
+        if (status != STIPPLE_OK && status != STIPPLE_NOT_FOUND)
+            return status;
+        tagging->has_vector[i] = status == STIPPLE_OK;
+        *found += tagging->has_vector[i];
+    }
+    return STIPPLE_OK;
+}
+
+static stipple_status write_batch(struct tagging *tagging, const int64_t *images, size_t count,
+                                  stipple_error *error)
+{
+    struct store *store = &tagging->catalogue->store;
+    stipple_prediction_counts *counts = &tagging->counts;
+    bool has_model;
+    TRY(store_has_model(store, &tagging->classifier->stored, &has_model, error));
+    tagging->is_overtaken = !has_model;
+    if (!has_model)
+        return FAIL(error, STIPPLE_BUSY, "%s: another program keeps replacing the model '%s'; try again",
+                    store_path(store), tagging->model);
+    for (size_t i = 0, answered = 0; i < count; i++) {
+        const stipple_answer *answer = tagging->has_vector[i] ? &tagging->answers[answered++] : NULL;
+        if (tagging->is_check)
+            TRY(store_check_prediction(store, tagging->model, images[i], answer, error));
+        else if (answer)
+            TRY(store_put_prediction(store, tagging->model, images[i], answer, error));
+        *(!answer ? &counts->skipped : answer->label ? &counts->named : &counts->unknown) += 1;
+    }
+    return store_drop_orphan_predictions(store, images[0], images[count - 1], error);
+}
+
+/* No lock is held while the answers are computed. */
+static stipple_status tag_batch(struct tagging *tagging, const int64_t *images, size_t count,
+                                stipple_error *error)
+{
+    stipple_catalogue *catalogue = tagging->catalogue;
+    struct store *store = &catalogue->store;
+    size_t found = 0;
+    TRY(store_begin_read(store, error));
+    TRY(store_end(store, read_batch(tagging, images, count, &found, error), error));
+    TRY(stipple_classify(tagging->classifier, tagging->vectors, found, catalogue->threads, tagging->answers,
+                         error));
+    TRY(store_begin(store, error));
+    return store_end(store, write_batch(tagging, images, count, error), error);
+}
+
+static stipple_status list_images(const struct tagging *tagging, const stipple_filter *filter,
+                                  struct id_list *images, stipple_error *error)
+{
+    if (tagging->is_check)
+        return store_list_unchecked(&tagging->catalogue->store, tagging->model, images, error);
+    return stipple_images_list(tagging->catalogue, filter, &images->items, &images->count, error);
+}
+
+static stipple_status tag_once(struct tagging *tagging, const stipple_filter *filter, stipple_error *error)
+{
+    tagging->counts = (stipple_prediction_counts){0};
+    tagging->is_overtaken = false;
+    TRY(stipple_classifier_open(tagging->catalogue, tagging->model, &tagging->classifier, error));
+    tagging->vectors = array_new(BATCH, tagging->classifier->kind.shape.size);
+    struct id_list images = {0};
+    stipple_status status =
+        tagging->vectors ? list_images(tagging, filter, &images, error) : FAIL_NO_MEMORY(error);
+    for (size_t first = 0; first < images.count && status == STIPPLE_OK; first += BATCH) {
+        status = catalogue_report(tagging->catalogue, "classifying", first, images.count, error);
+        if (status == STIPPLE_OK)
+            status = tag_batch(tagging, images.items + first, size_min(BATCH, images.count - first), error);
+    }
+    id_list_release(&images);
+    free(tagging->vectors);
+    stipple_classifier_close(tagging->classifier);
+    return status;
+}
+
+/* A model that is replaced takes the guesses so far with it, so the work starts again with the new one. */
+static stipple_status tag(stipple_catalogue *catalogue, const char *model, const stipple_filter *filter,
+                          bool is_check, stipple_prediction_counts *counts, stipple_error *error)
+{
+    struct tagging *tagging = array_zeroed(1, sizeof *tagging);
+    if (!tagging)
+        return FAIL_NO_MEMORY(error);
+    tagging->catalogue = catalogue;
+    tagging->model = model ? model : STIPPLE_DEFAULT_MODEL;
+    tagging->is_check = is_check;
+    stipple_status status = tag_once(tagging, filter, error);
+    for (int attempt = 1; tagging->is_overtaken && attempt < MOST_ATTEMPTS; attempt++)
+        status = tag_once(tagging, filter, error);
+    *counts = tagging->counts;
+    free(tagging);
+    return status;
+}
+
+stipple_status stipple_predictions_make(stipple_catalogue *catalogue, const char *model,
+                                        const stipple_filter *filter, stipple_prediction_counts *counts,
+                                        stipple_error *error)
+{
+    *counts = (stipple_prediction_counts){0};
+    return tag(catalogue, model, filter, false, counts, error);
+}
+
+static stipple_status check_inherited(stipple_catalogue *catalogue, const char *model, stipple_error *error)
+{
+    struct store *store = &catalogue->store;
+    struct id_list images = {0};
+    const stipple_status status = store_list_unchecked(store, model, &images, error);
+    const bool has_any = images.count > 0;
+    id_list_release(&images);
+    if (status != STIPPLE_OK || !has_any)
+        return status;
+    TRY(tag(catalogue, model, NULL, true, &(stipple_prediction_counts){0}, error));
+    TRY(store_begin(store, error));
+    return store_end(store, store_set_checked(store, model, error), error);
+}
+
+struct accepting {
+    stipple_acceptance acceptance;
+    bool undoes;
+    char *label; /* as the catalogue spells it */
+    struct id_list images;
+};
+
+static stipple_status choose_images(struct store *store, struct accepting *job, stipple_error *error)
+{
+    if (job->acceptance.label)
+        TRY(store_resolve_label(store, job->acceptance.label, &job->label, error));
+    job->acceptance.label = job->label;
+    struct id_list *images = &job->images;
+    struct selection selection;
+    stipple_status status = selection_make(store, job->acceptance.filter, &selection, error);
+    if (status == STIPPLE_OK && !job->undoes)
+        status = selection_list_everything(store, &selection, error);
+    if (status == STIPPLE_OK)
+        status = (job->undoes ? store_list_accepted : store_list_acceptable)(store, &job->acceptance, images,
+                                                                             error);
+    size_t kept = 0;
+    for (size_t i = 0; i < images->count && status == STIPPLE_OK; i++)
+        if (selection_has_image(&selection, images->items[i]))
+            images->items[kept++] = images->items[i];
+    images->count = kept;
+    selection_release(&selection);
+    return status;
+}
+
+static stipple_status change_slice(struct store *store, const struct accepting *job, size_t first,
+                                   size_t *count, stipple_error *error)
+{
+    for (size_t i = first; i < size_min(first + LABELS_A_SLICE, job->images.count); i++)
+        TRY((job->undoes ? store_undo_acceptance : store_accept_prediction)(
+            store, &job->acceptance, job->images.items[i], count, error));
+    return STIPPLE_OK;
+}
+
+/* A write shuts others out, so the images are chosen first. Each guess is looked at again in its slice. */
+static stipple_status change_labels(stipple_catalogue *catalogue, struct accepting *job, size_t *count,
+                                    stipple_error *error)
+{
+    struct store *store = &catalogue->store;
+    TRY(store_begin_read(store, error));
+    TRY(store_end(store, choose_images(store, job, error), error));
+    for (size_t first = 0; first < job->images.count; first += LABELS_A_SLICE) {
+        if (first > 0)
+            nanosleep(&(struct timespec){.tv_nsec = NANOSECONDS_BETWEEN_SLICES}, NULL);
+        TRY(catalogue_report(catalogue, "labelling", first, job->images.count, error));
+        size_t changed = 0;
+        TRY(store_begin(store, error));
+        TRY(store_end(store, change_slice(store, job, first, &changed, error), error));
+        *count += changed;
+    }
+    return STIPPLE_OK;
+}
+
+static stipple_status accept_or_undo(stipple_catalogue *catalogue, stipple_acceptance acceptance, bool undoes,
+                                     size_t *count, stipple_error *error)
+{
+    *count = 0;
+    if (!(acceptance.least_confidence >= 0 && acceptance.least_confidence <= 1))
+        return FAIL(error, STIPPLE_INVALID, "a confidence runs from 0 to 1");
+    if (!undoes) {
+        acceptance.model = acceptance.model ? acceptance.model : STIPPLE_DEFAULT_MODEL;
+        TRY(check_inherited(catalogue, acceptance.model, error));
+    }
+    struct accepting job = {.acceptance = acceptance, .undoes = undoes};
+    const stipple_status status = change_labels(catalogue, &job, count, error);
+    id_list_release(&job.images);
+    free(job.label);
+    return status;
+}
+
+stipple_status stipple_accept(stipple_catalogue *catalogue, const stipple_acceptance *acceptance,
+                              size_t *accepted, stipple_error *error)
+{
+    return accept_or_undo(catalogue, *acceptance, false, accepted, error);
+}
+
+stipple_status stipple_accept_undo(stipple_catalogue *catalogue, const stipple_acceptance *acceptance,
+                                   size_t *undone, stipple_error *error)
+{
+    return accept_or_undo(catalogue, *acceptance, true, undone, error);
+}
+
+stipple_status stipple_predictions_accept(stipple_catalogue *catalogue, const char *model,
+                                          const stipple_filter *filter, double least_confidence,
+                                          size_t *accepted, stipple_error *error)
+{
+    return stipple_accept(catalogue, &(stipple_acceptance){model, filter, NULL, least_confidence}, accepted,
+                          error);
+}

@@ -1,0 +1,337 @@
+#include "classify/training_set.h"
+
+#include "base/memory.h"
+#include "base/random.h"
+#include "classify/choice.h"
+#include "classify/svm/bytes.h"
+#include "classify/svm/kernel.h"
+
+#include <string.h>
+
+enum {
+    MOST_ATTEMPTS = 3
+};
+
+stipple_train_options train_options_complete(const stipple_train_options *options)
+{
+    stipple_train_options complete = options ? *options : (stipple_train_options){0};
+    if (!complete.model)
+        complete.model = STIPPLE_DEFAULT_MODEL;
+    if (!complete.descriptor)
+        complete.descriptor = STIPPLE_DEFAULT_KIND;
+    const bool is_bag_of_words =
+        strcmp(complete.descriptor, "pca-bow") == 0 || strcmp(complete.descriptor, "pca-bow-dog") == 0;
+    if (!complete.parameters.kernel)
+        complete.parameters.kernel = is_bag_of_words && !complete.parameters.degree
+                                         ? STIPPLE_KERNEL_GAUSSIAN
+                                         : STIPPLE_KERNEL_POLYNOMIAL;
+    /* The paper's plain SVM: on its sparse counts whitening does harm that cross-validation is too noisy to
+     * see. */
+    if (strcmp(complete.descriptor, "sdpf") == 0 && complete.parameters.whitening == 0)
+        complete.parameters.whitening = STIPPLE_NO_WHITENING;
+    return complete;
+}
+
+int64_t kind_stamp(const struct kind *kind)
+{
+    struct random mixer = {(uint64_t)kind->shape.size << 1 | kind->shape.metric};
+    for (size_t i = 0; i < kind->part_count; i++)
+        mixer.state = random_next(&mixer) ^ (uint64_t)kind->parts[i].stored.version;
+    return (int64_t)(random_next(&mixer) >> 1);
+}
+
+static bool needs_scaling(const stipple_kind *kind)
+{
+    return kind->type != STIPPLE_INT8 || kind->metric != STIPPLE_L2;
+}
+
+/* The vector may be unaligned. A value that is no number counts as 0. */
+static double value_at(const stipple_kind *kind, const uint8_t *vector, size_t index)
+{
+    if (kind->type == STIPPLE_INT8)
+        return (int8_t)vector[index];
+    float value;
+    memcpy(&value, vector + index * sizeof value, sizeof value);
+    return isfinite(value) ? value : 0;
+}
+
+/* Under the cosine metric a vector's length means nothing, so it is brought to 1. */
+static double normaliser(const stipple_kind *kind, const uint8_t *vector)
+{
+    double sum = 0;
+    for (size_t i = 0; kind->metric == STIPPLE_COSINE && i < kind->length; i++)
+        sum += value_at(kind, vector, i) * value_at(kind, vector, i);
+    return sum > 0 ? 1 / sqrt(sum) : 1;
+}
+
+void vectors_to_bytes(const stipple_kind *kind, double scale, const void *vectors, size_t count,
+                      int8_t *bytes)
+{
+    if (!needs_scaling(kind)) {
+        memcpy(bytes, vectors, count * kind->size);
+        return;
+    }
+    for (const uint8_t *vector = vectors; count > 0; count--, vector += kind->size) {
+        const double factor = scale * normaliser(kind, vector);
+        for (size_t i = 0; i < kind->length; i++)
+            *bytes++ = nearest_byte(value_at(kind, vector, i) * factor);
+    }
+}
+
+stipple_status labelling_add(struct labelling *labelling, struct example example, stipple_error *error)
+{
+    if (!array_reserve(&labelling->items, &labelling->capacity, labelling->count + 1, sizeof example))
+        return FAIL_NO_MEMORY(error);
+    labelling->items[labelling->count++] = example;
+    return STIPPLE_OK;
+}
+
+/* Until it is put in order, the labelling has a class for each run of one label. */
+struct reading {
+    struct selection selection;
+    struct labelling *labelling;
+};
+
+/* Copies of an image, and one label from several sources, make one example. */
+static stipple_status take_label(void *context, const struct labelled_file *file, stipple_error *error)
+{
+    const struct reading *reading = context;
+    struct labelling *labelling = reading->labelling;
+    struct text_list *labels = &labelling->labels;
+    if (!selection_has_file(&reading->selection, file->file_id))
+        return STIPPLE_OK;
+    if (!labels->count || strcmp(labels->items[labels->count - 1], file->label) != 0)
+        TRY(text_list_add(labels, file->label, strlen(file->label), error));
+    else if (labelling->items[labelling->count - 1].image == file->image_id)
+        return STIPPLE_OK;
+    const int64_t group = file->capture_id ? ~file->capture_id : file->image_id;
+    return labelling_add(labelling, (struct example){file->image_id, group, (uint32_t)labels->count - 1},
+                         error);
+}
+
+static int compare_texts(const void *left, const void *right)
+{
+    return strcmp(*(char *const *)left, *(char *const *)right);
+}
+
+/* Keeps the order within each class. */
+static stipple_status sort_by_class(struct labelling *labelling, stipple_error *error)
+{
+    size_t *starts = array_zeroed(labelling->labels.count + 1, sizeof *starts);
+    struct example *sorted = starts ? array_new(labelling->count, sizeof *sorted) : NULL;
+    if (!sorted) {
+        free(starts);
+        return FAIL_NO_MEMORY(error);
+    }
+    for (size_t e = 0; e < labelling->count; e++)
+        starts[labelling->items[e].class_index + 1]++;
+    for (size_t c = 0; c < labelling->labels.count; c++)
+        starts[c + 1] += starts[c];
+    for (size_t e = 0; e < labelling->count; e++)
+        sorted[starts[labelling->items[e].class_index]++] = labelling->items[e];
+    free(starts);
+    free(labelling->items);
+    labelling->items = sorted;
+    labelling->capacity = labelling->count;
+    return STIPPLE_OK;
+}
+
+/* Joins the runs of each label, if it was read in several slices. */
+static stipple_status put_in_order(struct labelling *labelling, stipple_error *error)
+{
+    struct text_list *runs = &labelling->labels, labels = {0};
+    size_t ordered = 1;
+    while (ordered < runs->count && strcmp(runs->items[ordered - 1], runs->items[ordered]) < 0)
+        ordered++;
+    if (ordered >= runs->count)
+        return STIPPLE_OK;
+    char **sorted = array_new(runs->count, sizeof *sorted);
+    if (!sorted)
+        return FAIL_NO_MEMORY(error);
+    qsort(memcpy(sorted, runs->items, runs->count * sizeof *sorted), runs->count, sizeof *sorted,
+          compare_texts);
+    stipple_status status = STIPPLE_OK;
+    for (size_t i = 0; i < runs->count && status == STIPPLE_OK; i++)
+        if (i == 0 || strcmp(sorted[i - 1], sorted[i]) != 0)
+            status = text_list_add(&labels, sorted[i], strlen(sorted[i]), error);
+    free(sorted);
+    for (struct example *item = labelling->items; item < labelling->items + labelling->count; item++)
+        item->class_index = (uint32_t)text_find(labels.items, labels.count, runs->items[item->class_index]);
+    text_list_release(runs);
+    *runs = labels;
+    return status == STIPPLE_OK ? sort_by_class(labelling, error) : status;
+}
+
+static stipple_status read_labels(stipple_catalogue *catalogue, const stipple_train_options *options,
+                                  const struct stored_model *former, const struct kind *kind,
+                                  struct labelling *labelling, stipple_error *error)
+{
+    struct store *store = &catalogue->store;
+    *labelling = (struct labelling){0};
+    struct reading reading = {.labelling = labelling};
+    stipple_status status =
+        former ? model_select(catalogue, former, &reading.selection, error)
+               : selection_make(store, &(stipple_filter){.where = options->where}, &reading.selection, error);
+    if (status == STIPPLE_OK)
+        status = store_visit_labelled(store, options, &kind->parts[0].stored, take_label, &reading, error);
+    selection_release(&reading.selection);
+    return status == STIPPLE_OK ? put_in_order(labelling, error) : status;
+}
+
+stipple_status labelling_read(stipple_catalogue *catalogue, const stipple_train_options *options,
+                              const struct kind *kind, struct labelling *labelling, stipple_error *error)
+{
+    return read_labels(catalogue, options, NULL, kind, labelling, error);
+}
+
+stipple_status labelling_read_stored(stipple_catalogue *catalogue, const struct stored_model *model,
+                                     const struct kind *kind, struct labelling *labelling,
+                                     stipple_error *error)
+{
+    const stipple_train_options options = model->options;
+    return read_labels(catalogue, &options, model, kind, labelling, error);
+}
+
+void labelling_release(struct labelling *labelling)
+{
+    text_list_release(&labelling->labels);
+    free(labelling->items);
+    *labelling = (struct labelling){0};
+}
+
+static struct image_ids images_of(const struct labelling *labelling)
+{
+    return (struct image_ids){&labelling->items->image, sizeof *labelling->items, labelling->count};
+}
+
+struct scaling {
+    const stipple_kind *kind;
+    double largest;
+};
+
+static stipple_status note_largest(void *context, size_t index, const void *vector, stipple_error *error)
+{
+    (void)index;
+    (void)error;
+    struct scaling *scaling = context;
+    const double factor = normaliser(scaling->kind, vector);
+    for (size_t i = 0; i < scaling->kind->length; i++)
+        scaling->largest = fmax(scaling->largest, fabs(value_at(scaling->kind, vector, i)) * factor);
+    return STIPPLE_OK;
+}
+
+/* The largest value of all becomes the largest byte. */
+static stipple_status choose_scale(stipple_catalogue *catalogue, const struct labelling *labelling,
+                                   struct training_set *set, stipple_error *error)
+{
+    struct scaling scaling = {.kind = &set->kind.shape};
+    if (needs_scaling(scaling.kind))
+        TRY(kind_visit_vectors(catalogue, &set->kind, images_of(labelling), note_largest, &scaling, error));
+    set->vector_scale = scaling.largest > 0 ? INT8_MAX / scaling.largest : 1;
+    return STIPPLE_OK;
+}
+
+static double typical_length(const struct training_set *set)
+{
+    if (set->kind.parts[0].descriptor)
+        return DESCRIPTOR_SCALE * sqrt((double)set->kind.part_count);
+    const struct kernels *cpu = kernels_get();
+    double sum = 0;
+    for (size_t e = 0; e < set->examples.count; e++)
+        sum += squared_norm(cpu, examples_vector(&set->examples, e), set->examples.length);
+    return fmax(sqrt(sum / (double)set->examples.count), 1);
+}
+
+struct loading {
+    const struct labelling *labelling;
+    struct training_set *set;
+    int8_t *bytes;
+};
+
+static stipple_status add_example(void *context, size_t index, const void *vector, stipple_error *error)
+{
+    const struct loading *loading = context;
+    struct training_set *set = loading->set;
+    vectors_to_bytes(&set->kind.shape, set->vector_scale, vector, 1, loading->bytes);
+    return examples_add(&set->examples, loading->labelling->items[index], loading->bytes, error);
+}
+
+stipple_status training_set_load(stipple_catalogue *catalogue, const struct labelling *labelling,
+                                 struct training_set *set, stipple_error *error)
+{
+    struct loading loading = {labelling, set, array_new(set->kind.shape.length, 1)};
+    if (!loading.bytes)
+        return FAIL_NO_MEMORY(error);
+    set->examples.length = set->kind.shape.length;
+    const stipple_status status =
+        kind_visit_vectors(catalogue, &set->kind, images_of(labelling), add_example, &loading, error);
+    free(loading.bytes);
+    return status;
+}
+
+static stipple_status explain_emptiness(const stipple_catalogue *catalogue,
+                                        const stipple_train_options *options, stipple_error *error)
+{
+    const bool is_narrowed = options->where || options->labels || options->source;
+    return FAIL(
+        error, STIPPLE_NOT_FOUND, "%s: %s", stipple_catalogue_path(catalogue),
+        is_narrowed
+            ? "the condition, labels and sources that were given pick no labelled photo"
+            : "no photo has a label to learn from; give some with `stipple learn`, `stipple label add` or "
+              "`stipple index --label-from folder`, or train with `--source keywords`");
+}
+
+/* The clock is read first, so a model is stale if the labels change while they are read. */
+static stipple_status list_examples(stipple_catalogue *catalogue, const stipple_train_options *options,
+                                    const struct stored_model *former, struct training_set *set,
+                                    struct labelling *labelling, stipple_error *error)
+{
+    TRY(kind_resolve(catalogue, options->descriptor, &set->kind, error));
+    TRY(store_label_clock(&catalogue->store, &set->label_clock, error));
+    TRY(store_last_image_id(&catalogue->store, &set->last_image_id, error));
+    TRY(read_labels(catalogue, options, former, &set->kind, labelling, error));
+    return labelling->count ? STIPPLE_OK : explain_emptiness(catalogue, options, error);
+}
+
+/* Vectors are read in slices, so `has_lost_one` if an image was removed after it was listed. */
+static stipple_status gather(stipple_catalogue *catalogue, const stipple_train_options *options,
+                             const struct stored_model *former, struct training_set *set, bool *has_lost_one,
+                             stipple_error *error)
+{
+    struct labelling labelling = {0};
+    *set = (struct training_set){0};
+    *has_lost_one = false;
+    stipple_status status = list_examples(catalogue, options, former, set, &labelling, error);
+    if (status == STIPPLE_OK) {
+        status = choose_scale(catalogue, &labelling, set, error);
+        if (status == STIPPLE_OK)
+            status = training_set_load(catalogue, &labelling, set, error);
+        *has_lost_one = status == STIPPLE_NOT_FOUND;
+    }
+    if (status == STIPPLE_OK)
+        set->examples.unit = typical_length(set);
+    set->edited = examples_like(&set->examples);
+    set->labels = labelling.labels;
+    free(labelling.items);
+    return status;
+}
+
+stipple_status training_set_gather(stipple_catalogue *catalogue, const stipple_train_options *options,
+                                   const struct stored_model *former, struct training_set *set,
+                                   stipple_error *error)
+{
+    for (int attempt = 1;; attempt++) {
+        bool has_lost_one;
+        const stipple_status status = gather(catalogue, options, former, set, &has_lost_one, error);
+        if (!has_lost_one || attempt == MOST_ATTEMPTS)
+            return status;
+        training_set_release(set);
+    }
+}
+
+void training_set_release(struct training_set *set)
+{
+    text_list_release(&set->labels);
+    examples_release(&set->examples);
+    examples_release(&set->edited);
+}

@@ -1,0 +1,114 @@
+#include "codec/picture.h"
+
+#include "base/file.h"
+
+#include <stipple/limits.h>
+
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+static stipple_status read_rest(int file, struct buffer *contents, struct claim *claim, stipple_error *error)
+{
+    struct stat status;
+    if (claim && fstat(file, &status) == 0 && status.st_size <= STIPPLE_MAX_FILE_BYTES)
+        TRY(budget_claim_file(claim, (uint64_t)status.st_size, error));
+    return file_read_rest(file, STIPPLE_MAX_FILE_BYTES, contents, error);
+}
+
+stipple_status picture_claim_file(const char *path, struct buffer *contents, struct claim *claim,
+                                  const char **format, stipple_error *error)
+{
+    *format = NULL;
+    contents->size = 0;
+    int file;
+    TRY(file_open(path, &file, error));
+    stipple_status status = file_read_up_to(file, CODEC_HEAD_SIZE, contents, error);
+    if (status == STIPPLE_OK)
+        status = codec_identify(contents->bytes, contents->size, format, error);
+    if (status == STIPPLE_OK && contents->size == CODEC_HEAD_SIZE)
+        status = read_rest(file, contents, claim, error);
+    close(file);
+    return status;
+}
+
+void picture_release_file(struct buffer *contents, struct claim *claim)
+{
+    buffer_release(contents);
+    budget_release(claim);
+}
+
+stipple_status picture_read_file(const char *path, struct buffer *contents, const char **format,
+                                 stipple_error *error)
+{
+    return picture_claim_file(path, contents, NULL, format, error);
+}
+
+static stipple_status wrap(struct picture decoded, stipple_picture **picture, stipple_error *error)
+{
+    *picture = malloc(sizeof **picture);
+    if (!*picture) {
+        image_release(&decoded.image);
+        return FAIL_NO_MEMORY(error);
+    }
+    (*picture)->decoded = decoded;
+    return STIPPLE_OK;
+}
+
+stipple_status stipple_picture_decode(const void *bytes, size_t size, stipple_picture **picture,
+                                      stipple_error *error)
+{
+    *picture = NULL;
+    struct picture decoded;
+    TRY(codec_decode(bytes, size, SQUARE_SIDE, &decoded, error));
+    return wrap(decoded, picture, error);
+}
+
+stipple_status stipple_picture_read(const char *path, stipple_picture **picture, stipple_error *error)
+{
+    *picture = NULL;
+    struct buffer contents = {0};
+    struct claim claim = {0};
+    const char *format;
+    stipple_status status = picture_claim_file(path, &contents, &claim, &format, error);
+    if (status == STIPPLE_OK)
+        status = stipple_picture_decode(contents.bytes, contents.size, picture, error);
+    if (status != STIPPLE_OK)
+        error_name(error, path);
+    picture_release_file(&contents, &claim);
+    return status;
+}
+
+stipple_status stipple_picture_from_rgb(const uint8_t *rgb, uint32_t width, uint32_t height,
+                                        stipple_picture **picture, stipple_error *error)
+{
+    *picture = NULL;
+    if (width == 0 || height == 0)
+        return FAIL(error, STIPPLE_INVALID, "a picture needs at least one pixel");
+    if ((uint64_t)width * height > STIPPLE_MAX_PIXELS)
+        return FAIL(error, STIPPLE_TOO_LARGE, "%ux%u is past the limit of %d pixels", width, height,
+                    STIPPLE_MAX_PIXELS);
+    struct picture decoded = {.width = width, .height = height, .format = "rgb"};
+    TRY(image_create(&decoded.image, width, height, error));
+    memcpy(decoded.image.rgb, rgb, (size_t)width * height * 3);
+    return wrap(decoded, picture, error);
+}
+
+stipple_status stipple_picture_thumbnail(const stipple_picture *picture, void **jpeg, size_t *size,
+                                         stipple_error *error)
+{
+    struct buffer thumbnail = {0};
+    const stipple_status status = codec_make_thumbnail(&picture->decoded.image, &thumbnail, error);
+    if (status != STIPPLE_OK)
+        buffer_release(&thumbnail);
+    *jpeg = thumbnail.bytes;
+    *size = thumbnail.size;
+    return status;
+}
+
+void stipple_picture_destroy(stipple_picture *picture)
+{
+    if (picture)
+        image_release(&picture->decoded.image);
+    free(picture);
+}

@@ -1,0 +1,27 @@
+/* The inside of a picture handle, and reading image files. */
+#ifndef STIPPLE_CODEC_PICTURE_H
+#define STIPPLE_CODEC_PICTURE_H
+
+#include "codec/budget.h"
+#include "codec/codec.h"
+
+#include <stipple/describe.h>
+
+struct stipple_picture {
+    struct picture decoded;
+};
+
+/*
+ * Replaces `contents` with an image file. One that is no readable image fails after its first few bytes,
+ * with `format` set if it has a name. Messages do not name the file.
+ */
+stipple_status picture_read_file(const char *path, struct buffer *contents, const char **format,
+                                 stipple_error *error);
+
+/* The same, for many threads at once: a large file waits for its share of memory. Release even after a
+ * failure. */
+stipple_status picture_claim_file(const char *path, struct buffer *contents, struct claim *claim,
+                                  const char **format, stipple_error *error);
+void picture_release_file(struct buffer *contents, struct claim *claim);
+
+#endif

@@ -1,0 +1,156 @@
+#include "db/files.h"
+
+#include "base/path.h"
+#include "db/statement.h"
+
+#include <string.h>
+
+const char *stipple_state_name(stipple_state state)
+{
+    return state == STIPPLE_PRESENT ? "present" : state == STIPPLE_OFFLINE ? "offline" : "missing";
+}
+
+stipple_status store_put_folder_of(struct store *store, const char *path, int64_t *folder_id,
+                                   stipple_error *error)
+{
+    char *folder = path_folder(path[0] == '/' ? path : "");
+    if (!folder)
+        return FAIL_NO_MEMORY(error);
+    stipple_status status =
+        store_integer(store, "SELECT id FROM folders WHERE path = ?", ARGS(TEXT(folder)), folder_id, error);
+    if (status == STIPPLE_OK && *folder_id == 0) {
+        status = store_run(store, "INSERT INTO folders (path) VALUES (?)", ARGS(TEXT(folder)), error);
+        *folder_id = store_last_id(store);
+    }
+    free(folder);
+    return status;
+}
+
+stipple_status store_find_file(struct store *store, const char *path, int64_t *file_id, int64_t *image_id,
+                               stipple_error *error)
+{
+    struct rows rows =
+        store_select(store, "SELECT id, image_id FROM files WHERE path = ?", ARGS(TEXT(path)), error);
+    const bool is_found = rows_next(&rows);
+    *file_id = is_found ? rows_integer(&rows, 0) : 0;
+    *image_id = is_found ? rows_integer(&rows, 1) : 0;
+    return rows_finish(&rows);
+}
+
+static struct argument text_or_null(const char *text)
+{
+    return text[0] ? TEXT(text) : NULL_VALUE;
+}
+
+#define METADATA_VALUES(metadata)                                                                            \
+    text_or_null((metadata)->taken_at), text_or_null((metadata)->camera),                                    \
+        (metadata)->has_position ? REAL((metadata)->latitude) : NULL_VALUE,                                  \
+        (metadata)->has_position ? REAL((metadata)->longitude) : NULL_VALUE
+
+stipple_status store_file_agrees(struct store *store, int64_t file_id, const struct file_row *file,
+                                 bool *agrees, stipple_error *error)
+{
+    int64_t found = 0;
+    TRY(store_integer(
+        store,
+        "SELECT 1 FROM files WHERE id = ? AND (bytes, modified, taken_at, camera, latitude, longitude)"
+        " IS (?, ?, ?, ?, ?, ?)",
+        ARGS(INTEGER(file_id), INTEGER(file->marks.bytes), INTEGER(file->marks.modified),
+             METADATA_VALUES(file->metadata)),
+        &found, error));
+    *agrees = found != 0;
+    return STIPPLE_OK;
+}
+
+stipple_status store_put_file(struct store *store, const struct file_row *file, int64_t *file_id,
+                              stipple_error *error)
+{
+    static const char insert[] =
+        "INSERT OR FAIL INTO files (id, path, folder_id, image_id, state, bytes, modified, inode,"
+        " rules_stamp, sidecar_stamp, taken_at, camera, latitude, longitude, changed, volume)"
+        " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)";
+    static const char update[] =
+        "UPDATE OR FAIL files SET (image_id, state, bytes, modified, inode, rules_stamp, sidecar_stamp,"
+        " taken_at, camera, latitude, longitude, changed, volume)"
+        " = (?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13, ?14, ?15, ?16) WHERE id = ?1";
+    static const struct metadata none;
+    const struct metadata *metadata = file->metadata ? file->metadata : &none;
+    const struct file_marks *marks = &file->marks;
+    int64_t folder_id = 0;
+    TRY(store_put_folder_of(store, file->path, &folder_id, error));
+    TRY(store_run(store, *file_id ? update : insert,
+                  ARGS(*file_id ? INTEGER(*file_id) : NULL_VALUE, TEXT(file->path), INTEGER(folder_id),
+                       INTEGER(file->image_id), TEXT(file->path[0] == '/' ? "present" : "offline"),
+                       INTEGER(marks->bytes), INTEGER(marks->modified), INTEGER(marks->inode),
+                       INTEGER(marks->rules_stamp), INTEGER(marks->sidecar_stamp), METADATA_VALUES(metadata),
+                       INTEGER(marks->changed), INTEGER(marks->volume)),
+                  error));
+    if (*file_id == 0)
+        *file_id = store_last_id(store);
+    return STIPPLE_OK;
+}
+
+stipple_status store_refresh_file(struct store *store, int64_t file_id, const struct file_marks *marks,
+                                  stipple_error *error)
+{
+    return store_run(store,
+                     "UPDATE OR FAIL files SET (state, inode, changed, volume, rules_stamp, sidecar_stamp)"
+                     " = ('present', ?, ?, ?, ?, ?) WHERE id = ?",
+                     ARGS(INTEGER(marks->inode), INTEGER(marks->changed), INTEGER(marks->volume),
+                          INTEGER(marks->rules_stamp), INTEGER(marks->sidecar_stamp), INTEGER(file_id)),
+                     error);
+}
+
+stipple_status store_file_volume(struct store *store, int64_t file_id, int64_t *volume, stipple_error *error)
+{
+    return store_integer(store, "SELECT volume FROM files WHERE id = ?", ARGS(INTEGER(file_id)), volume,
+                         error);
+}
+
+stipple_status store_set_file_state(struct store *store, int64_t file_id, stipple_state state,
+                                    stipple_error *error)
+{
+    return store_run(store, "UPDATE files SET state = ?1 WHERE id = ?2 AND state <> ?1",
+                     ARGS(TEXT(stipple_state_name(state)), INTEGER(file_id)), error);
+}
+
+stipple_status store_delete_file(struct store *store, int64_t file_id, stipple_error *error)
+{
+    return store_run(store, "DELETE FROM files WHERE id = ?", ARGS(INTEGER(file_id)), error);
+}
+
+stipple_status store_put_skipped(struct store *store, const struct skipped_row *skipped,
+                                 uint64_t *new_problems, stipple_error *error)
+{
+    static const struct file_marks none;
+    const struct file_marks *marks = skipped->marks ? skipped->marks : &none;
+    int64_t folder_id = 0, is_known = 0;
+    TRY(store_integer(store, "SELECT 1 FROM skipped_files WHERE path = ? AND reason IS ?",
+                      ARGS(TEXT(skipped->path), TEXT(skipped->reason)), &is_known, error));
+    *new_problems += !is_known && skipped->reason;
+    TRY(store_put_folder_of(store, skipped->path, &folder_id, error));
+    return store_run(store, "INSERT OR REPLACE INTO skipped_files VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+                     ARGS(TEXT(skipped->path), INTEGER(folder_id),
+                          skipped->marks ? INTEGER(marks->bytes) : NULL_VALUE,
+                          skipped->marks ? INTEGER(marks->modified) : NULL_VALUE, TEXT(skipped->format),
+                          TEXT(skipped->reason), INTEGER(marks->changed), INTEGER(CODEC_GENERATION)),
+                     error);
+}
+
+stipple_status store_list_problems(struct store *store, const char *path, struct text_list *messages,
+                                   stipple_error *error)
+{
+    struct rows rows = store_select(
+        store, "SELECT path || ': ' || reason FROM problems WHERE " SQL_WITHIN("path", "?1") " ORDER BY path",
+        ARGS(TEXT(path)), error);
+    while (rows_next(&rows)) {
+        const char *message = rows_text(&rows, 0);
+        rows.status = text_list_add(messages, message, strlen(message), error);
+    }
+    return rows_finish(&rows);
+}
+
+stipple_status store_delete_skipped(struct store *store, const char *path, stipple_error *error)
+{
+    return store_run(store, "DELETE FROM skipped_files WHERE path = ?", ARGS(TEXT(path)), error);
+}

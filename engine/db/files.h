@@ -1,0 +1,72 @@
+/* The places where images were seen. Paths here are catalogue text (see text_from_path). */
+#ifndef STIPPLE_DB_FILES_H
+#define STIPPLE_DB_FILES_H
+
+#include "codec/codec.h"
+#include "db/store.h"
+
+#include <stipple/photos.h>
+
+/* The column `state` as a stipple_state. */
+#define SQL_STATE "CASE state WHEN 'present' THEN 0 WHEN 'offline' THEN 1 ELSE 2 END"
+
+/* What a scan compares to tell that a file needs no work. */
+struct file_marks {
+    int64_t bytes;
+    int64_t modified;
+    int64_t inode;   /* 0 if unknown */
+    int64_t changed; /* the ctime; likewise */
+    int64_t volume;
+    int64_t rules_stamp;
+    int64_t sidecar_stamp;
+};
+
+struct file_row {
+    const char *path; /* one that is not absolute is only a name, and is stored as offline */
+    int64_t image_id;
+    struct file_marks marks;
+    const struct metadata *metadata; /* may be NULL */
+};
+
+/* Both ids are 0 if no file has that path. */
+stipple_status store_find_file(struct store *store, const char *path, int64_t *file_id, int64_t *image_id,
+                               stipple_error *error);
+
+/* Changes the file `*file_id`, which must have that path, or if that is 0, adds one and gives its id. */
+stipple_status store_put_file(struct store *store, const struct file_row *file, int64_t *file_id,
+                              stipple_error *error);
+
+/* Whether the row `file_id` has that size, time and metadata already. */
+stipple_status store_file_agrees(struct store *store, int64_t file_id, const struct file_row *file,
+                                 bool *agrees, stipple_error *error);
+
+/* Marks a file as present, with these marks. */
+stipple_status store_refresh_file(struct store *store, int64_t file_id, const struct file_marks *marks,
+                                  stipple_error *error);
+
+stipple_status store_file_volume(struct store *store, int64_t file_id, int64_t *volume, stipple_error *error);
+stipple_status store_set_file_state(struct store *store, int64_t file_id, stipple_state state,
+                                    stipple_error *error);
+stipple_status store_delete_file(struct store *store, int64_t file_id, stipple_error *error);
+
+struct skipped_row {
+    const char *path;
+    const struct file_marks *marks; /* NULL to try the file again in every scan */
+    const char *format;             /* may be NULL */
+    const char *reason;             /* NULL if it is no picture, and so no problem */
+};
+
+/* Counts it into `new_problems`, unless it is no problem, or was skipped for that reason before. */
+stipple_status store_put_skipped(struct store *store, const struct skipped_row *skipped,
+                                 uint64_t *new_problems, stipple_error *error);
+stipple_status store_delete_skipped(struct store *store, const char *path, stipple_error *error);
+
+/* Appends "PATH: REASON" for each file at or under `path` that could not be read. */
+stipple_status store_list_problems(struct store *store, const char *path, struct text_list *messages,
+                                   stipple_error *error);
+
+/* The id of the folder that holds `path`, added if need be. */
+stipple_status store_put_folder_of(struct store *store, const char *path, int64_t *folder_id,
+                                   stipple_error *error);
+
+#endif

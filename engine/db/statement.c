@@ -1,0 +1,176 @@
+#include "db/statement.h"
+
+#include <string.h>
+
+/* A statement leaves the cache while it runs, so the same SQL can run again inside its own loop. */
+static sqlite3_stmt *take_cached(struct store *store, const char *sql)
+{
+    for (size_t i = 0; i < STORE_CACHED_STATEMENTS; i++) {
+        struct cached_statement *cached = &store->cache[i];
+        if (cached->sql == sql && strcmp(sqlite3_sql(cached->statement), sql) == 0) {
+            sqlite3_stmt *statement = cached->statement;
+            *cached = (struct cached_statement){0};
+            return statement;
+        }
+    }
+    return NULL;
+}
+
+static void keep_cached(struct store *store, const char *sql, sqlite3_stmt *statement)
+{
+    size_t slot = 0;
+    while (slot < STORE_CACHED_STATEMENTS && store->cache[slot].sql)
+        slot++;
+    if (slot == STORE_CACHED_STATEMENTS) {
+        slot = store->next_eviction++ % STORE_CACHED_STATEMENTS;
+        sqlite3_finalize(store->cache[slot].statement);
+    }
+    store->cache[slot] = (struct cached_statement){sql, statement};
+}
+
+static int bind_argument(sqlite3_stmt *statement, int position, const struct argument *argument)
+{
+    switch (argument->type) {
+    case SQLITE_INTEGER:
+        return sqlite3_bind_int64(statement, position, argument->integer);
+    case SQLITE_FLOAT:
+        return sqlite3_bind_double(statement, position, argument->real);
+    case SQLITE_TEXT:
+        return sqlite3_bind_text(statement, position, argument->bytes, -1, SQLITE_STATIC);
+    case SQLITE_BLOB:
+        return sqlite3_bind_blob64(statement, position, argument->bytes, argument->size, SQLITE_STATIC);
+    default:
+        return sqlite3_bind_null(statement, position);
+    }
+}
+
+struct rows store_select(struct store *store, const char *sql, struct arguments arguments,
+                         stipple_error *error)
+{
+    struct rows rows = {store, sql, take_cached(store, sql), error, STIPPLE_OK};
+    int result =
+        rows.statement ? SQLITE_OK : sqlite3_prepare_v2(store->connection, sql, -1, &rows.statement, NULL);
+    for (size_t i = 0; i < arguments.count && result == SQLITE_OK; i++)
+        result = bind_argument(rows.statement, (int)i + 1, &arguments.items[i]);
+    if (result != SQLITE_OK)
+        rows.status = store_fail(store, error);
+    return rows;
+}
+
+bool rows_next(struct rows *rows)
+{
+    if (rows->status != STIPPLE_OK)
+        return false;
+    const int result = sqlite3_step(rows->statement);
+    if (result != SQLITE_ROW && result != SQLITE_DONE)
+        rows->status = store_fail(rows->store, rows->error);
+    return result == SQLITE_ROW;
+}
+
+stipple_status rows_finish(struct rows *rows)
+{
+    if (!rows->statement)
+        return rows->status;
+    /* A write that was not stepped to its end commits here, which can fail. */
+    if (sqlite3_reset(rows->statement) != SQLITE_OK && rows->status == STIPPLE_OK)
+        rows->status = store_fail(rows->store, rows->error);
+    if (rows->store->lost_a_column) {
+        rows->store->lost_a_column = false;
+        rows->status = FAIL_NO_MEMORY(rows->error);
+    }
+    if (rows->store->is_borrowed) {
+        sqlite3_finalize(rows->statement);
+    } else {
+        sqlite3_clear_bindings(rows->statement);
+        keep_cached(rows->store, rows->sql, rows->statement);
+    }
+    rows->statement = NULL;
+    return rows->status;
+}
+
+bool rows_is_null(const struct rows *rows, int column)
+{
+    return sqlite3_column_type(rows->statement, column) == SQLITE_NULL;
+}
+
+int64_t rows_integer(const struct rows *rows, int column)
+{
+    return sqlite3_column_int64(rows->statement, column);
+}
+
+double rows_real(const struct rows *rows, int column)
+{
+    return sqlite3_column_double(rows->statement, column);
+}
+
+const char *rows_text(const struct rows *rows, int column)
+{
+    if (rows_is_null(rows, column))
+        return NULL;
+    const char *text = (const char *)sqlite3_column_text(rows->statement, column);
+    if (!text)
+        rows->store->lost_a_column = true;
+    return text ? text : "";
+}
+
+const void *rows_blob(const struct rows *rows, int column, size_t *size)
+{
+    const void *bytes = sqlite3_column_blob(rows->statement, column);
+    *size = bytes ? (size_t)sqlite3_column_bytes(rows->statement, column) : 0;
+    return bytes;
+}
+
+stipple_status store_run(struct store *store, const char *sql, struct arguments arguments,
+                         stipple_error *error)
+{
+    struct rows rows = store_select(store, sql, arguments, error);
+    while (rows_next(&rows))
+        continue;
+    return rows_finish(&rows);
+}
+
+stipple_status store_script(struct store *store, const char *sql, stipple_error *error)
+{
+    return sqlite3_exec(store->connection, sql, NULL, NULL, NULL) == SQLITE_OK ? STIPPLE_OK
+                                                                               : store_fail(store, error);
+}
+
+stipple_status store_integer(struct store *store, const char *sql, struct arguments arguments, int64_t *value,
+                             stipple_error *error)
+{
+    struct rows rows = store_select(store, sql, arguments, error);
+    *value = rows_next(&rows) ? rows_integer(&rows, 0) : 0;
+    return rows_finish(&rows);
+}
+
+stipple_status store_blob(struct store *store, const char *sql, struct arguments arguments,
+                          struct buffer *value, stipple_error *error)
+{
+    value->size = 0;
+    struct rows rows = store_select(store, sql, arguments, error);
+    if (rows_next(&rows)) {
+        size_t size;
+        const void *bytes = rows_blob(&rows, 0, &size);
+        rows.status = buffer_append(value, bytes, size, error);
+    }
+    return rows_finish(&rows);
+}
+
+stipple_status store_ids(struct store *store, const char *sql, struct arguments arguments,
+                         struct id_list *ids, stipple_error *error)
+{
+    struct rows rows = store_select(store, sql, arguments, error);
+    while (rows_next(&rows))
+        rows.status = id_list_add(ids, rows_integer(&rows, 0), error);
+    return rows_finish(&rows);
+}
+
+int64_t store_last_id(const struct store *store)
+{
+    return sqlite3_last_insert_rowid(store->connection);
+}
+
+size_t store_changes(const struct store *store)
+{
+    return (size_t)sqlite3_changes(store->connection);
+}

@@ -1,0 +1,99 @@
+/* A connection to a catalogue, for one thread at a time. */
+#ifndef STIPPLE_DB_STORE_H
+#define STIPPLE_DB_STORE_H
+
+#include "base/error.h"
+#include "db/sqlite.h"
+
+#include <stipple/catalogue.h>
+
+#define STORE_CACHED_STATEMENTS 32
+
+#define SQL_USUAL_CACHE "PRAGMA cache_size = -8192"
+
+/* Without it, a power cut can bring back the journal of a transaction that was reported as saved. */
+#define SQL_DURABLE "PRAGMA synchronous = EXTRA"
+
+/* How long a statement waits for another program's lock. */
+enum patience {
+    WAIT_FULLY,   /* except in a write transaction, where waiting holds back readers */
+    WAIT_BRIEFLY, /* for one that holds back readers meanwhile */
+    WAIT_ALWAYS,  /* for a write that cannot be undone and tried again */
+    WAIT_NEVER
+};
+
+struct lock_wait {
+    stipple_lock_notice *notify; /* may be NULL */
+    void *context;
+    enum patience patience;
+    int64_t began; /* in milliseconds */
+    bool is_cancelled;
+    bool has_no_locks;
+};
+
+struct store {
+    sqlite3 *connection;
+    char *copied_from; /* the path of an older, read-only catalogue, of which this is an upgraded copy */
+    struct lock_wait wait;
+    bool is_borrowed;
+    bool is_new;        /* there was no file before it was opened */
+    bool lost_a_column; /* memory ran out while reading text; rows_finish reports it */
+    unsigned depth;     /* of nested store_begin calls */
+    sqlite3_stmt *pin;  /* holds a borrowed connection's read lock */
+    unsigned next_eviction;
+    struct cached_statement {
+        const char *sql;
+        sqlite3_stmt *statement;
+    } cache[STORE_CACHED_STATEMENTS];
+};
+
+/*
+ * Migrates an older catalogue, and refuses a foreign or newer file untouched. `store` starts zeroed but for
+ * its notice, and must not move. Close it even on failure.
+ */
+stipple_status store_open(struct store *store, const char *path, stipple_access access, stipple_error *error);
+
+/* Reads through another's connection. Keeps no statement between calls, so its owner can always close it. */
+stipple_status store_borrow(struct store *store, sqlite3 *connection, stipple_error *error);
+
+void store_close(struct store *store);
+
+/* Deletes the file if opening it made it, and nothing has been put into it since. */
+void store_remove_if_unused(struct store *store);
+
+/* The file's absolute path. */
+const char *store_path(const struct store *store);
+
+stipple_status store_schema_version(struct store *store, int64_t *version, stipple_error *error);
+
+/* Has the connection wait for locks as its `wait` says. */
+void store_handle_locks(struct store *store);
+bool store_holds_lock(const struct store *store);
+
+/* Whether results can be kept, which they cannot on read-only storage or with STIPPLE_READ. */
+stipple_status store_is_writable(struct store *store, bool *is_writable, stipple_error *error);
+
+/*
+ * Transactions nest. store_begin shuts all other programs out, and store_begin_read keeps writers waiting. So
+ * compute outside them, and write only inside store_begin.
+ */
+stipple_status store_begin(struct store *store, stipple_error *error);
+stipple_status store_begin_read(struct store *store, stipple_error *error);
+
+/* Commits if `status` is STIPPLE_OK, and otherwise rolls back. Gives the first failure. */
+stipple_status store_end(struct store *store, stipple_status status, stipple_error *error);
+
+/* Turns SQLite's last error into a message with the file, the cause and the remedy. Never STIPPLE_OK. */
+stipple_status store_fail(const struct store *store, stipple_error *error);
+
+/* A write transaction whose page cache may grow enough for the indexes of a million rows. */
+stipple_status store_begin_bulk(struct store *store, stipple_error *error);
+stipple_status store_end_bulk(struct store *store, stipple_status status, stipple_error *error);
+
+/* Gives STIPPLE_DAMAGED, with the remedy. */
+stipple_status store_fail_damaged(const struct store *store, stipple_error *error);
+
+/* Words to follow SQLite's message about a user's SQL, if its quotes may be the cause; otherwise "". */
+const char *store_quoting_hint(const struct store *store, const char *sql);
+
+#endif

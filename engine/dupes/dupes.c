@@ -1,0 +1,374 @@
+/* The public calls: finding groups, the last look at a spare, and a person's decisions. */
+#include <stipple/dupes.h>
+
+#include "base/file.h"
+#include "base/memory.h"
+#include "base/parallel.h"
+#include "codec/budget.h"
+#include "dupes/group.h"
+#include "dupes/near_duplicates.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <string.h>
+
+enum {
+    CANDIDATES_A_BATCH = 256
+};
+
+const char *stipple_role_name(stipple_role role)
+{
+    static const char *const names[] = {"keep",    "exact",  "edited",  "linked", "raw",
+                                        "changed", "absent", "version", "backup", "protected"};
+    return (size_t)role < COUNT_OF(names) ? names[role] : "unknown";
+}
+
+const char *stipple_difference_name(stipple_difference difference)
+{
+    static const char *const names[] = {
+        "smaller",       "larger",     "enlarged",     "recompressed",  "cropped",       "wider",
+        "bordered",      "turned",     "mirrored",     "other tones",   "other colours", "sharper or softer",
+        "other content", "more depth", "more media",   "more metadata", "companions",    "more labels",
+        "less metadata", "less media", "not compared",
+    };
+    _Static_assert(1 << (COUNT_OF(names) - 1) == STIPPLE_LAST_DIFFERENCE, "each difference has a name");
+    return difference && difference <= STIPPLE_LAST_DIFFERENCE ? names[__builtin_ctz(difference)] : "unknown";
+}
+
+const char *stipple_differences_text(unsigned differences, char text[STIPPLE_DIFFERENCES_SIZE])
+{
+    text[0] = '\0';
+    for (unsigned one = 1; one <= STIPPLE_LAST_DIFFERENCE; one *= 2) {
+        const size_t used = strlen(text);
+        if (differences & one)
+            snprintf(text + used, STIPPLE_DIFFERENCES_SIZE - used, "%s%s", used ? ", " : "",
+                     stipple_difference_name((stipple_difference)one));
+    }
+    return text;
+}
+
+/* Adds the eldest of each set of edits, and each other image that has several files. */
+static stipple_status add_eldest(struct store *store, const struct selection *selection,
+                                 struct kinship_list *list, stipple_error *error)
+{
+    struct id_list eldest = {0}, younger = {0};
+    stipple_status status = store_list_shared_images(store, &eldest, error);
+    for (size_t i = 0; i < list->count && status == STIPPLE_OK; i++) {
+        status = id_list_add(&eldest, list->items[i].eldest, error);
+        if (status == STIPPLE_OK)
+            status = id_list_add(&younger, list->items[i].image_id, error);
+    }
+    id_list_sort(&eldest);
+    id_list_sort(&younger);
+    for (size_t i = 0; i < eldest.count && status == STIPPLE_OK; i++)
+        if (selection_has_image(selection, eldest.items[i]) && !id_list_has(&younger, eldest.items[i]))
+            status = kinship_add(list, eldest.items[i], eldest.items[i], error);
+    id_list_release(&eldest);
+    id_list_release(&younger);
+    return status;
+}
+
+static int compare_eldest(const void *first, const void *second)
+{
+    const struct kinship *a = first, *b = second;
+    return a->eldest != b->eldest ? RISING(a->eldest, b->eldest) : RISING(a->image_id, b->image_id);
+}
+
+static int compare_groups(const void *first, const void *second)
+{
+    const stipple_group *a = first, *b = second;
+    return a->spare_bytes != b->spare_bytes ? RISING(b->spare_bytes, a->spare_bytes)
+                                            : strcmp(a->copies[0].path, b->copies[0].path);
+}
+
+struct finding {
+    stipple_catalogue *catalogue;
+    struct selection selection;
+    struct selection kept;
+    struct kinship_list images;
+    struct folder_cache folders;
+    struct comparer *comparers; /* one for each thread */
+    struct candidates batch[CANDIDATES_A_BATCH];
+    size_t batch_count;
+    size_t done;      /* of the images */
+    int64_t image_id; /* being gathered */
+    size_t group_capacity;
+};
+
+static stipple_status add_member(void *context, const struct copy_row *row, stipple_error *error)
+{
+    struct finding *finding = context;
+    struct candidates *candidates = &finding->batch[finding->batch_count - 1];
+    if (!array_reserve(&candidates->members, &candidates->capacity, candidates->count + 1,
+                       sizeof(struct member)))
+        return FAIL_NO_MEMORY(error);
+    struct member *member = &candidates->members[candidates->count++];
+    *member = (struct member){
+        .copy = {.image_id = finding->image_id,
+                 .file_id = row->file_id,
+                 .path = strdup(row->path),
+                 .width = row->width,
+                 .height = row->height,
+                 .bytes = row->bytes,
+                 .is_raw_or_mate = row->is_raw || row->is_beside_raw},
+        .row = *row,
+        .is_left_out = row->is_taken_out || !selection_has_file(&finding->selection, row->file_id),
+        .is_in_kept_folder = selection_has_file(&finding->kept, row->file_id),
+    };
+    if (row->hash)
+        memcpy(member->hash, row->hash, sizeof member->hash);
+    return member->copy.path
+               ? store_list_labels_of(&finding->catalogue->store, row->file_id, &member->labels, error)
+               : FAIL_NO_MEMORY(error);
+}
+
+/* Reads the files of the next sets of images, from `*next` on. */
+static stipple_status gather(struct finding *finding, size_t *next, stipple_error *error)
+{
+    const struct kinship *images = finding->images.items;
+    for (const size_t first = *next; *next < finding->images.count; ++*next) {
+        const bool starts_set = *next == first || images[*next].eldest != images[*next - 1].eldest;
+        if (starts_set && finding->batch_count == CANDIDATES_A_BATCH)
+            break;
+        finding->batch_count += starts_set;
+        finding->image_id = images[*next].image_id;
+        TRY(store_visit_copies(&finding->catalogue->store, finding->image_id, add_member, finding, error));
+    }
+    return STIPPLE_OK;
+}
+
+static stipple_status group_one(void *context, size_t index, unsigned worker, stipple_error *error)
+{
+    struct finding *finding = context;
+    finding->comparers[worker].folders = &finding->folders;
+    if (worker == 0)
+        TRY(catalogue_report(finding->catalogue, "comparing files", finding->done + index,
+                             finding->images.count, error));
+    return candidates_group(&finding->batch[index], &finding->comparers[worker], error);
+}
+
+static stipple_status group_batch(struct finding *finding, stipple_dupes *dupes, stipple_error *error)
+{
+    struct store *store = &finding->catalogue->store;
+    size_t next = finding->done;
+    TRY(store_begin_read(store, error));
+    TRY(store_end(store, gather(finding, &next, error), error));
+    uint64_t most = 0;
+    for (size_t i = 0; i < finding->batch_count; i++) {
+        const uint64_t bytes = comparer_bytes(finding->batch[i].members, finding->batch[i].count);
+        most = bytes > most ? bytes : most;
+    }
+    const unsigned threads = budget_threads(parallel_threads(finding->catalogue->threads), most);
+    TRY(parallel_for(threads, finding->batch_count, group_one, finding, error));
+    finding->done = next;
+    for (size_t i = 0; i < finding->batch_count; i++)
+        for (stipple_dupes *found = &finding->batch[i].found; found->count > 0;) {
+            if (!array_reserve(&dupes->groups, &finding->group_capacity, dupes->count + 1,
+                               sizeof *dupes->groups))
+                return FAIL_NO_MEMORY(error);
+            dupes->groups[dupes->count++] = found->groups[--found->count];
+        }
+    return STIPPLE_OK;
+}
+
+static stipple_status add_ids(struct id_list *list, const struct id_list *more, stipple_error *error)
+{
+    for (size_t i = 0; i < more->count; i++)
+        TRY(id_list_add(list, more->items[i], error));
+    id_list_sort(list);
+    return STIPPLE_OK;
+}
+
+static stipple_status select_photos(struct finding *finding, const stipple_dupes_options *options,
+                                    stipple_error *error)
+{
+    struct store *store = &finding->catalogue->store;
+    TRY(selection_make(store, options->filter, &finding->selection, error));
+    if (options->kept_folder_count == 0)
+        return STIPPLE_OK;
+    /* A file that is indexed from here on is left out, since it may be in a kept folder. */
+    TRY(selection_list_everything(store, &finding->selection, error));
+    const stipple_filter kept = {.paths = options->kept_folders, .path_count = options->kept_folder_count};
+    TRY(selection_make(store, &kept, &finding->kept, error));
+    TRY(add_ids(&finding->selection.files, &finding->kept.files, error));
+    return add_ids(&finding->selection.images, &finding->kept.images, error);
+}
+
+static void keep_set_of(struct kinship_list *images, int64_t image_id)
+{
+    int64_t eldest = 0;
+    for (size_t i = 0; i < images->count; i++)
+        eldest = images->items[i].image_id == image_id ? images->items[i].eldest : eldest;
+    size_t kept = 0;
+    for (size_t i = 0; i < images->count; i++)
+        if (images->items[i].eldest == eldest)
+            images->items[kept++] = images->items[i];
+    images->count = kept;
+}
+
+static stipple_status find(struct finding *finding, const stipple_dupes_options *options,
+                           stipple_dupes *dupes, stipple_error *error)
+{
+    struct kinship_list *images = &finding->images;
+    TRY(select_photos(finding, options, error));
+    if (!options->exact_only)
+        TRY(edits_find(finding->catalogue, &finding->selection, images, error));
+    TRY(add_eldest(&finding->catalogue->store, &finding->selection, images, error));
+    if (options->image_id != 0)
+        keep_set_of(images, options->image_id);
+    if (images->count > 1)
+        qsort(images->items, images->count, sizeof *images->items, compare_eldest);
+    while (finding->done < images->count) {
+        const stipple_status status = group_batch(finding, dupes, error);
+        while (finding->batch_count > 0)
+            candidates_release(&finding->batch[--finding->batch_count]);
+        TRY(status);
+    }
+    if (dupes->count > 1)
+        qsort(dupes->groups, dupes->count, sizeof *dupes->groups, compare_groups);
+    return STIPPLE_OK;
+}
+
+stipple_status stipple_dupes_find(stipple_catalogue *catalogue, const stipple_dupes_options *options,
+                                  stipple_dupes *dupes, stipple_error *error)
+{
+    *dupes = (stipple_dupes){0};
+    struct finding finding = {
+        .catalogue = catalogue,
+        .folders = {.mutex = PTHREAD_MUTEX_INITIALIZER},
+        .comparers = array_zeroed(parallel_threads(catalogue->threads), sizeof(struct comparer)),
+    };
+    const stipple_status status =
+        finding.comparers ? find(&finding, options ? options : &(stipple_dupes_options){0}, dupes, error)
+                          : FAIL_NO_MEMORY(error);
+    free(finding.comparers);
+    free(finding.images.items);
+    folder_cache_release(&finding.folders);
+    selection_release(&finding.selection);
+    selection_release(&finding.kept);
+    return status;
+}
+
+void stipple_dupes_release(stipple_dupes *dupes)
+{
+    for (size_t i = 0; i < dupes->count; i++) {
+        for (size_t k = 0; k < dupes->groups[i].count; k++)
+            free(dupes->groups[i].copies[k].path);
+        free(dupes->groups[i].copies);
+    }
+    free(dupes->groups);
+    *dupes = (stipple_dupes){0};
+}
+
+stipple_status stipple_dupes_store(stipple_catalogue *catalogue, const stipple_dupes *dupes,
+                                   stipple_error *error)
+{
+    bool is_writable = false;
+    TRY(store_is_writable(&catalogue->store, &is_writable, error));
+    if (!is_writable)
+        return STIPPLE_OK;
+    TRY(store_begin(&catalogue->store, error));
+    return store_end(&catalogue->store, store_put_groups(&catalogue->store, dupes, error), error);
+}
+
+/* The spare comes first. Hashes are not cryptographic, so exact copies are compared byte by byte. */
+static stipple_status confirm(const stipple_copy *pair[2], char *paths[2], stipple_error *error)
+{
+    struct stat status[2];
+    for (size_t i = 0; i < 2; i++) {
+        if (lstat(paths[i], &status[i]) != 0)
+            return FAIL(error, STIPPLE_IO, "%s: %s", pair[i]->path, strerror(errno));
+        if (stamp_of(&status[i]) != pair[i]->stamp)
+            return FAIL(error, STIPPLE_INVALID, "%s has changed since it was compared", pair[i]->path);
+    }
+    bool are_same = true;
+    if (pair[0]->role == STIPPLE_SPARE_EXACT)
+        TRY(file_compare(paths[0], paths[1], &are_same, error));
+    return are_same ? STIPPLE_OK
+                    : FAIL(error, STIPPLE_INVALID, "its bytes differ from those of %s", pair[1]->path);
+}
+
+stipple_status stipple_dupes_confirm(stipple_catalogue *catalogue, const stipple_group *group, size_t index,
+                                     bool edited_too, stipple_error *error)
+{
+    (void)catalogue;
+    if (index >= group->count)
+        return FAIL(error, STIPPLE_INVALID, "the group has no copy %zu", index);
+    const stipple_copy *spare = &group->copies[index], *pair[] = {spare, &group->copies[spare->twin]};
+    if (spare->role != STIPPLE_SPARE_EXACT && !(edited_too && spare->role == STIPPLE_SPARE_EDITED))
+        return FAIL(error, STIPPLE_INVALID, "it is not spare");
+    char *paths[] = {stipple_path_bytes(pair[0]->path), stipple_path_bytes(pair[1]->path)};
+    const stipple_status status = paths[0] && paths[1] ? confirm(pair, paths, error) : FAIL_NO_MEMORY(error);
+    free(paths[0]);
+    free(paths[1]);
+    return status;
+}
+
+stipple_status stipple_dupes_separate(stipple_catalogue *catalogue, const int64_t *image_ids, size_t count,
+                                      stipple_error *error)
+{
+    TRY(store_begin(&catalogue->store, error));
+    struct id_list images = {0};
+    stipple_status status = STIPPLE_OK;
+    for (size_t i = 0; i < count && status == STIPPLE_OK; i++)
+        status = id_list_add(&images, image_ids[i], error);
+    id_list_sort(&images);
+    if (status == STIPPLE_OK && images.count < 2)
+        status = FAIL(error, STIPPLE_INVALID, "name two different pictures; exact copies are one picture");
+    if (status == STIPPLE_OK)
+        status = store_add_decision(&catalogue->store, &images, error);
+    id_list_release(&images);
+    return store_end(&catalogue->store, status, error);
+}
+
+stipple_status stipple_dupes_take_out(stipple_catalogue *catalogue, const stipple_filter *filter,
+                                      stipple_error *error)
+{
+    struct store *store = &catalogue->store;
+    struct selection selection;
+    TRY(store_begin(store, error));
+    stipple_status status = selection_make(store, filter, &selection, error);
+    if (status == STIPPLE_OK)
+        status = selection_list_everything(store, &selection, error);
+    for (size_t i = 0; i < selection.files.count && status == STIPPLE_OK; i++)
+        status = store_put_choice(store, selection.files.items[i], 0, error);
+    selection_release(&selection);
+    return store_end(store, status, error);
+}
+
+bool stipple_dupes_can_give_up(const stipple_copy *copy)
+{
+    return copy->role != STIPPLE_ABSENT && copy->role != STIPPLE_CHANGED && !copy->is_raw_or_mate;
+}
+
+stipple_status stipple_dupes_choose(stipple_catalogue *catalogue, const stipple_group *group, size_t index,
+                                    stipple_error *error)
+{
+    if (index >= group->count)
+        return FAIL(error, STIPPLE_INVALID, "the group has no copy %zu", index);
+    const stipple_copy *keeper = &group->copies[index];
+    if (keeper->role == STIPPLE_ABSENT || keeper->role == STIPPLE_CHANGED)
+        return FAIL(error, STIPPLE_INVALID, "%s: it is not on the disk as it was indexed", keeper->path);
+    TRY(store_begin(&catalogue->store, error));
+    stipple_status status = store_put_choice(&catalogue->store, keeper->file_id, keeper->file_id, error);
+    for (const stipple_copy *copy = group->copies; copy < group->copies + group->count; copy++)
+        if (status == STIPPLE_OK && copy != keeper && stipple_dupes_can_give_up(copy))
+            status = store_put_choice(&catalogue->store, copy->file_id, keeper->file_id, error);
+    return store_end(&catalogue->store, status, error);
+}
+
+stipple_status stipple_dupes_decisions_each(stipple_catalogue *catalogue, stipple_decision_visitor *visit,
+                                            void *context, stipple_error *error)
+{
+    return store_list_decisions(&catalogue->store, visit, context, error);
+}
+
+stipple_status stipple_dupes_reconsider(stipple_catalogue *catalogue, const int64_t *image_ids, size_t count,
+                                        stipple_error *error)
+{
+    TRY(store_begin(&catalogue->store, error));
+    stipple_status status = STIPPLE_OK;
+    for (size_t i = 0; i < count && status == STIPPLE_OK; i++)
+        status = store_drop_decisions(&catalogue->store, image_ids[i], error);
+    return store_end(&catalogue->store, status, error);
+}

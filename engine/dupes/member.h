@@ -1,0 +1,96 @@
+/* One file of a group of copies, and whether it holds all that another does. */
+#ifndef STIPPLE_DUPES_MEMBER_H
+#define STIPPLE_DUPES_MEMBER_H
+
+#include "codec/inventory.h"
+#include "dupes/companions.h"
+#include "dupes/compare/containment.h"
+#include "dupes/dupes_sql.h"
+
+#include <sys/stat.h>
+
+enum presence {
+    REAL_FILE,
+    SYMBOLIC_LINK,
+    CHANGED_FILE,
+    NO_FILE
+};
+
+struct member {
+    stipple_copy copy;   /* owns its path until a group takes it */
+    struct copy_row row; /* without its borrowed parts */
+    uint8_t hash[CODEC_HASH_SIZE];
+    struct text_list labels;
+    bool is_left_out; /* by the filter or a person; as a link it still protects its target */
+    bool is_in_kept_folder;
+
+    /* From the disk. */
+    char *path; /* in bytes */
+    enum presence presence;
+    struct stat status; /* of what the path leads to */
+    bool is_linked;
+    bool is_managed;
+
+    /* From its contents. */
+    bool is_read;
+    uint8_t contents_hash[CODEC_HASH_SIZE];
+    struct inventory inventory;
+    struct preview *preview; /* NULL unless its pixels have been decoded */
+
+    /* From the rule. */
+    struct member *holder;              /* NULL if it stays */
+    const struct member *compared_with; /* what the copy's differences are from */
+    size_t held_count;
+    size_t exposure;
+};
+
+void member_release(struct member *member);
+
+/* Sets its presence and status. */
+stipple_status member_look(struct member *member, struct folder_cache *folders, stipple_error *error);
+
+enum {
+    DECODED_PICTURES = 8,
+    KNOWN_PAIRS = 16
+};
+
+/* One thread's decoded pictures, and what it has found. Set the first, zero the rest, and clear it after use.
+ */
+struct comparer {
+    struct folder_cache *folders;
+    bool needs_pixels; /* the group has several images */
+    struct decoded {
+        int64_t image_id;
+        uint64_t used_at;
+        struct planes planes;
+    } pictures[DECODED_PICTURES];
+    uint64_t clock;
+    struct known_pair {
+        int64_t images[2];
+        struct containment containment;
+    } pairs[KNOWN_PAIRS];
+    size_t pair_count;
+};
+
+void comparer_clear(struct comparer *comparer);
+
+/* About the most that a comparer holds at once for these files. */
+uint64_t comparer_bytes(const struct member *members, size_t count);
+
+/* Reads the file once. One that cannot be read, or no longer holds its image, becomes a CHANGED_FILE. */
+stipple_status member_read(struct comparer *comparer, struct member *member, stipple_error *error);
+
+/* Whether `holder` has all that `member` has, but perhaps for labels; and how `member` differs from it. */
+stipple_status member_compare(struct comparer *comparer, struct member *holder, struct member *member,
+                              bool *is_held, unsigned *differences, stipple_error *error);
+
+/* Both must have been read. */
+bool members_have_same_bytes(const struct member *a, const struct member *b);
+
+/* Whether two names may be of one file. A disk that is mounted twice shows it on two devices. */
+bool may_be_one_file(const struct stat *a, const struct stat *b);
+
+/* Differs once a file has been written or replaced. */
+uint64_t stamp_of(const struct stat *status);
+
+#endif

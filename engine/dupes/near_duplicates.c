@@ -1,0 +1,293 @@
+/*
+ * Three sieves, each finer and dearer than the last: descriptors propose neighbours, sketches screen them,
+ * and thumbnails decide. Every image has a fixed allowance at each, so only the first grows with the square.
+ */
+#include "dupes/near_duplicates.h"
+
+#include "base/memory.h"
+#include "base/parallel.h"
+#include "db/images.h"
+#include "dupes/compare/copy_sets.h"
+#include "dupes/dupes_sql.h"
+
+enum {
+    BATCH = 512,
+    MOST_FAILURES = 3, /* of an image's leads, which keeps a burst of near-identical frames cheap */
+    SKETCHING_SIDE = 32
+};
+
+_Static_assert(THUMBNAIL_LONGEST_SIDE <= AREA_MOST_SIDE, "a thumbnail must fit an area table");
+
+struct trial {
+    uint32_t images[2];
+    bool is_match;
+};
+
+struct sitter {
+    struct image thumbnail;
+    struct portrait portrait;
+};
+
+/* A worker's memory. Freeing it after each trial would have the heap shrink and grow each time. */
+struct studio {
+    struct sitter sitters[2];
+    struct overlay overlay;
+    struct grey_thumbnail grey;
+    float *sums;
+    size_t sum_capacity;
+};
+
+struct hunt {
+    stipple_catalogue *catalogue;
+    const struct selection *selection;
+    size_t count;
+    struct image_facts *facts;
+    size_t fact_capacity;
+    struct proposal proposal;
+    struct sketch *sketches;
+    struct leads *leads;
+    uint8_t *failures;
+    struct copy_sets sets;
+    struct studio *studios;
+    size_t studio_count;
+
+    size_t first; /* image of the batch */
+    struct trial trials[BATCH];
+    struct buffer thumbnails[2 * BATCH];
+};
+
+stipple_status kinship_add(struct kinship_list *list, int64_t eldest, int64_t image_id, stipple_error *error)
+{
+    if (!array_reserve(&list->items, &list->capacity, list->count + 1, sizeof *list->items))
+        return FAIL_NO_MEMORY(error);
+    list->items[list->count++] = (struct kinship){eldest, image_id};
+    return STIPPLE_OK;
+}
+
+static stipple_status take_image(void *context, const struct image_facts *facts, const int8_t *vector,
+                                 stipple_error *error)
+{
+    struct hunt *hunt = context;
+    if (!selection_has_image(hunt->selection, facts->id))
+        return STIPPLE_OK;
+    if (!array_reserve(&hunt->facts, &hunt->fact_capacity, hunt->count + 1, sizeof *facts))
+        return FAIL_NO_MEMORY(error);
+    hunt->facts[hunt->count++] = *facts;
+    return proposal_add(&hunt->proposal, vector, error);
+}
+
+static int compare_ids(const void *id, const void *facts)
+{
+    const int64_t wanted = *(const int64_t *)id, found = ((const struct image_facts *)facts)->id;
+    return (wanted > found) - (wanted < found);
+}
+
+static stipple_status take_decision(void *context, int64_t decision, int64_t image_id, stipple_error *error)
+{
+    struct hunt *hunt = context;
+    const struct image_facts *facts =
+        bsearch(&image_id, hunt->facts, hunt->count, sizeof *facts, compare_ids);
+    return facts ? copy_sets_mark(&hunt->sets, (uint32_t)(facts - hunt->facts), decision, error) : STIPPLE_OK;
+}
+
+static stipple_status propose(struct hunt *hunt, stipple_error *error)
+{
+    const size_t rounds = proposal_round_count(&hunt->proposal);
+    for (size_t round = 0; round < rounds; round++) {
+        TRY(catalogue_report(hunt->catalogue, "comparing", hunt->count * (uint64_t)round / rounds,
+                             hunt->count, error));
+        TRY(proposal_run_round(&hunt->proposal, round, hunt->catalogue->threads, error));
+    }
+    return STIPPLE_OK;
+}
+
+/* A thumbnail that is gone or damaged leaves the portrait empty, and matches nothing. */
+static stipple_status portray(const struct buffer *jpeg, struct sitter *sitter, stipple_error *error)
+{
+    sitter->portrait.image = NULL;
+    image_release(&sitter->thumbnail);
+    TRY(codec_read_thumbnail(jpeg, &sitter->thumbnail, error));
+    if (sitter->thumbnail.rgb &&
+        portrait_draw(&sitter->thumbnail, &sitter->portrait, NULL) == STIPPLE_NO_MEMORY)
+        return FAIL_NO_MEMORY(error);
+    return STIPPLE_OK;
+}
+
+static void studio_release(struct studio *studio)
+{
+    for (size_t i = 0; i < COUNT_OF(studio->sitters); i++) {
+        portrait_release(&studio->sitters[i].portrait);
+        image_release(&studio->sitters[i].thumbnail);
+    }
+    buffer_release(&studio->grey.levels);
+    free(studio->sums);
+}
+
+static stipple_status sketch_one(void *context, size_t index, unsigned worker, stipple_error *error)
+{
+    struct hunt *hunt = context;
+    struct studio *studio = &hunt->studios[worker];
+    struct grey_thumbnail *seen = &studio->grey;
+    const stipple_status status = codec_decode_grey(&hunt->thumbnails[index], SKETCHING_SIDE, seen, NULL);
+    if (status != STIPPLE_OK)
+        return status == STIPPLE_NO_MEMORY ? FAIL_NO_MEMORY(error) : STIPPLE_OK;
+    if (!array_reserve(&studio->sums, &studio->sum_capacity, ((size_t)seen->columns + 1) * (seen->rows + 1),
+                       sizeof *studio->sums))
+        return FAIL_NO_MEMORY(error);
+    const struct area_table table =
+        grid_sum_areas(seen->levels.bytes, seen->columns, seen->rows, studio->sums);
+    sketch_draw(&table, seen->width, seen->height, &hunt->sketches[hunt->first + index]);
+    return STIPPLE_OK;
+}
+
+static stipple_status sketch_all(struct hunt *hunt, stipple_error *error)
+{
+    struct store *store = &hunt->catalogue->store;
+    for (hunt->first = 0; hunt->first < hunt->count; hunt->first += COUNT_OF(hunt->thumbnails)) {
+        const size_t count = size_min(COUNT_OF(hunt->thumbnails), hunt->count - hunt->first);
+        TRY(catalogue_report(hunt->catalogue, "sketching", hunt->first, hunt->count, error));
+        TRY(store_begin_read(store, error));
+        stipple_status status = STIPPLE_OK;
+        for (size_t i = 0; i < count && status == STIPPLE_OK; i++)
+            status = store_get_thumbnail(store, hunt->facts[hunt->first + i].id, &hunt->thumbnails[i], error);
+        TRY(store_end(store, status, error));
+        TRY(parallel_for(hunt->catalogue->threads, count, sketch_one, hunt, error));
+    }
+    return STIPPLE_OK;
+}
+
+static stipple_status screen_one(void *context, size_t index, unsigned worker, stipple_error *error)
+{
+    (void)error;
+    struct hunt *hunt = context;
+    const struct screening screening = {hunt->facts, hunt->proposal.shortlists, hunt->sketches};
+    const uint32_t image = (uint32_t)(hunt->first + index);
+    hunt->leads[image] = screening_find_leads(&screening, image, &hunt->studios[worker].overlay);
+    return STIPPLE_OK;
+}
+
+static stipple_status screen_all(struct hunt *hunt, stipple_error *error)
+{
+    const size_t batch = 4 * (size_t)BATCH;
+    for (hunt->first = 0; hunt->first < hunt->count; hunt->first += batch) {
+        TRY(catalogue_report(hunt->catalogue, "screening", hunt->first, hunt->count, error));
+        TRY(parallel_for(hunt->catalogue->threads, size_min(batch, hunt->count - hunt->first), screen_one,
+                         hunt, error));
+    }
+    return STIPPLE_OK;
+}
+
+static stipple_status try_one(void *context, size_t index, unsigned worker, stipple_error *error)
+{
+    struct hunt *hunt = context;
+    struct trial *trial = &hunt->trials[index];
+    struct sitter *a = hunt->studios[worker].sitters, *b = a + 1;
+    TRY(portray(&hunt->thumbnails[2 * index], a, error));
+    TRY(portray(&hunt->thumbnails[2 * index + 1], b, error));
+    const enum likeness likeness =
+        likeness_of(&hunt->facts[trial->images[0]], &hunt->facts[trial->images[1]]);
+    trial->is_match = a->portrait.image && b->portrait.image &&
+                      portraits_match(&a->portrait, &b->portrait, likeness, &hunt->studios[worker].overlay);
+    return STIPPLE_OK;
+}
+
+/* Takes the image's next lead that could still teach something, and strikes it from the other's list too. */
+static bool take_lead(struct hunt *hunt, uint32_t image, uint32_t *other)
+{
+    struct leads *leads = &hunt->leads[image];
+    while (leads->count > 0 && hunt->failures[image] < MOST_FAILURES) {
+        *other = leads->images[0];
+        leads_strike(leads, *other);
+        leads_strike(&hunt->leads[*other], image);
+        if (copy_sets_can_join(&hunt->sets, image, *other))
+            return true;
+    }
+    return false;
+}
+
+static stipple_status run_trials(struct hunt *hunt, size_t count, stipple_error *error)
+{
+    struct store *store = &hunt->catalogue->store;
+    TRY(store_begin_read(store, error));
+    stipple_status status = STIPPLE_OK;
+    for (size_t i = 0; i < 2 * count && status == STIPPLE_OK; i++)
+        status = store_get_thumbnail(store, hunt->facts[hunt->trials[i / 2].images[i % 2]].id,
+                                     &hunt->thumbnails[i], error);
+    TRY(store_end(store, status, error));
+    TRY(parallel_for(hunt->catalogue->threads, count, try_one, hunt, error));
+    for (const struct trial *trial = hunt->trials; trial < hunt->trials + count; trial++)
+        if (trial->is_match)
+            copy_sets_join(&hunt->sets, trial->images[0], trial->images[1]);
+        else
+            hunt->failures[trial->images[0]]++;
+    return STIPPLE_OK;
+}
+
+/* Each pass follows one lead of each image, so most leads are known to be true before their turn comes. */
+static stipple_status try_all(struct hunt *hunt, stipple_error *error)
+{
+    for (size_t pass = 0; pass < MOST_LEADS; pass++)
+        for (uint32_t image = 0; image < hunt->count;) {
+            /* The first pass does about half of the work, and each other one half of what is left. */
+            const uint64_t done = hunt->count - ((2 * (uint64_t)hunt->count - image) >> (pass + 1));
+            TRY(catalogue_report(hunt->catalogue, "verifying", done, hunt->count, error));
+            size_t count = 0;
+            for (uint32_t other; image < hunt->count && count < BATCH; image++)
+                if (take_lead(hunt, image, &other))
+                    hunt->trials[count++] = (struct trial){.images = {image, other}};
+            TRY(run_trials(hunt, count, error));
+        }
+    return STIPPLE_OK;
+}
+
+static stipple_status run_hunt(struct hunt *hunt, struct kinship_list *found, stipple_error *error)
+{
+    struct store *store = &hunt->catalogue->store;
+    TRY(store_visit_described(store, BRIEF_VALUES, take_image, hunt, error));
+    if (hunt->count < 2)
+        return STIPPLE_OK;
+    TRY(copy_sets_start(&hunt->sets, hunt->facts, hunt->count, error));
+    TRY(store_visit_decisions(store, take_decision, hunt, error));
+    hunt->sketches = array_zeroed(hunt->count, sizeof *hunt->sketches);
+    hunt->leads = array_new(hunt->count, sizeof *hunt->leads);
+    hunt->failures = array_zeroed(hunt->count, sizeof *hunt->failures);
+    hunt->studio_count = parallel_threads(hunt->catalogue->threads);
+    hunt->studios = array_zeroed(hunt->studio_count, sizeof *hunt->studios);
+    if (!hunt->sketches || !hunt->leads || !hunt->failures || !hunt->studios)
+        return FAIL_NO_MEMORY(error);
+
+    TRY(propose(hunt, error));
+    TRY(sketch_all(hunt, error));
+    TRY(screen_all(hunt, error));
+    TRY(try_all(hunt, error));
+    for (uint32_t image = 0; image < hunt->count; image++) {
+        const uint32_t root = copy_sets_root(&hunt->sets, image);
+        if (root != image)
+            TRY(kinship_add(found, hunt->facts[root].id, hunt->facts[image].id, error));
+    }
+    return STIPPLE_OK;
+}
+
+stipple_status edits_find(stipple_catalogue *catalogue, const struct selection *selection,
+                          struct kinship_list *found, stipple_error *error)
+{
+    struct hunt *hunt = array_zeroed(1, sizeof *hunt);
+    if (!hunt)
+        return FAIL_NO_MEMORY(error);
+    hunt->catalogue = catalogue;
+    hunt->selection = selection;
+    const stipple_status status = run_hunt(hunt, found, error);
+    for (size_t i = 0; i < COUNT_OF(hunt->thumbnails); i++)
+        buffer_release(&hunt->thumbnails[i]);
+    proposal_release(&hunt->proposal);
+    copy_sets_release(&hunt->sets);
+    free(hunt->facts);
+    free(hunt->sketches);
+    free(hunt->leads);
+    free(hunt->failures);
+    for (size_t i = 0; hunt->studios && i < hunt->studio_count; i++)
+        studio_release(&hunt->studios[i]);
+    free(hunt->studios);
+    free(hunt);
+    return status;
+}

@@ -1,0 +1,344 @@
+/*
+ * Bringing removed files back. It goes by what is on the disk, so the same steps undo a removal, take back a
+ * batch that was cut short, and finish an undo that was.
+ */
+#include "dupes/removal/undo.h"
+
+#include "base/draft.h"
+#include "base/file.h"
+#include "base/memory.h"
+#include "base/path.h"
+#include "dupes/member.h"
+#include "dupes/removal/transit.h"
+#include "dupes/removal/trash.h"
+#include "index/disk.h"
+
+#include <stipple/search.h>
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/file.h>
+#include <time.h>
+#include <unistd.h>
+
+struct returning {
+    struct removed_file record;
+    stipple_move_outcome outcome;
+    stipple_error reason;
+};
+
+struct batch {
+    struct returning files[BATCH_FILES];
+    struct transit transits[BATCH_FILES];
+    size_t count;
+};
+
+const char *stipple_move_outcome_name(stipple_move_outcome outcome)
+{
+    static const char *const names[] = {"planned",  "removed",      "not_spare", "failed",
+                                        "restored", "already_back", "deferred",  "gone"};
+    return (size_t)outcome < COUNT_OF(names) ? names[outcome] : "?";
+}
+
+/* The lock is on the catalogue's folder, since closing the file itself would drop SQLite's locks on it. */
+stipple_status mover_take_turn(const struct mover *mover, mover_work *work, void *argument,
+                               stipple_error *error)
+{
+    const struct store *store = &mover->catalogue->store;
+    if (store_holds_lock(store))
+        return FAIL(error, STIPPLE_INVALID, "files cannot be moved inside a transaction");
+    char *folder = path_folder(store_path(store));
+    if (!folder)
+        return FAIL_NO_MEMORY(error);
+    const int lock = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    free(folder);
+    stipple_status status = STIPPLE_OK;
+    while (status == STIPPLE_OK && lock >= 0 && flock(lock, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
+        nanosleep(&(struct timespec){.tv_nsec = 50000000}, NULL);
+        if (store->wait.notify && !store->wait.notify(store->wait.context, store_path(store)))
+            status = FAIL(error, STIPPLE_CANCELLED, "stopped");
+    }
+    if (status == STIPPLE_OK)
+        status = work(mover, argument, error);
+    if (lock >= 0)
+        close(lock);
+    return status;
+}
+
+/* FAT rounds times to two seconds. */
+static bool has_its_time(const struct removed_file *record, const struct stat *status)
+{
+    return llabs(file_modified(status) / 1000000000 - record->marks.modified / 1000000000) <= 2;
+}
+
+static bool has_its_size(const struct removed_file *record, const struct stat *status)
+{
+    return S_ISREG(status->st_mode) && status->st_size == record->marks.bytes;
+}
+
+static stipple_status rebase(char **path, const char *old_top, const char *new_top, stipple_error *error)
+{
+    const size_t size = strlen(old_top);
+    if (strncmp(*path, old_top, size) != 0 || (*path)[size] != '/')
+        return STIPPLE_OK;
+    char *moved = path_join(new_top, *path + size + 1);
+    if (!moved)
+        return FAIL_NO_MEMORY(error);
+    free(*path);
+    *path = moved;
+    return STIPPLE_OK;
+}
+
+/* A disk that is mounted elsewhere has taken its trash along. */
+static stipple_status follow_disk(struct removed_file *record, stipple_error *error)
+{
+    if (!record->is_relocated || access(record->landmark, F_OK) == 0)
+        return STIPPLE_OK;
+    char top[PATH_MAX];
+    trash_mount_point(record->path, top);
+    TRY(rebase(&record->destination, record->mount_point, top, error));
+    return rebase(&record->landmark, record->mount_point, top, error);
+}
+
+/* A folder that vanished is made again, but not in a bare mount point, or where a whole library is away. */
+static stipple_status is_home_away(struct store *store, const struct removed_file *record, bool *is_away,
+                                   stipple_error *error)
+{
+    char place[PATH_MAX];
+    trash_mount_point(record->mount_point, place);
+    *is_away = !record->is_relocated && strcmp(place, record->mount_point) != 0;
+    snprintf(place, sizeof place, "%.*s", (int)(path_name(record->path) - record->path), record->path);
+    if (access(place, F_OK) == 0) {
+        *is_away = *is_away && strlen(place) == strlen(record->mount_point) + 1;
+        return STIPPLE_OK;
+    }
+    struct text_list roots = {0};
+    const stipple_status status = store_list_roots_above(store, record->id, &roots, error);
+    struct stat root;
+    for (size_t i = 0; i < roots.count; i++)
+        *is_away = *is_away || disk_stat(roots.items[i], &root) != 0;
+    text_list_release(&roots);
+    return status;
+}
+
+#define SETTLE(file, as, ...)                                                                                \
+    ((file)->outcome = (as), stipple_error_write(&(file)->reason, STIPPLE_IO, __VA_ARGS__))
+
+/* A move between disks that was cut short leaves the file in both places. */
+static bool drop_second_copy(const struct removed_file *record, const struct stat *home,
+                             const struct stat *away)
+{
+    return record->is_moving && (home->st_nlink > 1 || !may_be_one_file(home, away)) &&
+           transit_sync(&(struct transit){.from = record->destination, .to = record->path}, 1, NULL) ==
+               STIPPLE_OK &&
+           transit_compare(record->destination, record->path) == 0 && unlink(record->destination) == 0;
+}
+
+static void plan_return(const struct removed_file *record, const struct stat *away, struct transit *transit)
+{
+    *transit = (struct transit){.from = record->destination, .to = record->path, .status = *away};
+    transit->status.st_mode = record->mode;
+    if (record->marks.modified >= 0 && has_its_time(record, away))
+        transit->status.st_mtim = (struct timespec){(time_t)(record->marks.modified / 1000000000),
+                                                    (long)(record->marks.modified % 1000000000)};
+}
+
+static stipple_status examine(struct store *store, struct returning *file, struct transit *transit,
+                              stipple_error *error)
+{
+    struct removed_file *record = &file->record;
+    TRY(follow_disk(record, error));
+    struct stat home, away;
+    const bool is_taken = lstat(record->path, &home) == 0;
+    const int cause = lstat(record->destination, &away) == 0 ? 0 : errno;
+    const bool is_there =
+        !cause && has_its_size(record, &away) &&
+        (!record->trash_info || trash_read_info(record->destination, record->trash_info) != TRASH_ANOTHERS);
+    bool is_away = false;
+    if (!is_taken)
+        TRY(is_home_away(store, record, &is_away, error));
+    if (record->is_moving) {
+        draft_clear_abandoned(record->path);
+        draft_clear_abandoned(record->destination);
+    }
+
+    file->outcome = record->is_moving ? STIPPLE_MOVE_RESTORED : STIPPLE_MOVE_ALREADY_BACK;
+    if (is_away) {
+        SETTLE(file, STIPPLE_MOVE_DEFERRED, "its disk is away");
+    } else if (is_there && !is_taken) {
+        file->outcome = STIPPLE_MOVE_RESTORED;
+        plan_return(record, &away, transit);
+    } else if (is_there) {
+        if (!drop_second_copy(record, &home, &away))
+            SETTLE(file, STIPPLE_MOVE_DEFERRED, "another file has taken its name");
+    } else if (is_taken &&
+               (record->is_moving || (has_its_size(record, &home) && has_its_time(record, &home)))) {
+        return STIPPLE_OK;
+    } else if (access(record->landmark, F_OK) != 0) {
+        SETTLE(file, STIPPLE_MOVE_DEFERRED, "%s is not there; its disk may be away", record->landmark);
+    } else if (cause && cause != ENOENT && cause != ENOTDIR) {
+        SETTLE(file, STIPPLE_MOVE_DEFERRED, "%s: %s", record->destination, strerror(cause));
+    } else if (record->trash_info) {
+        SETTLE(file, STIPPLE_MOVE_GONE, "it is no longer in the trash");
+    } else {
+        SETTLE(file, STIPPLE_MOVE_GONE, "it is no longer at %s", record->destination);
+    }
+    return STIPPLE_OK;
+}
+
+static stipple_status note_intent(struct store *store, const struct batch *batch, stipple_error *error)
+{
+    for (size_t i = 0; i < batch->count; i++)
+        if (batch->transits[i].from)
+            TRY(store_mark_removed(store, batch->files[i].record.id, true, false, error));
+    return STIPPLE_OK;
+}
+
+/* Clears away its info file, or the folders that were made for it. */
+static void tidy_destination(const struct removed_file *record)
+{
+    if (access(record->destination, F_OK) == 0)
+        return;
+    if (record->trash_info) {
+        const enum trash_owner owner = trash_read_info(record->destination, record->trash_info);
+        if (owner == TRASH_OURS || (owner == TRASH_BLANK && record->is_moving))
+            trash_remove_info(record->destination);
+        return;
+    }
+    char folder[PATH_MAX];
+    snprintf(folder, sizeof folder, "%s", record->destination);
+    for (char *slash;
+         (slash = strrchr(folder, '/')) && (size_t)(slash - folder) > strlen(record->landmark);) {
+        *slash = '\0';
+        if (rmdir(folder) != 0)
+            break;
+    }
+}
+
+static stipple_status note_outcomes(struct store *store, const struct batch *batch, bool defers,
+                                    stipple_error *error)
+{
+    for (const struct returning *file = batch->files; file < batch->files + batch->count; file++) {
+        const struct removed_file *record = &file->record;
+        struct stat status;
+        if (file->outcome == STIPPLE_MOVE_DEFERRED) {
+            TRY(store_mark_removed(store, record->id, record->is_moving, defers || record->is_deferred,
+                                   error));
+        } else if (file->outcome == STIPPLE_MOVE_GONE) {
+            TRY(store_drop_removed(store, record->id, error));
+        } else if (lstat(record->path, &status) == 0 && has_its_size(record, &status)) {
+            const struct file_marks now = disk_marks(&status);
+            TRY(store_restore_file(store, record, &now, error));
+        } else {
+            TRY(store_restore_file(store, record, NULL, error));
+        }
+    }
+    return STIPPLE_OK;
+}
+
+static stipple_status tell(const struct mover *mover, const struct returning *file, stipple_error *error)
+{
+    char *path = text_from_path(file->record.path), *destination = text_from_path(file->record.destination);
+    const stipple_status status = path && destination ? STIPPLE_OK : FAIL_NO_MEMORY(error);
+    if (status == STIPPLE_OK && mover->visit)
+        mover->visit(mover->context,
+                     &(stipple_move){.outcome = file->outcome,
+                                     .path = path,
+                                     .destination = destination,
+                                     .reason = file->reason.status ? file->reason.message : NULL,
+                                     .bytes = (uint64_t)file->record.marks.bytes});
+    free(path);
+    free(destination);
+    return status;
+}
+
+struct homecoming {
+    struct id_list ids;
+    size_t next;
+    bool is_undo;
+    bool is_news; /* some file was not deferred both before and now */
+};
+
+static stipple_status return_batch(const struct mover *mover, struct homecoming *all, struct batch *batch,
+                                   stipple_error *error)
+{
+    struct store *store = &mover->catalogue->store;
+    for (int64_t bytes = 0;
+         all->next < all->ids.count && batch->count < BATCH_FILES && bytes < BATCH_BYTES;) {
+        struct returning *file = &batch->files[batch->count];
+        struct transit *transit = &batch->transits[batch->count++];
+        TRY(store_get_removed(store, all->ids.items[all->next++], &file->record, error));
+        TRY(examine(store, file, transit, error));
+        bytes += transit->status.st_size;
+    }
+    TRY(store_begin(store, error));
+    TRY(store_end(store, note_intent(store, batch, error), error));
+    TRY(transit_move(batch->transits, batch->count, error));
+    for (size_t i = 0; i < batch->count; i++) {
+        struct returning *file = &batch->files[i];
+        if (batch->transits[i].cause)
+            SETTLE(file, STIPPLE_MOVE_DEFERRED, "%s", transit_strerror(batch->transits[i].cause));
+        if (file->outcome != STIPPLE_MOVE_DEFERRED)
+            tidy_destination(&file->record);
+        all->is_news = all->is_news || file->outcome != STIPPLE_MOVE_DEFERRED || !file->record.is_deferred;
+    }
+    TRY(store_begin(store, error));
+    TRY(store_end(store, note_outcomes(store, batch, all->is_undo, error), error));
+    for (size_t i = 0; i < batch->count; i++)
+        TRY(tell(mover, &batch->files[i], error));
+    return STIPPLE_OK;
+}
+
+static stipple_status bring_back(const struct mover *mover, int64_t removal, bool *is_news,
+                                 stipple_error *error)
+{
+    struct homecoming all = {.is_undo = removal != STILL_MOVING};
+    stipple_status status = store_list_removed(&mover->catalogue->store, removal, &all.ids, error);
+    while (status == STIPPLE_OK && all.next < all.ids.count) {
+        struct batch *batch = calloc(1, sizeof *batch);
+        status = batch ? catalogue_report(mover->catalogue, "Bringing back", all.next, all.ids.count, error)
+                       : FAIL_NO_MEMORY(error);
+        if (status == STIPPLE_OK)
+            status = return_batch(mover, &all, batch, error);
+        for (size_t i = 0; batch && i < batch->count; i++)
+            removed_file_release(&batch->files[i].record);
+        free(batch);
+    }
+    id_list_release(&all.ids);
+    *is_news = all.is_news;
+    return status == STIPPLE_OK && all.is_news ? stipple_search_pack(mover->catalogue, error) : status;
+}
+
+stipple_status mover_recover(const struct mover *mover, void *unused, stipple_error *error)
+{
+    (void)unused;
+    bool is_news;
+    return bring_back(mover, STILL_MOVING, &is_news, error);
+}
+
+static stipple_status undo(const struct mover *mover, void *unused, stipple_error *error)
+{
+    (void)unused;
+    int64_t removal = INT64_MAX;
+    for (bool is_news = false; !is_news;) {
+        TRY(store_last_removal(&mover->catalogue->store, removal, &removal, error));
+        if (removal <= 0)
+            break;
+        TRY(bring_back(mover, removal, &is_news, error));
+    }
+    return STIPPLE_OK;
+}
+
+stipple_status stipple_removal_recover(stipple_catalogue *catalogue, stipple_move_visitor *visit,
+                                       void *context, stipple_error *error)
+{
+    return mover_take_turn(&(struct mover){catalogue, visit, context}, mover_recover, NULL, error);
+}
+
+stipple_status stipple_removal_undo(stipple_catalogue *catalogue, stipple_move_visitor *visit, void *context,
+                                    stipple_error *error)
+{
+    return mover_take_turn(&(struct mover){catalogue, visit, context}, undo, NULL, error);
+}

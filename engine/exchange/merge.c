@@ -1,0 +1,234 @@
+#include "exchange/merge_sql.h"
+
+#include "base/path.h"
+#include "classify/choice.h"
+#include "classify/models.h"
+#include "classify/training_set.h"
+#include "descriptors/upgrade_sql.h"
+#include "exchange/import_sql.h"
+
+#include <stipple/search.h>
+
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+struct merge {
+    stipple_catalogue *target;
+    stipple_merge_counts counts;
+    struct text_list computed_kinds; /* that some source has */
+    bool owes_vectors;               /* some were left behind */
+    uint64_t rows;                   /* of the sources so far */
+};
+
+typedef stipple_status source_step(struct merge *merge, stipple_catalogue *source, stipple_error *error);
+
+/* The step may be NULL. */
+static stipple_status visit_source(struct merge *merge, const char *path, source_step *step,
+                                   stipple_error *error)
+{
+    /* An absolute path is never taken for a URI. */
+    char *absolute = path_absolute(path);
+    if (!absolute)
+        return FAIL_NO_MEMORY(error);
+    sqlite3 *connection = NULL;
+    stipple_catalogue *source = NULL;
+    stipple_status status = store_open_source(absolute, &connection, error);
+    if (status == STIPPLE_OK)
+        status = catalogue_borrow(connection, &source, error);
+    if (status == STIPPLE_OK && step) {
+        status = step(merge, source, error);
+        if (status != STIPPLE_OK && error && strncmp(error->message, absolute, strlen(absolute)) != 0)
+            error_name(error, path);
+    }
+    stipple_catalogue_close(source);
+    store_close_source(connection);
+    free(absolute);
+    return status;
+}
+
+stipple_status stipple_merge_check(const char *source, stipple_error *error)
+{
+    return visit_source(NULL, source, NULL, error);
+}
+
+static stipple_status note_computed_kind(struct text_list *kinds, const char *name, stipple_error *error)
+{
+    for (size_t i = 0; i < kinds->count; i++)
+        if (strcmp(kinds->items[i], name) == 0)
+            return STIPPLE_OK;
+    return text_list_add(kinds, name, strlen(name), error);
+}
+
+/* Vectors of another version or vocabulary are left behind, and their images are described again at the end.
+ */
+static stipple_status merge_kind(struct merge *merge, struct merging *merging, const char *name,
+                                 stipple_error *error)
+{
+    struct stored_kind from, to;
+    TRY(store_find_kind(merging->source, name, &from, error));
+    if (from.id == 0)
+        return FAIL(error, STIPPLE_DAMAGED, "a descriptor has a damaged name");
+    if (from.version == 0 && kind_resolve(NULL, name, &(struct kind){0}, NULL) != STIPPLE_OK) {
+        TRY(store_adopt_kind(merging->target, &from.shape, &to, error));
+    } else {
+        TRY(note_computed_kind(&merge->computed_kinds, name, error));
+        TRY(store_find_kind(merging->target, name, &to, error));
+    }
+    const bool is_alike = to.id != 0 && to.version == from.version && to.shape.size == from.shape.size;
+    merge->owes_vectors |= !is_alike;
+    return is_alike ? store_merge_vectors(merging, &from, &to, error) : STIPPLE_OK;
+}
+
+static stipple_status report(void *context, uint64_t rows, stipple_error *error)
+{
+    const struct merge *merge = context;
+    return catalogue_report(merge->target, "Merging", merge->rows + rows, 0, error);
+}
+
+static stipple_status take_rows(struct merge *merge, stipple_catalogue *source, stipple_error *error)
+{
+    struct merging merging = {.target = &merge->target->store,
+                              .source = &source->store,
+                              .counts = &merge->counts,
+                              .report = report,
+                              .context = merge};
+    struct text_list kinds = {0};
+    TRY(store_begin_read(&source->store, error));
+    stipple_status status = store_list_kind_names(&source->store, &kinds, error);
+    if (status == STIPPLE_OK)
+        status = store_merge_rows(&merging, error);
+    for (size_t i = 0; i < kinds.count && status == STIPPLE_OK; i++)
+        status = merge_kind(merge, &merging, kinds.items[i], error);
+    merge->rows += merging.rows;
+    text_list_release(&kinds);
+    merging_release(&merging);
+    return store_end(&source->store, status, error);
+}
+
+static stipple_status compare_conditions(stipple_catalogue *source, stipple_catalogue *target,
+                                         const struct stored_model *model, struct carrying *carrying,
+                                         stipple_error *error)
+{
+    bool has_run;
+    TRY(model_select(source, model, &carrying->there, error));
+    TRY(condition_try(target, model->options.where, &carrying->here, &has_run, error));
+    carrying->differs = !has_run;
+    return store_carry_selection(&source->store, &target->store, carrying, error);
+}
+
+/*
+ * A condition can rest on the source's own tables, ids or models. Unless it picks the same of the source's
+ * photos here, it gives way to one for those that it picked there, and any that are added later.
+ */
+static stipple_status carry_condition(stipple_catalogue *source, stipple_catalogue *target,
+                                      struct stored_model *model, struct buffer *condition,
+                                      stipple_error *error)
+{
+    if (target->add_functions && !source->add_functions &&
+        target->add_functions(source->store.connection) != SQLITE_OK)
+        return FAIL_NO_MEMORY(error);
+    source->add_functions = target->add_functions;
+    struct carrying carrying = {0};
+    int64_t last_image_id = 0;
+    TRY(store_last_image_id(&target->store, &last_image_id, error));
+    TRY(store_begin_read(&source->store, error));
+    stipple_status status =
+        store_end(&source->store, compare_conditions(source, target, model, &carrying, error), error);
+    if (status == STIPPLE_OK && carrying.differs) {
+        status = condition_for_images_and_later(&carrying.images, last_image_id, condition, error);
+        model->options.where = (const char *)condition->bytes;
+    }
+    selection_release(&carrying.there);
+    selection_release(&carrying.here);
+    id_list_release(&carrying.images);
+    return status;
+}
+
+/* A model holds its own catalogue's ids, so it is trained again here. One with no examples here is left out.
+ */
+static stipple_status take_model(struct merge *merge, stipple_catalogue *source, const char *name,
+                                 stipple_error *error)
+{
+    int64_t id = 0;
+    TRY(store_find_model(&merge->target->store, name, &id, error));
+    if (id != 0)
+        return STIPPLE_OK;
+    struct stored_model model;
+    stipple_status status = store_get_model(&source->store, name, &model, error);
+    struct buffer condition = {0};
+    model.options = train_options_complete(&model.options);
+    if (status == STIPPLE_OK && model.options.where)
+        status = carry_condition(source, merge->target, &model, &condition, error);
+    if (status == STIPPLE_OK)
+        status = model.id ? models_train(merge->target, &model.options, error) : STIPPLE_NOT_FOUND;
+    buffer_release(&condition);
+    stored_model_release(&model);
+    merge->counts.models += status == STIPPLE_OK;
+    return status == STIPPLE_NOT_FOUND ? STIPPLE_OK : status;
+}
+
+static stipple_status take_models(struct merge *merge, stipple_catalogue *source, stipple_error *error)
+{
+    struct text_list names = {0};
+    stipple_status status = store_list_models(&source->store, &names, error);
+    for (size_t i = 0; i < names.count && status == STIPPLE_OK; i++)
+        status = take_model(merge, source, names.items[i], error);
+    text_list_release(&names);
+    return status;
+}
+
+/* The target is passed over, since a glob that names the sources is apt to name it too. */
+static stipple_status visit_sources(struct merge *merge, const char *const *paths, size_t count,
+                                    source_step *step, stipple_error *error)
+{
+    struct stat own, other;
+    const bool is_known = stat(stipple_catalogue_path(merge->target), &own) == 0;
+    for (size_t i = 0; i < count; i++)
+        if (!is_known || stat(paths[i], &other) != 0 || other.st_dev != own.st_dev ||
+            other.st_ino != own.st_ino)
+            TRY(visit_source(merge, paths[i], step, error));
+    return STIPPLE_OK;
+}
+
+static stipple_status copy_rows(struct merge *merge, const char *const *sources, size_t count,
+                                stipple_error *error)
+{
+    struct store *store = &merge->target->store;
+    TRY(store_merge_begin(store, error));
+    TRY(visit_sources(merge, sources, count, take_rows, error));
+    TRY(store_merge_end(store, error));
+    /* A learnt kind is completed by any later scan, but a standard one only where it is owed. */
+    for (size_t i = 0; merge->owes_vectors && kind_built_in(i); i++) {
+        struct stored_kind kind;
+        TRY(store_find_kind(store, kind_built_in(i)->name, &kind, error));
+        if (!kind_built_in(i)->learn)
+            TRY(store_owe_vectors(store, kind.id, error));
+    }
+    return STIPPLE_OK;
+}
+
+/* What is computed from the rows needs no lock, and can be finished by merging again. */
+static stipple_status merge_all(struct merge *merge, const char *const *sources, size_t count,
+                                stipple_error *error)
+{
+    struct store *store = &merge->target->store;
+    TRY(kinds_prepare(merge->target, error));
+    TRY(store_begin_bulk(store, error));
+    TRY(store_end_bulk(store, copy_rows(merge, sources, count, error), error));
+    merge->counts.has_rows = true;
+    for (size_t i = 0; i < merge->computed_kinds.count; i++)
+        TRY(kinds_complete(merge->target, merge->computed_kinds.items[i], error));
+    TRY(visit_sources(merge, sources, count, take_models, error));
+    return stipple_search_pack(merge->target, error);
+}
+
+stipple_status stipple_merge(stipple_catalogue *catalogue, const char *const *sources, size_t count,
+                             stipple_merge_counts *counts, stipple_error *error)
+{
+    struct merge merge = {.target = catalogue};
+    const stipple_status status = merge_all(&merge, sources, count, error);
+    text_list_release(&merge.computed_kinds);
+    *counts = merge.counts.has_rows ? merge.counts : (stipple_merge_counts){0};
+    return status;
+}

@@ -1,0 +1,397 @@
+/* What an output may replace, and putting it there whole. */
+#include "exchange/output.h"
+
+#include "base/file.h"
+#include "base/memory.h"
+#include "base/path.h"
+#include "codec/codec.h"
+#include "db/catalogue.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+enum {
+    ROWS_BETWEEN_REPORTS = 1024,
+    MOST_LINKS = 40
+};
+
+struct stipple_output_batch {
+    stipple_catalogue *catalogue;
+    char *cleared; /* the folder that was last cleared of drafts */
+    struct disk {
+        dev_t device;
+        int file; /* one of those written there */
+        char *name;
+    } * disks;
+    size_t count;
+    size_t capacity;
+};
+
+stipple_status output_fail(const char *name, stipple_error *error)
+{
+    if (errno == ENOMEM)
+        return FAIL_NO_MEMORY(error);
+    return FAIL(error, STIPPLE_IO, "%s: cannot be written: %s; choose another place, or free some space",
+                name, strerror(errno));
+}
+
+stipple_status output_refuse_existing(const char *name, stipple_error *error)
+{
+    return FAIL(error, STIPPLE_INVALID, "%s: already exists; choose another name, or use --force", name);
+}
+
+static stipple_status refuse(const stipple_output *output, const char *reason, stipple_error *error)
+{
+    return FAIL(error, STIPPLE_INVALID, "%s: %s; choose another name", output->name, reason);
+}
+
+stipple_status output_read_head(const char *path, size_t size, struct buffer *head, stipple_error *error)
+{
+    int file;
+    TRY(file_open(path, &file, error));
+    const stipple_status status = file_read_up_to(file, size, head, error);
+    close(file);
+    TRY(status);
+    TRY(buffer_append(head, "", 1, error));
+    head->size--;
+    return STIPPLE_OK;
+}
+
+#define HAS_AT(head, offset, mark) has_at(head, offset, mark, sizeof(mark) - 1)
+
+static bool has_at(const struct buffer *head, size_t offset, const char *mark, size_t size)
+{
+    return head->size >= offset + size && memcmp(head->bytes + offset, mark, size) == 0;
+}
+
+bool output_is_database(const struct buffer *head)
+{
+    return HAS_AT(head, 0, "SQLite format 3\0");
+}
+
+static bool is_journal(const struct buffer *head)
+{
+    return HAS_AT(head, 0, "\xd9\xd5\x05\xf9\x20\xa1\x63\xd7") || HAS_AT(head, 0, "\x37\x7f\x06");
+}
+
+/* MPEG-TS has only a G at the start of each packet. */
+static bool has_packets(const struct buffer *head, size_t first, size_t size)
+{
+    return HAS_AT(head, first, "G") && HAS_AT(head, first + size, "G") &&
+           HAS_AT(head, first + 2 * size, "G") && memchr(head->bytes, '\0', head->size);
+}
+
+static bool is_video(const struct buffer *head)
+{
+    const bool is_quicktime = HAS_AT(head, 4, "moov") || HAS_AT(head, 4, "mdat") || HAS_AT(head, 4, "wide") ||
+                              HAS_AT(head, 4, "free");
+    return HAS_AT(head, 4, "ftyp") || (is_quicktime && memchr(head->bytes, '\0', head->size)) ||
+           (HAS_AT(head, 0, "RIFF") && HAS_AT(head, 8, "AVI ")) || HAS_AT(head, 0, "\x1a\x45\xdf\xa3") ||
+           HAS_AT(head, 0, "\x30\x26\xb2\x75") || HAS_AT(head, 0, "FLV\1") || HAS_AT(head, 0, "OggS\0") ||
+           HAS_AT(head, 0, "YUV4MPEG2") || HAS_AT(head, 0, "\0\0\1") || HAS_AT(head, 0, "\0\0\0\1") ||
+           has_packets(head, 0, 188) || has_packets(head, 4, 192);
+}
+
+/* For the formats whose first bytes nothing here knows, and for files whose start is damaged. */
+static bool has_ending(const char *path, const char *endings)
+{
+    const char *dot = strrchr(path_name(path), '.');
+    char word[16];
+    return dot && snprintf(word, sizeof word, "%s ", dot) < (int)sizeof word && strcasestr(endings, word);
+}
+
+static bool is_own_work(const struct buffer *head)
+{
+    return codec_is_own_png(head->bytes, head->size) ||
+           (HAS_AT(head, 0, "<!doctype html>\n") && strstr((const char *)head->bytes, "\n<title>stipple "));
+}
+
+static bool is_picture(const stipple_output *output, const struct buffer *head)
+{
+    const char *format;
+    int64_t image_id;
+    return (codec_identify(head->bytes, head->size, &format, NULL) != STIPPLE_NOT_IMAGE &&
+            !is_own_work(head)) ||
+           has_ending(output->target, ".jpg .jpeg .heic .psd .xcf .svg .exr .tga ") ||
+           (output->catalogue &&
+            stipple_photos_find(output->catalogue, output->target, &image_id, NULL) == STIPPLE_OK);
+}
+
+static stipple_status check_contents(const stipple_output *output, const struct buffer *head,
+                                     stipple_error *error)
+{
+    /* Such as mktemp or the shell has just made. */
+    if (head->size == 0)
+        return STIPPLE_OK;
+    if (is_picture(output, head))
+        return refuse(output, "this is a photo, and those are never overwritten", error);
+    if (is_video(head) ||
+        has_ending(output->target, ".mp4 .mov .m4v .avi .mkv .webm .mts .mpg .3gp .mxf .dv "))
+        return refuse(output, "this is a video, and those are never overwritten", error);
+    if (is_journal(head) || (output->replace != STIPPLE_REPLACE_DATABASE && output_is_database(head)))
+        return refuse(output, "a database is there already", error);
+    if (output->replace == STIPPLE_REPLACE_NOTHING ||
+        (output->replace == STIPPLE_REPLACE_REPORT && !is_own_work(head)))
+        return output_refuse_existing(output->name, error);
+    return STIPPLE_OK;
+}
+
+static stipple_status check_existing(const stipple_output *output, const struct stat *target,
+                                     stipple_error *error)
+{
+    /* This comes first, since closing a descriptor of the catalogue would drop SQLite's locks. */
+    struct stat own;
+    if (output->catalogue && stat(stipple_catalogue_path(output->catalogue), &own) == 0 &&
+        own.st_dev == target->st_dev && own.st_ino == target->st_ino)
+        return refuse(output, "this is the catalogue itself", error);
+    if (access(output->target, W_OK) != 0)
+        return output_fail(output->name, error);
+    struct buffer head = {0};
+    stipple_status status = output_read_head(output->target, CODEC_HEAD_SIZE, &head, error);
+    if (status == STIPPLE_OK)
+        status = check_contents(output, &head, error);
+    else
+        error_name(error, output->name);
+    buffer_release(&head);
+    return status;
+}
+
+static bool has_journals_name(const stipple_output *output)
+{
+    const char *own = stipple_catalogue_path(output->catalogue);
+    if (strncmp(output->target, own, strlen(own)) != 0)
+        return false;
+    const char *suffix = output->target + strlen(own);
+    return strcmp(suffix, "-journal") == 0 || strcmp(suffix, "-wal") == 0;
+}
+
+/* Unlike realpath, it follows a link to a file that is not there, as opening the name would. */
+static char *resolve(const char *name)
+{
+    char *path = path_absolute(name), linked[FILENAME_MAX];
+    ssize_t size;
+    for (int i = 0; path && i < MOST_LINKS && (size = readlink(path, linked, sizeof linked - 1)) > 0; i++) {
+        linked[size] = '\0';
+        char *folder = path_folder(path), *joined = folder ? path_join(folder, linked) : NULL;
+        free(path);
+        path = joined ? path_absolute(linked[0] == '/' ? linked : joined) : NULL;
+        free(joined);
+        free(folder);
+    }
+    return path;
+}
+
+/* Disks that have no permissions refuse, harmlessly. */
+void output_inherit(int file, const struct stat *old)
+{
+    const bool has_group =
+        fchown(file, old->st_uid, old->st_gid) == 0 || fchown(file, (uid_t)-1, old->st_gid) == 0;
+    fchmod(file, old->st_mode & (has_group ? 0666 : 0606));
+}
+
+/* A batch lists a folder only where drafts need names, and not for each file. */
+static void clear_drafts(const stipple_output *output)
+{
+    stipple_output_batch *batch = output->batch;
+    if (!batch) {
+        draft_clear_abandoned(output->target);
+    } else if (output->draft.name) {
+        char *folder = path_folder(output->target);
+        if (!folder || !batch->cleared || strcmp(folder, batch->cleared) != 0)
+            draft_clear_abandoned(output->target);
+        free(batch->cleared);
+        batch->cleared = folder;
+    }
+}
+
+bool output_is_standard(const char *path)
+{
+    return strcmp(path, "-") == 0 || strcmp(path, "/dev/stdout") == 0;
+}
+
+static stipple_status open_stream(stipple_output *output, stipple_error *error)
+{
+    if (output_is_standard(output->name)) {
+        output->stream = stdout;
+        return STIPPLE_OK;
+    }
+    struct stat old = {0};
+    output->replaces = !output->batch && stat(output->name, &old) == 0;
+    if (output->replaces && !S_ISREG(old.st_mode)) {
+        output->stream = fopen(output->name, "we");
+        return output->stream ? STIPPLE_OK : output_fail(output->name, error);
+    }
+    output->target = output->batch ? path_absolute(output->name) : resolve(output->name);
+    if (!output->target)
+        return output_fail(output->name, error);
+    if (output->catalogue && has_journals_name(output))
+        return refuse(output, "this name belongs to the catalogue's journal", error);
+    if (output->replaces)
+        TRY(check_existing(output, &old, error));
+    if (!draft_open(&output->draft, output->target))
+        return output_fail(output->name, error);
+    clear_drafts(output);
+    if (output->replaces)
+        output_inherit(output->draft.file, &old);
+
+    /* A network share reports a failed write when a descriptor is closed, and the draft's must stay open. */
+    const int file = fcntl(output->draft.file, F_DUPFD_CLOEXEC, 0);
+    if (file >= 0 && !(output->stream = fdopen(file, "w")))
+        close(file);
+    return output->stream ? STIPPLE_OK : output_fail(output->name, error);
+}
+
+void output_free(stipple_output *output)
+{
+    if (output->stream && output->stream != stdout)
+        fclose(output->stream);
+    draft_close(&output->draft);
+    free(output->target);
+    free(output->name);
+    free(output);
+}
+
+static stipple_status open_output(stipple_output settings, const char *path, stipple_output **output,
+                                  stipple_error *error)
+{
+    *output = NULL;
+    stipple_output *made = malloc(sizeof *made);
+    if (!made)
+        return FAIL_NO_MEMORY(error);
+    *made = settings;
+    made->draft = NO_DRAFT;
+    made->name = strdup(path);
+    const stipple_status status = made->name ? open_stream(made, error) : FAIL_NO_MEMORY(error);
+    if (status == STIPPLE_OK)
+        *output = made;
+    else
+        output_free(made);
+    return status;
+}
+
+stipple_status stipple_output_open(stipple_catalogue *catalogue, const char *path, stipple_replace replace,
+                                   stipple_output **output, stipple_error *error)
+{
+    return open_output((stipple_output){.catalogue = catalogue, .replace = replace}, path, output, error);
+}
+
+FILE *stipple_output_stream(const stipple_output *output)
+{
+    return output->stream;
+}
+
+static stipple_status fail_to_write(const stipple_output *output, stipple_error *error)
+{
+    return output_fail(output_is_standard(output->name) ? "standard output" : output->name, error);
+}
+
+stipple_status stipple_output_step(stipple_output *output, stipple_error *error)
+{
+    if (ferror(output->stream))
+        return fail_to_write(output, error);
+    /* A progress bar would run into the rows on a terminal. */
+    if (output->rows++ % ROWS_BETWEEN_REPORTS != 0 || !output->target || !output->catalogue)
+        return STIPPLE_OK;
+    return catalogue_report(output->catalogue, "Exporting", output->rows, 0, error);
+}
+
+static stipple_status note_disk(const stipple_output *output, stipple_error *error)
+{
+    stipple_output_batch *batch = output->batch;
+    struct stat status;
+    if (fstat(output->draft.file, &status) != 0)
+        return fail_to_write(output, error);
+    for (size_t i = 0; i < batch->count; i++)
+        if (batch->disks[i].device == status.st_dev)
+            return STIPPLE_OK;
+    if (!array_reserve(&batch->disks, &batch->capacity, batch->count + 1, sizeof *batch->disks))
+        return FAIL_NO_MEMORY(error);
+    struct disk *disk = &batch->disks[batch->count];
+    *disk = (struct disk){status.st_dev, fcntl(output->draft.file, F_DUPFD_CLOEXEC, 0), NULL};
+    if (disk->file < 0)
+        return fail_to_write(output, error);
+    batch->count++;
+    return (disk->name = path_folder(output->target)) ? STIPPLE_OK : FAIL_NO_MEMORY(error);
+}
+
+/* The disk must have a file before it replaces another, or a power cut could lose both. */
+static stipple_status finish(stipple_output *output, stipple_error *error)
+{
+    FILE *stream = output->stream;
+    if (fflush(stream) != 0 || ferror(stream))
+        return fail_to_write(output, error);
+    output->stream = NULL;
+    if ((stream != stdout && fclose(stream) != 0) ||
+        (output->target && !output->batch && fsync(output->draft.file) != 0))
+        return fail_to_write(output, error);
+    return output->batch && output->target ? note_disk(output, error) : STIPPLE_OK;
+}
+
+static stipple_status publish(stipple_output *output, stipple_error *error)
+{
+    if (!draft_publish(&output->draft, output->target, output->replaces))
+        return errno == EEXIST ? refuse(output, "a file of this name has appeared meanwhile", error)
+                               : fail_to_write(output, error);
+    return output->batch || draft_sync_folder(output->target) ? STIPPLE_OK : fail_to_write(output, error);
+}
+
+static stipple_status check_distinct(stipple_output *const *outputs, size_t index, stipple_error *error)
+{
+    const stipple_output *output = outputs[index];
+    for (size_t i = 0; i < index; i++)
+        if (outputs[i] && outputs[i]->target && output->target &&
+            strcmp(outputs[i]->target, output->target) == 0)
+            return refuse(output, "one file cannot take two outputs", error);
+    return STIPPLE_OK;
+}
+
+stipple_status stipple_output_close(stipple_output *const *outputs, size_t count, stipple_status status,
+                                    stipple_error *error)
+{
+    for (size_t i = 0; i < count && status == STIPPLE_OK; i++)
+        if (outputs[i] && (status = check_distinct(outputs, i, error)) == STIPPLE_OK)
+            status = finish(outputs[i], error);
+    for (size_t i = 0; i < count; i++) {
+        if (!outputs[i])
+            continue;
+        if (outputs[i]->target && status == STIPPLE_OK)
+            status = publish(outputs[i], error);
+        output_free(outputs[i]);
+    }
+    return status;
+}
+
+stipple_status stipple_output_batch_begin(stipple_catalogue *catalogue, stipple_output_batch **batch,
+                                          stipple_error *error)
+{
+    *batch = calloc(1, sizeof **batch);
+    if (!*batch)
+        return FAIL_NO_MEMORY(error);
+    (*batch)->catalogue = catalogue;
+    return STIPPLE_OK;
+}
+
+stipple_status stipple_output_batch_open(stipple_output_batch *batch, const char *path,
+                                         stipple_output **output, stipple_error *error)
+{
+    return open_output((stipple_output){.catalogue = batch->catalogue, .batch = batch}, path, output, error);
+}
+
+stipple_status stipple_output_batch_end(stipple_output_batch *batch, stipple_status status,
+                                        stipple_error *error)
+{
+    for (size_t i = 0; i < batch->count; i++) {
+        const struct disk *disk = &batch->disks[i];
+        if (syncfs(disk->file) != 0 && status == STIPPLE_OK)
+            status = output_fail(disk->name, error);
+        close(disk->file);
+        free(disk->name);
+    }
+    free(batch->disks);
+    free(batch->cleared);
+    free(batch);
+    return status;
+}

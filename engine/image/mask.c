@@ -1,0 +1,211 @@
+#include "image/mask.h"
+
+#include "base/memory.h"
+
+#include <string.h>
+
+enum {
+    SPECK_RATIO = 40, /* a patch this many times smaller than the largest is no part of it */
+    REACH_RATIO = 4   /* nor is one further off than the object's size over this */
+};
+
+struct box box_scale(struct box box, uint32_t width, uint32_t height, uint32_t new_width, uint32_t new_height)
+{
+    return (struct box){(uint32_t)((uint64_t)box.left * new_width / width),
+                        (uint32_t)((uint64_t)box.top * new_height / height),
+                        (uint32_t)(((uint64_t)box.right * new_width + width - 1) / width),
+                        (uint32_t)(((uint64_t)box.bottom * new_height + height - 1) / height)};
+}
+
+static struct box box_join(struct box a, struct box b)
+{
+    if (box_width(a) == 0)
+        return b;
+    return (struct box){(uint32_t)size_min(a.left, b.left), (uint32_t)size_min(a.top, b.top),
+                        (uint32_t)size_max(a.right, b.right), (uint32_t)size_max(a.bottom, b.bottom)};
+}
+
+static size_t area_of(const struct mask *mask)
+{
+    return (size_t)mask->width * mask->height;
+}
+
+stipple_status mask_create(struct mask *mask, uint32_t width, uint32_t height, stipple_error *error)
+{
+    *mask = (struct mask){width, height, array_zeroed(height, 2 * (size_t)width), NULL};
+    if (!mask->marks)
+        return FAIL_NO_MEMORY(error);
+    mask->spare = mask->marks + area_of(mask);
+    return STIPPLE_OK;
+}
+
+void mask_release(struct mask *mask)
+{
+    free(mask->marks);
+    *mask = (struct mask){0};
+}
+
+void mask_count(struct mask *mask)
+{
+    const size_t width = mask->width, height = mask->height, last = width - 1;
+    for (size_t y = 0; y < height; y++) {
+        const uint8_t *row = mask->marks + y * width;
+        const uint8_t *above = y ? row - width : row, *below = y + 1 < height ? row + width : row;
+        uint8_t *restrict sums = mask->spare + y * width;
+        for (size_t x = 0; x < width; x++)
+            sums[x] = (uint8_t)(above[x] + row[x] + below[x]);
+    }
+    for (size_t y = 0; y < height; y++) {
+        const uint8_t *sums = mask->spare + y * width;
+        uint8_t *restrict row = mask->marks + y * width;
+        for (size_t x = 1; x < last; x++)
+            row[x] = (uint8_t)(sums[x - 1] + sums[x] + sums[x + 1]);
+        row[0] = (uint8_t)(2 * sums[0] + sums[last ? 1 : 0]);
+        row[last] = (uint8_t)(2 * sums[last] + sums[last ? last - 1 : 0]);
+    }
+}
+
+void mask_vote(struct mask *mask, uint8_t needed)
+{
+    mask_count(mask);
+    uint8_t *marks = mask->marks;
+    for (size_t i = 0, area = area_of(mask); i < area; i++)
+        marks[i] = marks[i] >= needed;
+}
+
+void mask_clear_edges(struct mask *mask)
+{
+    memset(mask->marks, 0, mask->width);
+    memset(mask->marks + area_of(mask) - mask->width, 0, mask->width);
+    for (size_t row = mask->width; row < area_of(mask); row += mask->width)
+        mask->marks[row - 1] = mask->marks[row] = 0;
+}
+
+struct box mask_bounds(const struct mask *mask)
+{
+    struct box bounds = {0};
+    for (uint32_t y = 0; y < mask->height; y++) {
+        const uint8_t *row = mask->marks + (size_t)y * mask->width, *first = memchr(row, 1, mask->width);
+        if (!first)
+            continue;
+        const uint8_t *last = memrchr(row, 1, mask->width);
+        bounds =
+            box_join(bounds, (struct box){(uint32_t)(first - row), y, (uint32_t)(last - row) + 1, y + 1});
+    }
+    return bounds;
+}
+
+/* A run of `places` that touch each other. */
+struct patch {
+    size_t first;
+    size_t area;
+    struct box bounds;
+};
+
+struct place {
+    uint16_t x, y;
+};
+
+struct patches {
+    struct place *places;
+    struct patch *items;
+    size_t count;
+    size_t capacity;
+};
+
+/* Takes the patch at a place out of `unvisited`, using its own list of places as the queue. */
+static void spread(const struct mask *mask, uint8_t *unvisited, struct place *places, struct patch *patch)
+{
+    for (size_t next = 0; next < patch->area; next++) {
+        const uint32_t x = places[next].x, y = places[next].y;
+        patch->bounds = box_join(patch->bounds, (struct box){x, y, x + 1, y + 1});
+        const uint32_t neighbours[4][2] = {{x - 1, y}, {x + 1, y}, {x, y - 1}, {x, y + 1}};
+        for (size_t i = 0; i < 4; i++) {
+            const uint32_t across = neighbours[i][0], down = neighbours[i][1];
+            if (across >= mask->width || down >= mask->height || !unvisited[down * mask->width + across])
+                continue;
+            unvisited[down * mask->width + across] = 0;
+            places[patch->area++] = (struct place){(uint16_t)across, (uint16_t)down};
+        }
+    }
+}
+
+/* Lists the patches whose marks equal `mark`. False if memory ran out. */
+static bool find_patches(const struct mask *mask, uint8_t mark, struct patches *patches)
+{
+    const size_t area = area_of(mask);
+    *patches = (struct patches){.places = array_new(area, sizeof *patches->places)};
+    if (!patches->places)
+        return false;
+    for (size_t i = 0; i < area; i++)
+        mask->spare[i] = mask->marks[i] == mark;
+    for (size_t i = 0, used = 0; i < area; i++) {
+        if (!mask->spare[i])
+            continue;
+        if (!array_reserve(&patches->items, &patches->capacity, patches->count + 1, sizeof *patches->items))
+            return false;
+        struct patch patch = {.first = used, .area = 1};
+        mask->spare[i] = 0;
+        patches->places[used] = (struct place){(uint16_t)(i % mask->width), (uint16_t)(i / mask->width)};
+        spread(mask, mask->spare, patches->places + used, &patch);
+        patches->items[patches->count++] = patch;
+        used += patch.area;
+    }
+    return true;
+}
+
+static void mark_patch(struct mask *mask, const struct patches *patches, const struct patch *patch)
+{
+    for (const struct place *at = patches->places + patch->first, *end = at + patch->area; at < end; at++)
+        mask->marks[(size_t)at->y * mask->width + at->x] = 1;
+}
+
+static stipple_status finish(struct patches *patches, bool were_found, stipple_error *error)
+{
+    free(patches->places);
+    free(patches->items);
+    return were_found ? STIPPLE_OK : FAIL_NO_MEMORY(error);
+}
+
+static bool is_close(struct box object, struct box other)
+{
+    const size_t reach = size_max(box_width(object), box_height(object)) / REACH_RATIO;
+    return other.left <= object.right + reach && object.left <= other.right + reach &&
+           other.top <= object.bottom + reach && object.top <= other.bottom + reach;
+}
+
+stipple_status mask_keep_largest(struct mask *mask, size_t least_area, stipple_error *error)
+{
+    struct patches patches;
+    const bool were_found = find_patches(mask, 1, &patches);
+    struct patch largest = {0};
+    for (size_t i = 0; i < patches.count; i++)
+        if (patches.items[i].area > largest.area)
+            largest = patches.items[i];
+    memset(mask->marks, 0, area_of(mask));
+
+    /* The second round reaches parts that are close only to other parts. */
+    struct box object = largest.bounds;
+    for (int round = 0; round < 2 && largest.area >= least_area; round++)
+        for (size_t i = 0; i < patches.count; i++) {
+            struct patch *patch = &patches.items[i];
+            if (patch->area * SPECK_RATIO < largest.area || !is_close(object, patch->bounds))
+                continue;
+            mark_patch(mask, &patches, patch);
+            object = box_join(object, patch->bounds);
+            patch->area = 0;
+        }
+    return finish(&patches, were_found, error);
+}
+
+stipple_status mask_fill_holes(struct mask *mask, stipple_error *error)
+{
+    struct patches patches;
+    const bool were_found = find_patches(mask, 0, &patches);
+    for (size_t i = 0; i < patches.count; i++) {
+        const struct box bounds = patches.items[i].bounds;
+        if (bounds.left > 0 && bounds.top > 0 && bounds.right < mask->width && bounds.bottom < mask->height)
+            mark_patch(mask, &patches, &patches.items[i]);
+    }
+    return finish(&patches, were_found, error);
+}

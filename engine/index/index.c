@@ -1,0 +1,262 @@
+/* stipple_index: records the paths and their options, then runs the steps of a scan. */
+#include "base/file.h"
+#include "base/path.h"
+#include "descriptors/redescribe.h"
+#include "index/disk.h"
+#include "index/listing.h"
+#include "index/overwrites_sql.h"
+#include "index/scan.h"
+
+#include <stipple/labels.h>
+#include <stipple/search.h>
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+
+stipple_status stipple_index_check_options(const stipple_index_options *options, stipple_error *error)
+{
+    if (options->path_count == 0 && (options->labels || options->label_from_folder != STIPPLE_AS_BEFORE ||
+                                     options->label_pattern || options->excludes))
+        return FAIL(error, STIPPLE_INVALID, "name the paths that the label and exclude options are for");
+    for (size_t i = 0; i < options->path_count; i++)
+        if (!options->paths[i][0])
+            return FAIL(error, STIPPLE_INVALID, "a path cannot be empty");
+    for (size_t i = 0; options->labels && i < options->label_count; i++)
+        TRY(stipple_label_check(options->labels[i], error));
+    if (options->label_pattern && options->label_pattern[0]) {
+        regex_t regex;
+        TRY(rules_compile_pattern(options->label_pattern, &regex, error));
+        regfree(&regex);
+    }
+    return STIPPLE_OK;
+}
+
+/* Joins items into lines. Globs lose a leading "./" and trailing slashes, which no catalogued path has. */
+static stipple_status join_lines(const char *const *items, size_t count, bool are_globs, struct buffer *lines,
+                                 stipple_error *error)
+{
+    for (size_t i = 0; items && i < count; i++) {
+        const char *item = items[i] + (are_globs && strncmp(items[i], "./", 2) == 0 ? 2 : 0);
+        size_t size = strlen(item);
+        while (are_globs && size > 0 && item[size - 1] == '/')
+            size--;
+        TRY(buffer_append(lines, "\n", i > 0, error));
+        TRY(buffer_append(lines, item, size, error));
+    }
+    return items ? buffer_append(lines, "", 1, error) : STIPPLE_OK;
+}
+
+/* A sidecar stands for its photos, since a list of changed files names only the sidecar. */
+static stipple_status add_photos_of_sidecar(struct scan *scan, const char *sidecar, stipple_error *error)
+{
+    char *stem = strndup(sidecar, strlen(sidecar) - SIDECAR_SUFFIX_SIZE);
+    const size_t first = scan->scopes.count;
+    stipple_status status =
+        stem ? scan_list_files_of_stem(scan->store, stem, &scan->scopes, error) : FAIL_NO_MEMORY(error);
+    free(stem);
+    for (size_t i = first; status == STIPPLE_OK && i < scan->scopes.count; i++)
+        status = store_put_root(scan->store, &(struct root_row){.path = scan->scopes.items[i]}, error);
+    return status;
+}
+
+static stipple_status add_root(struct scan *scan, const char *given, const struct root_row *root,
+                               stipple_error *error)
+{
+    struct stat status;
+    const int cause = disk_stat(root->path, &status) == 0 ? 0 : errno;
+    bool is_known = false;
+    TRY(store_knows_path(scan->store, root->path, &is_known, error));
+    if (cause && !is_known)
+        return FAIL(error, STIPPLE_NOT_FOUND, "%s: %s", given, strerror(cause));
+    if (!cause && S_ISREG(status.st_mode) && listing_is_sidecar(root->path))
+        return add_photos_of_sidecar(scan, root->path, error);
+    TRY(text_list_add(&scan->scopes, root->path, strlen(root->path), error));
+    return store_put_root(scan->store, root, error);
+}
+
+static char *absolute_text(const char *path)
+{
+    char *absolute = path_absolute(path);
+    char *text = absolute ? text_from_path(absolute) : NULL;
+    free(absolute);
+    return text;
+}
+
+static stipple_status add_roots(struct scan *scan, const stipple_index_options *options, stipple_error *error)
+{
+    struct buffer labels = {0}, excludes = {0};
+    stipple_status status = join_lines(options->labels, options->label_count, false, &labels, error);
+    if (status == STIPPLE_OK)
+        status = join_lines(options->excludes, options->exclude_count, true, &excludes, error);
+    for (size_t i = 0; status == STIPPLE_OK && i < options->path_count; i++) {
+        char *text = absolute_text(options->paths[i]);
+        const struct root_row root = {.path = text,
+                                      .is_named = true,
+                                      .labels = (const char *)labels.bytes,
+                                      .label_from_folder = options->label_from_folder,
+                                      .label_pattern = options->label_pattern,
+                                      .excludes = (const char *)excludes.bytes};
+        status = text ? add_root(scan, options->paths[i], &root, error) : FAIL_NO_MEMORY(error);
+        free(text);
+    }
+    buffer_release(&labels);
+    buffer_release(&excludes);
+    return status;
+}
+
+static bool is_under_wanted(const struct root *root)
+{
+    while ((root = root->parent))
+        if (root->is_wanted)
+            return true;
+    return false;
+}
+
+/* Keeps the outermost of the paths given, in their order; with none, takes the outermost roots. */
+static stipple_status choose_scopes(struct scan *scan, bool wants_all, stipple_error *error)
+{
+    struct rules *rules = &scan->rules;
+    struct text_list *scopes = &scan->scopes;
+    for (size_t i = 0; wants_all && i < rules->count; i++)
+        if (!rules->roots[i].is_forgotten)
+            TRY(text_list_add(scopes, rules->roots[i].path, strlen(rules->roots[i].path), error));
+
+    for (size_t i = 0; i < scopes->count; i++) {
+        struct root *root = rules_find(rules, scopes->items[i], strlen(scopes->items[i]));
+        if (root && !root->is_wanted)
+            root->is_wanted = true;
+        else
+            scopes->items[i][0] = '\0';
+    }
+    size_t kept = 0;
+    for (size_t i = 0; i < scopes->count; i++) {
+        char *path = scopes->items[i];
+        if (path[0] && !is_under_wanted(rules_find(rules, path, strlen(path))))
+            scopes->items[kept++] = path;
+        else
+            free(path);
+    }
+    scopes->count = kept;
+    return STIPPLE_OK;
+}
+
+static stipple_status follow_if_new(struct scan *scan, const char *folder, struct text_list *clues,
+                                    stipple_error *error)
+{
+    bool is_known = false;
+    TRY(store_knows_path(scan->store, folder, &is_known, error));
+    if (!is_known && !scan->rules.roots) {
+        TRY(rules_load(scan->store, &scan->rules, error));
+        TRY(scan_list_clues(scan, clues, error));
+    }
+    return is_known ? STIPPLE_OK : scan_follow_root(scan, clues, folder, error);
+}
+
+static stipple_status follow_roots(struct scan *scan, const stipple_index_options *options,
+                                   stipple_error *error)
+{
+    struct text_list clues = {0};
+    stipple_status status = STIPPLE_OK;
+    for (size_t i = 0; status == STIPPLE_OK && i < options->path_count; i++) {
+        struct stat given;
+        if (stat(options->paths[i], &given) != 0 || !S_ISDIR(given.st_mode))
+            continue;
+        char *folder = absolute_text(options->paths[i]);
+        status = folder ? follow_if_new(scan, folder, &clues, error) : FAIL_NO_MEMORY(error);
+        free(folder);
+    }
+    rules_release(&scan->rules);
+    text_list_release(&clues);
+    return status;
+}
+
+static stipple_status prepare(struct scan *scan, const stipple_index_options *options, stipple_error *error)
+{
+    TRY(follow_roots(scan, options, error));
+    if (options->path_count > 0) {
+        TRY(store_begin(scan->store, error));
+        TRY(store_end(scan->store, add_roots(scan, options, error), error));
+    }
+    TRY(rules_load(scan->store, &scan->rules, error));
+    TRY(store_newest_image(scan->store, &scan->newest_image, error));
+    return choose_scopes(scan, options->path_count == 0, error);
+}
+
+static stipple_status survey(struct scan *scan, stipple_error *error)
+{
+    TRY(scan_begin(scan->store, error));
+    TRY(scan_survey(scan, &scan->scopes, error));
+    /* A path that was asked for by name is visited even under a folder that is left out. */
+    for (size_t i = 0; i < scan->rules.count; i++) {
+        struct root *root = &scan->rules.roots[i];
+        struct stat status;
+        if (root->is_named && !root->is_visited && is_under_wanted(root) &&
+            disk_stat(root->path, &status) == 0)
+            TRY(scan_survey(scan, &(struct text_list){.items = &root->path, .count = 1}, error));
+    }
+    TRY(scan_survey_unseen(scan, error));
+    if (scan->mount_points.count == 0)
+        return STIPPLE_OK;
+    TRY(store_begin(scan->store, error));
+    stipple_status status = STIPPLE_OK;
+    for (size_t i = 0; status == STIPPLE_OK && i < scan->mount_points.count; i++)
+        status = store_put_root(scan->store, &(struct root_row){.path = scan->mount_points.items[i]}, error);
+    return store_end(scan->store, status, error);
+}
+
+static stipple_status count_unread(struct scan *scan, stipple_error *error)
+{
+    for (size_t i = 0; i < scan->scopes.count; i++)
+        TRY(scan_count_unread(scan->store, scan->scopes.items[i], &scan->counts, error));
+    return STIPPLE_OK;
+}
+
+static stipple_status run(struct scan *scan, const stipple_index_options *options, stipple_error *error)
+{
+    TRY(stipple_index_check_options(options, error));
+    if (stat(store_path(scan->store), &scan->own_file) != 0)
+        return FAIL(error, STIPPLE_IO, "%s: %s", store_path(scan->store), strerror(errno));
+    TRY(kinds_prepare(scan->catalogue, error));
+    TRY(kinds_resolve_wanted(scan->catalogue, options->descriptor, &(struct kind){0}, error));
+    TRY(stipple_describer_create(scan->catalogue, STANDARD_KINDS, &scan->describer, error));
+    TRY(prepare(scan, options, error));
+
+    TRY(survey(scan, error));
+    /* The files of a root that was relocated just now were counted as moved. */
+    scan->counts.moved =
+        scan->counts.moved < scan->counts.unchanged ? scan->counts.moved : scan->counts.unchanged;
+    scan->counts.unchanged -= scan->counts.moved;
+    TRY(scan_do_chores(scan, error));
+    TRY(scan_settle_overwrites(scan, error));
+    TRY(scan_settle_moves(scan, error));
+    TRY(store_begin_read(scan->store, error));
+    TRY(store_end(scan->store, count_unread(scan, error), error));
+    TRY(kinds_complete(scan->catalogue, options->descriptor, error));
+    TRY(redescribe_sharpness(scan->catalogue, error));
+    return stipple_search_pack(scan->catalogue, error);
+}
+
+stipple_status stipple_index(stipple_catalogue *catalogue, const stipple_index_options *options,
+                             stipple_index_counts *counts, stipple_error *error)
+{
+    struct scan scan = {.catalogue = catalogue,
+                        .store = &catalogue->store,
+                        .retry = options->retry,
+                        .reread = options->reread};
+    struct timespec now;
+    clock_gettime(CLOCK_REALTIME, &now);
+    scan.volumes =
+        (struct volumes){.store = scan.store, .rules = &scan.rules, .new_volume = file_time(now) / 1000 + 1};
+    const stipple_status status = run(&scan, options, error);
+    if (counts)
+        *counts = scan.counts;
+    volumes_release(&scan.volumes);
+    rules_release(&scan.rules);
+    stipple_describer_destroy(scan.describer);
+    text_list_release(&scan.scopes);
+    text_list_release(&scan.mount_points);
+    id_list_release(&scan.added_arrivals);
+    return status;
+}

@@ -1,0 +1,316 @@
+/* Walks folders in name order, files before subfolders, and lists what differs from the catalogue. */
+#include "base/memory.h"
+#include "base/path.h"
+#include "index/disk.h"
+#include "index/listing.h"
+#include "index/scan.h"
+
+#include <stdio.h>
+#include <string.h>
+
+enum {
+    FILES_A_TRANSACTION = 128 /* of those named one by one, for each of which locking would cost the most */
+};
+
+/* What the catalogue remembers of one entry. */
+struct memory {
+    int64_t file_id;
+    stipple_state state;
+    struct file_marks marks;
+    bool was_skipped;
+    bool is_skipped_unchanged;
+};
+
+struct comparison {
+    struct scan *scan;
+    const char *folder;
+    const struct root *root;
+    const struct listing *listing;
+    struct memory *memories; /* one an entry */
+    size_t last_found;
+    stipple_state absent_state; /* of known files that are not listed */
+};
+
+/* The ctime tells of a write that kept the time, and the inode of a folder put in another's place. */
+static bool is_same_file(const struct comparison *comparison, const struct file_marks *known,
+                         const struct file_marks *now)
+{
+    return known->bytes == now->bytes && known->modified == now->modified &&
+           (known->changed == 0 || known->changed == now->changed) &&
+           (known->inode == 0 || known->inode == now->inode || comparison->listing->has_passing_inodes);
+}
+
+static stipple_status note_absent(const struct comparison *comparison, const struct known_file *file,
+                                  stipple_state state, stipple_error *error)
+{
+    struct scan *scan = comparison->scan;
+    bool is_here = true;
+    if (file->file_id && state == STIPPLE_MISSING && file->state != STIPPLE_MISSING && comparison->folder)
+        TRY(volumes_is_here(&scan->volumes, comparison->folder, file->marks.volume, &is_here, error));
+    state = is_here ? state : STIPPLE_OFFLINE;
+    if (file->file_id == 0 ? state == STIPPLE_OFFLINE : state == file->state)
+        return STIPPLE_OK;
+    struct chore chore = {.path = file->path, .file_id = file->file_id};
+    chore.kind = file->file_id == 0 ? CHORE_FORGET : state == STIPPLE_OFFLINE ? CHORE_OFFLINE : CHORE_MISSING;
+    return scan_add_chore(scan->store, &chore, error);
+}
+
+static stipple_status recall(void *context, const struct known_file *file, stipple_error *error)
+{
+    struct comparison *comparison = context;
+    const size_t at = listing_find(comparison->listing, path_name(file->path), comparison->last_found + 1);
+    if (at == comparison->listing->count)
+        return note_absent(comparison, file, comparison->absent_state, error);
+
+    comparison->last_found = at;
+    const struct entry *entry = &comparison->listing->entries[at];
+    struct memory *memory = &comparison->memories[at];
+    if (file->file_id == 0) {
+        memory->was_skipped = true;
+        memory->is_skipped_unchanged = is_same_file(comparison, &file->marks, &entry->marks);
+        return STIPPLE_OK;
+    }
+    /* A link that dangles may lead to a disk that is unplugged. */
+    if (entry->kind != ENTRY_FILE)
+        return note_absent(comparison, file, entry->kind == ENTRY_BROKEN ? STIPPLE_OFFLINE : STIPPLE_MISSING,
+                           error);
+    memory->file_id = file->file_id;
+    memory->state = file->state;
+    memory->marks = file->marks;
+    return STIPPLE_OK;
+}
+
+static stipple_status report(struct scan *scan, const char *path, const char *problem, int cause,
+                             stipple_error *error)
+{
+    char reason[256];
+    snprintf(reason, sizeof reason, "%s%s%s", problem, cause ? ": " : "", cause ? strerror(cause) : "");
+    return scan_add_chore(scan->store, &(struct chore){.kind = CHORE_REPORT, .path = path, .reason = reason},
+                          error);
+}
+
+static bool is_catalogue(const struct scan *scan, const struct entry *entry, const char *path)
+{
+    const char *own = store_path(scan->store);
+    const size_t size = strlen(own);
+    return (entry->device == scan->own_file.st_dev && entry->marks.inode == (int64_t)scan->own_file.st_ino) ||
+           (strncmp(path, own, size) == 0 &&
+            (strcmp(path + size, "-journal") == 0 || strcmp(path + size, "-wal") == 0 ||
+             strcmp(path + size, "-shm") == 0));
+}
+
+static stipple_status choose_volume(const struct comparison *comparison, const struct memory *memory,
+                                    bool is_unchanged, int64_t *volume, stipple_error *error)
+{
+    struct volumes *volumes = &comparison->scan->volumes;
+    bool keeps_own = is_unchanged;
+    *volume = memory->marks.volume;
+    if (!keeps_own && memory->file_id)
+        TRY(volumes_is_here(volumes, comparison->folder, *volume, &keeps_own, error));
+    return keeps_own ? STIPPLE_OK : volumes_current(volumes, comparison->folder, volume, error);
+}
+
+static stipple_status compare_file(const struct comparison *comparison, const struct entry *entry,
+                                   const struct memory *memory, const char *path, const struct root *root,
+                                   stipple_error *error)
+{
+    struct scan *scan = comparison->scan;
+    if (is_catalogue(scan, entry, path) || (memory->is_skipped_unchanged && !scan->retry && !scan->reread))
+        return STIPPLE_OK;
+    struct chore chore = {
+        .kind = CHORE_READ, .path = path, .file_id = memory->file_id, .marks = entry->marks};
+    chore.marks.rules_stamp = root ? root->stamp : 0;
+    const bool is_unchanged = memory->file_id && !memory->was_skipped && !scan->reread &&
+                              is_same_file(comparison, &memory->marks, &entry->marks);
+    if (!is_unchanged || memory->marks.sidecar_stamp != entry->marks.sidecar_stamp)
+        chore.sidecars = entry->sidecars ? entry->sidecars : "";
+
+    if (is_unchanged) {
+        scan->counts.unchanged++;
+        if (memory->state == STIPPLE_PRESENT && memory->marks.rules_stamp == chore.marks.rules_stamp &&
+            memory->marks.changed == chore.marks.changed && !chore.sidecars)
+            return STIPPLE_OK;
+        chore.kind = CHORE_REFRESH;
+    }
+    TRY(choose_volume(comparison, memory, is_unchanged, &chore.marks.volume, error));
+    return scan_add_chore(scan->store, &chore, error);
+}
+
+static stipple_status compare_entry(const struct comparison *comparison, size_t index, const char *path,
+                                    struct text_list *subfolders, stipple_error *error)
+{
+    struct scan *scan = comparison->scan;
+    const struct entry *entry = &comparison->listing->entries[index];
+    const struct memory *memory = &comparison->memories[index];
+    const struct chore forget = {.kind = CHORE_FORGET, .path = path};
+    const bool is_folder = entry->kind == ENTRY_FOLDER || entry->kind == ENTRY_FOLDER_LINK;
+    struct root *own_root = rules_find(&scan->rules, path, strlen(path));
+    if ((own_root && own_root->is_forgotten) ||
+        (!(own_root && own_root->is_named) && rules_exclude(comparison->root, path, is_folder))) {
+        scan->counts.excluded++;
+        return memory->was_skipped ? scan_add_chore(scan->store, &forget, error) : STIPPLE_OK;
+    }
+    if (own_root)
+        own_root->is_visited = true;
+
+    switch (entry->kind) {
+    case ENTRY_FILE:
+        return compare_file(comparison, entry, memory, path, own_root ? own_root : comparison->root, error);
+    case ENTRY_FOLDER:
+        TRY(text_list_add(subfolders, path, strlen(path), error));
+        /* Remembering where another disk begins lets its files go offline, and not missing. */
+        if (!own_root && entry->device != comparison->listing->device)
+            TRY(text_list_add(&scan->mount_points, path, strlen(path), error));
+        return memory->was_skipped ? scan_add_chore(scan->store, &forget, error) : STIPPLE_OK;
+    case ENTRY_FOLDER_LINK:
+        return report(scan, path, "a link to a folder, which is not followed; index it by name", 0, error);
+    case ENTRY_BROKEN:
+        return report(scan, path, entry->is_link ? "a broken link" : "cannot be examined", entry->cause,
+                      error);
+    case ENTRY_SPECIAL:
+        scan->counts.ignored++;
+        return STIPPLE_OK;
+    default:
+        return STIPPLE_OK;
+    }
+}
+
+/* `only` names the one file to compare, or is NULL for the whole folder. */
+static stipple_status compare_entries(struct comparison *comparison, const char *only,
+                                      struct text_list *subfolders, stipple_error *error)
+{
+    struct store *store = comparison->scan->store;
+    TRY(only ? scan_visit_path(store, only, recall, comparison, error)
+             : scan_visit_folder(store, comparison->folder, recall, comparison, error));
+
+    const size_t folder_size = strcmp(comparison->folder, "/") == 0 ? 0 : strlen(comparison->folder);
+    struct buffer path = {0};
+    stipple_status status = buffer_append(&path, comparison->folder, folder_size, error);
+    if (status == STIPPLE_OK)
+        status = buffer_append(&path, "/", 1, error);
+    for (size_t i = 0; status == STIPPLE_OK && i < comparison->listing->count; i++) {
+        const char *name = comparison->listing->entries[i].name;
+        path.size = folder_size + 1;
+        status = buffer_append(&path, name, strlen(name) + 1, error);
+        if (status == STIPPLE_OK && (!only || strcmp(only, (const char *)path.bytes) == 0))
+            status = compare_entry(comparison, i, (const char *)path.bytes, subfolders, error);
+    }
+    buffer_release(&path);
+    return status;
+}
+
+static stipple_status compare(struct scan *scan, const char *folder, const char *only,
+                              const struct listing *listing, stipple_state absent_state,
+                              struct text_list *subfolders, stipple_error *error)
+{
+    scan->surveyed += listing->count;
+    TRY(catalogue_report(scan->catalogue, "Looking", scan->surveyed, 0, error));
+    struct comparison comparison = {
+        .scan = scan,
+        .folder = folder,
+        .root = rules_governing(&scan->rules, folder),
+        .listing = listing,
+        .memories = array_zeroed(listing->count, sizeof(struct memory)),
+        .absent_state = absent_state,
+    };
+    if (!comparison.memories)
+        return FAIL_NO_MEMORY(error);
+    stipple_status status = store_begin_read(scan->store, error);
+    if (status == STIPPLE_OK)
+        status = store_end(scan->store, compare_entries(&comparison, only, subfolders, error), error);
+    free(comparison.memories);
+    return status;
+}
+
+static stipple_status survey_folder(struct scan *scan, const char *folder, stipple_error *error)
+{
+    const bool is_bare_root = rules_find(&scan->rules, folder, strlen(folder)) &&
+                              disk_state(&scan->rules, folder, true) == STIPPLE_OFFLINE;
+    struct listing listing;
+    struct text_list subfolders = {0};
+    stipple_status status = listing_of_folder(folder, &listing, error);
+    if (status == STIPPLE_OK && listing.cause)
+        status = report(scan, folder, "the folder cannot be listed", listing.cause, error);
+    else if (status == STIPPLE_OK)
+        status = compare(scan, folder, NULL, &listing, is_bare_root ? STIPPLE_OFFLINE : STIPPLE_MISSING,
+                         &subfolders, error);
+    listing_release(&listing);
+    for (size_t i = 0; status == STIPPLE_OK && i < subfolders.count; i++)
+        status = survey_folder(scan, subfolders.items[i], error);
+    text_list_release(&subfolders);
+    return status;
+}
+
+static stipple_status survey_file(struct scan *scan, const char *path, stipple_error *error)
+{
+    char *folder = path_folder(path);
+    struct listing listing = {0};
+    struct text_list subfolders = {0};
+    stipple_status status = folder ? listing_of_file(path, &listing, error) : FAIL_NO_MEMORY(error);
+    /* Without its folder open, the kind of file system is not known. The ctime is enough. */
+    listing.has_passing_inodes = true;
+    const bool is_offline = listing.count == 0 && disk_state(&scan->rules, path, false) == STIPPLE_OFFLINE;
+    if (status == STIPPLE_OK)
+        status = compare(scan, folder, path, &listing, is_offline ? STIPPLE_OFFLINE : STIPPLE_MISSING,
+                         &subfolders, error);
+    text_list_release(&subfolders);
+    listing_release(&listing);
+    free(folder);
+    return status;
+}
+
+static bool is_folder_now(const char *path)
+{
+    struct stat status;
+    return disk_stat(path, &status) == 0 && S_ISDIR(status.st_mode);
+}
+
+/* Takes the file at `*next` and some of those that follow it. */
+static stipple_status survey_files(struct scan *scan, const struct text_list *paths, size_t *next,
+                                   stipple_error *error)
+{
+    do
+        TRY(survey_file(scan, paths->items[(*next)++], error));
+    while (*next % FILES_A_TRANSACTION != 0 && *next < paths->count && !is_folder_now(paths->items[*next]));
+    return STIPPLE_OK;
+}
+
+stipple_status scan_survey(struct scan *scan, const struct text_list *paths, stipple_error *error)
+{
+    struct comparison with_nothing = {
+        .scan = scan, .listing = &(struct listing){0}, .absent_state = STIPPLE_MISSING};
+    for (size_t next = 0; next < paths->count;) {
+        if (is_folder_now(paths->items[next])) {
+            /* It may have been unreadable last time. */
+            TRY(scan_visit_path(scan->store, paths->items[next], recall, &with_nothing, error));
+            TRY(survey_folder(scan, paths->items[next++], error));
+        } else {
+            TRY(store_begin_read(scan->store, error));
+            TRY(store_end(scan->store, survey_files(scan, paths, &next, error), error));
+        }
+    }
+    return STIPPLE_OK;
+}
+
+static stipple_status list_unseen(struct scan *scan, struct text_list *folders, stipple_error *error)
+{
+    for (size_t i = 0; i < scan->scopes.count; i++)
+        TRY(scan_list_unseen_folders(scan->store, scan->scopes.items[i], folders, error));
+    return STIPPLE_OK;
+}
+
+stipple_status scan_survey_unseen(struct scan *scan, stipple_error *error)
+{
+    const struct listing nothing = {0};
+    struct text_list folders = {0};
+    TRY(store_begin_read(scan->store, error));
+    stipple_status status = store_end(scan->store, list_unseen(scan, &folders, error), error);
+    for (size_t i = 0; status == STIPPLE_OK && i < folders.count; i++) {
+        /* One that is still there was excluded, and its files stay as they are. */
+        const stipple_state state = disk_state(&scan->rules, folders.items[i], true);
+        if (state != STIPPLE_PRESENT)
+            status = compare(scan, folders.items[i], NULL, &nothing, state, NULL, error);
+    }
+    text_list_release(&folders);
+    return status;
+}

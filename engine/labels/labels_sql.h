@@ -1,0 +1,52 @@
+/* Labels, and the record of a person's edits that keeps rescans from undoing them. */
+#ifndef STIPPLE_LABELS_LABELS_SQL_H
+#define STIPPLE_LABELS_LABELS_SQL_H
+
+#include "db/selection.h"
+
+#include <stipple/labels.h>
+
+/* A person's word: it overrides an earlier removal. `is_new` may be NULL. */
+stipple_status store_give_label(struct store *store, int64_t image_id, const char *label, bool *is_new,
+                                stipple_error *error);
+
+/* Removes the label from the image and all its files, for good. */
+stipple_status store_take_label(struct store *store, int64_t image_id, const char *label, bool *had_it,
+                                stipple_error *error);
+
+/* A label that a root gives to all its images, unless a person removed it from this one. */
+stipple_status store_offer_label(struct store *store, int64_t image_id, const char *label,
+                                 stipple_error *error);
+
+/* A label read from a file's surroundings, subject to earlier renames and removals. */
+stipple_status store_derive_label(struct store *store, int64_t file_id, const char *label, const char *source,
+                                  stipple_error *error);
+stipple_status store_clear_derived(struct store *store, int64_t file_id, const char *source,
+                                   stipple_error *error);
+
+/*
+ * For an original that is put back over its edit: it still has the labels from before the edit, and loses
+ * those that were removed since. One that another file holds too is left alone.
+ */
+stipple_status store_repeat_removals(struct store *store, int64_t from_image, int64_t to_image,
+                                     stipple_error *error);
+
+/* Gives one image the labels that people gave to, and removed from, another. Those given to it stay. */
+stipple_status store_copy_labels(struct store *store, int64_t from_image, int64_t to_image,
+                                 stipple_error *error);
+
+stipple_status store_rename_label(struct store *store, const char *old_label, const char *new_label,
+                                  uint64_t *images, stipple_error *error);
+
+stipple_status store_visit_rules(struct store *store, stipple_rule_visitor *visit, void *context,
+                                 stipple_error *error);
+stipple_status store_drop_rule(struct store *store, const char *old_label, stipple_error *error);
+
+stipple_status store_visit_labels(struct store *store, const struct selection *selection,
+                                  stipple_label_visitor *visit, void *context, stipple_error *error);
+
+/* The catalogue's spelling of a label that a user gave: tidied, unless SQL stored it just so. Free it. */
+stipple_status store_resolve_label(struct store *store, const char *label, char **stored,
+                                   stipple_error *error);
+
+#endif

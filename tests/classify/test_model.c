@@ -1,0 +1,92 @@
+#include "support/test.h"
+
+#include "base/memory.h"
+#include "base/random.h"
+#include "classify/svm/predict.h"
+#include "classify/svm/train.h"
+#include "support/clusters.h"
+
+#include <string.h>
+
+/* A small model with every section: an SVM, profiles and both whitenings. */
+static struct model small_model(struct examples *examples)
+{
+    struct clusters clusters = {.length = 8, .noise = 0.3};
+    *examples = clusters_make(&clusters, 3, 4);
+    clusters = (struct clusters){.length = 8, .noise = 0.5};
+    struct examples edited = clusters_make(&clusters, 3, 4);
+    struct model model;
+    stipple_training training;
+    assert_ok(model_train(examples, &edited, &(stipple_train_options){.parameters.whitening = 0.5},
+                          &(struct work){0}, &model, &training, NULL));
+    examples_release(&edited);
+    return model;
+}
+
+static uint8_t *copy_of(const struct model *model, size_t size)
+{
+    uint8_t *bytes = array_zeroed(size, 1);
+    assert_non_null(bytes);
+    memcpy(bytes, model->header, size_min(size, model->size));
+    return bytes;
+}
+
+static void only_the_exact_size_is_accepted(void **state)
+{
+    struct examples examples;
+    struct model model = small_model(&examples), loaded;
+    for (size_t size = 0; size < model.size + 20; size++) {
+        const stipple_status status = model_adopt(&loaded, copy_of(&model, size), size, NULL);
+        assert_int_equal(status, size == model.size ? STIPPLE_OK : STIPPLE_DAMAGED);
+        model_release(&loaded);
+    }
+    model_release(&model);
+    examples_release(&examples);
+}
+
+static void check_verdict(const struct model *model, const struct verdict *verdict)
+{
+    assert_true(verdict->familiarity >= 0 && verdict->familiarity <= 1);
+    assert_true(verdict->candidate_count > 0 || !verdict->is_known);
+    for (size_t i = 0; i < verdict->candidate_count; i++) {
+        assert_true(verdict->candidates[i].class_index < model->header->class_count);
+        assert_true(verdict->candidates[i].confidence >= 0 && verdict->candidates[i].confidence <= 1);
+    }
+    for (size_t i = 0; i < verdict->nearest_count; i++)
+        assert_true(verdict->nearest[i].distance >= 0);
+}
+
+/* Runs of 0xff make NaNs and the largest counts. */
+static void damage_is_refused_or_gives_sane_answers(void **state)
+{
+    struct examples examples;
+    struct model model = small_model(&examples), loaded;
+    struct random random = {1};
+    size_t refused = 0;
+    for (size_t round = 0; round < 4 * model.size; round++) {
+        uint8_t *bytes = copy_of(&model, model.size);
+        const size_t place = round / 4, run = size_min(1 + random_below(&random, 8), model.size - place);
+        memset(bytes + place, round % 2 ? 0xff : (int)random_below(&random, 256), run);
+        if (model_adopt(&loaded, bytes, model.size, NULL) != STIPPLE_OK) {
+            refused++;
+            continue;
+        }
+        struct verdict verdicts[12];
+        assert_ok(predict(&(struct knowledge){.model = &loaded}, examples.vectors, 12, 1, verdicts, NULL));
+        for (size_t q = 0; q < 12; q++)
+            check_verdict(&loaded, &verdicts[q]);
+        model_release(&loaded);
+    }
+    assert_true(refused > 100);
+    model_release(&model);
+    examples_release(&examples);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(only_the_exact_size_is_accepted),
+        cmocka_unit_test(damage_is_refused_or_gives_sane_answers),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
