@@ -140,10 +140,36 @@ void close_catalogue(stipple_catalogue *catalogue, bool succeeded)
         stipple_catalogue_abandon(catalogue);
 }
 
+/* The library says what would put a failure right, and this program says how. */
+static const char *const remedies[] = {
+    [STIPPLE_REMEDY_CREATE] = "make one with `stipple index FOLDER`, or name one with --db",
+    [STIPPLE_REMEDY_OTHER_CATALOGUE] = "name it with --db",
+    [STIPPLE_REMEDY_RECOVER] = "run `stipple status` on it",
+    [STIPPLE_REMEDY_CHECK] = "run `stipple check`",
+    [STIPPLE_REMEDY_BACK_UP] = "run `stipple backup`",
+    [STIPPLE_REMEDY_INDEX] = "run `stipple index`",
+    [STIPPLE_REMEDY_DESCRIBE] = "run `stipple index --descriptor NAME`",
+    [STIPPLE_REMEDY_REPACK] = "run: stipple sql 'DELETE FROM packed_chunks'",
+    [STIPPLE_REMEDY_LABEL] = "see `stipple learn`, `stipple label add`, `stipple index --label-from folder` "
+                             "and `--source keywords`",
+    [STIPPLE_REMEDY_OTHER_MODEL] = "`stipple status` lists them",
+    [STIPPLE_REMEDY_FORGET_BACKGROUND] = "run `stipple learn --forget-background`",
+    [STIPPLE_REMEDY_OVERWRITE] = "use --force",
+    [STIPPLE_REMEDY_OTHER_FOLDER] = "use --to",
+};
+
+void say_error(const stipple_error *error)
+{
+    if (error->remedy == STIPPLE_REMEDY_NONE)
+        say("%s", error->message);
+    else
+        say("%s (%s)", error->message, remedies[error->remedy]);
+}
+
 enum exit_status conclude(stipple_status status, const stipple_error *error)
 {
     if (status == STIPPLE_OK)
         return EXIT_DONE;
-    say("%s", error->message);
+    say_error(error);
     return EXIT_FAILED;
 }

@@ -92,4 +92,7 @@ void close_catalogue(stipple_catalogue *catalogue, bool succeeded);
 /* Reports a failure, and gives the exit status for either outcome. */
 enum exit_status conclude(stipple_status status, const stipple_error *error);
 
+/* Prints the message, with the command or option that would put it right. */
+void say_error(const stipple_error *error);
+
 #endif

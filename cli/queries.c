@@ -12,7 +12,7 @@ static void report_unread(const struct invocation *call, const char *path_key, c
                           const stipple_error *error)
 {
     output_flush();
-    say("%s", error->message);
+    say_error(error);
     if (call->json)
         print_json(json_pack("{so so}", path_key, json_text(path), "error", json_text(error->message)));
 }

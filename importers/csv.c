@@ -64,7 +64,7 @@ static stipple_status feed(struct table *table, const char *text, stipple_error 
     const size_t size = strlen(text);
     return csv_parse(&table->parser, text, size, take_cell, end_record, table) == size
                ? STIPPLE_OK
-               : REFUSE_NO_MEMORY(error);
+               : FAIL_NO_MEMORY(error);
 }
 
 static char *next_cell(char *cell)
@@ -76,7 +76,7 @@ static stipple_status make_roles(struct table *table, stipple_error *error)
 {
     table->width = table->count;
     table->roles = calloc(table->width + 1, 1);
-    return table->roles ? STIPPLE_OK : REFUSE_NO_MEMORY(error);
+    return table->roles ? STIPPLE_OK : FAIL_NO_MEMORY(error);
 }
 
 /* Columns that fit labels equally well, such as "tag 1" and "tag 2", all count. */
@@ -94,7 +94,7 @@ static stipple_status try_as_header(struct table *table, stipple_error *error)
     }
     if (!best_path || !best_label)
         return STIPPLE_OK;
-    REQUIRE(make_roles(table, error));
+    TRY(make_roles(table, error));
     cell = table->cells;
     for (size_t i = 0; i < table->count; i++, cell = next_cell(cell))
         if (heading_fits_labels(table->reader, cell) == best_label)
@@ -116,21 +116,21 @@ static stipple_status take_hash(struct label_row *row, const char *cell, stipple
     row->hash = cell;
     if (is_hash(cell) || cell[0] == '\0' || (isdigit((unsigned char)cell[0]) && strcasestr(cell, "e+")))
         return STIPPLE_OK;
-    return REFUSE(error, STIPPLE_INVALID,
-                  "line %llu has '%s' in the column " HASH_HEADING
-                  "; give each label a row, and put quotes round "
-                  "one that holds the separator",
-                  (unsigned long long)row->line, cell);
+    return FAIL(error, STIPPLE_INVALID,
+                "line %llu has '%s' in the column " HASH_HEADING
+                "; give each label a row, and put quotes round "
+                "one that holds the separator",
+                (unsigned long long)row->line, cell);
 }
 
 static stipple_status send_record(struct table *table, stipple_error *error)
 {
     struct label_reader *reader = table->reader;
     if (table->filled > table->width)
-        return REFUSE(error, STIPPLE_INVALID,
-                      "line %llu has %zu cells, but the table has %zu columns; put quotes round a cell that "
-                      "holds the separator",
-                      (unsigned long long)reader->row.line, table->filled, table->width);
+        return FAIL(error, STIPPLE_INVALID,
+                    "line %llu has %zu cells, but the table has %zu columns; put quotes round a cell that "
+                    "holds the separator",
+                    (unsigned long long)reader->row.line, table->filled, table->width);
     reader->row.name = "";
     reader->row.hash = NULL;
     char *cell = table->cells;
@@ -140,11 +140,11 @@ static stipple_status send_record(struct table *table, stipple_error *error)
         if (table->roles[i] == PATH)
             reader->row.name = cell;
         else if (table->roles[i] == HASH && !heading_is_hash(cell))
-            REQUIRE(take_hash(&reader->row, cell, error));
+            TRY(take_hash(&reader->row, cell, error));
         else if (table->roles[i] == LABEL)
-            REQUIRE(label_row_add(&reader->row, cell, error));
+            TRY(label_row_add(&reader->row, cell, error));
         else if (table->roles[i] == LABEL_LIST)
-            REQUIRE(label_row_add_list(&reader->row, cell, error));
+            TRY(label_row_add_list(&reader->row, cell, error));
         cell = next;
     }
     const struct label_row *row = &reader->row;
@@ -173,7 +173,7 @@ static stipple_status try_as_data(struct table *table, stipple_error *error)
         table->reader->label_column)
         return STIPPLE_OK;
     table->count = table->filled;
-    REQUIRE(make_roles(table, error));
+    TRY(make_roles(table, error));
     memcpy(table->roles, (const uint8_t[]){PATH, LABEL, HASH}, table->width);
     table->reader->row.line = table->reader->lines.number;
     return send_record(table, error);
@@ -187,9 +187,9 @@ static stipple_status try_separators(struct table *table,
     for (const char *separator = "\t;,|"; *separator && !table->roles; separator++) {
         csv_set_delim(&table->parser, (unsigned char)*separator);
         start_record(table);
-        REQUIRE(feed(table, table->reader->lines.text, error));
+        TRY(feed(table, table->reader->lines.text, error));
         csv_fini(&table->parser, take_cell, end_record, table);
-        REQUIRE(attempt(table, error));
+        TRY(attempt(table, error));
     }
     return STIPPLE_OK;
 }
@@ -198,23 +198,23 @@ static stipple_status find_header(struct table *table, stipple_error *error)
 {
     const struct label_reader *reader = table->reader;
     struct lines *lines = &table->reader->lines;
-    for (size_t tried = 0; tried < MOST_TITLE_LINES && !table->roles;) {
-        REQUIRE(lines_next(lines, error));
+    for (size_t attempts = 0; attempts < MOST_TITLE_LINES && !table->roles;) {
+        TRY(lines_next(lines, error));
         if (!lines->text)
             break;
         if (lines->text[strspn(lines->text, " \t;,\"")] == '\0')
             continue;
-        REQUIRE(try_separators(table, try_as_header, error));
-        if (tried++ == 0)
-            REQUIRE(try_separators(table, try_as_data, error));
+        TRY(try_separators(table, try_as_header, error));
+        if (attempts++ == 0)
+            TRY(try_separators(table, try_as_data, error));
     }
     if (table->roles)
         return STIPPLE_OK;
-    return REFUSE(error, STIPPLE_INVALID,
-                  "no header names the columns '%s' and '%s'; add one, or name yours with --path-column and "
-                  "--label-column",
-                  reader->path_column ? reader->path_column : "path",
-                  reader->label_column ? reader->label_column : "label");
+    return FAIL(error, STIPPLE_INVALID,
+                "no header names the columns '%s' and '%s'; add one, or name yours with --path-column and "
+                "--label-column",
+                reader->path_column ? reader->path_column : "path",
+                reader->label_column ? reader->label_column : "label");
 }
 
 /* A record goes on over further lines while a quote is open. It has no cells at the end of the file. */
@@ -224,30 +224,30 @@ static stipple_status read_record(struct table *table, stipple_error *error)
     const unsigned long long first = table->reader->row.line = lines->number + 1;
     start_record(table);
     for (size_t size = 0; !table->is_complete;) {
-        REQUIRE(lines_next(lines, error));
+        TRY(lines_next(lines, error));
         if (!lines->text && size == 0)
             return STIPPLE_OK;
         if (!lines->text)
-            return REFUSE(error, STIPPLE_INVALID, "line %llu opens a quote that is never closed", first);
+            return FAIL(error, STIPPLE_INVALID, "line %llu opens a quote that is never closed", first);
         size += strlen(lines->text) + 2;
         if (size > STIPPLE_MAX_LINE_BYTES + 2)
-            return REFUSE(error, STIPPLE_TOO_LARGE,
-                          "line %llu opens a quote that is not closed within %d bytes", first,
-                          STIPPLE_MAX_LINE_BYTES);
-        REQUIRE(feed(table, lines->text, error));
-        REQUIRE(feed(table, lines->ending[0] ? lines->ending : "\n", error));
+            return FAIL(error, STIPPLE_TOO_LARGE,
+                        "line %llu opens a quote that is not closed within %d bytes", first,
+                        STIPPLE_MAX_LINE_BYTES);
+        TRY(feed(table, lines->text, error));
+        TRY(feed(table, lines->ending[0] ? lines->ending : "\n", error));
     }
     return STIPPLE_OK;
 }
 
 static stipple_status read_table(struct table *table, stipple_error *error)
 {
-    REQUIRE(find_header(table, error));
+    TRY(find_header(table, error));
     for (;;) {
-        REQUIRE(read_record(table, error));
+        TRY(read_record(table, error));
         if (!table->is_complete)
             return STIPPLE_OK;
-        REQUIRE(send_record(table, error));
+        TRY(send_record(table, error));
     }
 }
 
@@ -255,7 +255,7 @@ stipple_status csv_read_labels(struct label_reader *reader, stipple_error *error
 {
     struct table table = {.reader = reader, .cells = malloc(STIPPLE_MAX_LINE_BYTES + 2)};
     if (!table.cells)
-        return REFUSE_NO_MEMORY(error);
+        return FAIL_NO_MEMORY(error);
     csv_init(&table.parser, CSV_REPALL_NL);
     const stipple_status status = read_table(&table, error);
     csv_free(&table.parser);
@@ -269,10 +269,10 @@ stipple_status csv_write_labels(FILE *stream, char separator, const stipple_phot
 {
     for (size_t i = 0; i < photo->label_count || i == 0; i++) {
         if (!csv_field_write(stream, photo->path))
-            return REFUSE_NO_MEMORY(error);
+            return FAIL_NO_MEMORY(error);
         fputc(separator, stream);
         if (photo->label_count > 0 && !csv_field_write(stream, photo->labels[i]))
-            return REFUSE_NO_MEMORY(error);
+            return FAIL_NO_MEMORY(error);
         fprintf(stream, "%c%s\n", separator, photo->hash);
     }
     return STIPPLE_OK;

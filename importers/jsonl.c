@@ -23,9 +23,9 @@ static stipple_status add_labels(struct label_row *row, const char *key, json_t 
     for (size_t i = 0; i < count; i++) {
         const char *label = as_text(json_is_array(value) ? json_array_get(value, i) : value, kept);
         if (!label)
-            return REFUSE(error, STIPPLE_INVALID, "line %llu: '%s' must be text, or a list of texts",
-                          (unsigned long long)row->line, key);
-        REQUIRE(label_row_add(row, label, error));
+            return FAIL(error, STIPPLE_INVALID, "line %llu: '%s' must be text, or a list of texts",
+                        (unsigned long long)row->line, key);
+        TRY(label_row_add(row, label, error));
     }
     return STIPPLE_OK;
 }
@@ -54,14 +54,14 @@ static stipple_status send_object(struct label_reader *reader, json_t *object, j
     json_object_foreach(object, key, value)
     {
         if (best_label && heading_fits_labels(reader, key) == best_label)
-            REQUIRE(add_labels(row, key, value, kept, error));
+            TRY(add_labels(row, key, value, kept, error));
         else if (best_path && heading_fits_paths(reader, key) == best_path)
             row->name = as_text(value, kept);
     }
     if (!row->name)
-        return REFUSE(error, STIPPLE_INVALID,
-                      "line %llu is not an object with a '%s'; name another key with --path-column",
-                      (unsigned long long)row->line, reader->path_column ? reader->path_column : "path");
+        return FAIL(error, STIPPLE_INVALID,
+                    "line %llu is not an object with a '%s'; name another key with --path-column",
+                    (unsigned long long)row->line, reader->path_column ? reader->path_column : "path");
     return label_reader_send(reader, error);
 }
 
@@ -71,11 +71,11 @@ static stipple_status read_line(struct label_reader *reader, bool *has_label_key
     json_error_t problem;
     json_t *object = json_loads(reader->lines.text, JSON_REJECT_DUPLICATES, &problem);
     if (!object)
-        return REFUSE(error, STIPPLE_INVALID, "line %llu is not one JSON object: %s",
-                      (unsigned long long)reader->row.line, problem.text);
+        return FAIL(error, STIPPLE_INVALID, "line %llu is not one JSON object: %s",
+                    (unsigned long long)reader->row.line, problem.text);
     json_t *kept = json_array();
     const stipple_status status =
-        kept ? send_object(reader, object, kept, has_label_key, error) : REFUSE_NO_MEMORY(error);
+        kept ? send_object(reader, object, kept, has_label_key, error) : FAIL_NO_MEMORY(error);
     json_decref(kept);
     json_decref(object);
     return status;
@@ -86,17 +86,17 @@ stipple_status jsonl_read_labels(struct label_reader *reader, stipple_error *err
     struct lines *lines = &reader->lines;
     bool has_rows = false, has_label_key = false;
     for (;;) {
-        REQUIRE(lines_next(lines, error));
+        TRY(lines_next(lines, error));
         if (!lines->text)
             break;
         if (lines->text[strspn(lines->text, " \t")] == '\0')
             continue;
         has_rows = true;
-        REQUIRE(read_line(reader, &has_label_key, error));
+        TRY(read_line(reader, &has_label_key, error));
     }
     if (has_rows && !has_label_key)
-        return REFUSE(error, STIPPLE_INVALID, "no line has a '%s'; name another key with --label-column",
-                      reader->label_column ? reader->label_column : "label");
+        return FAIL(error, STIPPLE_INVALID, "no line has a '%s'; name another key with --label-column",
+                    reader->label_column ? reader->label_column : "label");
     return STIPPLE_OK;
 }
 
@@ -110,8 +110,8 @@ stipple_status jsonl_write_labels(FILE *stream, const stipple_photo *photo, stip
     char *line = is_whole ? json_dumps(object, JSON_COMPACT) : NULL;
     json_decref(object);
     if (!line)
-        return REFUSE(error, STIPPLE_DAMAGED, "%s: its path or a label is not UTF-8, or memory ran out",
-                      photo->path);
+        return FAIL(error, STIPPLE_DAMAGED, "%s: its path or a label is not UTF-8, or memory ran out",
+                    photo->path);
     fprintf(stream, "%s\n", line);
     free(line);
     return STIPPLE_OK;

@@ -67,7 +67,7 @@ stipple_status label_row_add(struct label_row *row, const char *label, stipple_e
     if (row->count == row->capacity) {
         const char **grown = reallocarray(row->labels, 2 * row->capacity + 8, sizeof *grown);
         if (!grown)
-            return REFUSE_NO_MEMORY(error);
+            return FAIL_NO_MEMORY(error);
         row->labels = grown;
         row->capacity = 2 * row->capacity + 8;
     }
@@ -80,7 +80,7 @@ static stipple_status add_quoted_items(struct label_row *row, char *list, stippl
 {
     while (list && (list = strpbrk(list, "'\""))) {
         const char quote[] = {*list++, '\0'};
-        REQUIRE(label_row_add(row, strsep(&list, quote), error));
+        TRY(label_row_add(row, strsep(&list, quote), error));
     }
     return STIPPLE_OK;
 }
@@ -95,7 +95,7 @@ stipple_status label_row_add_list(struct label_row *row, char *list, stipple_err
         char *label = strsep(&list, separators);
         for (char *end = label + strlen(label); end > label && end[-1] == ' ';)
             *--end = '\0';
-        REQUIRE(label_row_add(row, label + strspn(label, " "), error));
+        TRY(label_row_add(row, label + strspn(label, " "), error));
     }
     return STIPPLE_OK;
 }
@@ -107,7 +107,7 @@ stipple_status label_reader_send(struct label_reader *reader, stipple_error *err
     if (row->name[0])
         status = reader->take(reader->context, row, error);
     else if (row->count > 0)
-        status = REFUSE(error, STIPPLE_INVALID, "the label '%s' has no path beside it", row->labels[0]);
+        status = FAIL(error, STIPPLE_INVALID, "the label '%s' has no path beside it", row->labels[0]);
     row->count = 0;
     if (status != STIPPLE_OK)
         stipple_error_write(error, status, "line %llu: %s", (unsigned long long)row->line, error->message);

@@ -29,12 +29,12 @@ static stipple_status add_class(void *context, const char *label, uint64_t photo
     if ((count & (count - 1)) == 0) {
         struct numbered_label *grown = reallocarray(writing->classes, 2 * count + 1, sizeof *grown);
         if (!grown)
-            return REFUSE_NO_MEMORY(error);
+            return FAIL_NO_MEMORY(error);
         writing->classes = grown;
     }
     writing->classes[count] = (struct numbered_label){strdup(label), count + 1};
     if (!writing->classes[writing->class_count++].label)
-        return REFUSE_NO_MEMORY(error);
+        return FAIL_NO_MEMORY(error);
     if (writing->class_stream)
         fprintf(writing->class_stream, "%s\n", label);
     return STIPPLE_OK;
@@ -75,7 +75,7 @@ static stipple_status write_row(void *context, const stipple_vector_row *row, st
     FILE *stream = stipple_output_stream(writing->export->rows);
     fprintf(stream, "%zu", class_of(writing, row->photo));
     if (writing->classifier) {
-        REQUIRE(stipple_classifier_inputs(writing->classifier, row->vector, 1, writing->inputs, error));
+        TRY(stipple_classifier_inputs(writing->classifier, row->vector, 1, writing->inputs, error));
         write_values(stream, STIPPLE_INT8, writing->inputs, writing->svm.length);
     } else {
         write_values(stream, writing->kind.type, row->vector, writing->kind.length);
@@ -109,15 +109,15 @@ static stipple_status examine(stipple_catalogue *catalogue, const char *model, s
 
 static stipple_status open_model(struct writing *writing, const char *model, stipple_error *error)
 {
-    REQUIRE(stipple_classifier_open(writing->export->catalogue, model, &writing->classifier, error));
-    REQUIRE(stipple_classifier_svm(writing->classifier, &writing->svm, error));
+    TRY(stipple_classifier_open(writing->export->catalogue, model, &writing->classifier, error));
+    TRY(stipple_classifier_svm(writing->classifier, &writing->svm, error));
     writing->kind = *stipple_classifier_kind(writing->classifier);
     writing->inputs = malloc(writing->svm.length);
     writing->coefficients = calloc(writing->svm.class_count, sizeof *writing->coefficients);
     if (!writing->inputs || !writing->coefficients)
-        return REFUSE_NO_MEMORY(error);
+        return FAIL_NO_MEMORY(error);
     for (size_t c = 0; c < writing->svm.class_count; c++)
-        REQUIRE(add_class(writing, writing->svm.labels[c], 0, error));
+        TRY(add_class(writing, writing->svm.labels[c], 0, error));
     return STIPPLE_OK;
 }
 
@@ -125,13 +125,13 @@ static stipple_status write_rows(struct writing *writing, const char *model, sti
 {
     const struct vector_export *export = writing->export;
     struct standing standing;
-    REQUIRE(examine(export->catalogue, model, &standing, error));
+    TRY(examine(export->catalogue, model, &standing, error));
     if (!export->kind && (model || standing.has_svm)) {
-        REQUIRE(open_model(writing, model, error));
+        TRY(open_model(writing, model, error));
     } else {
         /* Numbered over all photos, so that the parts of a split agree. */
-        REQUIRE(vectors_find_kind(export->catalogue, export->kind, &writing->kind, error));
-        REQUIRE(stipple_labels_each(export->catalogue, NULL, add_class, writing, error));
+        TRY(vectors_find_kind(export->catalogue, export->kind, &writing->kind, error));
+        TRY(stipple_labels_each(export->catalogue, NULL, add_class, writing, error));
     }
     if (writing->classes)
         qsort(writing->classes, writing->class_count, sizeof *writing->classes, by_label);
@@ -177,11 +177,11 @@ static stipple_status write_model(struct writing *writing, const char *model, st
 {
     struct vector_export *export = writing->export;
     struct standing standing;
-    REQUIRE(examine(export->catalogue, model, &standing, error));
+    TRY(examine(export->catalogue, model, &standing, error));
     if (standing.is_stale)
-        return REFUSE(error, STIPPLE_INVALID,
-                      "labels have changed since the model '%s' was trained; train it again", standing.name);
-    REQUIRE(open_model(writing, model, error));
+        return FAIL(error, STIPPLE_INVALID,
+                    "labels have changed since the model '%s' was trained; train it again", standing.name);
+    TRY(open_model(writing, model, error));
 
     const stipple_svm *svm = &writing->svm;
     FILE *stream = stipple_output_stream(export->rows);
@@ -194,7 +194,7 @@ static stipple_status write_model(struct writing *writing, const char *model, st
                 fprintf(stream, "%s%.17g", rival ? " " : "", writing->coefficients[rival]);
             write_values(stream, STIPPLE_INT8, svm->inputs + example * svm->length, svm->length);
             export->count++;
-            REQUIRE(stipple_output_step(export->rows, error));
+            TRY(stipple_output_step(export->rows, error));
         }
     return STIPPLE_OK;
 }

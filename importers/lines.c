@@ -32,7 +32,7 @@ static stipple_status read_raw(struct decoder *decoder, stipple_error *error)
 {
     decoder->raw_size +=
         fread(decoder->raw + decoder->raw_size, 1, BLOCK_SIZE - decoder->raw_size, decoder->stream);
-    return ferror(decoder->stream) ? REFUSE(error, STIPPLE_IO, "cannot be read: %s", strerror(errno))
+    return ferror(decoder->stream) ? FAIL(error, STIPPLE_IO, "cannot be read: %s", strerror(errno))
                                    : STIPPLE_OK;
 }
 
@@ -46,11 +46,11 @@ stipple_status lines_open(struct lines *lines, FILE *stream, const char *encodin
     struct decoder *decoder = calloc(1, sizeof *decoder);
     *lines = (struct lines){.decoder = decoder};
     if (!decoder)
-        return REFUSE_NO_MEMORY(error);
+        return FAIL_NO_MEMORY(error);
     decoder->stream = stream;
-    REQUIRE(read_raw(decoder, error));
+    TRY(read_raw(decoder, error));
     if (starts_with(decoder, "PK\3\4", 4) || starts_with(decoder, "\xd0\xcf\x11\xe0", 4))
-        return REFUSE(error, STIPPLE_UNSUPPORTED, "this is a workbook or an archive; save the sheet as CSV");
+        return FAIL(error, STIPPLE_UNSUPPORTED, "this is a workbook or an archive; save the sheet as CSV");
 
     decoder->encoding = starts_with(decoder, "\xff\xfe", 2)        ? "UTF-16LE"
                         : starts_with(decoder, "\xfe\xff", 2)      ? "UTF-16BE"
@@ -61,25 +61,25 @@ stipple_status lines_open(struct lines *lines, FILE *stream, const char *encodin
     /* iconv would load the system's converter, which is safe only with the C library that it was built for.
      */
     if (strcasecmp(decoder->encoding, "UTF-8") != 0 && strcasecmp(decoder->encoding, "UTF8") != 0)
-        return REFUSE(error, STIPPLE_UNSUPPORTED,
-                      "this one-file build reads only UTF-8; convert the file with `iconv -f %s -t UTF-8`",
-                      decoder->encoding);
+        return FAIL(error, STIPPLE_UNSUPPORTED,
+                    "this one-file build reads only UTF-8; convert the file with `iconv -f %s -t UTF-8`",
+                    decoder->encoding);
 #endif
     decoder->converter = iconv_open("UTF-8", decoder->encoding);
     decoder->has_converter = (intptr_t)decoder->converter != -1;
     /* UTF-8 is built in, and glibc reports some failed allocations as an unknown encoding. */
     if (!decoder->has_converter && (errno == ENOMEM || strcmp(decoder->encoding, "UTF-8") == 0))
-        return REFUSE_NO_MEMORY(error);
+        return FAIL_NO_MEMORY(error);
     if (!decoder->has_converter)
-        return REFUSE(error, STIPPLE_UNSUPPORTED,
-                      "this system cannot read the encoding %s; `iconv -l` lists those that it can",
-                      decoder->encoding);
+        return FAIL(error, STIPPLE_UNSUPPORTED,
+                    "this system cannot read the encoding %s; `iconv -l` lists those that it can",
+                    decoder->encoding);
     return STIPPLE_OK;
 }
 
 static stipple_status refuse_encoding(const struct lines *lines, stipple_error *error)
 {
-    return REFUSE(
+    return FAIL(
         error, STIPPLE_INVALID,
         "line %llu is not %s text; save it as UTF-8, or say what it is, as in --encoding windows-1252",
         (unsigned long long)lines->number, lines->decoder->encoding);
@@ -91,7 +91,7 @@ static stipple_status decode_more(struct lines *lines, stipple_error *error)
     struct decoder *decoder = lines->decoder;
     if (decoder->at < decoder->decoded_size)
         return STIPPLE_OK;
-    REQUIRE(read_raw(decoder, error));
+    TRY(read_raw(decoder, error));
     char *in = decoder->raw, *out = decoder->decoded;
     size_t room = BLOCK_SIZE;
     iconv(decoder->converter, &in, &decoder->raw_size, &out, &room);
@@ -106,7 +106,7 @@ static stipple_status gather(struct lines *lines, int *stop, stipple_error *erro
 {
     struct decoder *decoder = lines->decoder;
     for (size_t size = 0; size <= STIPPLE_MAX_LINE_BYTES; size++) {
-        REQUIRE(decode_more(lines, error));
+        TRY(decode_more(lines, error));
         *stop = decoder->decoded_size ? (unsigned char)decoder->decoded[decoder->at++] : EOF;
         if (*stop == '\0')
             return refuse_encoding(lines, error);
@@ -115,8 +115,8 @@ static stipple_status gather(struct lines *lines, int *stop, stipple_error *erro
         if (is_end)
             return STIPPLE_OK;
     }
-    return REFUSE(error, STIPPLE_TOO_LARGE, "line %llu is longer than the limit of %d bytes",
-                  (unsigned long long)lines->number, STIPPLE_MAX_LINE_BYTES);
+    return FAIL(error, STIPPLE_TOO_LARGE, "line %llu is longer than the limit of %d bytes",
+                (unsigned long long)lines->number, STIPPLE_MAX_LINE_BYTES);
 }
 
 stipple_status lines_next(struct lines *lines, stipple_error *error)
@@ -124,7 +124,7 @@ stipple_status lines_next(struct lines *lines, stipple_error *error)
     struct decoder *decoder = lines->decoder;
     lines->number++;
     int stop = EOF;
-    REQUIRE(gather(lines, &stop, error));
+    TRY(gather(lines, &stop, error));
     /* Files that were joined end to end have a mark on later lines too. */
     char *text = decoder->line;
     while (strncmp(text, BYTE_ORDER_MARK, 3) == 0)
@@ -133,7 +133,7 @@ stipple_status lines_next(struct lines *lines, stipple_error *error)
     lines->ending = stop == EOF ? "" : stop == '\n' ? "\n" : "\r";
     if (stop != '\r')
         return STIPPLE_OK;
-    REQUIRE(decode_more(lines, error));
+    TRY(decode_more(lines, error));
     if (decoder->decoded_size && decoder->decoded[decoder->at] == '\n') {
         decoder->at++;
         lines->ending = "\r\n";

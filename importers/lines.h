@@ -2,7 +2,7 @@
 #ifndef STIPPLE_IMPORTERS_LINES_H
 #define STIPPLE_IMPORTERS_LINES_H
 
-#include "importers/failure.h"
+#include "common/error.h"
 
 #include <stddef.h>
 #include <stdint.h>

@@ -1,7 +1,7 @@
 /* The format is that of numpy.lib.format: a mark, a version, a length, a Python dict, and the values. */
 #include "importers/npy.h"
 
-#include "importers/failure.h"
+#include "common/error.h"
 
 #include <stipple/limits.h>
 
@@ -26,13 +26,13 @@ static stipple_status read_exactly(FILE *stream, void *bytes, size_t size, stipp
 {
     if (fread(bytes, 1, size, stream) == size)
         return STIPPLE_OK;
-    return ferror(stream) ? REFUSE(error, STIPPLE_IO, "cannot be read: %s", strerror(errno))
-                          : REFUSE(error, STIPPLE_DAMAGED, "the file is cut short");
+    return ferror(stream) ? FAIL(error, STIPPLE_IO, "cannot be read: %s", strerror(errno))
+                          : FAIL(error, STIPPLE_DAMAGED, "the file is cut short");
 }
 
 static stipple_status refuse_header(stipple_error *error)
 {
-    return REFUSE(error, STIPPLE_DAMAGED, "its NPY header is damaged");
+    return FAIL(error, STIPPLE_DAMAGED, "its NPY header is damaged");
 }
 
 /* Empty if the dict lacks the key. */
@@ -57,8 +57,8 @@ static stipple_status parse_type(struct npy *npy, const char *text, stipple_erro
         npy->width = strchr(widths, text[2]) ? (size_t)(text[2] - '0') : 0;
     }
     if (npy->width == 0)
-        return REFUSE(error, STIPPLE_UNSUPPORTED,
-                      "its dtype is not a plain kind of number; save numpy.stack(vectors).astype('float32')");
+        return FAIL(error, STIPPLE_UNSUPPORTED,
+                    "its dtype is not a plain kind of number; save numpy.stack(vectors).astype('float32')");
     return STIPPLE_OK;
 }
 
@@ -73,7 +73,7 @@ static stipple_status parse_shape(struct npy *npy, const char *text, stipple_err
         npy->shape[npy->axes++] = strtoull(text, &end, 10);
     }
     if (npy->axes == 0)
-        return REFUSE(error, STIPPLE_INVALID, "it holds one number, and not vectors");
+        return FAIL(error, STIPPLE_INVALID, "it holds one number, and not vectors");
     if (npy->axes == 1) {
         npy->shape[npy->axes++] = npy->shape[0];
         npy->shape[0] = 1;
@@ -82,8 +82,8 @@ static stipple_status parse_shape(struct npy *npy, const char *text, stipple_err
     npy->length = 1;
     for (size_t axis = 1; axis < npy->axes; axis++) {
         if (npy->shape[axis] < 1 || npy->shape[axis] > STIPPLE_MAX_VECTOR_LENGTH / npy->length)
-            return REFUSE(error, STIPPLE_TOO_LARGE, "a row can have 1 to %d values; is the array transposed?",
-                          STIPPLE_MAX_VECTOR_LENGTH);
+            return FAIL(error, STIPPLE_TOO_LARGE, "a row can have 1 to %d values; is the array transposed?",
+                        STIPPLE_MAX_VECTOR_LENGTH);
         npy->length *= (size_t)npy->shape[axis];
     }
     return npy->rows > MOST_ROWS ? refuse_header(error) : STIPPLE_OK;
@@ -96,16 +96,16 @@ static stipple_status read_header(struct npy *npy, char header[static MOST_HEADE
     if (read_exactly(npy->stream, start, sizeof start, error) == STIPPLE_IO)
         return STIPPLE_IO;
     if (memcmp(start, "PK", 2) == 0)
-        return REFUSE(error, STIPPLE_UNSUPPORTED,
-                      "this is an NPZ archive; unzip it, and import one of its NPY files");
+        return FAIL(error, STIPPLE_UNSUPPORTED,
+                    "this is an NPZ archive; unzip it, and import one of its NPY files");
     if (memcmp(start, MARK, MARK_SIZE) != 0)
-        return REFUSE(error, STIPPLE_UNSUPPORTED, "not an NPY file; write one with numpy.save");
+        return FAIL(error, STIPPLE_UNSUPPORTED, "not an NPY file; write one with numpy.save");
     const unsigned version = start[MARK_SIZE];
     if (version < 1 || version > 3)
-        return REFUSE(error, STIPPLE_UNSUPPORTED, "NPY version %u is unknown", version);
+        return FAIL(error, STIPPLE_UNSUPPORTED, "NPY version %u is unknown", version);
 
     const size_t size_width = version == 1 ? 2 : 4;
-    REQUIRE(read_exactly(npy->stream, size_bytes, size_width, error));
+    TRY(read_exactly(npy->stream, size_bytes, size_width, error));
     const size_t size = size_bytes[0] | (size_t)size_bytes[1] << 8;
     if (size >= MOST_HEADER_BYTES || size_bytes[2] || size_bytes[3])
         return refuse_header(error);
@@ -118,16 +118,16 @@ stipple_status npy_open(struct npy *npy, FILE *stream, stipple_error *error)
 {
     *npy = (struct npy){.stream = stream};
     char header[MOST_HEADER_BYTES];
-    REQUIRE(read_header(npy, header, error));
-    REQUIRE(parse_type(npy, value_of(header, "descr"), error));
-    REQUIRE(parse_shape(npy, value_of(header, "shape"), error));
+    TRY(read_header(npy, header, error));
+    TRY(parse_type(npy, value_of(header, "descr"), error));
+    TRY(parse_shape(npy, value_of(header, "shape"), error));
     const char *order = value_of(header, "fortran_order");
     npy->is_by_column = strncmp(order, "True", 4) == 0;
     if (!npy->is_by_column && strncmp(order, "False", 5) != 0)
         return refuse_header(error);
     npy->block_rows = npy->is_by_column ? BLOCK_BYTES / (npy->length * npy->width) : 1;
     npy->block = malloc(npy->block_rows * npy->length * npy->width);
-    return npy->block ? STIPPLE_OK : REFUSE_NO_MEMORY(error);
+    return npy->block ? STIPPLE_OK : FAIL_NO_MEMORY(error);
 }
 
 void npy_close(struct npy *npy)
@@ -148,7 +148,7 @@ static stipple_status seek(const struct npy *npy, uint64_t value, stipple_error 
 {
     if (fseeko(npy->stream, (off_t)(npy->data_start + value * npy->width), SEEK_SET) == 0)
         return STIPPLE_OK;
-    return REFUSE(error, STIPPLE_IO, "an array in Fortran's order must be a whole file, and not a pipe");
+    return FAIL(error, STIPPLE_IO, "an array in Fortran's order must be a whole file, and not a pipe");
 }
 
 /* The block holds `block_rows` of each value in turn. */
@@ -159,9 +159,9 @@ static stipple_status read_block(struct npy *npy, stipple_error *error)
     const uint64_t left = npy->rows - npy->rows_read;
     const size_t rows = left < npy->block_rows ? (size_t)left : npy->block_rows;
     for (size_t i = 0; i < npy->length; i++) {
-        REQUIRE(seek(npy, stored_column(npy, i) * npy->rows + npy->rows_read, error));
-        REQUIRE(read_exactly(npy->stream, npy->block + i * npy->block_rows * npy->width, rows * npy->width,
-                             error));
+        TRY(seek(npy, stored_column(npy, i) * npy->rows + npy->rows_read, error));
+        TRY(read_exactly(npy->stream, npy->block + i * npy->block_rows * npy->width, rows * npy->width,
+                         error));
     }
     return STIPPLE_OK;
 }
@@ -213,22 +213,22 @@ stipple_status npy_read_row(struct npy *npy, stipple_value_type type, void *vect
 {
     const size_t in_block = (size_t)(npy->rows_read % npy->block_rows);
     if (in_block == 0)
-        REQUIRE(read_block(npy, error));
+        TRY(read_block(npy, error));
     const unsigned long long row = npy->rows_read++;
     if (copy_row(npy, type, vector))
         return STIPPLE_OK;
     for (size_t i = 0; i < npy->length; i++) {
         const double value = value_at(npy, npy->block + (i * npy->block_rows + in_block) * npy->width);
         if (!(fabs(value) <= FLT_MAX))
-            return REFUSE(error, STIPPLE_INVALID, "the value at [%llu, %zu] is not a finite float32", row, i);
+            return FAIL(error, STIPPLE_INVALID, "the value at [%llu, %zu] is not a finite float32", row, i);
         if (type == STIPPLE_FLOAT32)
             ((float *)vector)[i] = (float)value;
         else if (value >= INT8_MIN && value <= INT8_MAX && value == (int)value)
             ((int8_t *)vector)[i] = (int8_t)value;
         else
-            return REFUSE(error, STIPPLE_INVALID,
-                          "the value at [%llu, %zu] is %g, but int8 holds whole numbers from -128 to 127",
-                          row, i, value);
+            return FAIL(error, STIPPLE_INVALID,
+                        "the value at [%llu, %zu] is %g, but int8 holds whole numbers from -128 to 127", row,
+                        i, value);
     }
     return STIPPLE_OK;
 }
@@ -237,8 +237,8 @@ stipple_status npy_check_end(struct npy *npy, stipple_error *error)
 {
     if (fgetc(npy->stream) == EOF)
         return STIPPLE_OK;
-    return REFUSE(error, STIPPLE_INVALID,
-                  "more follows its array; if several were saved into it, concatenate them first");
+    return FAIL(error, STIPPLE_INVALID,
+                "more follows its array; if several were saved into it, concatenate them first");
 }
 
 void npy_write_header(FILE *stream, const stipple_kind *kind, size_t rows)

@@ -15,9 +15,9 @@ enum {
 static stipple_status fail(stipple_error *error)
 {
     if (errno == ENOMEM)
-        return REFUSE_NO_MEMORY(error);
-    return REFUSE(error, STIPPLE_IO, "a temporary file failed: %s; set TMPDIR to a folder with room",
-                  strerror(errno));
+        return FAIL_NO_MEMORY(error);
+    return FAIL(error, STIPPLE_IO, "a temporary file failed: %s; set TMPDIR to a folder with room",
+                strerror(errno));
 }
 
 /* /tmp is often kept in memory, which is the last resort, as on a board whose storage is all read-only. */
@@ -42,7 +42,7 @@ stipple_status scratch_rewind(FILE *scratch, stipple_error *error)
 
 stipple_status scratch_send(FILE *scratch, FILE *stream, stipple_error *error)
 {
-    REQUIRE(scratch_rewind(scratch, error));
+    TRY(scratch_rewind(scratch, error));
     char block[BLOCK_SIZE];
     for (size_t size; !ferror(stream) && (size = fread(block, 1, sizeof block, scratch)) > 0;)
         fwrite(block, 1, size, stream);
@@ -55,7 +55,7 @@ static stipple_status take_block(struct pollfd *input, FILE *scratch, stipple_er
     const ssize_t size = read(input->fd, block, sizeof block);
     if (size < 0)
         return errno == EAGAIN ? STIPPLE_OK
-                               : REFUSE(error, STIPPLE_IO, "the input cannot be read: %s", strerror(errno));
+                               : FAIL(error, STIPPLE_IO, "the input cannot be read: %s", strerror(errno));
     if (size > 0)
         return fwrite(block, 1, (size_t)size, scratch) == (size_t)size ? STIPPLE_OK : fail(error);
     input->fd = -1;
@@ -68,14 +68,14 @@ static stipple_status fill(FILE *const *streams, FILE **scratches, stipple_error
     for (size_t i = 0; i < 2; i++)
         if (streams[i] && lseek(fileno(streams[i]), 0, SEEK_CUR) < 0) {
             inputs[i] = (struct pollfd){.fd = fileno(streams[i]), .events = POLLIN};
-            REQUIRE(scratch_open(&scratches[i], error));
+            TRY(scratch_open(&scratches[i], error));
         }
     while (inputs[0].fd >= 0 || inputs[1].fd >= 0) {
         if (poll(inputs, 2, -1) < 0)
             return fail(error);
         for (size_t i = 0; i < 2; i++)
             if (inputs[i].revents)
-                REQUIRE(take_block(&inputs[i], scratches[i], error));
+                TRY(take_block(&inputs[i], scratches[i], error));
     }
     return STIPPLE_OK;
 }

@@ -2,7 +2,7 @@
 #ifndef STIPPLE_IMPORTERS_SCRATCH_H
 #define STIPPLE_IMPORTERS_SCRATCH_H
 
-#include "importers/failure.h"
+#include "common/error.h"
 
 #include <stdio.h>
 

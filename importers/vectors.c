@@ -42,7 +42,7 @@ static stipple_status next_name(struct vector_source *source, stipple_error *err
 {
     struct lines *names = &source->names;
     do
-        REQUIRE(blame(source->names_path, lines_next(names, error), error));
+        TRY(blame(source->names_path, lines_next(names, error), error));
     while (names->text && names->text[strspn(names->text, " \t")] == '\0');
     if (names->text)
         restore_name(names->text);
@@ -51,7 +51,7 @@ static stipple_status next_name(struct vector_source *source, stipple_error *err
 
 static stipple_status refuse_count(const struct vector_source *source, uint64_t names, stipple_error *error)
 {
-    return REFUSE(
+    return FAIL(
         error, STIPPLE_INVALID, "%s has %llu names, but %s has %llu rows; give a name a line, with no header",
         source->names_path, (unsigned long long)names, source->path, (unsigned long long)source->npy.rows);
 }
@@ -68,14 +68,14 @@ static stipple_status check_first_row(const struct vector_source *source, const 
     const size_t size = vector_size(kind);
     void *stored = malloc(size);
     if (!stored)
-        return REFUSE_NO_MEMORY(error);
+        return FAIL_NO_MEMORY(error);
     int64_t image_id;
     stipple_status status = stipple_photos_find(source->catalogue, name, &image_id, error);
     if (status == STIPPLE_OK)
         status = stipple_image_vector(source->catalogue, image_id, kind->name, stored, error);
     if (status == STIPPLE_OK && memcmp(stored, vector, size) != 0)
-        status = REFUSE(error, STIPPLE_INVALID,
-                        "another array of this name was imported; rename this one, or give --names");
+        status = FAIL(error, STIPPLE_INVALID,
+                      "another array of this name was imported; rename this one, or give --names");
     free(stored);
     return status == STIPPLE_NOT_FOUND ? STIPPLE_OK : status;
 }
@@ -89,10 +89,10 @@ static stipple_status store_row(stipple_import *import, struct vector_source *so
         char name[FILENAME_MAX];
         snprintf(name, sizeof name, "%s:%llu", slash ? slash + 1 : source->path, (unsigned long long)row);
         if (row == 0)
-            REQUIRE(blame(source->path, check_first_row(source, kind, name, vector, error), error));
+            TRY(blame(source->path, check_first_row(source, kind, name, vector, error), error));
         return blame(source->path, stipple_import_vector(import, name, vector, error), error);
     }
-    REQUIRE(next_name(source, error));
+    TRY(next_name(source, error));
     if (!source->names.text)
         return refuse_count(source, row, error);
     const stipple_status status = stipple_import_vector(import, source->names.text, vector, error);
@@ -111,31 +111,31 @@ static stipple_status check_array(struct npy *npy, const stipple_kind *kind, voi
 {
     const off_t start = ftello(npy->stream);
     if (start < 0 || !npy_is_stored_as(npy, kind->type))
-        REQUIRE(scratch_open(converted, error));
+        TRY(scratch_open(converted, error));
     for (uint64_t row = 0; row < npy->rows; row++) {
-        REQUIRE(npy_read_row(npy, kind->type, vector, error));
+        TRY(npy_read_row(npy, kind->type, vector, error));
         if (*converted)
             fwrite(vector, 1, vector_size(kind), *converted);
     }
-    REQUIRE(npy_check_end(npy, error));
+    TRY(npy_check_end(npy, error));
     if (*converted)
         return scratch_rewind(*converted, error);
     return fseeko(npy->stream, start, SEEK_SET) == 0 ? STIPPLE_OK
-                                                     : REFUSE(error, STIPPLE_IO, "cannot be read twice");
+                                                     : FAIL(error, STIPPLE_IO, "cannot be read twice");
 }
 
 static stipple_status import_rows(stipple_import *import, struct vector_source *source, FILE *vectors,
                                   const stipple_kind *kind, void *vector, stipple_error *error)
 {
-    REQUIRE(blame(source->path, stipple_import_kind(import, kind, error), error));
+    TRY(blame(source->path, stipple_import_kind(import, kind, error), error));
     for (uint64_t row = 0; row < source->npy.rows; row++) {
         if (fread(vector, vector_size(kind), 1, vectors) != 1)
-            return REFUSE(error, STIPPLE_IO, "%s: it changed or failed while it was read", source->path);
-        REQUIRE(store_row(import, source, kind, row, vector, error));
+            return FAIL(error, STIPPLE_IO, "%s: it changed or failed while it was read", source->path);
+        TRY(store_row(import, source, kind, row, vector, error));
     }
     uint64_t names = source->npy.rows;
     for (; source->names_path; names++) {
-        REQUIRE(next_name(source, error));
+        TRY(next_name(source, error));
         if (!source->names.text)
             break;
     }
@@ -147,7 +147,7 @@ stipple_status vectors_import(stipple_import *import, struct vector_source *sour
 {
     float *vector = calloc(kind->length, sizeof *vector);
     if (!vector)
-        return REFUSE_NO_MEMORY(error);
+        return FAIL_NO_MEMORY(error);
     FILE *converted = NULL;
     stipple_status status =
         blame(source->path, check_array(&source->npy, kind, vector, &converted, error), error);
@@ -163,7 +163,7 @@ stipple_status vectors_find_kind(stipple_catalogue *catalogue, const char *name,
                                  stipple_error *error)
 {
     stipple_describer *describer;
-    REQUIRE(stipple_describer_create(catalogue, name, &describer, error));
+    TRY(stipple_describer_create(catalogue, name, &describer, error));
     *kind = *stipple_describer_kind(describer);
     stipple_describer_destroy(describer);
     return STIPPLE_OK;
@@ -195,7 +195,7 @@ static stipple_status write_array(struct npy_export *writing, stipple_error *err
 {
     struct vector_export *export = writing->export;
     npy_write_header(writing->stream, &writing->kind, 0);
-    REQUIRE(stipple_vectors_each(export->catalogue, export->kind, export->filter, write_row, writing, error));
+    TRY(stipple_vectors_each(export->catalogue, export->kind, export->filter, write_row, writing, error));
     /* A failure here is one of writing, which shows in the stream. */
     if (fseeko(writing->stream, 0, SEEK_SET) == 0)
         npy_write_header(writing->stream, &writing->kind, (size_t) export->count);
@@ -206,11 +206,11 @@ stipple_status vectors_export_npy(struct vector_export *export, stipple_error *e
 {
     FILE *stream = stipple_output_stream(export->rows);
     struct npy_export writing = {.export = export, .stream = stream};
-    REQUIRE(vectors_find_kind(export->catalogue, export->kind, &writing.kind, error));
+    TRY(vectors_find_kind(export->catalogue, export->kind, &writing.kind, error));
     if (stream != stdout && ftello(stream) == 0)
         return write_array(&writing, error);
 
-    REQUIRE(scratch_open(&writing.stream, error));
+    TRY(scratch_open(&writing.stream, error));
     stipple_status status = write_array(&writing, error);
     if (status == STIPPLE_OK)
         status = scratch_send(writing.stream, stream, error);

@@ -1,6 +1,6 @@
 #include "importers/xmp.h"
 
-#include "importers/failure.h"
+#include "common/error.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -40,7 +40,7 @@ static stipple_status write_label(FILE *stream, const char *label, stipple_error
     char *bytes = stipple_path_bytes(label), *text = bytes ? stipple_path_text(bytes) : NULL;
     free(bytes);
     if (!text)
-        return REFUSE_NO_MEMORY(error);
+        return FAIL_NO_MEMORY(error);
     write_escaped(stream, text);
     free(text);
     return STIPPLE_OK;
@@ -57,7 +57,7 @@ static stipple_status write_packet(FILE *stream, const stipple_photo *photo, sti
           stream);
     for (size_t i = 0; i < photo->label_count; i++) {
         fputs("     <rdf:li>", stream);
-        REQUIRE(write_label(stream, photo->labels[i], error));
+        TRY(write_label(stream, photo->labels[i], error));
         fputs("</rdf:li>\n", stream);
     }
     fputs("    </rdf:Bag>\n   </dc:subject>\n  </rdf:Description>\n </rdf:RDF>\n</x:xmpmeta>\n", stream);
@@ -69,7 +69,7 @@ static stipple_status make_folders_of(const char *path, stipple_error *error)
 {
     char *folder = strdup(path);
     if (!folder)
-        return REFUSE_NO_MEMORY(error);
+        return FAIL_NO_MEMORY(error);
     for (char *slash = folder; (slash = strchr(slash + 1, '/')); *slash = '/') {
         *slash = '\0';
         mkdir(folder, 0777);
@@ -83,8 +83,8 @@ stipple_status xmp_write_sidecar(stipple_output_batch *batch, const char *path, 
 {
     stipple_output *output;
     if (stipple_output_batch_open(batch, path, &output, error) != STIPPLE_OK) {
-        REQUIRE(make_folders_of(path, error));
-        REQUIRE(stipple_output_batch_open(batch, path, &output, error));
+        TRY(make_folders_of(path, error));
+        TRY(stipple_output_batch_open(batch, path, &output, error));
     }
     return stipple_output_close(&output, 1, write_packet(stipple_output_stream(output), photo, error), error);
 }

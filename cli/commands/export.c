@@ -43,9 +43,9 @@ static stipple_status write_labels(void *context, const stipple_photo *photo, st
     if (photo->label_count == 0 && !option_given(job->call, "unlabelled"))
         return STIPPLE_OK;
     FILE *stream = stipple_output_stream(job->outputs[ROWS]);
-    REQUIRE(format_is(job->call, "jsonl")
-                ? jsonl_write_labels(stream, photo, error)
-                : csv_write_labels(stream, format_is(job->call, "tsv") ? '\t' : ',', photo, error));
+    TRY(format_is(job->call, "jsonl")
+            ? jsonl_write_labels(stream, photo, error)
+            : csv_write_labels(stream, format_is(job->call, "tsv") ? '\t' : ',', photo, error));
     job->written++;
     return stipple_output_step(job->outputs[ROWS], error);
 }
@@ -131,7 +131,7 @@ static stipple_status write_sidecar(void *context, const stipple_photo *photo, s
     if (photo->label_count == 0)
         return STIPPLE_OK;
     if (!progress_show(NULL, "Exporting", job->written, 0))
-        return REFUSE(error, STIPPLE_CANCELLED, "stopped");
+        return FAIL(error, STIPPLE_CANCELLED, "stopped");
     const char *folder = job->call->operand_count > 1 ? job->call->operands[1] : NULL;
     char *original = or_exit(stipple_path_bytes(photo->path));
     char *path = or_exit(xmp_sidecar_path(photo, folder, option_given(job->call, "lightroom")));

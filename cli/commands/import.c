@@ -103,9 +103,8 @@ static stipple_status read_labels(struct labelling *labelling, FILE *stream, sti
             format_is(call, "jsonl") ? jsonl_read_labels(&reader, error) : csv_read_labels(&reader, error);
     label_reader_release(&reader);
     if (status == STIPPLE_OK && labelling->unmatched > 0 && !option_given(call, "skip-unmatched"))
-        return REFUSE(error, STIPPLE_NOT_FOUND,
-                      "%llu unmatched row%s, which --skip-unmatched would leave out",
-                      (unsigned long long)labelling->unmatched, plural(labelling->unmatched));
+        return FAIL(error, STIPPLE_NOT_FOUND, "%llu unmatched row%s, which --skip-unmatched would leave out",
+                    (unsigned long long)labelling->unmatched, plural(labelling->unmatched));
     return status;
 }
 

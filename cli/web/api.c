@@ -50,8 +50,7 @@ stipple_status api_number(const struct api_call *call, const char *name, int64_t
     *value = strtoll(text, &end, 10);
     if (errno == 0 && *end == '\0' && *value >= 1 && *value <= highest)
         return STIPPLE_OK;
-    return REFUSE(error, STIPPLE_INVALID, "'%s' takes a whole number from 1 to %lld", name,
-                  (long long)highest);
+    return FAIL(error, STIPPLE_INVALID, "'%s' takes a whole number from 1 to %lld", name, (long long)highest);
 }
 
 stipple_status api_image_ids(const json_t *array, stipple_filter *filter, stipple_error *error)
@@ -62,7 +61,7 @@ stipple_status api_image_ids(const json_t *array, stipple_filter *filter, stippl
     bool is_valid = json_is_array(array);
     for (size_t i = 0; is_valid && i < filter->image_count; i++)
         is_valid = (ids[i] = json_integer_value(json_array_get(array, i))) > 0;
-    return is_valid ? STIPPLE_OK : REFUSE(error, STIPPLE_INVALID, "'images' must be a list of image ids");
+    return is_valid ? STIPPLE_OK : FAIL(error, STIPPLE_INVALID, "'images' must be a list of image ids");
 }
 
 json_t *api_add_list(struct api_call *call, const char *key)

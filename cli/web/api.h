@@ -4,7 +4,7 @@
 
 #include "cli/web/guard.h"
 #include "cli/web/sessions.h"
-#include "importers/failure.h"
+#include "common/error.h"
 
 #include <stipple/labels.h>
 

@@ -25,12 +25,12 @@ static stipple_status prepare_vector(struct api_call *call, const stipple_kind *
     if (is_upload(call))
         return call->request->body_size > 0
                    ? STIPPLE_OK
-                   : REFUSE(error, STIPPLE_INVALID, "send the image's bytes as the body");
+                   : FAIL(error, STIPPLE_INVALID, "send the image's bytes as the body");
 
     int64_t image_id = 0;
     const stipple_status status = api_number(call, "image", INT64_MAX, &image_id, error);
     if (status == STIPPLE_OK && image_id == 0)
-        return REFUSE(error, STIPPLE_INVALID, "give an 'image' id, or POST a picture");
+        return FAIL(error, STIPPLE_INVALID, "give an 'image' id, or POST a picture");
     return status == STIPPLE_OK ? stipple_image_vector(call->catalogue, image_id, kind->name, *vector, error)
                                 : status;
 }

@@ -51,7 +51,7 @@ stipple_status api_images(struct api_call *call, stipple_error *error)
 {
     const char *folder = http_parameter(call->request, "folder");
     if (folder && folder[0] != '/')
-        return REFUSE(error, STIPPLE_INVALID, "'folder' must be an absolute path");
+        return FAIL(error, STIPPLE_INVALID, "'folder' must be an absolute path");
     char *path = folder ? or_exit(stipple_path_bytes(folder)) : NULL;
     const stipple_filter filter = {
         .label = http_parameter(call->request, "label"),

@@ -37,7 +37,7 @@ static stipple_status edit_label(struct api_call *call, const char *action, cons
 {
     const bool adds = strcmp(action, "add") == 0, rejects = strcmp(action, "reject") == 0;
     if (!adds && !rejects && strcmp(action, "remove") != 0)
-        return REFUSE(error, STIPPLE_INVALID, "'action' must be add, remove or reject");
+        return FAIL(error, STIPPLE_INVALID, "'action' must be add, remove or reject");
     stipple_status status = stipple_catalogue_begin(call->catalogue, error);
     if (status != STIPPLE_OK)
         return status;
@@ -65,7 +65,7 @@ stipple_status api_labels(struct api_call *call, stipple_error *error)
     const char *action, *label;
     json_t *images;
     if (json_unpack(call->body, "{ss ss so}", "action", &action, "label", &label, "images", &images) != 0)
-        return REFUSE(error, STIPPLE_INVALID, "send an 'action', a 'label' and 'images'");
+        return FAIL(error, STIPPLE_INVALID, "send an 'action', a 'label' and 'images'");
     stipple_filter filter = {0};
     stipple_status status = api_image_ids(images, &filter, error);
     if (status == STIPPLE_OK)
@@ -79,12 +79,12 @@ stipple_status api_undo(struct api_call *call, stipple_error *error)
     const int64_t edit = json_integer_value(json_object_get(call->body, "edit"));
     struct undoable kept = swap_undoable(call->site, edit, (struct undoable){0});
     if (!kept.snapshot)
-        return REFUSE(error, STIPPLE_INVALID, "that edit can no longer be undone");
+        return FAIL(error, STIPPLE_INVALID, "that edit can no longer be undone");
     const stipple_status status =
         memcmp(&kept.generation, &call->session->generation, sizeof kept.generation) == 0
             ? stipple_label_snapshot_restore(call->catalogue, kept.snapshot, error)
-            : REFUSE(error, STIPPLE_INVALID,
-                     "that edit can no longer be undone, as the catalogue has been restored or rebuilt");
+            : FAIL(error, STIPPLE_INVALID,
+                   "that edit can no longer be undone, as the catalogue has been restored or rebuilt");
     if (status != STIPPLE_OK)
         kept = swap_undoable(call->site, edit, kept);
     stipple_label_snapshot_destroy(kept.snapshot);

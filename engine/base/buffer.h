@@ -2,7 +2,7 @@
 #ifndef STIPPLE_BASE_BUFFER_H
 #define STIPPLE_BASE_BUFFER_H
 
-#include "base/error.h"
+#include "common/error.h"
 
 #include <stddef.h>
 #include <stdint.h>

@@ -1,4 +1,5 @@
-#include "base/error.h"
+/* Writing the message of an error. */
+#include <stipple/error.h>
 
 #include <stdarg.h>
 #include <stdio.h>
@@ -13,11 +14,4 @@ void stipple_error_write(stipple_error *error, stipple_status status, const char
     vsnprintf(written.message, sizeof written.message, format, arguments);
     va_end(arguments);
     *error = written;
-}
-
-void error_name(stipple_error *error, const char *subject)
-{
-    /* The subject is capped, so that a very long path cannot push the cause out. */
-    if (error)
-        stipple_error_write(error, error->status, "%.640s: %s", subject, error->message);
 }

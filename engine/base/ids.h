@@ -2,7 +2,7 @@
 #ifndef STIPPLE_BASE_IDS_H
 #define STIPPLE_BASE_IDS_H
 
-#include "base/error.h"
+#include "common/error.h"
 
 #include <stdbool.h>
 #include <stddef.h>

@@ -1,3 +1,4 @@
+/* A pool of threads for one loop, which take its tasks in order from a shared counter. */
 #include "base/parallel.h"
 
 #include "base/memory.h"
@@ -31,6 +32,7 @@ static void run_tasks(struct job *job, unsigned worker)
 {
     stipple_error error;
     error.message[0] = '\0';
+    error.remedy = STIPPLE_REMEDY_NONE;
     while (job->status == STIPPLE_OK) {
         const size_t index = job->next_task++;
         if (index >= job->count)
@@ -38,7 +40,7 @@ static void run_tasks(struct job *job, unsigned worker)
         const stipple_status status = job->task(job->context, index, worker, &error);
         int unfailed = STIPPLE_OK;
         if (status != STIPPLE_OK && atomic_compare_exchange_strong(&job->status, &unfailed, (int)status))
-            stipple_error_write(job->error, status, "%s", error.message);
+            (void)FAIL_WITH(job->error, status, error.remedy, "%s", error.message);
     }
 }
 

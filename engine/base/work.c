@@ -1,3 +1,4 @@
+/* Reporting progress, by itself or from a parallel loop. */
 #include "base/work.h"
 
 enum {
@@ -13,11 +14,11 @@ struct run {
     void *context;
 };
 
-stipple_status work_report(const struct work *work, const char *stage, size_t done, size_t total,
+stipple_status work_report(const struct work *work, const char *stage, uint64_t done, uint64_t total,
                            stipple_error *error)
 {
     if (work->progress && !work->progress(work->progress_context, stage, done, total))
-        return FAIL(error, STIPPLE_CANCELLED, "stopped while %s", stage);
+        return FAIL(error, STIPPLE_CANCELLED, "stopped");
     return STIPPLE_OK;
 }
 

@@ -1,4 +1,4 @@
-/* How long work is shared out and watched. */
+/* The threads that long work may use, and where it reports its progress. */
 #ifndef STIPPLE_BASE_WORK_H
 #define STIPPLE_BASE_WORK_H
 
@@ -13,8 +13,8 @@ struct work {
     void *progress_context;
 };
 
-/* Gives STIPPLE_CANCELLED if the work should stop. */
-stipple_status work_report(const struct work *work, const char *stage, size_t done, size_t total,
+/* Call it from the thread that began the work. Gives STIPPLE_CANCELLED if the work should stop. */
+stipple_status work_report(const struct work *work, const char *stage, uint64_t done, uint64_t total,
                            stipple_error *error);
 
 /* parallel_for, with progress. */

@@ -24,10 +24,9 @@ static stipple_status read_background(const struct rows *rows, struct background
     if (!is_view_side(width) || !is_view_side(height) || (width != VIEW_SIDE && height != VIEW_SIDE) ||
         pixels_size != (size_t)(3 * width * height) ||
         slack_size != (size_t)(width / CELL_SIDE * (height / CELL_SIDE)))
-        return FAIL(
-            rows->error, STIPPLE_DAMAGED,
-            "%s: a background is damaged; run `stipple learn --forget-background`, and learn it again",
-            store_path(rows->store));
+        return FAIL_WITH(rows->error, STIPPLE_DAMAGED, STIPPLE_REMEDY_FORGET_BACKGROUND,
+                         "%s: a background is damaged; forget it, and learn it again",
+                         store_path(rows->store));
     background->slack = array_new(slack_size, 1);
     if (!background->slack)
         return FAIL_NO_MEMORY(rows->error);

@@ -153,7 +153,7 @@ static stipple_status learn_photos(struct lesson *lesson, struct found_photos *f
     stipple_filter wholes = {.image_ids = found->images.items};
     for (size_t i = 0; i < found->images.count; i++) {
         bool is_whole;
-        TRY(catalogue_report(lesson->catalogue, "learning", i, found->images.count, error));
+        TRY(work_report(&lesson->catalogue->work, "learning", i, found->images.count, error));
         TRY(learn_part(lesson, found->paths.items[i], &is_whole, error));
         if (is_whole)
             found->images.items[wholes.image_count++] = found->images.items[i];

@@ -152,8 +152,8 @@ static stipple_status watch(struct chooser *chooser, stipple_stream *stream, sti
     struct lesson *lesson = &chooser->lesson;
     const double limit = lesson->options->seconds > 0 ? lesson->options->seconds : INFINITY;
     double deadline = limit + start_up_seconds;
-    while (!has_enough(chooser) && catalogue_report(lesson->catalogue, "learning", lesson->added,
-                                                    wanted_frames(chooser), NULL) == STIPPLE_OK) {
+    while (!has_enough(chooser) && work_report(&lesson->catalogue->work, "learning", lesson->added,
+                                               wanted_frames(chooser), NULL) == STIPPLE_OK) {
         stipple_arrival arrival;
         TRY(stipple_stream_next(stream, poll_seconds, &arrival, error));
         lesson->counts->ran_out_of_time = arrival.seconds > deadline && !arrival.has_ended;

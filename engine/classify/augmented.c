@@ -57,7 +57,7 @@ static stipple_status make_batch(struct editing *editing, stipple_error *error)
         status = store_get_thumbnail(store, set->examples.items[editing->copies[i].source].image,
                                      &editing->copies[i].thumbnail, error);
     TRY(store_end(store, status, error));
-    TRY(parallel_for(editing->catalogue->threads, editing->count, make_copy, editing, error));
+    TRY(parallel_for(editing->catalogue->work.threads, editing->count, make_copy, editing, error));
     for (size_t i = 0; i < editing->count; i++)
         if (editing->copies[i].is_made)
             TRY(examples_add(&set->edited, set->examples.items[editing->copies[i].source],
@@ -89,7 +89,7 @@ static stipple_status make_copies(struct editing *editing, size_t most, stipple_
             editing->copies[editing->count++].source =
                 (uint32_t)(start + evenly_spaced(pick, picks, end - start));
         if (editing->count + picks > BATCH || end == examples->count) {
-            TRY(catalogue_report(editing->catalogue, "rehearsing", start, examples->count, error));
+            TRY(work_report(&editing->catalogue->work, "rehearsing", start, examples->count, error));
             TRY(make_batch(editing, error));
         }
     }

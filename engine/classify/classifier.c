@@ -59,7 +59,6 @@ static stipple_status make_supplement(stipple_catalogue *catalogue, stipple_clas
                                       stipple_error *error)
 {
     const struct model_header *header = classifier->model.header;
-    const struct work work = catalogue_work(catalogue);
     struct training_set added = {
         .kind = classifier->kind,
         .vector_scale = classifier->stored.vector_scale,
@@ -69,7 +68,7 @@ static stipple_status make_supplement(stipple_catalogue *catalogue, stipple_clas
     if (status == STIPPLE_OK && header->profile_rows)
         status = training_set_edit(catalogue, OPENING_EDITS, 0, &added, error);
     if (status == STIPPLE_OK)
-        status = model_supplement(&classifier->model, &added.examples, &added.edited, &work,
+        status = model_supplement(&classifier->model, &added.examples, &added.edited, &catalogue->work,
                                   &classifier->supplement, error);
     training_set_release(&added);
     return status;
@@ -79,7 +78,6 @@ stipple_status classifier_train(stipple_catalogue *catalogue, const stipple_trai
                                 const struct stored_model *former, size_t most_edits,
                                 stipple_classifier *classifier, stipple_error *error)
 {
-    const struct work work = catalogue_work(catalogue);
     const bool needs_edits = !options->always_name || options->parameters.whitening != STIPPLE_NO_WHITENING;
     struct stored_model *stored = &classifier->stored;
     TRY(store_schema_version(&catalogue->store, &classifier->schema_version, error));
@@ -88,7 +86,7 @@ stipple_status classifier_train(stipple_catalogue *catalogue, const stipple_trai
     if (status == STIPPLE_OK && needs_edits)
         status = training_set_edit(catalogue, most_edits, options->seed, &set, error);
     if (status == STIPPLE_OK)
-        status = model_train(&set.examples, &set.edited, options, &work, &classifier->model,
+        status = model_train(&set.examples, &set.edited, options, &catalogue->work, &classifier->model,
                              &stored->training, error);
     stored->options = *options;
     stored->descriptor_stamp = kind_stamp(&set.kind);
@@ -133,8 +131,8 @@ static stipple_status open_named(stipple_catalogue *catalogue, const char *name,
         &(stipple_train_options){.parameters = {.kernel = STIPPLE_KERNEL_NEAREST, .whitening = 0.5}});
     if (strcmp(name, STIPPLE_DEFAULT_MODEL) == 0)
         return classifier_train(catalogue, &nearest, NULL, OPENING_EDITS, classifier, error);
-    return FAIL(error, STIPPLE_NOT_FOUND, "%s: there is no model called '%s'; `stipple status` lists them",
-                stipple_catalogue_path(catalogue), name);
+    return FAIL_WITH(error, STIPPLE_NOT_FOUND, STIPPLE_REMEDY_OTHER_MODEL,
+                     "%s: there is no model called '%s'", stipple_catalogue_path(catalogue), name);
 }
 
 stipple_status stipple_classifier_open(stipple_catalogue *catalogue, const char *model,

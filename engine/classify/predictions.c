@@ -72,8 +72,8 @@ static stipple_status tag_batch(struct tagging *tagging, const int64_t *images, 
     size_t found = 0;
     TRY(store_begin_read(store, error));
     TRY(store_end(store, read_batch(tagging, images, count, &found, error), error));
-    TRY(stipple_classify(tagging->classifier, tagging->vectors, found, catalogue->threads, tagging->answers,
-                         error));
+    TRY(stipple_classify(tagging->classifier, tagging->vectors, found, catalogue->work.threads,
+                         tagging->answers, error));
     TRY(store_begin(store, error));
     return store_end(store, write_batch(tagging, images, count, error), error);
 }
@@ -96,7 +96,7 @@ static stipple_status tag_once(struct tagging *tagging, const stipple_filter *fi
     stipple_status status =
         tagging->vectors ? list_images(tagging, filter, &images, error) : FAIL_NO_MEMORY(error);
     for (size_t first = 0; first < images.count && status == STIPPLE_OK; first += BATCH) {
-        status = catalogue_report(tagging->catalogue, "classifying", first, images.count, error);
+        status = work_report(&tagging->catalogue->work, "classifying", first, images.count, error);
         if (status == STIPPLE_OK)
             status = tag_batch(tagging, images.items + first, size_min(BATCH, images.count - first), error);
     }
@@ -194,7 +194,7 @@ static stipple_status change_labels(stipple_catalogue *catalogue, struct accepti
     for (size_t first = 0; first < job->images.count; first += LABELS_A_SLICE) {
         if (first > 0)
             nanosleep(&(struct timespec){.tv_nsec = NANOSECONDS_BETWEEN_SLICES}, NULL);
-        TRY(catalogue_report(catalogue, "labelling", first, job->images.count, error));
+        TRY(work_report(&catalogue->work, "labelling", first, job->images.count, error));
         size_t changed = 0;
         TRY(store_begin(store, error));
         TRY(store_end(store, change_slice(store, job, first, &changed, error), error));

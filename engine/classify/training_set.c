@@ -273,12 +273,12 @@ static stipple_status explain_emptiness(const stipple_catalogue *catalogue,
                                         const stipple_train_options *options, stipple_error *error)
 {
     const bool is_narrowed = options->where || options->labels || options->source;
-    return FAIL(
-        error, STIPPLE_NOT_FOUND, "%s: %s", stipple_catalogue_path(catalogue),
+    return FAIL_WITH(
+        error, STIPPLE_NOT_FOUND, is_narrowed ? STIPPLE_REMEDY_NONE : STIPPLE_REMEDY_LABEL, "%s: %s",
+        stipple_catalogue_path(catalogue),
         is_narrowed
             ? "the condition, labels and sources that were given pick no labelled photo"
-            : "no photo has a label to learn from; give some with `stipple learn`, `stipple label add` or "
-              "`stipple index --label-from folder`, or train with `--source keywords`");
+            : "no photo has a label to learn from; label some, or take keywords as the source of labels");
 }
 
 /* The clock is read first, so a model is stale if the labels change while they are read. */

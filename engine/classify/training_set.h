@@ -69,9 +69,4 @@ int64_t kind_stamp(const struct kind *kind);
 void vectors_to_bytes(const stipple_kind *kind, double scale, const void *vectors, size_t count,
                       int8_t *bytes);
 
-static inline struct work catalogue_work(const stipple_catalogue *catalogue)
-{
-    return (struct work){catalogue->threads, catalogue->progress, catalogue->progress_context};
-}
-
 #endif

@@ -2,7 +2,7 @@
 #ifndef STIPPLE_CODEC_INVENTORY_H
 #define STIPPLE_CODEC_INVENTORY_H
 
-#include "base/error.h"
+#include "common/error.h"
 
 #include <stdbool.h>
 #include <stddef.h>

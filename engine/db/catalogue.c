@@ -79,21 +79,13 @@ void stipple_catalogue_set_waiting(stipple_catalogue *catalogue, bool waits_for_
 
 void stipple_catalogue_set_threads(stipple_catalogue *catalogue, unsigned threads)
 {
-    catalogue->threads = threads;
+    catalogue->work.threads = threads;
 }
 
 void stipple_catalogue_set_progress(stipple_catalogue *catalogue, stipple_progress *progress, void *context)
 {
-    catalogue->progress = progress;
-    catalogue->progress_context = context;
-}
-
-stipple_status catalogue_report(const stipple_catalogue *catalogue, const char *stage, uint64_t done,
-                                uint64_t total, stipple_error *error)
-{
-    if (catalogue->progress && !catalogue->progress(catalogue->progress_context, stage, done, total))
-        return FAIL(error, STIPPLE_CANCELLED, "stopped");
-    return STIPPLE_OK;
+    catalogue->work.progress = progress;
+    catalogue->work.progress_context = context;
 }
 
 stipple_status stipple_catalogue_begin(stipple_catalogue *catalogue, stipple_error *error)

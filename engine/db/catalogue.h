@@ -2,6 +2,7 @@
 #ifndef STIPPLE_DB_CATALOGUE_H
 #define STIPPLE_DB_CATALOGUE_H
 
+#include "base/work.h"
 #include "db/conditions.h"
 #include "db/store.h"
 
@@ -15,9 +16,7 @@ struct catalogue_cache {
 
 struct stipple_catalogue {
     struct store store;
-    unsigned threads; /* 0 for one a core */
-    stipple_progress *progress;
-    void *progress_context;
+    struct work work;
     struct catalogue_cache search_cache;
     sql_function_adder *add_functions; /* what gave the connection stipple's functions, or NULL */
     const struct upgrade *upgrade;     /* the staged kinds that this handle sees meanwhile, or NULL */
@@ -25,9 +24,5 @@ struct stipple_catalogue {
 
 /* A catalogue on a connection that someone else owns. Close it with stipple_catalogue_close. */
 stipple_status catalogue_borrow(sqlite3 *connection, stipple_catalogue **catalogue, stipple_error *error);
-
-/* Reports progress, from the calling thread only. Gives STIPPLE_CANCELLED if the work should stop. */
-stipple_status catalogue_report(const stipple_catalogue *catalogue, const char *stage, uint64_t done,
-                                uint64_t total, stipple_error *error);
 
 #endif

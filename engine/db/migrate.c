@@ -57,9 +57,10 @@ static stipple_status read_version(struct store *store, int64_t *version, stippl
 
 static stipple_status refuse_empty(const struct store *store, stipple_error *error)
 {
-    return FAIL(error, STIPPLE_NOT_FOUND, "%s: not a catalogue yet; %s", store_path(store),
-                store->is_borrowed ? "open one as the main database"
-                                   : "make one with `stipple index FOLDER`");
+    return FAIL_WITH(error, STIPPLE_NOT_FOUND,
+                     store->is_borrowed ? STIPPLE_REMEDY_NONE : STIPPLE_REMEDY_CREATE,
+                     "%s: not a catalogue yet; %s", store_path(store),
+                     store->is_borrowed ? "open one as the main database" : "index a folder to make one");
 }
 
 stipple_status migrate_verify(struct store *store, stipple_error *error)

@@ -28,9 +28,7 @@ static stipple_status open_connection(struct store *store, const char *path, sti
 
     const int cause = sqlite3_system_errno(store->connection);
     if (access != STIPPLE_CREATE && cause == ENOENT)
-        return FAIL(error, STIPPLE_NOT_FOUND,
-                    "%s: no such catalogue; make one with `stipple index FOLDER`, or name one with --db",
-                    path);
+        return FAIL_WITH(error, STIPPLE_NOT_FOUND, STIPPLE_REMEDY_CREATE, "%s: no such catalogue", path);
     return FAIL(error, STIPPLE_IO, "%s: cannot open the catalogue: %s", path,
                 cause == ENOENT ? "its folder is missing or cannot be written" : strerror(cause));
 }
@@ -173,10 +171,9 @@ stipple_status store_fail(const struct store *store, stipple_error *error)
             path);
     case SQLITE_READONLY:
         if (detail == SQLITE_READONLY_ROLLBACK)
-            return FAIL(
-                error, STIPPLE_IO,
-                "%s: a write to it was cut short; run `stipple status` on it as a user who can write it",
-                path);
+            return FAIL_WITH(error, STIPPLE_IO, STIPPLE_REMEDY_RECOVER,
+                             "%s: a write to it was cut short; open it once as a user who can write it",
+                             path);
         return FAIL(error, STIPPLE_IO, "%s: the catalogue is read-only; work on a copy that can be written",
                     path);
     case SQLITE_IOERR:
@@ -185,10 +182,10 @@ stipple_status store_fail(const struct store *store, stipple_error *error)
                     "%s: %s (%s); what was saved is safe, so check the disk and its free space", path,
                     message, strerror(sqlite3_system_errno(store->connection)));
     case SQLITE_NOTADB:
-        return FAIL(error, STIPPLE_UNSUPPORTED,
-                    "%s: not a stipple catalogue, or its start is damaged; name another with --db, or "
-                    "restore a backup",
-                    path);
+        return FAIL_WITH(error, STIPPLE_UNSUPPORTED, STIPPLE_REMEDY_OTHER_CATALOGUE,
+                         "%s: not a stipple catalogue, or its start is damaged; name another, or "
+                         "restore a backup",
+                         path);
     case SQLITE_CORRUPT:
         return store_fail_damaged(store, error);
     case SQLITE_TOOBIG:

@@ -2,7 +2,7 @@
 #ifndef STIPPLE_DB_STORE_H
 #define STIPPLE_DB_STORE_H
 
-#include "base/error.h"
+#include "common/error.h"
 #include "db/sqlite.h"
 
 #include <stipple/catalogue.h>

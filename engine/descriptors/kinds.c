@@ -67,9 +67,9 @@ static const struct renewal *find_renewal(const stipple_catalogue *catalogue,
 
 static stipple_status refuse_unlearnt(const struct descriptor *descriptor, stipple_error *error)
 {
-    return FAIL(error, STIPPLE_NOT_FOUND,
-                "%s has to be learnt from a catalogue first; run `stipple index --descriptor %s`",
-                descriptor->name, descriptor->name);
+    return FAIL_WITH(error, STIPPLE_NOT_FOUND, STIPPLE_REMEDY_DESCRIBE,
+                     "%s has to be learnt from a catalogue first; index with that descriptor",
+                     descriptor->name);
 }
 
 stipple_status kind_load_learnt(stipple_catalogue *catalogue, const struct kind_part *part, void **learnt,
@@ -85,9 +85,9 @@ stipple_status kind_load_learnt(stipple_catalogue *catalogue, const struct kind_
                                     : store_get_vocabulary(&catalogue->store, part->stored.id, &data, error);
     if (status == STIPPLE_OK && (data.size != descriptor->learnt_size ||
                                  kind_row(descriptor, data.bytes).version != part->stored.version))
-        status = FAIL(error, STIPPLE_DAMAGED,
-                      "%s: its %s vocabulary is damaged; run `stipple index` to learn it again",
-                      stipple_catalogue_path(catalogue), descriptor->name);
+        status = FAIL_WITH(error, STIPPLE_DAMAGED, STIPPLE_REMEDY_INDEX,
+                           "%s: its %s vocabulary is damaged; the next scan learns it again",
+                           stipple_catalogue_path(catalogue), descriptor->name);
     if (status == STIPPLE_OK && !(*learnt = descriptor_memory(data.size)))
         status = FAIL_NO_MEMORY(error);
     if (status == STIPPLE_OK)
@@ -112,9 +112,9 @@ static stipple_status resolve_part(stipple_catalogue *catalogue, const char *nam
     if (part->stored.id != 0 && descriptor)
         TRY(kind_refuse_newer(catalogue, part, error));
     if (part->stored.id != 0 && descriptor && !kind_is_current(descriptor, &part->stored))
-        return FAIL(error, STIPPLE_UNSUPPORTED,
-                    "%s: an older stipple made its %s descriptors; run `stipple index` to make them again",
-                    stipple_catalogue_path(catalogue), name);
+        return FAIL_WITH(error, STIPPLE_UNSUPPORTED, STIPPLE_REMEDY_INDEX,
+                         "%s: an older stipple made its %s descriptors; the next scan makes them again",
+                         stipple_catalogue_path(catalogue), name);
     if (part->stored.id != 0)
         return STIPPLE_OK;
     if (!descriptor)

@@ -71,7 +71,7 @@ static stipple_status read_example(void *context, size_t index, struct image *sq
 stipple_status redescribe_learn(stipple_catalogue *catalogue, const struct descriptor *descriptor,
                                 void *learnt, size_t *picture_count, stipple_error *error)
 {
-    TRY(catalogue_report(catalogue, "learning words", 0, 0, error));
+    TRY(work_report(&catalogue->work, "learning words", 0, 0, error));
     struct id_list ids = {0};
     struct image_source sources[MOST_EXAMPLES] = {0};
     stipple_status status = store_list_pictures(&catalogue->store, &ids, error);
@@ -80,7 +80,7 @@ stipple_status redescribe_learn(stipple_catalogue *catalogue, const struct descr
         status = read_sources(&catalogue->store, ids.items, ids.count, examples.count, true, sources, error);
     *picture_count = ids.count;
     if (status == STIPPLE_OK)
-        status = descriptor->learn(&examples, catalogue->threads, learnt, error);
+        status = descriptor->learn(&examples, catalogue->work.threads, learnt, error);
     release_sources(sources, examples.count);
     id_list_release(&ids);
     return status;
@@ -151,7 +151,7 @@ static stipple_status run_batch(struct batch *batch, stipple_error *error)
     struct store *store = &catalogue->store;
     TRY(read_sources(store, batch->ids, batch->count, batch->count, batch->fallback != PASS_OVER,
                      batch->sources, error));
-    TRY(parallel_for(catalogue->threads, batch->count, describe_source, batch, error));
+    TRY(parallel_for(catalogue->work.threads, batch->count, describe_source, batch, error));
     /* Staging writes only a temporary table. */
     const bool writes =
         !batch->describer->kind.parts[0].stored.is_staged && memchr(batch->is_described, true, batch->count);
@@ -171,7 +171,7 @@ stipple_status redescribe_images(stipple_catalogue *catalogue, const struct desc
     for (size_t done = 0; done < ids->count && status == STIPPLE_OK; done += batch.count) {
         batch.ids = ids->items + done;
         batch.count = size_min(BATCH, ids->count - done);
-        status = catalogue_report(catalogue, "describing", done, ids->count, error);
+        status = work_report(&catalogue->work, "describing", done, ids->count, error);
         if (status == STIPPLE_OK)
             status = run_batch(&batch, error);
         release_sources(batch.sources, batch.count);
@@ -206,7 +206,7 @@ static stipple_status measure_batch(stipple_catalogue *catalogue, const int64_t 
 {
     struct store *store = &catalogue->store;
     TRY(read_sources(store, ids, count, count, true, measures->sources, error));
-    TRY(parallel_for(catalogue->threads, count, measure_source, measures, error));
+    TRY(parallel_for(catalogue->work.threads, count, measure_source, measures, error));
     TRY(store_begin(store, error));
     stipple_status status = STIPPLE_OK;
     for (size_t i = 0; i < count && status == STIPPLE_OK; i++)
@@ -221,7 +221,7 @@ stipple_status redescribe_sharpness(stipple_catalogue *catalogue, stipple_error 
     stipple_status status = store_list_unmeasured(&catalogue->store, &ids, error);
     for (size_t done = 0; done < ids.count && status == STIPPLE_OK; done += BATCH) {
         struct measures measures = {0};
-        status = catalogue_report(catalogue, "measuring sharpness", done, ids.count, error);
+        status = work_report(&catalogue->work, "measuring sharpness", done, ids.count, error);
         if (status == STIPPLE_OK)
             status = measure_batch(catalogue, ids.items + done, size_min(BATCH, ids.count - done), &measures,
                                    error);

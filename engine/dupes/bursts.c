@@ -206,8 +206,8 @@ static stipple_status add_burst(struct search *search, const struct burst_frame 
 
 static stipple_status search_batch(struct search *search, stipple_error *error)
 {
-    const unsigned threads = search->catalogue->threads;
-    TRY(catalogue_report(search->catalogue, "comparing shots", search->done, search->files.count, error));
+    const unsigned threads = search->catalogue->work.threads;
+    TRY(work_report(&search->catalogue->work, "comparing shots", search->done, search->files.count, error));
     TRY(read_batch(search, error));
     TRY(parallel_for(threads, search->frame_count, outline_frame, search, error));
     TRY(parallel_for(threads, search->run_count, group_run, search, error));

@@ -2,7 +2,7 @@
 #ifndef STIPPLE_DUPES_COMPANIONS_H
 #define STIPPLE_DUPES_COMPANIONS_H
 
-#include "base/error.h"
+#include "common/error.h"
 
 #include <pthread.h>
 #include <stdbool.h>

@@ -142,8 +142,8 @@ static stipple_status group_one(void *context, size_t index, unsigned worker, st
     struct finding *finding = context;
     finding->comparers[worker].folders = &finding->folders;
     if (worker == 0)
-        TRY(catalogue_report(finding->catalogue, "comparing files", finding->done + index,
-                             finding->images.count, error));
+        TRY(work_report(&finding->catalogue->work, "comparing files", finding->done + index,
+                        finding->images.count, error));
     return candidates_group(&finding->batch[index], &finding->comparers[worker], error);
 }
 
@@ -158,7 +158,7 @@ static stipple_status group_batch(struct finding *finding, stipple_dupes *dupes,
         const uint64_t bytes = comparer_bytes(finding->batch[i].members, finding->batch[i].count);
         most = bytes > most ? bytes : most;
     }
-    const unsigned threads = budget_threads(parallel_threads(finding->catalogue->threads), most);
+    const unsigned threads = budget_threads(parallel_threads(finding->catalogue->work.threads), most);
     TRY(parallel_for(threads, finding->batch_count, group_one, finding, error));
     finding->done = next;
     for (size_t i = 0; i < finding->batch_count; i++)
@@ -236,7 +236,7 @@ stipple_status stipple_dupes_find(stipple_catalogue *catalogue, const stipple_du
     struct finding finding = {
         .catalogue = catalogue,
         .folders = {.mutex = PTHREAD_MUTEX_INITIALIZER},
-        .comparers = array_zeroed(parallel_threads(catalogue->threads), sizeof(struct comparer)),
+        .comparers = array_zeroed(parallel_threads(catalogue->work.threads), sizeof(struct comparer)),
     };
     const stipple_status status =
         finding.comparers ? find(&finding, options ? options : &(stipple_dupes_options){0}, dupes, error)

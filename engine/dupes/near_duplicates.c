@@ -94,9 +94,9 @@ static stipple_status propose(struct hunt *hunt, stipple_error *error)
 {
     const size_t rounds = proposal_round_count(&hunt->proposal);
     for (size_t round = 0; round < rounds; round++) {
-        TRY(catalogue_report(hunt->catalogue, "comparing", hunt->count * (uint64_t)round / rounds,
-                             hunt->count, error));
-        TRY(proposal_run_round(&hunt->proposal, round, hunt->catalogue->threads, error));
+        TRY(work_report(&hunt->catalogue->work, "comparing", hunt->count * (uint64_t)round / rounds,
+                        hunt->count, error));
+        TRY(proposal_run_round(&hunt->proposal, round, hunt->catalogue->work.threads, error));
     }
     return STIPPLE_OK;
 }
@@ -145,13 +145,13 @@ static stipple_status sketch_all(struct hunt *hunt, stipple_error *error)
     struct store *store = &hunt->catalogue->store;
     for (hunt->first = 0; hunt->first < hunt->count; hunt->first += COUNT_OF(hunt->thumbnails)) {
         const size_t count = size_min(COUNT_OF(hunt->thumbnails), hunt->count - hunt->first);
-        TRY(catalogue_report(hunt->catalogue, "sketching", hunt->first, hunt->count, error));
+        TRY(work_report(&hunt->catalogue->work, "sketching", hunt->first, hunt->count, error));
         TRY(store_begin_read(store, error));
         stipple_status status = STIPPLE_OK;
         for (size_t i = 0; i < count && status == STIPPLE_OK; i++)
             status = store_get_thumbnail(store, hunt->facts[hunt->first + i].id, &hunt->thumbnails[i], error);
         TRY(store_end(store, status, error));
-        TRY(parallel_for(hunt->catalogue->threads, count, sketch_one, hunt, error));
+        TRY(parallel_for(hunt->catalogue->work.threads, count, sketch_one, hunt, error));
     }
     return STIPPLE_OK;
 }
@@ -170,9 +170,9 @@ static stipple_status screen_all(struct hunt *hunt, stipple_error *error)
 {
     const size_t batch = 4 * (size_t)BATCH;
     for (hunt->first = 0; hunt->first < hunt->count; hunt->first += batch) {
-        TRY(catalogue_report(hunt->catalogue, "screening", hunt->first, hunt->count, error));
-        TRY(parallel_for(hunt->catalogue->threads, size_min(batch, hunt->count - hunt->first), screen_one,
-                         hunt, error));
+        TRY(work_report(&hunt->catalogue->work, "screening", hunt->first, hunt->count, error));
+        TRY(parallel_for(hunt->catalogue->work.threads, size_min(batch, hunt->count - hunt->first),
+                         screen_one, hunt, error));
     }
     return STIPPLE_OK;
 }
@@ -214,7 +214,7 @@ static stipple_status run_trials(struct hunt *hunt, size_t count, stipple_error 
         status = store_get_thumbnail(store, hunt->facts[hunt->trials[i / 2].images[i % 2]].id,
                                      &hunt->thumbnails[i], error);
     TRY(store_end(store, status, error));
-    TRY(parallel_for(hunt->catalogue->threads, count, try_one, hunt, error));
+    TRY(parallel_for(hunt->catalogue->work.threads, count, try_one, hunt, error));
     for (const struct trial *trial = hunt->trials; trial < hunt->trials + count; trial++)
         if (trial->is_match)
             copy_sets_join(&hunt->sets, trial->images[0], trial->images[1]);
@@ -230,7 +230,7 @@ static stipple_status try_all(struct hunt *hunt, stipple_error *error)
         for (uint32_t image = 0; image < hunt->count;) {
             /* The first pass does about half of the work, and each other one half of what is left. */
             const uint64_t done = hunt->count - ((2 * (uint64_t)hunt->count - image) >> (pass + 1));
-            TRY(catalogue_report(hunt->catalogue, "verifying", done, hunt->count, error));
+            TRY(work_report(&hunt->catalogue->work, "verifying", done, hunt->count, error));
             size_t count = 0;
             for (uint32_t other; image < hunt->count && count < BATCH; image++)
                 if (take_lead(hunt, image, &other))
@@ -251,7 +251,7 @@ static stipple_status run_hunt(struct hunt *hunt, struct kinship_list *found, st
     hunt->sketches = array_zeroed(hunt->count, sizeof *hunt->sketches);
     hunt->leads = array_new(hunt->count, sizeof *hunt->leads);
     hunt->failures = array_zeroed(hunt->count, sizeof *hunt->failures);
-    hunt->studio_count = parallel_threads(hunt->catalogue->threads);
+    hunt->studio_count = parallel_threads(hunt->catalogue->work.threads);
     hunt->studios = array_zeroed(hunt->studio_count, sizeof *hunt->studios);
     if (!hunt->sketches || !hunt->leads || !hunt->failures || !hunt->studios)
         return FAIL_NO_MEMORY(error);

@@ -113,7 +113,7 @@ static stipple_status copy(struct packing *job, stipple_error *error)
     TRY(store_end(from, copy_model(job, error), error));
     TRY(choose_examples(job, error));
     for (size_t first = 0; first < job->labelling.count; first += EXAMPLES_IN_A_SLICE) {
-        TRY(catalogue_report(job->catalogue, "Exporting", first, job->labelling.count, error));
+        TRY(work_report(&job->catalogue->work, "Exporting", first, job->labelling.count, error));
         TRY(kind_begin_read(job->catalogue, &job->kind, error));
         TRY(store_end(from, copy_slice(job, first, error), error));
     }
@@ -148,8 +148,7 @@ static stipple_status pack(struct packing *job, const stipple_output *output, st
     bool is_older;
     TRY(store_open_unnamed(&job->board->store, output->draft.file, output->name, error));
     TRY(migrate_apply(&job->board->store, true, &is_older, error));
-    stipple_catalogue_set_threads(job->board, job->catalogue->threads);
-    stipple_catalogue_set_progress(job->board, job->catalogue->progress, job->catalogue->progress_context);
+    job->board->work = job->catalogue->work;
 
     struct store *board = &job->board->store;
     TRY(store_begin(board, error));

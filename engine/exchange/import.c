@@ -116,7 +116,7 @@ static stipple_status start_row(stipple_import *import, const char *name, stippl
         return FAIL(error, STIPPLE_INVALID, "a name must be UTF-8 text, and not empty");
     if (import->rows++ % ROWS_A_SLICE == 0) {
         TRY(stop_reading(import, STIPPLE_OK, error));
-        TRY(catalogue_report(import->catalogue, "Importing", import->rows, 0, error));
+        TRY(work_report(&import->catalogue->work, "Importing", import->rows, 0, error));
     }
     if (import->transaction == IDLE) {
         TRY(store_begin_read(&import->catalogue->store, error));

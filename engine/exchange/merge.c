@@ -83,7 +83,7 @@ static stipple_status merge_kind(struct merge *merge, struct merging *merging, c
 static stipple_status report(void *context, uint64_t rows, stipple_error *error)
 {
     const struct merge *merge = context;
-    return catalogue_report(merge->target, "Merging", merge->rows + rows, 0, error);
+    return work_report(&merge->target->work, "Merging", merge->rows + rows, 0, error);
 }
 
 static stipple_status take_rows(struct merge *merge, stipple_catalogue *source, stipple_error *error)

@@ -21,8 +21,8 @@ stipple_status store_open_source(const char *path, sqlite3 **connection, stipple
     sqlite3_busy_timeout(*connection, LOCK_WAIT_MILLISECONDS);
     sqlite3_db_config(*connection, SQLITE_DBCONFIG_TRUSTED_SCHEMA, 0, NULL);
     if (sqlite3_exec(*connection, "PRAGMA schema_version", NULL, NULL, NULL) == SQLITE_READONLY)
-        return FAIL(error, STIPPLE_DAMAGED,
-                    "%s: a write to it was cut short; `stipple status` on it will undo that", path);
+        return FAIL_WITH(error, STIPPLE_DAMAGED, STIPPLE_REMEDY_RECOVER,
+                         "%s: a write to it was cut short; opening it by itself will undo that", path);
 
     struct store source = {.connection = *connection, .is_borrowed = true};
     bool is_older = false;
@@ -203,7 +203,8 @@ static stipple_status merge_file(struct merging *merging, struct transfer_row *r
 {
     (void)unused;
     if (!row->values[FILE_PATH].bytes || !translate(&merging->images, &row->values[FILE_IMAGE]))
-        return FAIL(error, STIPPLE_DAMAGED, "a file has no image; run `stipple check` on it");
+        return FAIL_WITH(error, STIPPLE_DAMAGED, STIPPLE_REMEDY_CHECK,
+                         "a file has no image; check that catalogue");
     bool is_taken = false;
     TRY(place_file(merging, *row, &is_taken, error));
     return is_taken ? place_under_name(merging, row, error) : STIPPLE_OK;

@@ -40,7 +40,8 @@ stipple_status output_fail(const char *name, stipple_error *error)
 
 stipple_status output_refuse_existing(const char *name, stipple_error *error)
 {
-    return FAIL(error, STIPPLE_INVALID, "%s: already exists; choose another name, or use --force", name);
+    return FAIL_WITH(error, STIPPLE_INVALID, STIPPLE_REMEDY_OVERWRITE,
+                     "%s: already exists; choose another name, or allow it to be replaced", name);
 }
 
 static stipple_status refuse(const stipple_output *output, const char *reason, stipple_error *error)
@@ -295,7 +296,7 @@ stipple_status stipple_output_step(stipple_output *output, stipple_error *error)
     /* A progress bar would run into the rows on a terminal. */
     if (output->rows++ % ROWS_BETWEEN_REPORTS != 0 || !output->target || !output->catalogue)
         return STIPPLE_OK;
-    return catalogue_report(output->catalogue, "Exporting", output->rows, 0, error);
+    return work_report(&output->catalogue->work, "Exporting", output->rows, 0, error);
 }
 
 static stipple_status note_disk(const stipple_output *output, stipple_error *error)

@@ -34,7 +34,7 @@ struct old_file {
 
 static struct copy_progress progress_of(const stipple_output *output)
 {
-    return (struct copy_progress){output->catalogue->progress, output->catalogue->progress_context};
+    return (struct copy_progress){output->catalogue->work.progress, output->catalogue->work.progress_context};
 }
 
 /* For a file that SQLite cannot open. It is no text, and has some of the schema, or else a catalogue's name.
@@ -109,8 +109,8 @@ stipple_status replace_begin(stipple_catalogue *source, const char *path, enum r
     stipple_status status = examine(*output, &old, error);
     store_close(&old.store);
     if (status == STIPPLE_OK && old.exists && !old.is_catalogue && replaceable == OVER_A_CATALOGUE)
-        status = FAIL(error, STIPPLE_UNSUPPORTED,
-                      "%s: not a stipple catalogue; name another with --db, or move this file away", path);
+        status = FAIL_WITH(error, STIPPLE_UNSUPPORTED, STIPPLE_REMEDY_OTHER_CATALOGUE,
+                           "%s: not a stipple catalogue; name another, or move this file away", path);
     if (status != STIPPLE_OK)
         output_free(*output);
     return status;

@@ -2,7 +2,7 @@
 #ifndef STIPPLE_IMAGE_H
 #define STIPPLE_IMAGE_H
 
-#include "base/error.h"
+#include "common/error.h"
 
 #include <stdint.h>
 

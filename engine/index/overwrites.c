@@ -101,7 +101,7 @@ static stipple_status decide_batch(struct scan *scan, const int64_t *ids, size_t
     struct store *store = scan->store;
     TRY(store_begin_read(store, error));
     TRY(store_end(store, read_batch(store, ids, most, batch, count, error), error));
-    TRY(parallel_for(scan->catalogue->threads, *count, compare, batch, error));
+    TRY(parallel_for(scan->catalogue->work.threads, *count, compare, batch, error));
     TRY(store_begin(store, error));
     return store_end(store, record_batch(scan, batch, *count, error), error);
 }
@@ -112,7 +112,7 @@ stipple_status scan_settle_overwrites(struct scan *scan, stipple_error *error)
     stipple_status status = store_list_overwrites(scan->store, &ids, error);
     for (size_t done = 0, count = 0; status == STIPPLE_OK && done < ids.count; done += count) {
         struct decision batch[BATCH] = {0};
-        status = catalogue_report(scan->catalogue, "Comparing", done, ids.count, error);
+        status = work_report(&scan->catalogue->work, "Comparing", done, ids.count, error);
         if (status == STIPPLE_OK)
             status =
                 decide_batch(scan, ids.items + done, size_min(BATCH, ids.count - done), batch, &count, error);

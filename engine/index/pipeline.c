@@ -98,8 +98,8 @@ static stipple_status run_task(void *context, size_t index, unsigned worker, sti
     if (contents->capacity > KEPT_BUFFER_BYTES)
         buffer_release(contents);
     pipeline->done++;
-    return worker == 0 ? catalogue_report(pipeline->scan->catalogue, "Indexing", pipeline->done,
-                                          pipeline->total, error)
+    return worker == 0 ? work_report(&pipeline->scan->catalogue->work, "Indexing", pipeline->done,
+                                     pipeline->total, error)
                        : STIPPLE_OK;
 }
 
@@ -114,7 +114,8 @@ static stipple_status run_batches(struct pipeline *pipeline, stipple_error *erro
         pipeline->waiting = spare;
         status = parallel_for(pipeline->threads, pipeline->reading.count + 1, run_task, pipeline, error);
         if (pipeline->store_status != STIPPLE_OK)
-            return FAIL(error, pipeline->store_status, "%s", pipeline->store_error.message);
+            return FAIL_WITH(error, pipeline->store_status, pipeline->store_error.remedy, "%s",
+                             pipeline->store_error.message);
     }
     /* Whatever stopped the reading, what was read is kept. */
     TRY(commit(pipeline->scan, &pipeline->reading, error));
@@ -124,7 +125,7 @@ static stipple_status run_batches(struct pipeline *pipeline, stipple_error *erro
 stipple_status scan_do_chores(struct scan *scan, stipple_error *error)
 {
     struct pipeline pipeline = {.scan = scan,
-                                .threads = parallel_threads(scan->catalogue->threads),
+                                .threads = parallel_threads(scan->catalogue->work.threads),
                                 .batch_files = FIRST_BATCH_FILES};
     const stipple_status status = run_batches(&pipeline, error);
 

@@ -204,7 +204,7 @@ static stipple_status compare(struct scan *scan, const char *folder, const char 
                               struct text_list *subfolders, stipple_error *error)
 {
     scan->surveyed += listing->count;
-    TRY(catalogue_report(scan->catalogue, "Looking", scan->surveyed, 0, error));
+    TRY(work_report(&scan->catalogue->work, "Looking", scan->surveyed, 0, error));
     struct comparison comparison = {
         .scan = scan,
         .folder = folder,

@@ -74,8 +74,9 @@ static stipple_status list_unpacked(struct listing *listing, int64_t end_id, sti
             return listing->probe.status;
         const int64_t id = rows_integer(&listing->probe, 0);
         if (id < listing->next_id || id >= end_id)
-            return FAIL(error, STIPPLE_DAMAGED, "%s: its vectors are out of order; run `stipple check`",
-                        store_path(listing->store));
+            return FAIL_WITH(error, STIPPLE_DAMAGED, STIPPLE_REMEDY_CHECK,
+                             "%s: its vectors are out of order; check the catalogue",
+                             store_path(listing->store));
         TRY(list_chunk(listing, &(struct stored_chunk){.chunk.first_id = id - id % CHUNK_ROWS}, error));
     }
     return STIPPLE_OK;

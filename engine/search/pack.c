@@ -64,7 +64,7 @@ static stipple_status pack_listed(stipple_catalogue *catalogue, const char *name
         size_t end = first;
         for (size_t unpacked = 0; end < count && unpacked < CHUNKS_IN_A_STEP; end++)
             unpacked += !list->items[end].is_packed;
-        TRY(catalogue_report(catalogue, "packing", first * CHUNK_ROWS, count * CHUNK_ROWS, error));
+        TRY(work_report(&catalogue->work, "packing", first * CHUNK_ROWS, count * CHUNK_ROWS, error));
         TRY(pack_step(catalogue, name, list->items + first, end - first, error));
         first = end;
     }

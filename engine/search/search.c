@@ -29,7 +29,7 @@ static stipple_status find_images(struct searching *searching, size_t k, stipple
         .query_count = search->count,
         .k = k,
         .allowed = searching->selection.is_everything ? NULL : &searching->selection.images,
-        .threads = catalogue->threads,
+        .threads = catalogue->work.threads,
     };
     return catalogue_nearest(catalogue, &searching->kind, &request, &searching->result, error);
 }

@@ -7,10 +7,10 @@
 #include "search/exact/nearest.h"
 
 #define FAIL_PACKED_COPY(error, store)                                                                       \
-    FAIL(error, STIPPLE_DAMAGED,                                                                             \
-         "%s: the packed copy of its vectors is damaged; "                                                   \
-         "rebuild it with: stipple sql 'DELETE FROM packed_chunks'",                                         \
-         store_path(store))
+    FAIL_WITH(error, STIPPLE_DAMAGED, STIPPLE_REMEDY_REPACK,                                                 \
+              "%s: the packed copy of its vectors is damaged; "                                              \
+              "it is built again once the rows of packed_chunks are deleted",                                \
+              store_path(store))
 
 struct space kind_space(const struct kind *kind);
 

@@ -38,7 +38,7 @@ static stipple_status check_thumbnail(void *context, int64_t image_id, const uin
         image_release(&picture.image);
     else
         inspection->broken_thumbnails++;
-    return catalogue_report(inspection->catalogue, "Checking", ++inspection->thumbnails, 0, error);
+    return work_report(&inspection->catalogue->work, "Checking", ++inspection->thumbnails, 0, error);
 }
 
 static stipple_status check_model(void *context, const stipple_model *model, stipple_error *error)

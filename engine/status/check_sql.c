@@ -18,8 +18,8 @@ static const char *const inspections[] = {
     "id = kind_id"
     " WHERE typeof(vector) <> 'blob' OR length(vector) <> \"length\" * iif(type = 'int8', 1, 4) GROUP BY "
     "kind",
-    "SELECT count(*) || ' images have no ' || kind || ' descriptor; `stipple index --descriptor ' || kind"
-    " || '` makes them again' FROM descriptor_kinds AS k, thumbnails AS t"
+    "SELECT count(*) || ' images have no ' || kind || ' descriptor; a scan that asks for it makes them again'"
+    " FROM descriptor_kinds AS k, thumbnails AS t"
     " WHERE kind IN ('sdpf2', 'sdpf')"
     " AND NOT EXISTS (SELECT 1 FROM vectors WHERE kind_id = k.id AND image_id = t.image_id) GROUP BY kind",
     "SELECT count(*) || ' images have no thumbnail' FROM images"

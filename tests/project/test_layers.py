@@ -58,7 +58,9 @@ class Layers(unittest.TestCase):
         )
 
     def test_the_page_lists_every_folder(self):
-        self.assertCountEqual([*FOLDERS, "include"], [path.name for path in ENGINE.iterdir() if path.is_dir()])
+        self.assertCountEqual(
+            [*FOLDERS, "include"], [path.name for path in ENGINE.iterdir() if path.is_dir()]
+        )
 
     def test_includes_follow_the_order_of_the_folders(self):
         for path in sources(*(f"engine/{folder}" for folder in FOLDERS)):
@@ -88,14 +90,23 @@ class Layers(unittest.TestCase):
         graphlib.TopologicalSorter(graph).prepare()
 
     def test_algorithms_know_nothing_of_sqlite(self):
-        for path in sources("engine/kernels", "engine/include", *(f"engine/{name}" for name in PLAIN_FOLDERS)):
+        for path in sources(
+            "engine/kernels", "engine/include", *(f"engine/{name}" for name in PLAIN_FOLDERS)
+        ):
             self.assertFalse({"sqlite3.h", "sqlite3ext.h"} & reached(path), path)
 
     def test_the_program_uses_only_the_public_api(self):
         for path in sources("cli", "importers", "examples", "engine/include"):
             self.assertEqual(private(reached(path)), [], path)
         for path in sources("importers"):
-            self.assertFalse([header for header in own(reached(path)) if SOURCE / "cli" in header.parents], path)
+            self.assertFalse(
+                [header for header in own(reached(path)) if SOURCE / "cli" in header.parents], path
+            )
+
+    def test_the_library_names_no_command_or_option(self):
+        for path in sources("engine"):
+            for text in re.findall(r'"(?:[^"\\\n]|\\.)*"', path.read_text()):
+                self.assertNotRegex(text, r"`stipple |: stipple |(use|with|add) `?--[a-z]", path)
 
     def test_each_library_has_one_user(self):
         users = {r"libsvm/": "classify", r"jpeglib|png\.h|webp/|libheif/|libraw/|libexif/|lcms2": "codec"}

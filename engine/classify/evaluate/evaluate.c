@@ -49,7 +49,6 @@ static stipple_status classify_folds(struct evaluating *run, stipple_error *erro
 
 static stipple_status search_neighbours(const struct evaluating *run, stipple_error *error)
 {
-    const struct work work = catalogue_work(run->catalogue);
     const struct retrieval_request request = {
         .space = kind_space(&run->kind),
         .vectors = run->vectors,
@@ -57,8 +56,8 @@ static stipple_status search_neighbours(const struct evaluating *run, stipple_er
         .most_queries = size_max(MOST_DISTANCES / run->evaluation->image_count, FEWEST_QUERIES),
         .seed = run->options.training.seed,
     };
-    TRY(suspects_review(run->evaluation, &request.space, run->vectors, work.threads, error));
-    return retrieval_measure(run->evaluation, &request, &work, error);
+    TRY(suspects_review(run->evaluation, &request.space, run->vectors, run->catalogue->work.threads, error));
+    return retrieval_measure(run->evaluation, &request, &run->catalogue->work, error);
 }
 
 stipple_status stipple_evaluate(stipple_catalogue *catalogue, const stipple_evaluate_options *options,

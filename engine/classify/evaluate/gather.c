@@ -135,15 +135,15 @@ static stipple_status read_images(struct evaluating *run, stipple_error *error)
 {
     const stipple_train_options *training = &run->options.training;
     TRY(kind_resolve(run->catalogue, training->descriptor, &run->kind, error));
+    const bool is_narrowed = training->where || training->labels || training->source;
     struct labelling labelling;
     stipple_status status = labelling_read(run->catalogue, training, &run->kind, &labelling, error);
     if (status == STIPPLE_OK && !labelling.count)
-        status = FAIL(error, STIPPLE_NOT_FOUND, "%s: there is no labelled photo to evaluate on; %s",
-                      stipple_catalogue_path(run->catalogue),
-                      training->where || training->labels || training->source
-                          ? "check the condition, labels and sources that were given"
-                          : "give labels with `stipple label add` or `stipple index --label-from folder`, or "
-                            "use `--source keywords`");
+        status = FAIL_WITH(error, STIPPLE_NOT_FOUND, is_narrowed ? STIPPLE_REMEDY_NONE : STIPPLE_REMEDY_LABEL,
+                           "%s: there is no labelled photo to evaluate on; %s",
+                           stipple_catalogue_path(run->catalogue),
+                           is_narrowed ? "check the condition, labels and sources that were given"
+                                       : "label some, or take keywords as the source of labels");
     if (status == STIPPLE_OK)
         status = list_images(run->evaluation, &labelling, error);
     labelling_release(&labelling);

@@ -108,7 +108,7 @@ static stipple_status answer_batch(struct answering *answering, stipple_error *e
     const struct evaluating *run = answering->run;
     const stipple_evaluation *evaluation = run->evaluation;
     TRY(stipple_classify(&answering->classifier, answering->vectors, answering->count,
-                         run->catalogue->threads, answering->answers, error));
+                         run->catalogue->work.threads, answering->answers, error));
     for (size_t i = 0; i < answering->count; i++) {
         const stipple_answer *answer = &answering->answers[i];
         stipple_evaluated_image *image = answering->images[i];
@@ -140,7 +140,7 @@ static stipple_status answer_fold(struct answering *answering, uint32_t round, s
         memcpy(answering->vectors + answering->count * size, run->vectors + i * size, size);
         answering->images[answering->count++] = &evaluation->images[i];
         if (answering->count == BATCH) {
-            TRY(catalogue_report(run->catalogue, "testing", i, evaluation->image_count, error));
+            TRY(work_report(&run->catalogue->work, "testing", i, evaluation->image_count, error));
             TRY(answer_batch(answering, error));
         }
     }

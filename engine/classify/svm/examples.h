@@ -2,7 +2,7 @@
 #ifndef STIPPLE_CLASSIFY_SVM_EXAMPLES_H
 #define STIPPLE_CLASSIFY_SVM_EXAMPLES_H
 
-#include "base/error.h"
+#include "common/error.h"
 
 #include <stdbool.h>
 #include <stddef.h>

@@ -2,7 +2,7 @@
 #ifndef STIPPLE_CODEC_JPEG_FAULTS_H
 #define STIPPLE_CODEC_JPEG_FAULTS_H
 
-#include "base/error.h"
+#include "common/error.h"
 
 #include <setjmp.h>
 #include <stdbool.h>

@@ -2,7 +2,7 @@
 #ifndef STIPPLE_CODEC_OPTIONAL_LIBRARY_H
 #define STIPPLE_CODEC_OPTIONAL_LIBRARY_H
 
-#include "base/error.h"
+#include "common/error.h"
 
 #include <pthread.h>
 #include <stdbool.h>

@@ -2,7 +2,7 @@
 #ifndef STIPPLE_DUPES_COMPARE_PROPOSAL_H
 #define STIPPLE_DUPES_COMPARE_PROPOSAL_H
 
-#include "base/error.h"
+#include "common/error.h"
 #include "kernels/families/pairs.h"
 
 enum {

@@ -338,7 +338,7 @@ stipple_status stipple_removal_preview(stipple_removal *removal, stipple_move_vi
     size_t planned = 0;
     for (size_t i = 0; i < removal->count && status == STIPPLE_OK; i++) {
         struct leaving file = {.spare = &removal->spares[i]};
-        status = catalogue_report(removal->catalogue, "Confirming", i, removal->count, error);
+        status = work_report(&removal->catalogue->work, "Confirming", i, removal->count, error);
         if (status == STIPPLE_OK)
             status = preview_one(removal, &mover, &file, error);
         if (status == STIPPLE_OK && file.outcome == STIPPLE_MOVE_PLANNED)
@@ -438,7 +438,7 @@ static stipple_status remove_batch(stipple_removal *removal, const struct mover 
     struct store *store = &removal->catalogue->store;
     removal->top[0] = '\0';
     for (uint64_t bytes = 0; *next < removal->count && batch->count < BATCH_FILES && bytes < BATCH_BYTES;) {
-        TRY(catalogue_report(removal->catalogue, "Removing", *next, removal->count, error));
+        TRY(work_report(&removal->catalogue->work, "Removing", *next, removal->count, error));
         struct leaving *file = &batch->files[batch->count];
         file->spare = &removal->spares[(*next)++];
         TRY(prepare(removal, file, &batch->transits[batch->count++].status, true, error));

@@ -2,7 +2,7 @@
 #ifndef STIPPLE_DUPES_REMOVAL_TRANSIT_H
 #define STIPPLE_DUPES_REMOVAL_TRANSIT_H
 
-#include "base/error.h"
+#include "common/error.h"
 
 #include <stdbool.h>
 #include <stddef.h>

@@ -108,8 +108,9 @@ stipple_status trash_find(const char *top, bool makes, struct trash *trash, stip
     const int cause = trash->is_home || FORMAT_PATH(trash->path, "%s/.Trash-%u", prefix, geteuid())
                           ? prepare(trash, makes)
                           : ENAMETOOLONG;
-    return cause ? FAIL(error, STIPPLE_IO, "no trash can be made at %s: %s; name a folder with --to",
-                        trash->path, strerror(cause))
+    return cause ? FAIL_WITH(error, STIPPLE_IO, STIPPLE_REMEDY_OTHER_FOLDER,
+                             "no trash can be made at %s: %s; name a folder to move the files to",
+                             trash->path, strerror(cause))
                  : STIPPLE_OK;
 }
 

@@ -2,7 +2,7 @@
 #ifndef STIPPLE_DUPES_REMOVAL_TRASH_H
 #define STIPPLE_DUPES_REMOVAL_TRASH_H
 
-#include "base/error.h"
+#include "common/error.h"
 
 #include <limits.h>
 #include <stdbool.h>

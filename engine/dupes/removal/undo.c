@@ -298,7 +298,7 @@ static stipple_status bring_back(const struct mover *mover, int64_t removal, boo
     stipple_status status = store_list_removed(&mover->catalogue->store, removal, &all.ids, error);
     while (status == STIPPLE_OK && all.next < all.ids.count) {
         struct batch *batch = calloc(1, sizeof *batch);
-        status = batch ? catalogue_report(mover->catalogue, "Bringing back", all.next, all.ids.count, error)
+        status = batch ? work_report(&mover->catalogue->work, "Bringing back", all.next, all.ids.count, error)
                        : FAIL_NO_MEMORY(error);
         if (status == STIPPLE_OK)
             status = return_batch(mover, &all, batch, error);

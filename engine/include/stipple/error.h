@@ -22,10 +22,29 @@ typedef enum stipple_status {
     STIPPLE_CANCELLED    /* the caller's callback asked to stop */
 } stipple_status;
 
+/* What would put a failure right, so that a program can name its own command or button for that. */
+typedef enum stipple_remedy {
+    STIPPLE_REMEDY_NONE = 0,
+    STIPPLE_REMEDY_CREATE,            /* make a catalogue */
+    STIPPLE_REMEDY_OTHER_CATALOGUE,   /* open another file */
+    STIPPLE_REMEDY_RECOVER,           /* open the catalogue with the right to write it */
+    STIPPLE_REMEDY_CHECK,             /* check the catalogue */
+    STIPPLE_REMEDY_BACK_UP,           /* copy the catalogue by a backup */
+    STIPPLE_REMEDY_INDEX,             /* index again */
+    STIPPLE_REMEDY_DESCRIBE,          /* index with the descriptor that the message names */
+    STIPPLE_REMEDY_REPACK,            /* delete the packed copy of the vectors */
+    STIPPLE_REMEDY_LABEL,             /* label some photos */
+    STIPPLE_REMEDY_OTHER_MODEL,       /* name a model that the catalogue has */
+    STIPPLE_REMEDY_FORGET_BACKGROUND, /* forget the backgrounds */
+    STIPPLE_REMEDY_OVERWRITE,         /* allow a file to be replaced */
+    STIPPLE_REMEDY_OTHER_FOLDER       /* remove files to a folder, and not to the trash */
+} stipple_remedy;
+
 /* Filled in by a function that fails. The message names the cause, for a person to read. May be NULL. */
 typedef struct stipple_error {
     stipple_status status;
-    char message[1024];
+    char message[1020];
+    stipple_remedy remedy;
 } stipple_error;
 
 /* Fills in `error`, as a visitor that fails should. The arguments may include the message that is replaced.

@@ -2,7 +2,7 @@
 #ifndef STIPPLE_SEARCH_EXACT_SPACE_H
 #define STIPPLE_SEARCH_EXACT_SPACE_H
 
-#include "base/error.h"
+#include "common/error.h"
 #include "kernels/families/search.h"
 
 #include <stdbool.h>

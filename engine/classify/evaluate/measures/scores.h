@@ -2,7 +2,7 @@
 #ifndef STIPPLE_CLASSIFY_EVALUATE_MEASURES_SCORES_H
 #define STIPPLE_CLASSIFY_EVALUATE_MEASURES_SCORES_H
 
-#include "base/error.h"
+#include "common/error.h"
 
 #include <stipple/evaluate.h>
 
