@@ -55,7 +55,7 @@ stipple_status store_file_agrees(struct store *store, int64_t file_id, const str
         store,
         "SELECT 1 FROM files WHERE id = ? AND (bytes, modified, taken_at, camera, latitude, longitude)"
         " IS (?, ?, ?, ?, ?, ?)",
-        ARGS(INTEGER(file_id), INTEGER(file->marks.bytes), INTEGER(file->marks.modified),
+        ARGS(INTEGER(file_id), INTEGER(file->stamp.bytes), INTEGER(file->stamp.modified),
              METADATA_VALUES(file->metadata)),
         &found, error));
     *agrees = found != 0;
@@ -75,29 +75,29 @@ stipple_status store_put_file(struct store *store, const struct file_row *file, 
         " = (?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13, ?14, ?15, ?16) WHERE id = ?1";
     static const struct metadata none;
     const struct metadata *metadata = file->metadata ? file->metadata : &none;
-    const struct file_marks *marks = &file->marks;
+    const struct file_stamp *stamp = &file->stamp;
     int64_t folder_id = 0;
     TRY(store_put_folder_of(store, file->path, &folder_id, error));
     TRY(store_run(store, *file_id ? update : insert,
                   ARGS(*file_id ? INTEGER(*file_id) : NULL_VALUE, TEXT(file->path), INTEGER(folder_id),
                        INTEGER(file->image_id), TEXT(file->path[0] == '/' ? "present" : "offline"),
-                       INTEGER(marks->bytes), INTEGER(marks->modified), INTEGER(marks->inode),
-                       INTEGER(marks->rules_stamp), INTEGER(marks->sidecar_stamp), METADATA_VALUES(metadata),
-                       INTEGER(marks->changed), INTEGER(marks->volume)),
+                       INTEGER(stamp->bytes), INTEGER(stamp->modified), INTEGER(stamp->inode),
+                       INTEGER(stamp->rules_stamp), INTEGER(stamp->sidecar_stamp), METADATA_VALUES(metadata),
+                       INTEGER(stamp->changed), INTEGER(stamp->volume)),
                   error));
     if (*file_id == 0)
         *file_id = store_last_id(store);
     return STIPPLE_OK;
 }
 
-stipple_status store_refresh_file(struct store *store, int64_t file_id, const struct file_marks *marks,
+stipple_status store_refresh_file(struct store *store, int64_t file_id, const struct file_stamp *stamp,
                                   stipple_error *error)
 {
     return store_run(store,
                      "UPDATE OR FAIL files SET (state, inode, changed, volume, rules_stamp, sidecar_stamp)"
                      " = ('present', ?, ?, ?, ?, ?) WHERE id = ?",
-                     ARGS(INTEGER(marks->inode), INTEGER(marks->changed), INTEGER(marks->volume),
-                          INTEGER(marks->rules_stamp), INTEGER(marks->sidecar_stamp), INTEGER(file_id)),
+                     ARGS(INTEGER(stamp->inode), INTEGER(stamp->changed), INTEGER(stamp->volume),
+                          INTEGER(stamp->rules_stamp), INTEGER(stamp->sidecar_stamp), INTEGER(file_id)),
                      error);
 }
 
@@ -122,8 +122,8 @@ stipple_status store_delete_file(struct store *store, int64_t file_id, stipple_e
 stipple_status store_put_skipped(struct store *store, const struct skipped_row *skipped,
                                  uint64_t *new_problems, stipple_error *error)
 {
-    static const struct file_marks none;
-    const struct file_marks *marks = skipped->marks ? skipped->marks : &none;
+    static const struct file_stamp none;
+    const struct file_stamp *stamp = skipped->stamp ? skipped->stamp : &none;
     int64_t folder_id = 0, is_known = 0;
     TRY(store_integer(store, "SELECT 1 FROM skipped_files WHERE path = ? AND reason IS ?",
                       ARGS(TEXT(skipped->path), TEXT(skipped->reason)), &is_known, error));
@@ -131,9 +131,9 @@ stipple_status store_put_skipped(struct store *store, const struct skipped_row *
     TRY(store_put_folder_of(store, skipped->path, &folder_id, error));
     return store_run(store, "INSERT OR REPLACE INTO skipped_files VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
                      ARGS(TEXT(skipped->path), INTEGER(folder_id),
-                          skipped->marks ? INTEGER(marks->bytes) : NULL_VALUE,
-                          skipped->marks ? INTEGER(marks->modified) : NULL_VALUE, TEXT(skipped->format),
-                          TEXT(skipped->reason), INTEGER(marks->changed), INTEGER(CODEC_GENERATION)),
+                          skipped->stamp ? INTEGER(stamp->bytes) : NULL_VALUE,
+                          skipped->stamp ? INTEGER(stamp->modified) : NULL_VALUE, TEXT(skipped->format),
+                          TEXT(skipped->reason), INTEGER(stamp->changed), INTEGER(CODEC_GENERATION)),
                      error);
 }
 

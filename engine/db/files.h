@@ -11,7 +11,7 @@
 #define SQL_STATE "CASE state WHEN 'present' THEN 0 WHEN 'offline' THEN 1 ELSE 2 END"
 
 /* What a scan compares to tell that a file needs no work. */
-struct file_marks {
+struct file_stamp {
     int64_t bytes;
     int64_t modified;
     int64_t inode;   /* 0 if unknown */
@@ -24,7 +24,7 @@ struct file_marks {
 struct file_row {
     const char *path; /* one that is not absolute is only a name, and is stored as offline */
     int64_t image_id;
-    struct file_marks marks;
+    struct file_stamp stamp;
     const struct metadata *metadata; /* may be NULL */
 };
 
@@ -40,8 +40,8 @@ stipple_status store_put_file(struct store *store, const struct file_row *file, 
 stipple_status store_file_agrees(struct store *store, int64_t file_id, const struct file_row *file,
                                  bool *agrees, stipple_error *error);
 
-/* Marks a file as present, with these marks. */
-stipple_status store_refresh_file(struct store *store, int64_t file_id, const struct file_marks *marks,
+/* Marks a file as present, with this stamp. */
+stipple_status store_refresh_file(struct store *store, int64_t file_id, const struct file_stamp *stamp,
                                   stipple_error *error);
 
 stipple_status store_file_volume(struct store *store, int64_t file_id, int64_t *volume, stipple_error *error);
@@ -51,7 +51,7 @@ stipple_status store_delete_file(struct store *store, int64_t file_id, stipple_e
 
 struct skipped_row {
     const char *path;
-    const struct file_marks *marks; /* NULL to try the file again in every scan */
+    const struct file_stamp *stamp; /* NULL to try the file again in every scan */
     const char *format;             /* may be NULL */
     const char *reason;             /* NULL if it is no picture, and so no problem */
 };

@@ -68,7 +68,7 @@ static stipple_status read_page(struct store *store, const char *folder, const c
         struct placed_file *file = &page->files[page->paths.count];
         *file = (struct placed_file){.id = rows_integer(&rows, 0),
                                      .state = (stipple_state)rows_integer(&rows, 2),
-                                     .marks = {.bytes = rows_integer(&rows, 3),
+                                     .stamp = {.bytes = rows_integer(&rows, 3),
                                                .modified = rows_integer(&rows, 4),
                                                .inode = rows_integer(&rows, 5),
                                                .changed = rows_integer(&rows, 6),

@@ -41,7 +41,7 @@ struct placed_file {
     int64_t id;
     const char *path;
     stipple_state state;
-    struct file_marks marks; /* but for the stamps */
+    struct file_stamp stamp; /* all but `rules_stamp` and `sidecar_stamp` */
     uint8_t hash[CODEC_HASH_SIZE];
 };
 

@@ -73,23 +73,23 @@ stipple_state disk_state(const struct rules *rules, const char *path, bool was_f
     }
 }
 
-struct file_marks disk_marks(const struct stat *status)
+struct file_stamp disk_stamp(const struct stat *status)
 {
-    return (struct file_marks){.bytes = status->st_size,
+    return (struct file_stamp){.bytes = status->st_size,
                                .modified = file_modified(status),
                                .inode = (int64_t)status->st_ino,
                                .changed = file_time(status->st_ctim)};
 }
 
 /* A copy can keep the size and time, but not the ctime. A change of owner or mode keeps the inode. */
-bool disk_has_file(const char *path, const struct file_marks *marks)
+bool disk_has_file(const char *path, const struct file_stamp *stamp)
 {
     struct stat status;
     if (disk_stat(path, &status) != 0)
         return false;
-    const struct file_marks now = disk_marks(&status);
-    return now.bytes == marks->bytes && now.modified == marks->modified &&
-           (marks->inode == 0 || now.inode == marks->inode || now.changed == marks->changed);
+    const struct file_stamp now = disk_stamp(&status);
+    return now.bytes == stamp->bytes && now.modified == stamp->modified &&
+           (stamp->inode == 0 || now.inode == stamp->inode || now.changed == stamp->changed);
 }
 
 enum {
@@ -101,8 +101,8 @@ static stipple_status look_for_file(void *context, const struct placed_file *fil
                                     stipple_error *error)
 {
     (void)error;
-    *is_last = disk_has_file(file->path, &file->marks);
-    *(int64_t *)context = *is_last ? file->marks.volume : NONE_IN_PLACE;
+    *is_last = disk_has_file(file->path, &file->stamp);
+    *(int64_t *)context = *is_last ? file->stamp.volume : NONE_IN_PLACE;
     return STIPPLE_OK;
 }
 

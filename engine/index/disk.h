@@ -20,10 +20,10 @@ DIR *disk_open_folder(const char *path);
 stipple_state disk_state(const struct rules *rules, const char *path, bool was_folder);
 
 /* All but the volume and the stamps. */
-struct file_marks disk_marks(const struct stat *status);
+struct file_stamp disk_stamp(const struct stat *status);
 
 /* Whether the very file that was catalogued is at `path`, and not a copy of it. */
-bool disk_has_file(const char *path, const struct file_marks *marks);
+bool disk_has_file(const char *path, const struct file_stamp *stamp);
 
 /*
  * Which disks are under the roots now. A mount point that holds a stray file, or another disk, looks like a

@@ -109,7 +109,7 @@ static stipple_status read_sidecars(struct job *job, struct buffer *contents, st
             status = codec_read_sidecar(contents->bytes, contents->size, &job->sidecar_keywords, &problem);
         /* A stamp that matches nothing has the next scan try again. */
         if (status == STIPPLE_IO || status == STIPPLE_NO_MEMORY)
-            job->chore.marks.sidecar_stamp = 1;
+            job->chore.stamp.sidecar_stamp = 1;
         const char *message = status == STIPPLE_OK ? "" : problem.message;
         TRY(text_list_add(&job->sidecar_problems, message, strlen(message), error));
     }

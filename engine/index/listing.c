@@ -38,7 +38,7 @@ static struct entry inspect(int folder, const char *path)
     else
         entry.kind = ENTRY_SPECIAL;
     entry.device = status.st_dev;
-    entry.marks = disk_marks(&status);
+    entry.stamp = disk_stamp(&status);
     return entry;
 }
 
@@ -90,10 +90,10 @@ static stipple_status attach(struct entry *file, const struct entry *sidecar, st
         return FAIL_NO_MEMORY(error);
     free(file->sidecars);
     file->sidecars = names;
-    const int64_t marks[] = {sidecar->marks.bytes, sidecar->marks.modified, sidecar->marks.changed,
-                             file->marks.sidecar_stamp};
-    file->marks.sidecar_stamp =
-        (int64_t)XXH3_64bits_withSeed(sidecar->name, strlen(sidecar->name), XXH3_64bits(marks, sizeof marks));
+    const int64_t values[] = {sidecar->stamp.bytes, sidecar->stamp.modified, sidecar->stamp.changed,
+                              file->stamp.sidecar_stamp};
+    file->stamp.sidecar_stamp = (int64_t)XXH3_64bits_withSeed(sidecar->name, strlen(sidecar->name),
+                                                              XXH3_64bits(values, sizeof values));
     return STIPPLE_OK;
 }
 

@@ -21,7 +21,7 @@ struct entry {
     int cause; /* an errno */
     bool is_link;
     dev_t device;
-    struct file_marks marks; /* all but the volume and the rules' stamp */
+    struct file_stamp stamp; /* all but `volume` and `rules_stamp` */
     char *sidecars;          /* their names with slashes between, or NULL */
 };
 

@@ -82,9 +82,9 @@ struct root_match {
 static bool has_picture(char *path, const struct placed_file *file)
 {
     struct stat status;
-    if (disk_stat(path, &status) != 0 || status.st_size != file->marks.bytes)
+    if (disk_stat(path, &status) != 0 || status.st_size != file->stamp.bytes)
         return false;
-    if (disk_marks(&status).modified == file->marks.modified)
+    if (disk_stamp(&status).modified == file->stamp.modified)
         return true;
     struct buffer contents = {0};
     const char *format;
@@ -106,7 +106,7 @@ static stipple_status match_file(void *context, const struct placed_file *file, 
     char *path = path_join(match->folder, file->path + strlen(match->root) + 1);
     if (!path)
         return FAIL_NO_MEMORY(error);
-    match->has_same_files = match->has_same_files || (file->marks.inode && disk_has_file(path, &file->marks));
+    match->has_same_files = match->has_same_files || (file->stamp.inode && disk_has_file(path, &file->stamp));
     ++*(has_picture(path, file) ? &match->found : &match->absent);
     free(path);
     *is_last = match->absent > 0 &&

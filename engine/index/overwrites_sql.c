@@ -27,8 +27,8 @@ stipple_status store_note_overwrite(struct store *store, int64_t file_id, const 
     return store_run(store, sql,
                      ARGS(INTEGER(file_id), INTEGER(file->image_id), INTEGER(newest_image),
                           TEXT(file->metadata->taken_at), TEXT(file->metadata->camera),
-                          INTEGER(file->marks.bytes), INTEGER(file->marks.modified),
-                          INTEGER(file->marks.inode)),
+                          INTEGER(file->stamp.bytes), INTEGER(file->stamp.modified),
+                          INTEGER(file->stamp.inode)),
                      error);
 }
 
@@ -39,8 +39,8 @@ stipple_status store_note_rehashed(struct store *store, const struct file_row *f
         "INSERT INTO overwrites (image_id, path, new_image_id, is_edit) SELECT image_id, ?1, ?2, 1"
         " FROM files WHERE bytes = ?3 AND modified = ?4 AND inode = ?5 AND changed = -1"
         " AND path <> ?1 AND image_id <> ?2",
-        ARGS(TEXT(file->path), INTEGER(file->image_id), INTEGER(file->marks.bytes),
-             INTEGER(file->marks.modified), INTEGER(file->marks.inode)),
+        ARGS(TEXT(file->path), INTEGER(file->image_id), INTEGER(file->stamp.bytes),
+             INTEGER(file->stamp.modified), INTEGER(file->stamp.inode)),
         error);
 }
 

@@ -54,7 +54,7 @@ static stipple_status add_job(void *context, const struct chore *chore, bool *is
         return FAIL_NO_MEMORY(error);
     TRY(job_create(&batch->jobs[batch->count++], chore, error));
     if (chore->kind == CHORE_READ)
-        batch->bytes += (uint64_t)chore->marks.bytes;
+        batch->bytes += (uint64_t)chore->stamp.bytes;
     *is_last = batch->count >= pipeline->batch_files ||
                (batch->count >= pipeline->threads &&
                 batch->bytes >= (uint64_t)pipeline->threads * BATCH_BYTES_A_THREAD);

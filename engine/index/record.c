@@ -30,7 +30,7 @@ static stipple_status record_unread(const struct job *job, struct scan *scan, st
                           job->outcome == STIPPLE_NO_MEMORY || job->lacks_decoder;
     const bool is_problem =
         job->outcome != STIPPLE_NOT_IMAGE || chore->file_id || is_named_like_a_picture(chore->path);
-    const struct skipped_row skipped = {chore->path, may_pass ? NULL : &chore->marks, job->format,
+    const struct skipped_row skipped = {chore->path, may_pass ? NULL : &chore->stamp, job->format,
                                         is_problem ? chore->reason : NULL};
     TRY(store_put_skipped(store, &skipped, &scan->counts.new_problems, error));
     /* The picture that was there keeps its row and its labels, in case the file is restored. */
@@ -38,7 +38,7 @@ static stipple_status record_unread(const struct job *job, struct scan *scan, st
         return STIPPLE_OK;
     int64_t volume = 0;
     TRY(store_file_volume(store, chore->file_id, &volume, error));
-    const bool is_other_disk = volume != chore->marks.volume;
+    const bool is_other_disk = volume != chore->stamp.volume;
     return store_set_file_state(store, chore->file_id,
                                 may_pass || is_other_disk ? STIPPLE_OFFLINE : STIPPLE_MISSING, error);
 }
@@ -82,7 +82,7 @@ static stipple_status record_sidecars(const struct job *job, struct scan *scan, 
 static stipple_status record_image(const struct job *job, struct scan *scan, stipple_error *error)
 {
     struct store *store = scan->store;
-    struct file_row file = {.path = job->chore.path, .marks = job->chore.marks, .metadata = &job->metadata};
+    struct file_row file = {.path = job->chore.path, .stamp = job->chore.stamp, .metadata = &job->metadata};
     int64_t file_id = 0, old_image = 0;
     bool is_new_image = false;
     TRY(store_find_file(store, file.path, &file_id, &old_image, error));
@@ -118,7 +118,7 @@ static stipple_status record_refresh(const struct job *job, struct scan *scan, s
     TRY(store_find_file(scan->store, job->chore.path, &file_id, &image_id, error));
     if (file_id == 0)
         return STIPPLE_OK;
-    TRY(store_refresh_file(scan->store, file_id, &job->chore.marks, error));
+    TRY(store_refresh_file(scan->store, file_id, &job->chore.stamp, error));
     TRY(rules_label(&scan->rules, scan->store, job->chore.path, file_id, image_id, false, error));
     return record_sidecars(job, scan, file_id, false, error);
 }

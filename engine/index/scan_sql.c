@@ -17,9 +17,9 @@ stipple_status scan_begin(struct store *store, stipple_error *error)
 
 #define SQL_MARKS "bytes, modified, inode, changed, volume, rules_stamp, sidecar_stamp"
 
-static struct file_marks read_marks(const struct rows *rows, int first)
+static struct file_stamp read_stamp(const struct rows *rows, int first)
 {
-    return (struct file_marks){rows_integer(rows, first),     rows_integer(rows, first + 1),
+    return (struct file_stamp){rows_integer(rows, first),     rows_integer(rows, first + 1),
                                rows_integer(rows, first + 2), rows_integer(rows, first + 3),
                                rows_integer(rows, first + 4), rows_integer(rows, first + 5),
                                rows_integer(rows, first + 6)};
@@ -34,7 +34,7 @@ static stipple_status visit_known(struct rows rows, known_file_visitor *visit, v
 {
     while (rows_next(&rows)) {
         const struct known_file file = {rows_text(&rows, 0), rows_integer(&rows, 1),
-                                        (stipple_state)rows_integer(&rows, 2), read_marks(&rows, 3)};
+                                        (stipple_state)rows_integer(&rows, 2), read_stamp(&rows, 3)};
         rows.status = visit(context, &file, rows.error);
     }
     return rows_finish(&rows);
@@ -89,12 +89,12 @@ stipple_status scan_list_files_of_stem(struct store *store, const char *stem, st
 
 stipple_status scan_add_chore(struct store *store, const struct chore *chore, stipple_error *error)
 {
-    const struct file_marks *marks = &chore->marks;
+    const struct file_stamp *stamp = &chore->stamp;
     return store_run(store, "INSERT INTO temp.chores VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
                      ARGS(INTEGER(chore->kind), TEXT(chore->path), INTEGER(chore->file_id),
-                          INTEGER(marks->bytes), INTEGER(marks->modified), INTEGER(marks->inode),
-                          INTEGER(marks->changed), INTEGER(marks->volume), INTEGER(marks->rules_stamp),
-                          INTEGER(marks->sidecar_stamp), TEXT(chore->sidecars), TEXT(chore->reason)),
+                          INTEGER(stamp->bytes), INTEGER(stamp->modified), INTEGER(stamp->inode),
+                          INTEGER(stamp->changed), INTEGER(stamp->volume), INTEGER(stamp->rules_stamp),
+                          INTEGER(stamp->sidecar_stamp), TEXT(chore->sidecars), TEXT(chore->reason)),
                      error);
 }
 
@@ -125,7 +125,7 @@ stipple_status scan_take_chores(struct store *store, uint64_t *taken, chore_visi
             .kind = (enum chore_kind)rows_integer(&rows, 0),
             .path = rows_text(&rows, 1),
             .file_id = rows_integer(&rows, 2),
-            .marks = read_marks(&rows, 3),
+            .stamp = read_stamp(&rows, 3),
             .sidecars = rows_text(&rows, 10),
             .reason = rows_text(&rows, 11),
             .likely_hash = hash_size == CODEC_HASH_SIZE ? hash : NULL,

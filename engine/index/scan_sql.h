@@ -18,7 +18,7 @@ struct known_file {
     const char *path;
     int64_t file_id; /* 0 for a skipped file */
     stipple_state state;
-    struct file_marks marks; /* `bytes` is -1 for a skipped file that is to be tried again */
+    struct file_stamp stamp; /* `bytes` is -1 for a skipped file that is to be tried again */
 };
 
 typedef stipple_status known_file_visitor(void *context, const struct known_file *file, stipple_error *error);
@@ -50,7 +50,7 @@ struct chore {
     enum chore_kind kind;
     const char *path;
     int64_t file_id; /* 0 for a new file */
-    struct file_marks marks;
+    struct file_stamp stamp;
     const char *sidecars; /* the names to read, with slashes between; NULL to leave their labels alone */
     const char *reason;   /* of a CHORE_REPORT */
     const uint8_t *likely_hash; /* given back with a CHORE_READ whose image is probably known; else NULL */

@@ -16,7 +16,7 @@ enum {
 struct memory {
     int64_t file_id;
     stipple_state state;
-    struct file_marks marks;
+    struct file_stamp stamp;
     bool was_skipped;
     bool is_skipped_unchanged;
 };
@@ -32,8 +32,8 @@ struct comparison {
 };
 
 /* The ctime tells of a write that kept the time, and the inode of a folder put in another's place. */
-static bool is_same_file(const struct comparison *comparison, const struct file_marks *known,
-                         const struct file_marks *now)
+static bool is_same_file(const struct comparison *comparison, const struct file_stamp *known,
+                         const struct file_stamp *now)
 {
     return known->bytes == now->bytes && known->modified == now->modified &&
            (known->changed == 0 || known->changed == now->changed) &&
@@ -46,7 +46,7 @@ static stipple_status note_absent(const struct comparison *comparison, const str
     struct scan *scan = comparison->scan;
     bool is_here = true;
     if (file->file_id && state == STIPPLE_MISSING && file->state != STIPPLE_MISSING && comparison->folder)
-        TRY(volumes_is_here(&scan->volumes, comparison->folder, file->marks.volume, &is_here, error));
+        TRY(volumes_is_here(&scan->volumes, comparison->folder, file->stamp.volume, &is_here, error));
     state = is_here ? state : STIPPLE_OFFLINE;
     if (file->file_id == 0 ? state == STIPPLE_OFFLINE : state == file->state)
         return STIPPLE_OK;
@@ -67,7 +67,7 @@ static stipple_status recall(void *context, const struct known_file *file, stipp
     struct memory *memory = &comparison->memories[at];
     if (file->file_id == 0) {
         memory->was_skipped = true;
-        memory->is_skipped_unchanged = is_same_file(comparison, &file->marks, &entry->marks);
+        memory->is_skipped_unchanged = is_same_file(comparison, &file->stamp, &entry->stamp);
         return STIPPLE_OK;
     }
     /* A link that dangles may lead to a disk that is unplugged. */
@@ -76,7 +76,7 @@ static stipple_status recall(void *context, const struct known_file *file, stipp
                            error);
     memory->file_id = file->file_id;
     memory->state = file->state;
-    memory->marks = file->marks;
+    memory->stamp = file->stamp;
     return STIPPLE_OK;
 }
 
@@ -93,7 +93,7 @@ static bool is_catalogue(const struct scan *scan, const struct entry *entry, con
 {
     const char *own = store_path(scan->store);
     const size_t size = strlen(own);
-    return (entry->device == scan->own_file.st_dev && entry->marks.inode == (int64_t)scan->own_file.st_ino) ||
+    return (entry->device == scan->own_file.st_dev && entry->stamp.inode == (int64_t)scan->own_file.st_ino) ||
            (strncmp(path, own, size) == 0 &&
             (strcmp(path + size, "-journal") == 0 || strcmp(path + size, "-wal") == 0 ||
              strcmp(path + size, "-shm") == 0));
@@ -104,7 +104,7 @@ static stipple_status choose_volume(const struct comparison *comparison, const s
 {
     struct volumes *volumes = &comparison->scan->volumes;
     bool keeps_own = is_unchanged;
-    *volume = memory->marks.volume;
+    *volume = memory->stamp.volume;
     if (!keeps_own && memory->file_id)
         TRY(volumes_is_here(volumes, comparison->folder, *volume, &keeps_own, error));
     return keeps_own ? STIPPLE_OK : volumes_current(volumes, comparison->folder, volume, error);
@@ -118,21 +118,21 @@ static stipple_status compare_file(const struct comparison *comparison, const st
     if (is_catalogue(scan, entry, path) || (memory->is_skipped_unchanged && !scan->retry && !scan->reread))
         return STIPPLE_OK;
     struct chore chore = {
-        .kind = CHORE_READ, .path = path, .file_id = memory->file_id, .marks = entry->marks};
-    chore.marks.rules_stamp = root ? root->stamp : 0;
+        .kind = CHORE_READ, .path = path, .file_id = memory->file_id, .stamp = entry->stamp};
+    chore.stamp.rules_stamp = root ? root->stamp : 0;
     const bool is_unchanged = memory->file_id && !memory->was_skipped && !scan->reread &&
-                              is_same_file(comparison, &memory->marks, &entry->marks);
-    if (!is_unchanged || memory->marks.sidecar_stamp != entry->marks.sidecar_stamp)
+                              is_same_file(comparison, &memory->stamp, &entry->stamp);
+    if (!is_unchanged || memory->stamp.sidecar_stamp != entry->stamp.sidecar_stamp)
         chore.sidecars = entry->sidecars ? entry->sidecars : "";
 
     if (is_unchanged) {
         scan->counts.unchanged++;
-        if (memory->state == STIPPLE_PRESENT && memory->marks.rules_stamp == chore.marks.rules_stamp &&
-            memory->marks.changed == chore.marks.changed && !chore.sidecars)
+        if (memory->state == STIPPLE_PRESENT && memory->stamp.rules_stamp == chore.stamp.rules_stamp &&
+            memory->stamp.changed == chore.stamp.changed && !chore.sidecars)
             return STIPPLE_OK;
         chore.kind = CHORE_REFRESH;
     }
-    TRY(choose_volume(comparison, memory, is_unchanged, &chore.marks.volume, error));
+    TRY(choose_volume(comparison, memory, is_unchanged, &chore.stamp.volume, error));
     return scan_add_chore(scan->store, &chore, error);
 }
 

@@ -197,7 +197,7 @@ static stipple_status confirm(const stipple_removal *removal, struct leaving *fi
         return FAIL(error, STIPPLE_IO, "%s", strerror(errno));
     if (lstat(file->keeper, &file->keeper_status) != 0)
         return FAIL(error, STIPPLE_IO, "%s: %s", spare->keeper->path, strerror(errno));
-    file->record.marks = disk_marks(status);
+    file->record.stamp = disk_stamp(status);
     file->record.mode = status->st_mode;
     return stipple_dupes_confirm(removal->catalogue, spare->group,
                                  (size_t)(spare->copy - spare->group->copies), removal->edited_too, error);
@@ -427,7 +427,7 @@ static stipple_status note_outcomes(struct store *store, const struct batch *bat
         if (file->outcome == STIPPLE_MOVE_REMOVED)
             TRY(store_mark_removed(store, file->record.id, false, false, error));
         else if (batch->transits[i].cause)
-            TRY(store_restore_file(store, &file->record, &file->record.marks, error));
+            TRY(store_restore_file(store, &file->record, &file->record.stamp, error));
     }
     return STIPPLE_OK;
 }

@@ -54,7 +54,7 @@ stipple_status store_get_removed(struct store *store, int64_t id, struct removed
     for (int i = 0; i < (int)COUNT_OF(texts); i++)
         if (!rows_is_null(&rows, i) && !(*texts[i] = stipple_path_bytes(rows_text(&rows, i))))
             rows.status = FAIL_NO_MEMORY(error);
-    file->marks = (struct file_marks){.bytes = rows_integer(&rows, 5), .modified = rows_integer(&rows, 6)};
+    file->stamp = (struct file_stamp){.bytes = rows_integer(&rows, 5), .modified = rows_integer(&rows, 6)};
     file->mode = (uint32_t)rows_integer(&rows, 7);
     file->is_moving = rows_integer(&rows, 8);
     file->is_deferred = rows_integer(&rows, 9);
@@ -114,8 +114,8 @@ static stipple_status add_record(struct store *store, int64_t removal, const str
     const stipple_status status =
         mount_point && destination && landmark
             ? store_run(store, sql,
-                        ARGS(INTEGER(file->id), INTEGER(file->marks.bytes), INTEGER(file->marks.modified),
-                             INTEGER(file->marks.changed), INTEGER(removal), INTEGER(file->mode),
+                        ARGS(INTEGER(file->id), INTEGER(file->stamp.bytes), INTEGER(file->stamp.modified),
+                             INTEGER(file->stamp.changed), INTEGER(removal), INTEGER(file->mode),
                              TEXT(mount_point), TEXT(destination), TEXT(landmark), TEXT(file->trash_info)),
                         error)
             : FAIL_NO_MEMORY(error);
@@ -196,7 +196,7 @@ stipple_status store_mark_removed(struct store *store, int64_t id, bool is_movin
 #define ITS_GIFTS "(SELECT image_id, label, source FROM passed_labels AS gift WHERE file_id = ?1"
 
 stipple_status store_restore_file(struct store *store, const struct removed_file *file,
-                                  const struct file_marks *now, stipple_error *error)
+                                  const struct file_stamp *now, stipple_error *error)
 {
     static const char *const steps[] = {
         "INSERT OR IGNORE INTO file_labels SELECT id, label, source FROM files"

@@ -14,7 +14,7 @@ struct removed_file {
     char *destination;
     char *landmark;
     char *trash_info; /* NULL outside a trash */
-    struct file_marks marks;
+    struct file_stamp stamp;
     uint32_t mode;
     bool is_moving;
     bool is_deferred;
@@ -52,7 +52,7 @@ stipple_status store_mark_removed(struct store *store, int64_t id, bool is_movin
  * that is known to be the same file; a row of another picture there then gives way.
  */
 stipple_status store_restore_file(struct store *store, const struct removed_file *file,
-                                  const struct file_marks *now, stipple_error *error);
+                                  const struct file_stamp *now, stipple_error *error);
 
 /* For a file that can never come back. What it passed on becomes the keeper's own. */
 stipple_status store_drop_removed(struct store *store, int64_t id, stipple_error *error);

@@ -70,12 +70,12 @@ stipple_status mover_take_turn(const struct mover *mover, mover_work *work, void
 /* FAT rounds times to two seconds. */
 static bool has_its_time(const struct removed_file *record, const struct stat *status)
 {
-    return llabs(file_modified(status) / 1000000000 - record->marks.modified / 1000000000) <= 2;
+    return llabs(file_modified(status) / 1000000000 - record->stamp.modified / 1000000000) <= 2;
 }
 
 static bool has_its_size(const struct removed_file *record, const struct stat *status)
 {
-    return S_ISREG(status->st_mode) && status->st_size == record->marks.bytes;
+    return S_ISREG(status->st_mode) && status->st_size == record->stamp.bytes;
 }
 
 static stipple_status rebase(char **path, const char *old_top, const char *new_top, stipple_error *error)
@@ -140,9 +140,9 @@ static void plan_return(const struct removed_file *record, const struct stat *aw
 {
     *transit = (struct transit){.from = record->destination, .to = record->path, .status = *away};
     transit->status.st_mode = record->mode;
-    if (record->marks.modified >= 0 && has_its_time(record, away))
-        transit->status.st_mtim = (struct timespec){(time_t)(record->marks.modified / 1000000000),
-                                                    (long)(record->marks.modified % 1000000000)};
+    if (record->stamp.modified >= 0 && has_its_time(record, away))
+        transit->status.st_mtim = (struct timespec){(time_t)(record->stamp.modified / 1000000000),
+                                                    (long)(record->stamp.modified % 1000000000)};
 }
 
 static stipple_status examine(struct store *store, struct returning *file, struct transit *transit,
@@ -229,7 +229,7 @@ static stipple_status note_outcomes(struct store *store, const struct batch *bat
         } else if (file->outcome == STIPPLE_MOVE_GONE) {
             TRY(store_drop_removed(store, record->id, error));
         } else if (lstat(record->path, &status) == 0 && has_its_size(record, &status)) {
-            const struct file_marks now = disk_marks(&status);
+            const struct file_stamp now = disk_stamp(&status);
             TRY(store_restore_file(store, record, &now, error));
         } else {
             TRY(store_restore_file(store, record, NULL, error));
@@ -248,7 +248,7 @@ static stipple_status tell(const struct mover *mover, const struct returning *fi
                                      .path = path,
                                      .destination = destination,
                                      .reason = file->reason.status ? file->reason.message : NULL,
-                                     .bytes = (uint64_t)file->record.marks.bytes});
+                                     .bytes = (uint64_t)file->record.stamp.bytes});
     free(path);
     free(destination);
     return status;
