@@ -1,9 +1,42 @@
 #include "db/files.h"
 
+#include "base/file.h"
 #include "base/path.h"
 #include "db/statement.h"
 
+#include <errno.h>
+#include <stdio.h>
 #include <string.h>
+
+static bool to_bytes(const char *text, char path[PATH_TEXT_MAX])
+{
+    if (snprintf(path, PATH_TEXT_MAX, "%s", text) >= PATH_TEXT_MAX) {
+        errno = ENAMETOOLONG;
+        return false;
+    }
+    text_to_path(path);
+    return true;
+}
+
+int disk_stat(const char *path, struct stat *status)
+{
+    char bytes[PATH_TEXT_MAX];
+    return to_bytes(path, bytes) ? stat(bytes, status) : -1;
+}
+
+DIR *disk_open_folder(const char *path)
+{
+    char bytes[PATH_TEXT_MAX];
+    return to_bytes(path, bytes) ? opendir(bytes) : NULL;
+}
+
+struct file_stamp disk_stamp(const struct stat *status)
+{
+    return (struct file_stamp){.bytes = status->st_size,
+                               .modified = file_modified(status),
+                               .inode = (int64_t)status->st_ino,
+                               .changed = file_time(status->st_ctim)};
+}
 
 const char *stipple_state_name(stipple_state state)
 {

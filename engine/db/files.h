@@ -7,6 +7,17 @@
 
 #include <stipple/photos.h>
 
+#include <dirent.h>
+#include <limits.h>
+#include <sys/stat.h>
+
+/* Text can be three times as long as the path that it stands for. */
+#define PATH_TEXT_MAX (3 * PATH_MAX)
+
+/* As stat and opendir, errno included, for a path that is catalogue text. */
+int disk_stat(const char *path, struct stat *status);
+DIR *disk_open_folder(const char *path);
+
 /* The column `state` as a stipple_state. */
 #define SQL_STATE "CASE state WHEN 'present' THEN 0 WHEN 'offline' THEN 1 ELSE 2 END"
 
@@ -20,6 +31,9 @@ struct file_stamp {
     int64_t rules_stamp;
     int64_t sidecar_stamp;
 };
+
+/* All but the volume, and the stamps of rules and sidecars. */
+struct file_stamp disk_stamp(const struct stat *status);
 
 struct file_row {
     const char *path; /* one that is not absolute is only a name, and is stored as offline */

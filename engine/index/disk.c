@@ -1,37 +1,10 @@
 #include "index/disk.h"
 
-#include "base/file.h"
 #include "base/memory.h"
 
 #include <errno.h>
-#include <limits.h>
 #include <stdio.h>
 #include <string.h>
-
-/* Text can be three times as long as the path that it stands for. */
-#define TEXT_MAX (3 * PATH_MAX)
-
-static bool to_bytes(const char *text, char path[TEXT_MAX])
-{
-    if (snprintf(path, TEXT_MAX, "%s", text) >= TEXT_MAX) {
-        errno = ENAMETOOLONG;
-        return false;
-    }
-    text_to_path(path);
-    return true;
-}
-
-int disk_stat(const char *path, struct stat *status)
-{
-    char bytes[TEXT_MAX];
-    return to_bytes(path, bytes) ? stat(bytes, status) : -1;
-}
-
-DIR *disk_open_folder(const char *path)
-{
-    char bytes[TEXT_MAX];
-    return to_bytes(path, bytes) ? opendir(bytes) : NULL;
-}
 
 /* Hidden files do not count, since desktops leave them in bare mount points. */
 static bool is_out_of_reach(const char *folder, bool is_root)
@@ -48,7 +21,7 @@ static bool is_out_of_reach(const char *folder, bool is_root)
 
 stipple_state disk_state(const struct rules *rules, const char *path, bool was_folder)
 {
-    char place[TEXT_MAX];
+    char place[PATH_TEXT_MAX];
     snprintf(place, sizeof place, "%s", path);
     /* A file that was indexed by itself has its folder for a root. */
     const struct root *own = was_folder ? NULL : rules_find(rules, place, strlen(place));
@@ -71,14 +44,6 @@ stipple_state disk_state(const struct rules *rules, const char *path, bool was_f
         slash[slash == place] = '\0';
         stands_for_root = is_first && own && !own->parent;
     }
-}
-
-struct file_stamp disk_stamp(const struct stat *status)
-{
-    return (struct file_stamp){.bytes = status->st_size,
-                               .modified = file_modified(status),
-                               .inode = (int64_t)status->st_ino,
-                               .changed = file_time(status->st_ctim)};
 }
 
 /* A copy can keep the size and time, but not the ctime. A change of owner or mode keeps the inode. */

@@ -6,21 +6,11 @@
 
 #include <stipple/photos.h>
 
-#include <dirent.h>
-#include <sys/stat.h>
-
-/* As stat and opendir, errno included. */
-int disk_stat(const char *path, struct stat *status);
-DIR *disk_open_folder(const char *path);
-
 /*
  * Whether a catalogued file or folder is there. What cannot be reached is offline, not missing: it is under
  * a folder that cannot be read, or under a root that is absent or empty, as an unplugged disk's is.
  */
 stipple_state disk_state(const struct rules *rules, const char *path, bool was_folder);
-
-/* All but the volume and the stamps. */
-struct file_stamp disk_stamp(const struct stat *status);
 
 /* Whether the very file that was catalogued is at `path`, and not a copy of it. */
 bool disk_has_file(const char *path, const struct file_stamp *stamp);

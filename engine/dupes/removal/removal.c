@@ -10,7 +10,6 @@
 #include "dupes/removal/transit.h"
 #include "dupes/removal/trash.h"
 #include "dupes/removal/undo.h"
-#include "index/disk.h"
 
 #include <stipple/search.h>
 

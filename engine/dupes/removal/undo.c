@@ -11,7 +11,6 @@
 #include "dupes/member.h"
 #include "dupes/removal/transit.h"
 #include "dupes/removal/trash.h"
-#include "index/disk.h"
 
 #include <stipple/search.h>
 
