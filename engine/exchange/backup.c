@@ -17,9 +17,9 @@ static stipple_status copy_and_check(stipple_catalogue *source, const stipple_ou
                                      stipple_error *error)
 {
     const struct copy_progress progress = {source->progress, source->progress_context};
-    TRY(store_copy_to(&source->store, output->draft.file, output->name, progress, error));
+    TRY(store_copy_to(&source->store, output->temporary.file, output->name, progress, error));
     struct store copy;
-    stipple_status status = store_open_unnamed(&copy, output->draft.file, output->name, error);
+    stipple_status status = store_open_unnamed(&copy, output->temporary.file, output->name, error);
     if (status == STIPPLE_OK)
         status = store_check_pages(&copy, progress, error);
     if (status == STIPPLE_DAMAGED)
@@ -36,7 +36,7 @@ static void copy_permissions(const stipple_catalogue *source, const stipple_outp
 {
     struct stat original;
     if (stat(store_path(&source->store), &original) == 0)
-        fchmod(output->draft.file, (original.st_mode & 0666) | S_IWUSR);
+        fchmod(output->temporary.file, (original.st_mode & 0666) | S_IWUSR);
 }
 
 stipple_status stipple_backup(stipple_catalogue *catalogue, const char *path, bool may_replace,

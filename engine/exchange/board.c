@@ -146,7 +146,7 @@ static stipple_status pack(struct packing *job, const stipple_output *output, st
     if (!(job->board = calloc(1, sizeof *job->board)))
         return FAIL_NO_MEMORY(error);
     bool is_older;
-    TRY(store_open_unnamed(&job->board->store, output->draft.file, output->name, error));
+    TRY(store_open_unnamed(&job->board->store, output->temporary.file, output->name, error));
     TRY(migrate_apply(&job->board->store, true, &is_older, error));
     job->board->work = job->catalogue->work;
 

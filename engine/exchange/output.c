@@ -198,11 +198,11 @@ static void clear_drafts(const stipple_output *output)
 {
     stipple_output_batch *batch = output->batch;
     if (!batch) {
-        draft_clear_abandoned(output->target);
-    } else if (output->draft.name) {
+        atomic_output_clear_abandoned(output->target);
+    } else if (output->temporary.name) {
         char *folder = path_folder(output->target);
         if (!folder || !batch->cleared || strcmp(folder, batch->cleared) != 0)
-            draft_clear_abandoned(output->target);
+            atomic_output_clear_abandoned(output->target);
         free(batch->cleared);
         batch->cleared = folder;
     }
@@ -232,14 +232,14 @@ static stipple_status open_stream(stipple_output *output, stipple_error *error)
         return refuse(output, "this name belongs to the catalogue's journal", error);
     if (output->replaces)
         TRY(check_existing(output, &old, error));
-    if (!draft_open(&output->draft, output->target))
+    if (!atomic_output_open(&output->temporary, output->target))
         return output_fail(output->name, error);
     clear_drafts(output);
     if (output->replaces)
-        output_inherit(output->draft.file, &old);
+        output_inherit(output->temporary.file, &old);
 
     /* A network share reports a failed write when a descriptor is closed, and the draft's must stay open. */
-    const int file = fcntl(output->draft.file, F_DUPFD_CLOEXEC, 0);
+    const int file = fcntl(output->temporary.file, F_DUPFD_CLOEXEC, 0);
     if (file >= 0 && !(output->stream = fdopen(file, "w")))
         close(file);
     return output->stream ? STIPPLE_OK : output_fail(output->name, error);
@@ -249,7 +249,7 @@ void output_free(stipple_output *output)
 {
     if (output->stream && output->stream != stdout)
         fclose(output->stream);
-    draft_close(&output->draft);
+    atomic_output_close(&output->temporary);
     free(output->target);
     free(output->name);
     free(output);
@@ -263,7 +263,7 @@ static stipple_status open_output(stipple_output settings, const char *path, sti
     if (!made)
         return FAIL_NO_MEMORY(error);
     *made = settings;
-    made->draft = NO_DRAFT;
+    made->temporary = NO_ATOMIC_OUTPUT;
     made->name = strdup(path);
     const stipple_status status = made->name ? open_stream(made, error) : FAIL_NO_MEMORY(error);
     if (status == STIPPLE_OK)
@@ -303,7 +303,7 @@ static stipple_status note_disk(const stipple_output *output, stipple_error *err
 {
     stipple_output_batch *batch = output->batch;
     struct stat status;
-    if (fstat(output->draft.file, &status) != 0)
+    if (fstat(output->temporary.file, &status) != 0)
         return fail_to_write(output, error);
     for (size_t i = 0; i < batch->count; i++)
         if (batch->disks[i].device == status.st_dev)
@@ -326,17 +326,18 @@ static stipple_status finish(stipple_output *output, stipple_error *error)
         return fail_to_write(output, error);
     output->stream = NULL;
     if ((stream != stdout && fclose(stream) != 0) ||
-        (output->target && !output->batch && fsync(output->draft.file) != 0))
+        (output->target && !output->batch && fsync(output->temporary.file) != 0))
         return fail_to_write(output, error);
     return output->batch && output->target ? note_disk(output, error) : STIPPLE_OK;
 }
 
 static stipple_status publish(stipple_output *output, stipple_error *error)
 {
-    if (!draft_publish(&output->draft, output->target, output->replaces))
+    if (!atomic_output_commit(&output->temporary, output->target, output->replaces))
         return errno == EEXIST ? refuse(output, "a file of this name has appeared meanwhile", error)
                                : fail_to_write(output, error);
-    return output->batch || draft_sync_folder(output->target) ? STIPPLE_OK : fail_to_write(output, error);
+    return output->batch || atomic_output_sync_folder(output->target) ? STIPPLE_OK
+                                                                      : fail_to_write(output, error);
 }
 
 static stipple_status check_distinct(stipple_output *const *outputs, size_t index, stipple_error *error)

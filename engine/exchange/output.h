@@ -2,8 +2,8 @@
 #ifndef STIPPLE_EXCHANGE_OUTPUT_H
 #define STIPPLE_EXCHANGE_OUTPUT_H
 
+#include "base/atomic_output.h"
 #include "base/buffer.h"
-#include "base/draft.h"
 
 #include <stipple/export.h>
 
@@ -13,10 +13,10 @@ struct stipple_output {
     stipple_catalogue *catalogue;
     stipple_output_batch *batch; /* may be NULL */
     stipple_replace replace;
-    bool replaces;      /* a file was there when it was opened */
-    char *name;         /* as it was given */
-    char *target;       /* with links resolved; NULL where the stream is the target itself */
-    struct draft draft; /* beside the target */
+    bool replaces;                  /* a file was there when it was opened */
+    char *name;                     /* as it was given */
+    char *target;                   /* with links resolved; NULL where the stream is the target itself */
+    struct atomic_output temporary; /* beside the target */
     FILE *stream;
     uint64_t rows;
 };

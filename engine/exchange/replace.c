@@ -143,22 +143,23 @@ static bool clear_journals(const char *path, const char *kept)
         had_any = true;
         is_clear = (kept ? rename(from, to) : unlink(from)) == 0;
     }
-    return is_clear && (!had_any || draft_sync_folder(path));
+    return is_clear && (!had_any || atomic_output_sync_folder(path));
 }
 
 static stipple_status keep_copy(const stipple_output *output, struct old_file *old, const char *kept,
                                 stipple_error *error)
 {
-    struct draft draft;
-    stipple_status status = draft_open(&draft, kept) ? STIPPLE_OK : output_fail(kept, error);
+    struct atomic_output temporary;
+    stipple_status status = atomic_output_open(&temporary, kept) ? STIPPLE_OK : output_fail(kept, error);
     if (status == STIPPLE_OK) {
-        output_inherit(draft.file, &old->status);
-        status = store_copy_to(&old->store, draft.file, kept, progress_of(output), error);
+        output_inherit(temporary.file, &old->status);
+        status = store_copy_to(&old->store, temporary.file, kept, progress_of(output), error);
     }
-    if (status == STIPPLE_OK && (fsync(draft.file) != 0 || !clear_journals(kept, NULL) ||
-                                 !draft_publish(&draft, kept, false) || !draft_sync_folder(kept)))
+    if (status == STIPPLE_OK &&
+        (fsync(temporary.file) != 0 || !clear_journals(kept, NULL) ||
+         !atomic_output_commit(&temporary, kept, false) || !atomic_output_sync_folder(kept)))
         status = output_fail(kept, error);
-    draft_close(&draft);
+    atomic_output_close(&temporary);
     return status;
 }
 
@@ -168,13 +169,13 @@ static stipple_status overwrite(const stipple_output *output, struct old_file *o
     if (kept)
         TRY(keep_copy(output, old, kept, error));
     struct stat wanted;
-    if (fstat(output->draft.file, &wanted) == 0)
+    if (fstat(output->temporary.file, &wanted) == 0)
         chmod(output->target, wanted.st_mode & 0777);
-    struct store draft;
-    stipple_status status = store_open_unnamed(&draft, output->draft.file, output->name, error);
+    struct store temporary;
+    stipple_status status = store_open_unnamed(&temporary, output->temporary.file, output->name, error);
     if (status == STIPPLE_OK)
-        status = store_overwrite(&old->store, &draft, progress_of(output), error);
-    store_close(&draft);
+        status = store_overwrite(&old->store, &temporary, progress_of(output), error);
+    store_close(&temporary);
     if (status == STIPPLE_CANCELLED && kept)
         unlink(kept);
     return status;
@@ -184,8 +185,9 @@ static stipple_status take_name(stipple_output *output, const struct old_file *o
                                 stipple_error *error)
 {
     const char *target = output->target;
-    if (fsync(output->draft.file) != 0 || (kept && link(target, kept) != 0 && rename(target, kept) != 0) ||
-        !clear_journals(target, kept) || !draft_publish(&output->draft, target, old->exists))
+    if (fsync(output->temporary.file) != 0 ||
+        (kept && link(target, kept) != 0 && rename(target, kept) != 0) || !clear_journals(target, kept) ||
+        !atomic_output_commit(&output->temporary, target, old->exists))
         return output_fail(output->name, error);
     return STIPPLE_OK;
 }
@@ -211,7 +213,7 @@ stipple_status replace_end(stipple_output *output, stipple_status status, char *
     if (status == STIPPLE_OK)
         status = put_in_place(output, &old, kept, error);
     store_close(&old.store);
-    if (status == STIPPLE_OK && !draft_sync_folder(output->target))
+    if (status == STIPPLE_OK && !atomic_output_sync_folder(output->target))
         status = output_fail(output->name, error);
     if (status != STIPPLE_OK && kept) {
         if (*kept && error && access(*kept, F_OK) == 0)

@@ -1,7 +1,7 @@
 /* Within a file system a move is a rename. Across two it is a copy, a sync, a comparison and an unlink. */
 #include "dupes/removal/transit.h"
 
-#include "base/draft.h"
+#include "base/atomic_output.h"
 #include "base/file.h"
 #include "base/memory.h"
 #include "base/path.h"
@@ -108,13 +108,13 @@ static int copy(const struct transit *file)
     const int from = open(file->from, READING);
     if (from < 0)
         return errno;
-    struct draft draft;
-    int cause = draft_open(&draft, file->to) ? copy_contents(from, draft.file) : errno;
+    struct atomic_output temporary;
+    int cause = atomic_output_open(&temporary, file->to) ? copy_contents(from, temporary.file) : errno;
     if (!cause) {
-        copy_attributes(from, draft.file, &file->status);
-        cause = draft_publish(&draft, file->to, false) ? 0 : errno;
+        copy_attributes(from, temporary.file, &file->status);
+        cause = atomic_output_commit(&temporary, file->to, false) ? 0 : errno;
     }
-    draft_close(&draft);
+    atomic_output_close(&temporary);
     close(from);
     return cause;
 }
@@ -124,7 +124,7 @@ static int begin(struct transit *file)
     if (!transit_is_unchanged(file->from, &file->status))
         return TRANSIT_CHANGED;
     int cause = transit_make_folders_for(file->to, 0777);
-    if (cause || draft_rename(file->from, file->to))
+    if (cause || atomic_output_rename(file->from, file->to))
         return cause;
     cause = errno == EXDEV ? copy(file) : errno;
     file->is_copied = !cause;

@@ -4,7 +4,7 @@
  */
 #include "dupes/removal/undo.h"
 
-#include "base/draft.h"
+#include "base/atomic_output.h"
 #include "base/file.h"
 #include "base/memory.h"
 #include "base/path.h"
@@ -159,8 +159,8 @@ static stipple_status examine(struct store *store, struct returning *file, struc
     if (!is_taken)
         TRY(is_home_away(store, record, &is_away, error));
     if (record->is_moving) {
-        draft_clear_abandoned(record->path);
-        draft_clear_abandoned(record->destination);
+        atomic_output_clear_abandoned(record->path);
+        atomic_output_clear_abandoned(record->destination);
     }
 
     file->outcome = record->is_moving ? STIPPLE_MOVE_RESTORED : STIPPLE_MOVE_ALREADY_BACK;

@@ -1,4 +1,4 @@
-#include "base/draft.h"
+#include "base/atomic_output.h"
 
 #include "base/path.h"
 
@@ -35,25 +35,26 @@ static bool lock(int file)
     return fcntl(file, F_OFD_SETLK, &byte) == 0 || (errno != EAGAIN && errno != EACCES);
 }
 
-static bool link_unnamed(const struct draft *draft, const char *name)
+static bool link_unnamed(const struct atomic_output *output, const char *name)
 {
     char own[sizeof OWN_FILES + 16];
-    snprintf(own, sizeof own, OWN_FILES "/%d", draft->file);
+    snprintf(own, sizeof own, OWN_FILES "/%d", output->file);
     return linkat(AT_FDCWD, own, AT_FDCWD, name, AT_SYMLINK_FOLLOW) == 0;
 }
 
 /* Makes the file too, if there is none yet. Not mkstemp, whose files ignore the user's umask. */
-static bool give_name(struct draft *draft, const char *target)
+static bool give_name(struct atomic_output *output, const char *target)
 {
     const int folder_size = (int)(path_name(target) - target);
     for (int attempt = 0; attempt < MOST_NAMES; attempt++) {
         char *name;
         if (asprintf(&name, "%.*s" PREFIX "%ld-%d", folder_size, target, (long)getpid(), attempt) < 0)
             return false;
-        if (draft->file >= 0 ? link_unnamed(draft, name)
-                             : (draft->file = open(name, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0666)) >= 0) {
-            draft->name = name;
-            lock(draft->file);
+        if (output->file >= 0
+                ? link_unnamed(output, name)
+                : (output->file = open(name, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0666)) >= 0) {
+            output->name = name;
+            lock(output->file);
             return true;
         }
         free(name);
@@ -63,15 +64,15 @@ static bool give_name(struct draft *draft, const char *target)
     return false;
 }
 
-bool draft_open(struct draft *draft, const char *target)
+bool atomic_output_open(struct atomic_output *output, const char *target)
 {
-    *draft = NO_DRAFT;
+    *draft = NO_ATOMIC_OUTPUT;
     if (access(OWN_FILES, X_OK) == 0)
-        draft->file = open_folder_of(target, O_TMPFILE | O_RDWR);
-    return draft->file >= 0 || give_name(draft, target);
+        output->file = open_folder_of(target, O_TMPFILE | O_RDWR);
+    return output->file >= 0 || give_name(output, target);
 }
 
-bool draft_rename(const char *name, const char *target)
+bool atomic_output_rename(const char *name, const char *target)
 {
     if (renameat2(AT_FDCWD, name, AT_FDCWD, target, RENAME_NOREPLACE) == 0)
         return true;
@@ -87,29 +88,29 @@ bool draft_rename(const char *name, const char *target)
     return false;
 }
 
-bool draft_publish(struct draft *draft, const char *target, bool may_replace)
+bool atomic_output_commit(struct atomic_output *output, const char *target, bool may_replace)
 {
-    if (!draft->name) {
-        if (link_unnamed(draft, target))
+    if (!output->name) {
+        if (link_unnamed(output, target))
             return true;
-        if (errno != EEXIST || !may_replace || !give_name(draft, target))
+        if (errno != EEXIST || !may_replace || !give_name(output, target))
             return false;
     }
-    if (may_replace ? rename(draft->name, target) != 0 : !draft_rename(draft->name, target))
+    if (may_replace ? rename(output->name, target) != 0 : !atomic_output_rename(output->name, target))
         return false;
-    free(draft->name);
-    draft->name = NULL;
+    free(output->name);
+    output->name = NULL;
     return true;
 }
 
-void draft_close(struct draft *draft)
+void atomic_output_close(struct atomic_output *output)
 {
-    if (draft->file >= 0)
-        close(draft->file);
-    if (draft->name)
-        unlink(draft->name);
-    free(draft->name);
-    *draft = NO_DRAFT;
+    if (output->file >= 0)
+        close(output->file);
+    if (output->name)
+        unlink(output->name);
+    free(output->name);
+    *draft = NO_ATOMIC_OUTPUT;
 }
 
 /* In a container, each run can have the same process id. */
@@ -126,7 +127,7 @@ static bool has_lost_its_maker(const char *name)
     return maker == getpid() || (kill((pid_t)maker, 0) != 0 && errno == ESRCH);
 }
 
-void draft_clear_abandoned(const char *target)
+void atomic_output_clear_abandoned(const char *target)
 {
     char *path = path_folder(target);
     DIR *folder = path ? opendir(path) : NULL;
@@ -147,7 +148,7 @@ void draft_clear_abandoned(const char *target)
 }
 
 /* A folder that may be written but not read cannot be synced, and some file systems never can. */
-bool draft_sync_folder(const char *target)
+bool atomic_output_sync_folder(const char *target)
 {
     const int folder = open_folder_of(target, O_RDONLY | O_DIRECTORY);
     if (folder < 0)
