@@ -66,7 +66,7 @@ static bool give_name(struct atomic_output *output, const char *target)
 
 bool atomic_output_open(struct atomic_output *output, const char *target)
 {
-    *draft = NO_ATOMIC_OUTPUT;
+    *output = NO_ATOMIC_OUTPUT;
     if (access(OWN_FILES, X_OK) == 0)
         output->file = open_folder_of(target, O_TMPFILE | O_RDWR);
     return output->file >= 0 || give_name(output, target);
@@ -110,7 +110,7 @@ void atomic_output_close(struct atomic_output *output)
     if (output->name)
         unlink(output->name);
     free(output->name);
-    *draft = NO_ATOMIC_OUTPUT;
+    *output = NO_ATOMIC_OUTPUT;
 }
 
 /* In a container, each run can have the same process id. */

@@ -311,7 +311,7 @@ static stipple_status note_disk(const stipple_output *output, stipple_error *err
     if (!array_reserve(&batch->disks, &batch->capacity, batch->count + 1, sizeof *batch->disks))
         return FAIL_NO_MEMORY(error);
     struct disk *disk = &batch->disks[batch->count];
-    *disk = (struct disk){status.st_dev, fcntl(output->draft.file, F_DUPFD_CLOEXEC, 0), NULL};
+    *disk = (struct disk){status.st_dev, fcntl(output->temporary.file, F_DUPFD_CLOEXEC, 0), NULL};
     if (disk->file < 0)
         return fail_to_write(output, error);
     batch->count++;
