@@ -49,12 +49,12 @@ const char *stipple_differences_text(unsigned differences, char text[STIPPLE_DIF
 
 /* Adds the eldest of each set of edits, and each other image that has several files. */
 static stipple_status add_eldest(struct store *store, const struct selection *selection,
-                                 struct kinship_list *list, stipple_error *error)
+                                 struct cluster_list *list, stipple_error *error)
 {
     struct id_list eldest = {0}, younger = {0};
     stipple_status status = store_list_shared_images(store, &eldest, error);
     for (size_t i = 0; i < list->count && status == STIPPLE_OK; i++) {
-        status = id_list_add(&eldest, list->items[i].eldest, error);
+        status = id_list_add(&eldest, list->items[i].root_id, error);
         if (status == STIPPLE_OK)
             status = id_list_add(&younger, list->items[i].image_id, error);
     }
@@ -62,7 +62,7 @@ static stipple_status add_eldest(struct store *store, const struct selection *se
     id_list_sort(&younger);
     for (size_t i = 0; i < eldest.count && status == STIPPLE_OK; i++)
         if (selection_has_image(selection, eldest.items[i]) && !id_list_has(&younger, eldest.items[i]))
-            status = kinship_add(list, eldest.items[i], eldest.items[i], error);
+            status = cluster_list_add(list, eldest.items[i], eldest.items[i], error);
     id_list_release(&eldest);
     id_list_release(&younger);
     return status;
@@ -70,8 +70,8 @@ static stipple_status add_eldest(struct store *store, const struct selection *se
 
 static int compare_eldest(const void *first, const void *second)
 {
-    const struct kinship *a = first, *b = second;
-    return a->eldest != b->eldest ? RISING(a->eldest, b->eldest) : RISING(a->image_id, b->image_id);
+    const struct clustered_image *a = first, *b = second;
+    return a->root_id != b->root_id ? RISING(a->root_id, b->root_id) : RISING(a->image_id, b->image_id);
 }
 
 static int compare_groups(const void *first, const void *second)
@@ -85,7 +85,7 @@ struct finding {
     stipple_catalogue *catalogue;
     struct selection selection;
     struct selection kept;
-    struct kinship_list images;
+    struct cluster_list images;
     struct folder_cache folders;
     struct comparer *comparers; /* one for each thread */
     struct candidates batch[CANDIDATES_A_BATCH];
@@ -125,9 +125,9 @@ static stipple_status add_member(void *context, const struct copy_row *row, stip
 /* Reads the files of the next sets of images, from `*next` on. */
 static stipple_status gather(struct finding *finding, size_t *next, stipple_error *error)
 {
-    const struct kinship *images = finding->images.items;
+    const struct clustered_image *images = finding->images.items;
     for (const size_t first = *next; *next < finding->images.count; ++*next) {
-        const bool starts_set = *next == first || images[*next].eldest != images[*next - 1].eldest;
+        const bool starts_set = *next == first || images[*next].root_id != images[*next - 1].root_id;
         if (starts_set && finding->batch_count == CANDIDATES_A_BATCH)
             break;
         finding->batch_count += starts_set;
@@ -194,14 +194,14 @@ static stipple_status select_photos(struct finding *finding, const stipple_dupes
     return add_ids(&finding->selection.images, &finding->kept.images, error);
 }
 
-static void keep_set_of(struct kinship_list *images, int64_t image_id)
+static void keep_set_of(struct cluster_list *images, int64_t image_id)
 {
-    int64_t eldest = 0;
+    int64_t root_id = 0;
     for (size_t i = 0; i < images->count; i++)
-        eldest = images->items[i].image_id == image_id ? images->items[i].eldest : eldest;
+        root_id = images->items[i].image_id == image_id ? images->items[i].root_id : root_id;
     size_t kept = 0;
     for (size_t i = 0; i < images->count; i++)
-        if (images->items[i].eldest == eldest)
+        if (images->items[i].root_id == root_id)
             images->items[kept++] = images->items[i];
     images->count = kept;
 }
@@ -209,10 +209,10 @@ static void keep_set_of(struct kinship_list *images, int64_t image_id)
 static stipple_status find(struct finding *finding, const stipple_dupes_options *options,
                            stipple_dupes *dupes, stipple_error *error)
 {
-    struct kinship_list *images = &finding->images;
+    struct cluster_list *images = &finding->images;
     TRY(select_photos(finding, options, error));
     if (!options->exact_only)
-        TRY(edits_find(finding->catalogue, &finding->selection, images, error));
+        TRY(near_duplicates_find(finding->catalogue, &finding->selection, images, error));
     TRY(add_eldest(&finding->catalogue->store, &finding->selection, images, error));
     if (options->image_id != 0)
         keep_set_of(images, options->image_id);

@@ -56,11 +56,12 @@ struct hunt {
     struct buffer thumbnails[2 * BATCH];
 };
 
-stipple_status kinship_add(struct kinship_list *list, int64_t eldest, int64_t image_id, stipple_error *error)
+stipple_status cluster_list_add(struct cluster_list *list, int64_t root_id, int64_t image_id,
+                                stipple_error *error)
 {
     if (!array_reserve(&list->items, &list->capacity, list->count + 1, sizeof *list->items))
         return FAIL_NO_MEMORY(error);
-    list->items[list->count++] = (struct kinship){eldest, image_id};
+    list->items[list->count++] = (struct clustered_image){root_id, image_id};
     return STIPPLE_OK;
 }
 
@@ -240,7 +241,7 @@ static stipple_status try_all(struct hunt *hunt, stipple_error *error)
     return STIPPLE_OK;
 }
 
-static stipple_status run_hunt(struct hunt *hunt, struct kinship_list *found, stipple_error *error)
+static stipple_status run_hunt(struct hunt *hunt, struct cluster_list *found, stipple_error *error)
 {
     struct store *store = &hunt->catalogue->store;
     TRY(store_visit_described(store, BRIEF_VALUES, take_image, hunt, error));
@@ -263,13 +264,13 @@ static stipple_status run_hunt(struct hunt *hunt, struct kinship_list *found, st
     for (uint32_t image = 0; image < hunt->count; image++) {
         const uint32_t root = copy_sets_root(&hunt->sets, image);
         if (root != image)
-            TRY(kinship_add(found, hunt->facts[root].id, hunt->facts[image].id, error));
+            TRY(cluster_list_add(found, hunt->facts[root].id, hunt->facts[image].id, error));
     }
     return STIPPLE_OK;
 }
 
-stipple_status edits_find(stipple_catalogue *catalogue, const struct selection *selection,
-                          struct kinship_list *found, stipple_error *error)
+stipple_status near_duplicates_find(stipple_catalogue *catalogue, const struct selection *selection,
+                                    struct cluster_list *found, stipple_error *error)
 {
     struct hunt *hunt = array_zeroed(1, sizeof *hunt);
     if (!hunt)

@@ -156,14 +156,14 @@ static stipple_status join_edited_copies(const struct evaluating *run, stipple_e
 {
     stipple_evaluation *evaluation = run->evaluation;
     struct selection labelled = {0};
-    struct kinship_list edits = {0};
+    struct cluster_list edits = {0};
     stipple_status status = STIPPLE_OK;
     for (size_t i = 0; i < evaluation->image_count && status == STIPPLE_OK; i++)
         status = id_list_add(&labelled.images, evaluation->images[i].image_id, error);
     if (status == STIPPLE_OK)
-        status = edits_find(run->catalogue, &labelled, &edits, error);
+        status = near_duplicates_find(run->catalogue, &labelled, &edits, error);
     for (size_t i = 0; i < edits.count; i++)
-        join_images(evaluation, edits.items[i].eldest, edits.items[i].image_id);
+        join_images(evaluation, edits.items[i].root_id, edits.items[i].image_id);
     free(edits.items);
     selection_release(&labelled);
     return status;
