@@ -4,7 +4,7 @@
  * Pictures are compared by the cosine of their detail d, each value squashed to d / (|d| + c). So no change
  * of tone matters, and a retouched patch counts for no more than its area.
  */
-#include "align/resemblance.h"
+#include "align/same_picture.h"
 
 #include "base/memory.h"
 
@@ -27,7 +27,7 @@ enum {
 /* Radians, the logarithm of a zoom, and shares of the diagonal. */
 static const float coarse_steps[PARAMETERS] = {0.045F, 0.06F, 0.025F, 0.025F};
 
-struct plane {
+struct detail_map {
     int width;
     int height;
     float diagonal;
@@ -45,7 +45,7 @@ static float level_at(const struct image *image, int x, int y)
     return 0.299F * (float)pixel[0] + 0.587F * (float)pixel[1] + 0.114F * (float)pixel[2];
 }
 
-static stipple_status find_detail(const struct image *image, int diagonal, struct plane *plane,
+static stipple_status find_detail(const struct image *image, int diagonal, struct detail_map *plane,
                                   stipple_error *error)
 {
     const float scale = (float)diagonal / hypotf((float)image->width, (float)image->height);
@@ -72,9 +72,9 @@ static stipple_status find_detail(const struct image *image, int diagonal, struc
     return STIPPLE_OK;
 }
 
-static float score_of(const struct plane planes[2], const float pose[PARAMETERS])
+static float score_of(const struct detail_map planes[2], const float pose[PARAMETERS])
 {
-    const struct plane *a = &planes[0], *b = &planes[1];
+    const struct detail_map *a = &planes[0], *b = &planes[1];
     const float zoom = expf(pose[1]) * b->diagonal / a->diagonal;
     const float across = zoom * cosf(pose[0]), down = zoom * sinf(pose[0]);
     const float middle_x = (float)(b->width - 1) / 2 + pose[2] * b->diagonal;
@@ -101,7 +101,7 @@ static float score_of(const struct plane planes[2], const float pose[PARAMETERS]
                                                                   : products / sqrtf(a_squares * b_squares);
 }
 
-static bool try_pose(const struct plane planes[2], struct pose pose, struct pose *best)
+static bool try_pose(const struct detail_map planes[2], struct pose pose, struct pose *best)
 {
     pose.score = score_of(planes, pose.values);
     if (pose.score <= best->score)
@@ -110,7 +110,7 @@ static bool try_pose(const struct plane planes[2], struct pose pose, struct pose
     return true;
 }
 
-static struct pose search_coarsely(const struct plane planes[2])
+static struct pose search_coarsely(const struct detail_map planes[2])
 {
     struct pose best = {0};
     for (int turn = -TURN_STEPS; turn <= TURN_STEPS; turn++)
@@ -126,7 +126,7 @@ static struct pose search_coarsely(const struct plane planes[2])
 }
 
 /* Moves one parameter at a time while that helps, and then halves the steps. */
-static struct pose climb(const struct plane planes[2], struct pose best)
+static struct pose climb(const struct detail_map planes[2], struct pose best)
 {
     best.score = score_of(planes, best.values);
     for (int divisor = 2; divisor <= 16;) {
@@ -141,7 +141,7 @@ static struct pose climb(const struct plane planes[2], struct pose best)
     return best;
 }
 
-static stipple_status compare(const struct image *images[2], struct plane planes[2], float *score,
+static stipple_status compare(const struct image *images[2], struct detail_map planes[2], float *score,
                               stipple_error *error)
 {
     for (size_t i = 0; i < 2; i++)
@@ -156,7 +156,7 @@ static stipple_status compare(const struct image *images[2], struct plane planes
 stipple_status resembles_edit(const struct image *a, const struct image *b, bool *resembles,
                               stipple_error *error)
 {
-    struct plane *planes = array_new(2, sizeof *planes);
+    struct detail_map *planes = array_new(2, sizeof *planes);
     float score = 0;
     const stipple_status status =
         planes ? compare((const struct image *[]){a, b}, planes, &score, error) : FAIL_NO_MEMORY(error);

@@ -12,6 +12,11 @@
  */
 stipple_status same_picture(const struct image *a, const struct image *b, bool *same, stipple_error *error);
 
+/* Whether most of two thumbnails' detail coincides, once one is straightened, trimmed and toned as the other.
+ */
+stipple_status resembles_edit(const struct image *a, const struct image *b, bool *resembles,
+                              stipple_error *error);
+
 /* A thumbnail that is ready to be compared many times. A zeroed struct is empty. */
 struct portrait {
     const struct image *image; /* borrowed; NULL if it could not be drawn */

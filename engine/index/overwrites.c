@@ -4,7 +4,6 @@
  */
 #include "index/overwrites_sql.h"
 
-#include "align/resemblance.h"
 #include "align/same_picture.h"
 #include "base/memory.h"
 #include "base/parallel.h"
