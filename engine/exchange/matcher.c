@@ -1,10 +1,9 @@
 /* Paths are sorted as if spelt backwards, so that all those with one ending lie together. */
-#include "exchange/matcher.h"
+#include "exchange/exchange.h"
 
 #include "base/memory.h"
 #include "base/path.h"
 #include "db/files.h"
-#include "exchange/import_sql.h"
 
 #include <stdio.h>
 #include <string.h>

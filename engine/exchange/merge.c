@@ -1,11 +1,10 @@
-#include "exchange/merge_sql.h"
+#include "exchange/exchange.h"
 
 #include "base/path.h"
 #include "classify/choice.h"
 #include "classify/models.h"
 #include "classify/training_set.h"
 #include "descriptors/upgrade_sql.h"
-#include "exchange/import_sql.h"
 
 #include <stipple/search.h>
 

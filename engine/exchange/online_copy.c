@@ -3,12 +3,11 @@
  * its lock for the whole copy. Here the file is copied in slices, and a later pass writes only the blocks
  * that have changed. If writers never rest, the last pass holds the lock, for as long as reading takes.
  */
-#include "exchange/backup_sql.h"
+#include "exchange/output.h"
 
 #include "db/journal.h"
 #include "db/migrate.h"
 #include "db/statement.h"
-#include "exchange/unnamed.h"
 
 #include <errno.h>
 #include <string.h>

@@ -1,5 +1,5 @@
 /* SQLite opens files only by name, so this is a VFS of one file, with no locks and no journal on the disk. */
-#include "exchange/unnamed.h"
+#include "exchange/output.h"
 
 #include "db/statement.h"
 

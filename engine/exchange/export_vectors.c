@@ -5,7 +5,7 @@
 #include "db/photos_sql.h"
 #include "db/selection.h"
 #include "descriptors/kinds.h"
-#include "exchange/import_sql.h"
+#include "exchange/exchange.h"
 
 enum {
     ROWS_A_BATCH = 256,
