@@ -1,9 +1,320 @@
+/* Whether two aligned pictures differ only as an edit makes them differ. */
 #include "align/same_picture.h"
 
-#include "align/agreement.h"
+#include "align/align.h"
 #include "base/memory.h"
+#include "image/image.h"
 
 #include <math.h>
+#include <string.h>
+
+enum {
+    AGREEMENT_BLOCKS = 12 /* along a side; the overlay's side must be a multiple of it */
+};
+
+struct circumstances {
+    const struct image *outer;
+    const struct image *inner;
+    struct window window;
+    unsigned orientation;
+    bool is_coarse; /* one picture is so small that its own compression shows in its thumbnail */
+    bool are_twins; /* neither was cropped, shrunk or compressed harder, so there is little noise to excuse */
+};
+
+/*
+ * One picture's tones are mapped to the other's, and their detail is then compared block by block.
+ *
+ * An edit leaves nothing but compression noise, except under a caption or logo. Another shot of the scene
+ * leaves small differences all over, from parallax, or a large one where something moved.
+ */
+
+enum {
+    BLOCKS = AGREEMENT_BLOCKS,
+    BLOCK_COUNT = BLOCKS * BLOCKS,
+    COARSE_BLOCKS = BLOCKS / 2,
+    TONE_STEP = 8,
+    TONES = 256 / TONE_STEP,
+    MARGIN = BLOCKS / 4,
+    SHORTEST_TEXT = 5,
+    CLIPPED_LEVEL = 245,
+    CLIPPING_POINTS = 4, /* along the side of a block */
+    FEWEST_DETAILED = 6
+};
+
+#define NOISE 5.0F /* squared levels, as is the next */
+#define LEAST_DETAIL 0.5F
+#define COARSE_NOISE 4.0F     /* squared levels, summed over a coarse block */
+#define SLIGHTEST_TONING 3.0F /* levels */
+#define STRONG_TONING 12.0F
+#define MOST_LOCAL_GAIN 1.3F
+
+/* A block's difference as a share of its detail and noise. */
+#define COVERED_SHARE 2.0F
+#define UNTOUCHED_SHARE 0.04F
+#define ALTERED_SHARE 0.3F
+#define MEAN_SHARE 0.09F
+#define MEAN_SHARE_OF_TWINS 0.05F
+#define MEAN_SHARE_CAPTIONED 0.016F
+#define MEAN_SHARE_UNEDITED 0.006F
+#define MEAN_SHARE_A_LEVEL 0.003F /* of a change of tone */
+
+static size_t level_of(float level)
+{
+    return level < 0 ? 0 : size_min((size_t)level, 255);
+}
+
+static size_t count_extremes(const float *levels, size_t count)
+{
+    unsigned extremes = 0;
+    for (size_t i = 0; i < count; i++)
+        extremes += (unsigned)(levels[i] < 6) + (unsigned)(levels[i] > CLIPPED_LEVEL);
+    return extremes;
+}
+
+/* The curve runs through the median of the levels that each band of tones lies over.
+ * Gives how far it moved the levels, as a root mean square. */
+static float match_tones(float *levels, const float *wanted, size_t count)
+{
+    uint16_t counts[TONES][256] = {{0}}, totals[TONES] = {0};
+    float sums[TONES] = {0};
+    for (size_t i = 0; i < count; i++) {
+        const size_t tone = level_of(levels[i]) / TONE_STEP;
+        counts[tone][level_of(wanted[i])]++;
+        totals[tone]++;
+        sums[tone] += levels[i];
+    }
+    float from[TONES + 1] = {0}, to[TONES + 1] = {0};
+    size_t knots = 0;
+    float squares = 0;
+    for (size_t tone = 0; tone < TONES; tone++) {
+        if (totals[tone] < 8)
+            continue;
+        size_t median = 0;
+        float below = 0;
+        const float half = (float)totals[tone] / 2;
+        for (; below + (float)counts[tone][median] < half; median++)
+            below += (float)counts[tone][median];
+        from[knots] = sums[tone] / (float)totals[tone];
+        to[knots] = (float)median + (half - below) / (float)counts[tone][median];
+        squares += (float)totals[tone] * (to[knots] - from[knots]) * (to[knots] - from[knots]);
+        knots++;
+    }
+    if (knots < 2)
+        return 0;
+    float slopes[256], offsets[256];
+    for (size_t level = 0, knot = 0; level < 256; level++) {
+        knot += knot + 2 < knots && (float)level >= from[knot + 1];
+        const size_t last = knot + 1;
+        slopes[level] = (to[last] - to[knot]) / fmaxf(from[last] - from[knot], 1);
+        offsets[level] = to[knot] - slopes[level] * from[knot];
+    }
+    for (size_t i = 0; i < count; i++)
+        levels[i] = offsets[level_of(levels[i])] + slopes[level_of(levels[i])] * levels[i];
+    return sqrtf(squares / (float)count);
+}
+
+/* Mean squares, in levels. */
+struct block {
+    float detail;
+    float difference;
+};
+
+struct block_sums {
+    float outer_squares;
+    float inner_squares;
+    float products;
+};
+
+/* There are `blocks` along a side. */
+static struct block_sums sum_block(const struct overlay *overlay, size_t blocks, size_t index)
+{
+    const size_t size = overlay->side / blocks;
+    float outer_squares = 1e-3F, inner_squares = 1e-3F, products = 0;
+    for (size_t y = 0; y < size; y++) {
+        const size_t first = (index / blocks * size + y) * overlay->side + index % blocks * size;
+        for (size_t i = first; i < first + size; i++) {
+            outer_squares += overlay->outer_detail[i] * overlay->outer_detail[i];
+            inner_squares += overlay->inner_detail[i] * overlay->inner_detail[i];
+            products += overlay->outer_detail[i] * overlay->inner_detail[i];
+        }
+    }
+    return (struct block_sums){outer_squares, inner_squares, products};
+}
+
+/*
+ * The share of a coarse overlay's detailed blocks whose detail is the same but for its strength. An edit
+ * leaves many so, and the slightest move of a camera hardly any.
+ */
+static float agreement_share_untouched(const struct overlay *overlay)
+{
+    size_t detailed = 0, untouched = 0;
+    for (size_t i = 0; i < (size_t)COARSE_BLOCKS * COARSE_BLOCKS; i++) {
+        const struct block_sums sums = sum_block(overlay, COARSE_BLOCKS, i);
+        const float detail = sqrtf(sums.outer_squares * sums.inner_squares);
+        if (detail > COARSE_NOISE) {
+            detailed++;
+            untouched += detail - sums.products < UNTOUCHED_SHARE * (detail + COARSE_NOISE);
+        }
+    }
+    return detailed < FEWEST_DETAILED ? 1 : (float)untouched / (float)detailed;
+}
+
+static struct block measure_block(const struct overlay *overlay, size_t index)
+{
+    const size_t size = overlay->side / BLOCKS;
+    const struct block_sums sums = sum_block(overlay, BLOCKS, index);
+    /* Clipped colours and sharpening change the strength of detail from place to place. */
+    const float gain =
+        fminf(fmaxf(sqrtf(sums.inner_squares / sums.outer_squares), 1 / MOST_LOCAL_GAIN), MOST_LOCAL_GAIN);
+    const float cells = (float)(size * size);
+    return (struct block){fminf(sums.outer_squares, sums.inner_squares) / cells,
+                          (sums.outer_squares * gain + sums.inner_squares / gain - 2 * sums.products) /
+                              cells};
+}
+
+/* Bit x of lines[y] is set where a block is covered. */
+typedef unsigned cover[BLOCKS];
+
+static size_t longest_run(unsigned bits)
+{
+    size_t length = 0;
+    for (; bits; bits &= bits >> 1)
+        length++;
+    return length;
+}
+
+/* A line of text anywhere, a caption along the top or bottom, or a logo in a corner. */
+static bool is_lettering(size_t top, size_t bottom, unsigned columns)
+{
+    const size_t height = bottom - top, width = longest_run(columns);
+    const size_t depth = size_min(bottom, BLOCKS - top);
+    const unsigned middle = ((1U << (BLOCKS - 2 * MARGIN)) - 1) << MARGIN;
+    if (depth <= MARGIN && (width > height || !(columns & middle)))
+        return true;
+    return width >= SHORTEST_TEXT && (depth <= MARGIN + 1 || height <= 2 || (height == 3 && width > 6));
+}
+
+static bool is_all_lettering(const cover lines)
+{
+    for (size_t top = 0, bottom; top < BLOCKS; top = bottom + 1) {
+        unsigned columns = 0;
+        for (bottom = top; bottom < BLOCKS && lines[bottom]; bottom++)
+            columns |= lines[bottom];
+        if (columns && !is_lettering(top, bottom, columns))
+            return false;
+    }
+    return true;
+}
+
+static bool is_near(const cover rows, size_t index)
+{
+    const size_t y = index / BLOCKS;
+    const unsigned near = rows[y - (y > 0)] | rows[y] | rows[y + (y + 1 < BLOCKS)];
+    return (near | near << 1 | near >> 1) >> index % BLOCKS & 1;
+}
+
+/* Twins that show no edit of any kind must be all but identical, or they are two shots from a tripod. */
+static float mean_share_allowed(const struct circumstances *known, float toning, size_t covered)
+{
+    if (!known->are_twins)
+        return MEAN_SHARE;
+    if (covered >= SHORTEST_TEXT)
+        return known->orientation ? 2 * MEAN_SHARE_CAPTIONED : MEAN_SHARE_CAPTIONED;
+    if (known->orientation)
+        return MEAN_SHARE_OF_TWINS;
+    return fminf(MEAN_SHARE_UNEDITED + MEAN_SHARE_A_LEVEL * fmaxf(toning - SLIGHTEST_TONING, 0),
+                 MEAN_SHARE_OF_TWINS);
+}
+
+/* The share of each block of a window in which some colour has reached its limit. */
+static void measure_clipping(const struct image *image, struct window window, float shares[BLOCK_COUNT])
+{
+    const size_t points = CLIPPING_POINTS * (size_t)BLOCKS;
+    const float step_x = (window.right - window.left) / (float)points,
+                step_y = (window.bottom - window.top) / (float)points;
+    memset(shares, 0, BLOCK_COUNT * sizeof *shares);
+    for (size_t y = 0; y < points; y++) {
+        const size_t row = (size_t)((window.top + ((float)y + 0.5F) * step_y) * (float)image->height);
+        for (size_t x = 0; x < points; x++) {
+            const size_t column = (size_t)((window.left + ((float)x + 0.5F) * step_x) * (float)image->width);
+            const uint8_t *pixel = image->rgb + (row * image->width + column) * 3;
+            if (pixel[0] > CLIPPED_LEVEL || pixel[1] > CLIPPED_LEVEL || pixel[2] > CLIPPED_LEVEL)
+                shares[y / CLIPPING_POINTS * BLOCKS + x / CLIPPING_POINTS] +=
+                    1.0F / (CLIPPING_POINTS * CLIPPING_POINTS);
+        }
+    }
+}
+
+/* Where brightening has clipped a colour, no curve of grey levels leads from one picture to the other. */
+static void find_burnt(const struct circumstances *known, bool is_burnt[BLOCK_COUNT])
+{
+    float outer[BLOCK_COUNT], upright[BLOCK_COUNT], inner[BLOCK_COUNT];
+    measure_clipping(known->outer, known->window, outer);
+    measure_clipping(known->inner, WHOLE_WINDOW, upright);
+    grid_orient(upright, BLOCKS, known->orientation, inner);
+    for (size_t i = 0; i < BLOCK_COUNT; i++)
+        is_burnt[i] = fabsf(outer[i] - inner[i]) > 0.1F;
+}
+
+static bool blocks_agree(const struct overlay *overlay, const struct circumstances *known, float toning)
+{
+    float shares[BLOCK_COUNT], details[BLOCK_COUNT];
+    cover rows = {0}, columns = {0};
+    const float allowance = known->is_coarse ? 2 : 1;
+    bool is_burnt[BLOCK_COUNT] = {false};
+    if (toning > STRONG_TONING)
+        find_burnt(known, is_burnt);
+    size_t covered = 0, excused = 0;
+    for (size_t i = 0; i < BLOCK_COUNT; i++) {
+        struct block block = measure_block(overlay, i);
+        if (is_burnt[i] && block.difference > MEAN_SHARE * (block.detail + NOISE)) {
+            block = (struct block){0};
+            excused++;
+        }
+        details[i] = block.detail;
+        shares[i] = block.difference / (block.detail + NOISE * allowance) / allowance;
+        if (shares[i] > ALTERED_SHARE && block.difference > COVERED_SHARE * NOISE * allowance) {
+            rows[i / BLOCKS] |= 1U << i % BLOCKS;
+            columns[i % BLOCKS] |= 1U << i / BLOCKS;
+            covered++;
+        }
+    }
+    size_t detailed = 0;
+    float total = 0;
+    for (size_t i = 0; i < BLOCK_COUNT; i++)
+        if ((details[i] > LEAST_DETAIL || shares[i] > ALTERED_SHARE) && !is_near(rows, i)) {
+            detailed++;
+            total += shares[i];
+        }
+    const float mean_limit =
+        mean_share_allowed(known, toning, covered) * (float)detailed / (float)(detailed + covered + 1);
+    return detailed >= FEWEST_DETAILED + (covered + excused) / 3 && total <= mean_limit * (float)detailed &&
+           (is_all_lettering(rows) || (known->orientation & SWAP_AXES && is_all_lettering(columns)));
+}
+
+/* Whether most cells keep their level, as they do under a caption but not after a change of tone. */
+static bool tones_are_kept(const struct overlay *overlay)
+{
+    const size_t count = overlay->side * overlay->side;
+    unsigned kept = 0;
+    for (size_t i = 0; i < count; i++)
+        kept += fabsf(overlay->outer[i] - overlay->inner[i]) < SLIGHTEST_TONING;
+    return 3 * kept >= 2 * count;
+}
+
+static bool agreement_holds(struct overlay *overlay, const struct circumstances *known)
+{
+    if (tones_are_kept(overlay) && blocks_agree(overlay, known, 0))
+        return true;
+    /* What is clipped cannot be mapped back. */
+    const size_t count = overlay->side * overlay->side;
+    const bool maps_outer = count_extremes(overlay->outer, count) <= count_extremes(overlay->inner, count);
+    float *mapped = maps_outer ? overlay->outer : overlay->inner;
+    const float toning = match_tones(mapped, maps_outer ? overlay->inner : overlay->outer, count);
+    kernels_get()->align->find_detail(mapped, overlay->side, overlay->spare,
+                                      maps_outer ? overlay->outer_detail : overlay->inner_detail);
+    return blocks_agree(overlay, known, toning);
+}
 
 enum {
     SKETCH_GRID = 16,

@@ -3,7 +3,7 @@
 #ifndef STIPPLE_ALIGN_SAME_PICTURE_H
 #define STIPPLE_ALIGN_SAME_PICTURE_H
 
-#include "align/alignment.h"
+#include "align/align.h"
 #include "image/image.h"
 
 /*

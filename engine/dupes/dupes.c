@@ -1,12 +1,12 @@
 /* The public calls: finding groups, the last look at a spare, and a person's decisions. */
-#include <stipple/dupes.h>
-
 #include "base/file.h"
 #include "base/memory.h"
 #include "base/parallel.h"
 #include "codec/budget.h"
-#include "dupes/group.h"
+#include "dupes/keepers/keepers.h"
 #include "dupes/near_duplicates.h"
+
+#include <stipple/dupes.h>
 
 #include <errno.h>
 #include <stdio.h>

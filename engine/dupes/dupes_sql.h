@@ -5,7 +5,7 @@
 #include "base/ids.h"
 #include "codec/codec.h"
 #include "db/store.h"
-#include "dupes/compare/screening.h"
+#include "dupes/compare/candidates.h"
 
 #include <stipple/dupes.h>
 

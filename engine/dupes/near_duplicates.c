@@ -1,14 +1,95 @@
-/*
- * Three sieves, each finer and dearer than the last: descriptors propose neighbours, sketches screen them,
- * and thumbnails decide. Every image has a fixed allowance at each, so only the first grows with the square.
- */
+/* Disjoint sets of images, which never bring together two that are known to differ. */
 #include "dupes/near_duplicates.h"
 
 #include "base/memory.h"
 #include "base/parallel.h"
 #include "db/images.h"
-#include "dupes/compare/copy_sets.h"
+#include "dupes/compare/candidates.h"
 #include "dupes/dupes_sql.h"
+
+/* A zeroed struct is empty. */
+struct copy_sets {
+    struct copy_set {
+        uint32_t parent;
+        uint32_t first_mark; /* from 1; this and the time hold for the set, if this is its root */
+        int64_t taken;
+    } * items;
+    struct set_mark {
+        int64_t decision;
+        uint32_t next;
+    } * marks;
+    size_t mark_count;
+    size_t mark_capacity;
+};
+
+static stipple_status copy_sets_start(struct copy_sets *sets, const struct image_facts *facts, size_t count,
+                                      stipple_error *error)
+{
+    *sets = (struct copy_sets){.items = array_new(count, sizeof *sets->items)};
+    if (!sets->items)
+        return FAIL_NO_MEMORY(error);
+    for (size_t i = 0; i < count; i++)
+        sets->items[i] = (struct copy_set){.parent = (uint32_t)i, .taken = facts[i].taken};
+    return STIPPLE_OK;
+}
+
+static stipple_status copy_sets_mark(struct copy_sets *sets, uint32_t image, int64_t decision,
+                                     stipple_error *error)
+{
+    if (!array_reserve(&sets->marks, &sets->mark_capacity, sets->mark_count + 1, sizeof *sets->marks))
+        return FAIL_NO_MEMORY(error);
+    sets->marks[sets->mark_count++] = (struct set_mark){decision, sets->items[image].first_mark};
+    sets->items[image].first_mark = (uint32_t)sets->mark_count;
+    return STIPPLE_OK;
+}
+
+static uint32_t copy_sets_root(struct copy_sets *sets, uint32_t image)
+{
+    struct copy_set *items = sets->items;
+    while (items[image].parent != image)
+        image = items[image].parent = items[items[image].parent].parent;
+    return image;
+}
+
+static bool copy_sets_can_join(struct copy_sets *sets, uint32_t a, uint32_t b)
+{
+    const struct copy_set *first = &sets->items[copy_sets_root(sets, a)];
+    const struct copy_set *second = &sets->items[copy_sets_root(sets, b)];
+    if (first == second || times_tell_apart(first->taken, second->taken))
+        return false;
+    for (uint32_t i = first->first_mark; i; i = sets->marks[i - 1].next)
+        for (uint32_t j = second->first_mark; j; j = sets->marks[j - 1].next)
+            if (sets->marks[i - 1].decision == sets->marks[j - 1].decision)
+                return false;
+    return true;
+}
+
+static void copy_sets_join(struct copy_sets *sets, uint32_t a, uint32_t b)
+{
+    if (!copy_sets_can_join(sets, a, b))
+        return;
+    a = copy_sets_root(sets, a);
+    b = copy_sets_root(sets, b);
+    struct copy_set *kept = &sets->items[size_min(a, b)], *joined = &sets->items[size_max(a, b)];
+    joined->parent = kept->parent;
+    kept->taken = kept->taken ? kept->taken : joined->taken;
+    uint32_t *end = &kept->first_mark;
+    while (*end)
+        end = &sets->marks[*end - 1].next;
+    *end = joined->first_mark;
+}
+
+static void copy_sets_release(struct copy_sets *sets)
+{
+    free(sets->items);
+    free(sets->marks);
+    *sets = (struct copy_sets){0};
+}
+
+/*
+ * Three sieves, each finer and dearer than the last: descriptors propose neighbours, sketches screen them,
+ * and thumbnails decide. Every image has a fixed allowance at each, so only the first grows with the square.
+ */
 
 enum {
     BATCH = 512,

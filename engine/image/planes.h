@@ -55,4 +55,78 @@ stipple_status planes_orient(const struct planes *planes, unsigned orientation, 
 
 void planes_release(struct planes *planes);
 
+/* Draws blocks of a plane on another grid, through any of the filters that image editors use. */
+
+enum filter {
+    FILTER_LANCZOS,
+    FILTER_CATMULL_ROM,
+    FILTER_TRIANGLE,
+    FILTER_MITCHELL,
+    FILTER_HAMMING,
+    FILTER_AREA,
+    FILTER_BOX,
+    FILTER_PLAIN_CUBIC, /* this and those after it are not widened to shrink, and so alias */
+    FILTER_PLAIN_LINEAR,
+    FILTER_NEAREST,
+    FILTER_COUNT
+};
+
+/* Along one axis, place p of a grid lies at offset + scale p in luma pixels. Pixel i spans places i to i + 1.
+ */
+struct axis_map {
+    double scale;
+    double offset;
+};
+
+static inline double axis_map_apply(struct axis_map map, double place)
+{
+    return map.offset + map.scale * place;
+}
+
+static inline struct axis_map axis_map_inverse(struct axis_map map)
+{
+    return (struct axis_map){1 / map.scale, -map.offset / map.scale};
+}
+
+/* Some blocks along one axis of a grid. Their pixels outside it repeat its edge, as in a JPEG. */
+struct block_axis {
+    const int32_t *starts; /* rising; NULL for one block after another from `first` */
+    int32_t first;
+    size_t count;
+    uint32_t size; /* of the grid */
+};
+
+static inline int32_t block_start(const struct block_axis *axis, size_t index)
+{
+    return axis->starts ? axis->starts[index] : axis->first + (int32_t)index * BLOCK_SIDE;
+}
+
+/* A zeroed struct is empty. It can be started again and again, and keeps its memory. */
+struct resampler {
+    const struct plane *plane;
+    struct taps {
+        size_t count; /* for each pixel */
+        size_t pixels;
+        uint32_t *firsts;
+        float *weights;
+        size_t capacities[2];
+    } axes[2];
+    float *scratch;
+    size_t scratch_capacity;
+    size_t span; /* the most pixels of the plane that are blended at once */
+};
+
+stipple_status resampler_start(struct resampler *resampler, const struct plane *plane,
+                               const struct axis_map maps[2], const struct block_axis blocks[2],
+                               enum filter filter, stipple_error *error);
+
+/* Writes one row of blocks, each a column at a time. */
+void resampler_draw(const struct resampler *resampler, size_t row, float *blocks);
+
+void resampler_release(struct resampler *resampler);
+
+/* The mean level of each cell of a grid, by rows. */
+stipple_status plane_average(const struct plane *plane, const struct axis_map maps[2], const uint32_t size[2],
+                             float *cells, stipple_error *error);
+
 #endif

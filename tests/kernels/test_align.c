@@ -1,4 +1,4 @@
-#include "align/grid.h"
+#include "align/align.h"
 #include "base/random.h"
 #include "support/test.h"
 

@@ -1,5 +1,5 @@
 #include "base/random.h"
-#include "dupes/compare/proposal.h"
+#include "dupes/compare/candidates.h"
 #include "support/test.h"
 
 #include <string.h>

@@ -6,7 +6,6 @@
 #include "dupes/compare/containment.h"
 
 #include "base/memory.h"
-#include "dupes/compare/derivation.h"
 
 #include <math.h>
 

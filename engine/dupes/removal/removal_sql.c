@@ -2,7 +2,7 @@
  * A removed file's image stays in `images`, with all that belongs to it, for as long as the record does. So
  * only the file's own row and labels are copied.
  */
-#include "dupes/removal/removal_sql.h"
+#include "dupes/removal/removal.h"
 
 #include "db/statement.h"
 

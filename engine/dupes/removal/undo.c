@@ -2,15 +2,13 @@
  * Bringing removed files back. It goes by what is on the disk, so the same steps undo a removal, take back a
  * batch that was cut short, and finish an undo that was.
  */
-#include "dupes/removal/undo.h"
+#include "dupes/removal/removal.h"
 
 #include "base/atomic_output.h"
 #include "base/file.h"
 #include "base/memory.h"
 #include "base/path.h"
-#include "dupes/member.h"
-#include "dupes/removal/transit.h"
-#include "dupes/removal/trash.h"
+#include "dupes/keepers/keepers.h"
 
 #include <stipple/search.h>
 

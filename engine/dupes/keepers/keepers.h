@@ -1,13 +1,33 @@
-/* One file of a group of copies, and whether it holds all that another does. */
-#ifndef STIPPLE_DUPES_MEMBER_H
-#define STIPPLE_DUPES_MEMBER_H
+/* What lies around a photo on the disk: the files that belong with it, and any library that owns it. */
+#ifndef STIPPLE_DUPES_KEEPERS_KEEPERS_H
+#define STIPPLE_DUPES_KEEPERS_KEEPERS_H
 
 #include "codec/inventory.h"
-#include "dupes/companions.h"
+#include "common/error.h"
 #include "dupes/compare/containment.h"
 #include "dupes/dupes_sql.h"
 
+#include <pthread.h>
+#include <stdbool.h>
 #include <sys/stat.h>
+
+/* The folders that were looked at, for any number of threads. Paths here are bytes. */
+struct folder_cache {
+    pthread_mutex_t mutex;
+    void *tree;
+};
+
+void folder_cache_release(struct folder_cache *cache);
+
+/* Whether another program keeps the file, and would miss it. */
+stipple_status companions_is_managed(struct folder_cache *cache, const char *path, bool *is_managed,
+                                     stipple_error *error);
+
+/* Whether each sidecar, video or RAW beside `path` has a twin beside `holder`. Not if that cannot be told. */
+stipple_status companions_are_held(struct folder_cache *cache, const char *holder, const char *path,
+                                   bool *are_held, stipple_error *error);
+
+/* One file of a group of copies, and whether it holds all that another does. */
 
 enum presence {
     REAL_FILE,
@@ -92,5 +112,24 @@ bool may_be_one_file(const struct stat *a, const struct stat *b);
 
 /* Differs once a file has been written or replaced. */
 uint64_t stamp_of(const struct stat *status);
+
+/* Making groups from the files of some images: which stay, and which are spare. */
+
+/* An order for qsort. */
+#define RISING(a, b) (((a) > (b)) - ((a) < (b)))
+
+/* The files of images whose thumbnails match. A zeroed struct is empty. */
+struct candidates {
+    struct member *members;
+    size_t count;
+    size_t capacity;
+    stipple_dupes found; /* a group for each exposure among them that has copies */
+};
+
+/* Works on the disk alone, and so on any thread. */
+stipple_status candidates_group(struct candidates *candidates, struct comparer *comparer,
+                                stipple_error *error);
+
+void candidates_release(struct candidates *candidates);
 
 #endif

@@ -1,10 +1,30 @@
-/* One burst, while it is being judged. */
-#ifndef STIPPLE_DUPES_BURST_H
-#define STIPPLE_DUPES_BURST_H
+/* What the search for bursts reads and keeps (schema/013_bursts.sql). */
+#ifndef STIPPLE_DUPES_BURSTS_BURSTS_H
+#define STIPPLE_DUPES_BURSTS_BURSTS_H
 
+#include "db/selection.h"
 #include "descriptors/kinds_sql.h"
-#include "dupes/bursts_sql.h"
 #include "image/framing.h"
+
+#include <stipple/bursts.h>
+
+struct dated_file {
+    stipple_shot shot; /* its sharpness is that of `photos`, or -1 */
+    char *camera;      /* "" if unknown */
+    int64_t seconds;
+    bool is_raw;
+    int64_t own_sharpness; /* as `index` found it, or -1 */
+    int64_t stamp;         /* shared by images whose originals were compared with each other, or 0 */
+};
+
+/* A zeroed struct is empty. */
+struct dated_files {
+    struct dated_file *items;
+    size_t count;
+    size_t capacity;
+};
+
+/* One burst, while it is being judged. */
 
 struct burst_frame {
     struct dated_file *file;

@@ -1,5 +1,5 @@
 /* Within a file system a move is a rename. Across two it is a copy, a sync, a comparison and an unlink. */
-#include "dupes/removal/transit.h"
+#include "dupes/removal/removal.h"
 
 #include "base/atomic_output.h"
 #include "base/file.h"

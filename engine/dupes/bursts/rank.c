@@ -6,7 +6,7 @@
  * sharpest takes the best figure that `index` gave any of them, and the others their share of it. That keeps
  * all figures on one scale.
  */
-#include "dupes/burst.h"
+#include "dupes/bursts/bursts.h"
 
 #include "align/same_picture.h"
 #include "codec/inventory.h"

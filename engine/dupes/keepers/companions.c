@@ -1,4 +1,4 @@
-#include "dupes/companions.h"
+#include "dupes/keepers/keepers.h"
 
 #include "base/file.h"
 #include "base/memory.h"

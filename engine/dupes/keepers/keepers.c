@@ -4,7 +4,7 @@
  * Files are taken in turn, the likeliest keeper first. Each is compared with the few nearest that stay so
  * far. It becomes the spare of one that holds it; or else stays, and takes the place of any that it holds.
  */
-#include "dupes/group.h"
+#include "dupes/keepers/keepers.h"
 
 #include "base/memory.h"
 

@@ -3,13 +3,12 @@
  * arrived. The catalogue goes first so that, whenever the work is cut short, it says where to look for each
  * file, and the labels are already on the keepers.
  */
+#include "dupes/removal/removal.h"
+
 #include "base/memory.h"
 #include "base/path.h"
-#include "dupes/companions.h"
 #include "dupes/dupes_sql.h"
-#include "dupes/removal/transit.h"
-#include "dupes/removal/trash.h"
-#include "dupes/removal/undo.h"
+#include "dupes/keepers/keepers.h"
 
 #include <stipple/search.h>
 

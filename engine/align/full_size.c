@@ -2,9 +2,8 @@
  * Previews give a first guess. Gauss-Newton steps (Lucas and Kanade, 1981) on scattered patches then improve
  * a shift and a stretch along each axis, on ever finer grids.
  */
-#include "dupes/compare/registration.h"
+#include "align/align.h"
 
-#include "align/alignment.h"
 #include "base/memory.h"
 
 #include <math.h>
