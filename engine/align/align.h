@@ -53,14 +53,14 @@ struct pattern {
 };
 
 struct sketch {
-    float shape; /* the picture's width over its height */
+    float aspect; /* the picture's width over its height */
     uint8_t levels[SKETCH_SIDE * SKETCH_SIDE];
     struct pattern pattern;
 };
 
 /* A sketch that is ready to be compared many times. It points into itself, so it cannot be copied. */
-struct study {
-    float shape;
+struct prepared_sketch {
+    float aspect;
     struct area_table areas;
     float sums[(SKETCH_SIDE + 1) * (SKETCH_SIDE + 1)];
     struct pattern patterns[ORIENTATION_COUNT];
@@ -76,14 +76,14 @@ struct placement {
 #define LEAST_PLACEMENT_SCORE 0.6F /* below it, a placement is not worth refining */
 
 /* The picture fills this much of its table. */
-void sketch_draw(const struct area_table *picture, float width, float height, struct sketch *sketch);
-void sketch_study(const struct sketch *sketch, struct study *study);
+void sketch_make(const struct area_table *picture, float width, float height, struct sketch *sketch);
+void sketch_prepare(const struct sketch *sketch, struct prepared_sketch *prepared);
 
 /* The best orientation for `inner` to show all of `outer`. */
-struct placement placement_of_whole(const struct sketch *outer, const struct study *inner);
+struct placement placement_of_whole(const struct sketch *outer, const struct prepared_sketch *inner);
 
 /* The best way for it to show a part. */
-struct placement placement_of_part(const struct study *outer, const struct study *inner);
+struct placement placement_of_part(const struct prepared_sketch *outer, const struct prepared_sketch *inner);
 
 /* Laying one picture exactly over another. */
 
@@ -94,7 +94,7 @@ struct overlay {
     float inner[GRID_MOST_CELLS];
     float outer_detail[GRID_MOST_CELLS];
     float inner_detail[GRID_MOST_CELLS];
-    float spare[GRID_MOST_CELLS];
+    float scratch[GRID_MOST_CELLS];
 };
 
 /* These set the levels and the detail of one of the pictures, at the overlay's side. */
@@ -109,8 +109,8 @@ struct alignment {
 };
 
 /* Moves a placement to where the pictures match best on a grid of `side` cells. It must be within a cell. */
-struct alignment alignment_refine(const struct area_table *outer, const struct area_table *inner,
-                                  struct placement placement, size_t side, struct overlay *overlay);
+struct alignment align_window(const struct area_table *outer, const struct area_table *inner,
+                              struct placement placement, size_t side, struct overlay *overlay);
 
 /* Where one picture's pixels lie in another's, to a small part of a pixel. */
 
@@ -121,7 +121,7 @@ enum {
 /* A picture squeezed into a small square of grey levels. */
 struct preview {
     uint8_t levels[PREVIEW_SIDE * PREVIEW_SIDE];
-    float shape; /* its width over its height */
+    float aspect; /* its width over its height */
 };
 
 stipple_status preview_make(const struct plane *luma, struct preview *preview, stipple_error *error);
@@ -130,7 +130,7 @@ stipple_status preview_make(const struct plane *luma, struct preview *preview, s
 uint32_t preview_distance(const struct preview *a, const struct preview *b);
 
 /* One of two pictures, once oriented, shows a window of the other. */
-struct rough_place {
+struct preview_placement {
     size_t inner;
     unsigned orientation;
     struct axis_map window[2]; /* from shares of the inner's sides to shares of the outer's */
@@ -138,12 +138,12 @@ struct rough_place {
 };
 
 /* Unless `may_be_part`, the window is the whole. */
-stipple_status registration_guess(const struct preview *previews[2], bool may_be_part,
-                                  struct rough_place *place, stipple_error *error);
+stipple_status align_previews(const struct preview *previews[2], bool may_be_part,
+                              struct preview_placement *place, stipple_error *error);
 
 /* Improves maps from the pixels of `from` to those of `to`, which must be right to a hundredth of a side. */
-stipple_status registration_refine(const struct plane *from, const struct plane *to, struct axis_map maps[2],
-                                   stipple_error *error);
+stipple_status align_planes(const struct plane *from, const struct plane *to, struct axis_map maps[2],
+                            stipple_error *error);
 
 /* The places of a grid of `size` pixels that a map puts within another of `other_size`. */
 struct interval {
@@ -151,6 +151,6 @@ struct interval {
     double to;
 };
 
-struct interval registration_overlap(struct axis_map map, uint32_t size, uint32_t other_size);
+struct interval axis_map_overlap(struct axis_map map, uint32_t size, uint32_t other_size);
 
 #endif

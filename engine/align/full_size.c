@@ -15,7 +15,7 @@ enum {
     MOST_ROUNDS = 6
 };
 
-#define SETTLED 0.03 /* cells */
+#define CONVERGED 0.03 /* cells */
 
 stipple_status preview_make(const struct plane *luma, struct preview *preview, stipple_error *error)
 {
@@ -25,7 +25,7 @@ stipple_status preview_make(const struct plane *luma, struct preview *preview, s
     TRY(plane_average(luma, maps, (const uint32_t[]){PREVIEW_SIDE, PREVIEW_SIDE}, cells, error));
     for (size_t i = 0; i < PREVIEW_SIZE; i++)
         preview->levels[i] = (uint8_t)(cells[i] + 0.5F);
-    preview->shape = (float)luma->size[0] / (float)luma->size[1];
+    preview->aspect = (float)luma->size[0] / (float)luma->size[1];
     return STIPPLE_OK;
 }
 
@@ -39,66 +39,66 @@ uint32_t preview_distance(const struct preview *a, const struct preview *b)
     return (uint32_t)squares;
 }
 
-struct guessing {
+struct preview_search {
     float sums[2][(PREVIEW_SIDE + 1) * (PREVIEW_SIDE + 1)];
     struct area_table tables[2];
     struct sketch sketches[2];
-    struct study studies[2];
+    struct prepared_sketch prepared[2];
     struct overlay overlay;
 };
 
-static void consider(struct placement placement, size_t inner, struct rough_place *best)
+static void keep_better(struct placement placement, size_t inner, struct preview_placement *best)
 {
     const struct window *window = &placement.window;
     if (placement.score > best->score)
-        *best = (struct rough_place){
+        *best = (struct preview_placement){
             inner,
             placement.orientation,
             {{window->right - window->left, window->left}, {window->bottom - window->top, window->top}},
             placement.score};
 }
 
-static void guess_parts(struct guessing *guessing, struct placement whole, struct rough_place *best)
+static void search_parts(struct preview_search *search, struct placement whole,
+                         struct preview_placement *best)
 {
-    sketch_study(&guessing->sketches[0], &guessing->studies[0]);
+    sketch_prepare(&search->sketches[0], &search->prepared[0]);
     for (size_t inner = 0; inner < 2; inner++) {
-        struct placement starts[] = {placement_of_part(&guessing->studies[!inner], &guessing->studies[inner]),
+        struct placement starts[] = {placement_of_part(&search->prepared[!inner], &search->prepared[inner]),
                                      inner ? whole
-                                           : placement_of_whole(&guessing->sketches[1], guessing->studies)};
+                                           : placement_of_whole(&search->sketches[1], search->prepared)};
         for (struct placement *start = starts; start < starts + COUNT_OF(starts); start++) {
             for (size_t side = 24; side <= 40 && start->score > 0; side += 16)
-                *start = alignment_refine(&guessing->tables[!inner], &guessing->tables[inner], *start, side,
-                                          &guessing->overlay)
+                *start = align_window(&search->tables[!inner], &search->tables[inner], *start, side,
+                                      &search->overlay)
                              .placement;
-            consider(*start, inner, best);
+            keep_better(*start, inner, best);
         }
     }
 }
 
-stipple_status registration_guess(const struct preview *previews[2], bool may_be_part,
-                                  struct rough_place *place, stipple_error *error)
+stipple_status align_previews(const struct preview *previews[2], bool may_be_part,
+                              struct preview_placement *place, stipple_error *error)
 {
-    struct guessing *guessing = malloc(sizeof *guessing);
-    if (!guessing)
+    struct preview_search *search = malloc(sizeof *search);
+    if (!search)
         return FAIL_NO_MEMORY(error);
     for (size_t i = 0; i < 2; i++) {
-        guessing->tables[i] =
-            grid_sum_areas(previews[i]->levels, PREVIEW_SIDE, PREVIEW_SIDE, guessing->sums[i]);
-        sketch_draw(&guessing->tables[i], PREVIEW_SIDE, PREVIEW_SIDE, &guessing->sketches[i]);
-        guessing->sketches[i].shape = previews[i]->shape;
+        search->tables[i] = grid_sum_areas(previews[i]->levels, PREVIEW_SIDE, PREVIEW_SIDE, search->sums[i]);
+        sketch_make(&search->tables[i], PREVIEW_SIDE, PREVIEW_SIDE, &search->sketches[i]);
+        search->sketches[i].aspect = previews[i]->aspect;
     }
-    sketch_study(&guessing->sketches[1], &guessing->studies[1]);
-    const struct placement whole = placement_of_whole(&guessing->sketches[0], &guessing->studies[1]);
-    *place = (struct rough_place){.inner = 1, .window = {{1, 0}, {1, 0}}};
+    sketch_prepare(&search->sketches[1], &search->prepared[1]);
+    const struct placement whole = placement_of_whole(&search->sketches[0], &search->prepared[1]);
+    *place = (struct preview_placement){.inner = 1, .window = {{1, 0}, {1, 0}}};
     if (may_be_part)
-        guess_parts(guessing, whole, place);
+        search_parts(search, whole, place);
     else
-        consider(whole, 1, place);
-    free(guessing);
+        keep_better(whole, 1, place);
+    free(search);
     return STIPPLE_OK;
 }
 
-struct interval registration_overlap(struct axis_map map, uint32_t size, uint32_t other_size)
+struct interval axis_map_overlap(struct axis_map map, uint32_t size, uint32_t other_size)
 {
     const struct axis_map back = axis_map_inverse(map);
     return (struct interval){fmax(axis_map_apply(back, 0), 0), fmin(axis_map_apply(back, other_size), size)};
@@ -138,22 +138,22 @@ static void add_patch(const float *own, const float *other, const double places[
         }
 }
 
-struct refining {
+struct refinement {
     const struct plane *planes[2];
     struct axis_map *maps;
     struct resampler resamplers[2];
 };
 
 /* Spreads patches of cells that are `pitch` pixels across over what the pictures share. */
-static stipple_status lay_patches(struct refining *refining, double pitch, int32_t starts[2][PATCHES],
-                                  bool *overlaps, stipple_error *error)
+static stipple_status spread_patches(struct refinement *refinement, double pitch, int32_t starts[2][PATCHES],
+                                     bool *overlaps, stipple_error *error)
 {
     struct block_axis blocks[2];
     struct axis_map own[2], other[2];
     for (size_t axis = 0; axis < 2; axis++) {
-        const struct axis_map map = refining->maps[axis];
-        const uint32_t size = refining->planes[0]->size[axis];
-        const struct interval shared = registration_overlap(map, size, refining->planes[1]->size[axis]);
+        const struct axis_map map = refinement->maps[axis];
+        const uint32_t size = refinement->planes[0]->size[axis];
+        const struct interval shared = axis_map_overlap(map, size, refinement->planes[1]->size[axis]);
         const double first = shared.from / pitch + 2, room = shared.to / pitch - 2 - BLOCK_SIDE - first;
         *overlaps = map.scale > 0 && room > 0;
         if (!*overlaps)
@@ -164,25 +164,26 @@ static stipple_status lay_patches(struct refining *refining, double pitch, int32
         own[axis] = (struct axis_map){pitch, 0};
         other[axis] = (struct axis_map){pitch * map.scale, map.offset};
     }
-    const enum filter filter = pitch > 1 ? FILTER_TRIANGLE : FILTER_LANCZOS;
-    TRY(resampler_start(&refining->resamplers[0], refining->planes[0], own, blocks, filter, error));
-    return resampler_start(&refining->resamplers[1], refining->planes[1], other, blocks, filter, error);
+    const enum resample_filter filter = pitch > 1 ? FILTER_TRIANGLE : FILTER_LANCZOS;
+    TRY(resampler_start(&refinement->resamplers[0], refinement->planes[0], own, blocks, filter, error));
+    return resampler_start(&refinement->resamplers[1], refinement->planes[1], other, blocks, filter, error);
 }
 
 /* Gives the furthest that a place moved, in cells. */
-static stipple_status take_step(struct refining *refining, double pitch, double *moved, stipple_error *error)
+static stipple_status take_step(struct refinement *refinement, double pitch, double *moved,
+                                stipple_error *error)
 {
     int32_t starts[2][PATCHES];
     bool overlaps;
     *moved = 0;
-    TRY(lay_patches(refining, pitch, starts, &overlaps, error));
-    const uint32_t *size = refining->planes[0]->size;
+    TRY(spread_patches(refinement, pitch, starts, &overlaps, error));
+    const uint32_t *size = refinement->planes[0]->size;
     /* The damping holds still what nothing in the picture fixes. */
     struct axis_fit fits[2] = {{{{0.05, 0, 0}, {0, 0.05, 0}}}, {{{0.05, 0, 0}, {0, 0.05, 0}}}};
     for (size_t y = 0; overlaps && y < PATCHES; y++) {
         float own[PATCHES * BLOCK_SIZE], other[PATCHES * BLOCK_SIZE];
-        resampler_draw(&refining->resamplers[0], y, own);
-        resampler_draw(&refining->resamplers[1], y, other);
+        resampler_read_row(&refinement->resamplers[0], y, own);
+        resampler_read_row(&refinement->resamplers[1], y, other);
         for (size_t x = 0; x < PATCHES; x++)
             add_patch(own + x * BLOCK_SIZE, other + x * BLOCK_SIZE,
                       (const double[]){(2 * starts[0][x] + BLOCK_SIDE) * pitch / size[0] - 1,
@@ -195,7 +196,7 @@ static stipple_status take_step(struct refining *refining, double pitch, double 
         const double per = 0.8 / (upper[0] * lower[1] - upper[1] * lower[0]);
         const double shift = per * (upper[2] * lower[1] - upper[1] * lower[2]);
         const double stretch = per * (upper[0] * lower[2] - upper[2] * lower[0]);
-        struct axis_map *map = &refining->maps[axis];
+        struct axis_map *map = &refinement->maps[axis];
         if (fabs(shift) + fabs(stretch) > BLOCK_SIDE)
             continue;
         map->offset += map->scale * pitch * (shift - stretch);
@@ -205,20 +206,20 @@ static stipple_status take_step(struct refining *refining, double pitch, double 
     return STIPPLE_OK;
 }
 
-stipple_status registration_refine(const struct plane *from, const struct plane *to, struct axis_map maps[2],
-                                   stipple_error *error)
+stipple_status align_planes(const struct plane *from, const struct plane *to, struct axis_map maps[2],
+                            stipple_error *error)
 {
-    struct refining refining = {.planes = {from, to}, .maps = maps};
+    struct refinement refinement = {.planes = {from, to}, .maps = maps};
     stipple_status status = STIPPLE_OK;
     size_t pitch = size_max(size_max(from->size[0], from->size[1]) / COARSEST_CELLS, 1);
     for (; status == STIPPLE_OK && pitch > 0; pitch = pitch == 2 ? 1 : pitch / 3) {
         double moved = 1;
         for (size_t round = 0; status == STIPPLE_OK && round < MOST_ROUNDS; round++)
-            if (moved > (pitch > 1 ? 4 * SETTLED : SETTLED))
-                status = take_step(&refining, (double)pitch, &moved, error);
+            if (moved > (pitch > 1 ? 4 * CONVERGED : CONVERGED))
+                status = take_step(&refinement, (double)pitch, &moved, error);
     }
-    resampler_release(&refining.resamplers[0]);
-    resampler_release(&refining.resamplers[1]);
+    resampler_release(&refinement.resamplers[0]);
+    resampler_release(&refinement.resamplers[1]);
 
     /* A crop, or a border, that was not resized moves whole pixels. */
     for (size_t axis = 0; axis < 2; axis++) {

@@ -13,7 +13,7 @@
 enum {
     COARSE_DIAGONAL = 44, /* in cells */
     FINE_DIAGONAL = 128,
-    BLUR_REACH = 2,
+    BLUR_RADIUS = 2,
     TURN_STEPS = 5, /* to each side, as are the next two */
     ZOOM_STEPS = 6,
     SHIFT_STEPS = 2,
@@ -45,7 +45,7 @@ static float level_at(const struct image *image, int x, int y)
     return 0.299F * (float)pixel[0] + 0.587F * (float)pixel[1] + 0.114F * (float)pixel[2];
 }
 
-static stipple_status find_detail(const struct image *image, int diagonal, struct detail_map *plane,
+static stipple_status find_detail(const struct image *image, int diagonal, struct detail_map *map,
                                   stipple_error *error)
 {
     const float scale = (float)diagonal / hypotf((float)image->width, (float)image->height);
@@ -53,28 +53,28 @@ static stipple_status find_detail(const struct image *image, int diagonal, struc
     const int height = (int)fmaxf(roundf(scale * (float)image->height), 1);
     struct image small;
     TRY(image_resize(image, (uint32_t)width, (uint32_t)height, &small, error));
-    plane->width = width;
-    plane->height = height;
-    plane->diagonal = hypotf((float)width, (float)height);
+    map->width = width;
+    map->height = height;
+    map->diagonal = hypotf((float)width, (float)height);
     for (int y = 0; y < height; y++)
         for (int x = 0; x < width; x++) {
             float sum = 0, count = 0;
-            for (int v = y - BLUR_REACH; v <= y + BLUR_REACH; v++)
-                for (int u = x - BLUR_REACH; u <= x + BLUR_REACH; u++)
+            for (int v = y - BLUR_RADIUS; v <= y + BLUR_RADIUS; v++)
+                for (int u = x - BLUR_RADIUS; u <= x + BLUR_RADIUS; u++)
                     if (u >= 0 && u < width && v >= 0 && v < height) {
                         sum += level_at(&small, u, v);
                         count++;
                     }
             const float detail = level_at(&small, x, y) - sum / count;
-            plane->detail[y * width + x] = detail / (fabsf(detail) + FAINT_DETAIL);
+            map->detail[y * width + x] = detail / (fabsf(detail) + FAINT_DETAIL);
         }
     image_release(&small);
     return STIPPLE_OK;
 }
 
-static float score_of(const struct detail_map planes[2], const float pose[PARAMETERS])
+static float score_of(const struct detail_map maps[2], const float pose[PARAMETERS])
 {
-    const struct detail_map *a = &planes[0], *b = &planes[1];
+    const struct detail_map *a = &maps[0], *b = &maps[1];
     const float zoom = expf(pose[1]) * b->diagonal / a->diagonal;
     const float across = zoom * cosf(pose[0]), down = zoom * sinf(pose[0]);
     const float middle_x = (float)(b->width - 1) / 2 + pose[2] * b->diagonal;
@@ -101,16 +101,16 @@ static float score_of(const struct detail_map planes[2], const float pose[PARAME
                                                                   : products / sqrtf(a_squares * b_squares);
 }
 
-static bool try_pose(const struct detail_map planes[2], struct pose pose, struct pose *best)
+static bool try_pose(const struct detail_map maps[2], struct pose pose, struct pose *best)
 {
-    pose.score = score_of(planes, pose.values);
+    pose.score = score_of(maps, pose.values);
     if (pose.score <= best->score)
         return false;
     *best = pose;
     return true;
 }
 
-static struct pose search_coarsely(const struct detail_map planes[2])
+static struct pose search_coarsely(const struct detail_map maps[2])
 {
     struct pose best = {0};
     for (int turn = -TURN_STEPS; turn <= TURN_STEPS; turn++)
@@ -118,7 +118,7 @@ static struct pose search_coarsely(const struct detail_map planes[2])
             for (int y = -SHIFT_STEPS; y <= SHIFT_STEPS; y++)
                 for (int x = -SHIFT_STEPS; x <= SHIFT_STEPS; x++)
                     try_pose(
-                        planes,
+                        maps,
                         (struct pose){.values = {(float)turn * coarse_steps[0], (float)zoom * coarse_steps[1],
                                                  (float)x * coarse_steps[2], (float)y * coarse_steps[3]}},
                         &best);
@@ -126,41 +126,41 @@ static struct pose search_coarsely(const struct detail_map planes[2])
 }
 
 /* Moves one parameter at a time while that helps, and then halves the steps. */
-static struct pose climb(const struct detail_map planes[2], struct pose best)
+static struct pose climb(const struct detail_map maps[2], struct pose best)
 {
-    best.score = score_of(planes, best.values);
+    best.score = score_of(maps, best.values);
     for (int divisor = 2; divisor <= 16;) {
         bool has_moved = false;
         for (int move = 0; move < 2 * PARAMETERS; move++) {
             struct pose next = best;
             next.values[move / 2] += coarse_steps[move / 2] / (float)(move % 2 ? divisor : -divisor);
-            has_moved |= try_pose(planes, next, &best);
+            has_moved |= try_pose(maps, next, &best);
         }
         divisor *= has_moved ? 1 : 2;
     }
     return best;
 }
 
-static stipple_status compare(const struct image *images[2], struct detail_map planes[2], float *score,
+static stipple_status compare(const struct image *images[2], struct detail_map maps[2], float *score,
                               stipple_error *error)
 {
     for (size_t i = 0; i < 2; i++)
-        TRY(find_detail(images[i], COARSE_DIAGONAL, &planes[i], error));
-    const struct pose rough = climb(planes, search_coarsely(planes));
+        TRY(find_detail(images[i], COARSE_DIAGONAL, &maps[i], error));
+    const struct pose rough = climb(maps, search_coarsely(maps));
     for (size_t i = 0; i < 2; i++)
-        TRY(find_detail(images[i], FINE_DIAGONAL, &planes[i], error));
-    *score = climb(planes, rough).score;
+        TRY(find_detail(images[i], FINE_DIAGONAL, &maps[i], error));
+    *score = climb(maps, rough).score;
     return STIPPLE_OK;
 }
 
 stipple_status resembles_edit(const struct image *a, const struct image *b, bool *resembles,
                               stipple_error *error)
 {
-    struct detail_map *planes = array_new(2, sizeof *planes);
+    struct detail_map *maps = array_new(2, sizeof *maps);
     float score = 0;
     const stipple_status status =
-        planes ? compare((const struct image *[]){a, b}, planes, &score, error) : FAIL_NO_MEMORY(error);
-    free(planes);
+        maps ? compare((const struct image *[]){a, b}, maps, &score, error) : FAIL_NO_MEMORY(error);
+    free(maps);
     *resembles = score >= LEAST_SCORE;
     return status;
 }

@@ -12,13 +12,14 @@ enum {
     AGREEMENT_BLOCKS = 12 /* along a side; the overlay's side must be a multiple of it */
 };
 
-struct circumstances {
+struct aligned_pair {
     const struct image *outer;
     const struct image *inner;
     struct window window;
     unsigned orientation;
-    bool is_coarse; /* one picture is so small that its own compression shows in its thumbnail */
-    bool are_twins; /* neither was cropped, shrunk or compressed harder, so there is little noise to excuse */
+    bool is_coarse;      /* one picture is so small that its own compression shows in its thumbnail */
+    bool have_same_size; /* neither was cropped, shrunk or compressed harder, so there is little noise to
+                            excuse */
 };
 
 /*
@@ -53,7 +54,7 @@ enum {
 #define UNTOUCHED_SHARE 0.04F
 #define ALTERED_SHARE 0.3F
 #define MEAN_SHARE 0.09F
-#define MEAN_SHARE_OF_TWINS 0.05F
+#define MEAN_SHARE_SAME_SIZE 0.05F
 #define MEAN_SHARE_CAPTIONED 0.016F
 #define MEAN_SHARE_UNEDITED 0.006F
 #define MEAN_SHARE_A_LEVEL 0.003F /* of a change of tone */
@@ -145,7 +146,7 @@ static struct block_sums sum_block(const struct overlay *overlay, size_t blocks,
  * The share of a coarse overlay's detailed blocks whose detail is the same but for its strength. An edit
  * leaves many so, and the slightest move of a camera hardly any.
  */
-static float agreement_share_untouched(const struct overlay *overlay)
+static float share_untouched(const struct overlay *overlay)
 {
     size_t detailed = 0, untouched = 0;
     for (size_t i = 0; i < (size_t)COARSE_BLOCKS * COARSE_BLOCKS; i++) {
@@ -214,16 +215,16 @@ static bool is_near(const cover rows, size_t index)
 }
 
 /* Twins that show no edit of any kind must be all but identical, or they are two shots from a tripod. */
-static float mean_share_allowed(const struct circumstances *known, float toning, size_t covered)
+static float mean_share_allowed(const struct aligned_pair *pair, float toning, size_t covered)
 {
-    if (!known->are_twins)
+    if (!pair->have_same_size)
         return MEAN_SHARE;
     if (covered >= SHORTEST_TEXT)
-        return known->orientation ? 2 * MEAN_SHARE_CAPTIONED : MEAN_SHARE_CAPTIONED;
-    if (known->orientation)
-        return MEAN_SHARE_OF_TWINS;
+        return pair->orientation ? 2 * MEAN_SHARE_CAPTIONED : MEAN_SHARE_CAPTIONED;
+    if (pair->orientation)
+        return MEAN_SHARE_SAME_SIZE;
     return fminf(MEAN_SHARE_UNEDITED + MEAN_SHARE_A_LEVEL * fmaxf(toning - SLIGHTEST_TONING, 0),
-                 MEAN_SHARE_OF_TWINS);
+                 MEAN_SHARE_SAME_SIZE);
 }
 
 /* The share of each block of a window in which some colour has reached its limit. */
@@ -246,28 +247,28 @@ static void measure_clipping(const struct image *image, struct window window, fl
 }
 
 /* Where brightening has clipped a colour, no curve of grey levels leads from one picture to the other. */
-static void find_burnt(const struct circumstances *known, bool is_burnt[BLOCK_COUNT])
+static void find_clipped(const struct aligned_pair *pair, bool is_clipped[BLOCK_COUNT])
 {
     float outer[BLOCK_COUNT], upright[BLOCK_COUNT], inner[BLOCK_COUNT];
-    measure_clipping(known->outer, known->window, outer);
-    measure_clipping(known->inner, WHOLE_WINDOW, upright);
-    grid_orient(upright, BLOCKS, known->orientation, inner);
+    measure_clipping(pair->outer, pair->window, outer);
+    measure_clipping(pair->inner, WHOLE_WINDOW, upright);
+    grid_orient(upright, BLOCKS, pair->orientation, inner);
     for (size_t i = 0; i < BLOCK_COUNT; i++)
-        is_burnt[i] = fabsf(outer[i] - inner[i]) > 0.1F;
+        is_clipped[i] = fabsf(outer[i] - inner[i]) > 0.1F;
 }
 
-static bool blocks_agree(const struct overlay *overlay, const struct circumstances *known, float toning)
+static bool blocks_agree(const struct overlay *overlay, const struct aligned_pair *pair, float toning)
 {
     float shares[BLOCK_COUNT], details[BLOCK_COUNT];
     cover rows = {0}, columns = {0};
-    const float allowance = known->is_coarse ? 2 : 1;
-    bool is_burnt[BLOCK_COUNT] = {false};
+    const float allowance = pair->is_coarse ? 2 : 1;
+    bool is_clipped[BLOCK_COUNT] = {false};
     if (toning > STRONG_TONING)
-        find_burnt(known, is_burnt);
+        find_clipped(pair, is_clipped);
     size_t covered = 0, excused = 0;
     for (size_t i = 0; i < BLOCK_COUNT; i++) {
         struct block block = measure_block(overlay, i);
-        if (is_burnt[i] && block.difference > MEAN_SHARE * (block.detail + NOISE)) {
+        if (is_clipped[i] && block.difference > MEAN_SHARE * (block.detail + NOISE)) {
             block = (struct block){0};
             excused++;
         }
@@ -287,9 +288,9 @@ static bool blocks_agree(const struct overlay *overlay, const struct circumstanc
             total += shares[i];
         }
     const float mean_limit =
-        mean_share_allowed(known, toning, covered) * (float)detailed / (float)(detailed + covered + 1);
+        mean_share_allowed(pair, toning, covered) * (float)detailed / (float)(detailed + covered + 1);
     return detailed >= FEWEST_DETAILED + (covered + excused) / 3 && total <= mean_limit * (float)detailed &&
-           (is_all_lettering(rows) || (known->orientation & SWAP_AXES && is_all_lettering(columns)));
+           (is_all_lettering(rows) || (pair->orientation & SWAP_AXES && is_all_lettering(columns)));
 }
 
 /* Whether most cells keep their level, as they do under a caption but not after a change of tone. */
@@ -302,18 +303,18 @@ static bool tones_are_kept(const struct overlay *overlay)
     return 3 * kept >= 2 * count;
 }
 
-static bool agreement_holds(struct overlay *overlay, const struct circumstances *known)
+static bool details_agree(struct overlay *overlay, const struct aligned_pair *pair)
 {
-    if (tones_are_kept(overlay) && blocks_agree(overlay, known, 0))
+    if (tones_are_kept(overlay) && blocks_agree(overlay, pair, 0))
         return true;
     /* What is clipped cannot be mapped back. */
     const size_t count = overlay->side * overlay->side;
     const bool maps_outer = count_extremes(overlay->outer, count) <= count_extremes(overlay->inner, count);
     float *mapped = maps_outer ? overlay->outer : overlay->inner;
     const float toning = match_tones(mapped, maps_outer ? overlay->inner : overlay->outer, count);
-    kernels_get()->align->find_detail(mapped, overlay->side, overlay->spare,
+    kernels_get()->align->find_detail(mapped, overlay->side, overlay->scratch,
                                       maps_outer ? overlay->outer_detail : overlay->inner_detail);
-    return blocks_agree(overlay, known, toning);
+    return blocks_agree(overlay, pair, toning);
 }
 
 enum {
@@ -330,134 +331,136 @@ enum {
 #define SLIGHTEST_CROP 0.03F
 #define MOST_STRETCH 1.025F
 
-stipple_status portrait_draw(const struct image *image, struct portrait *portrait, stipple_error *error)
+stipple_status thumbnail_prepare(const struct image *image, struct prepared_thumbnail *prepared,
+                                 stipple_error *error)
 {
-    portrait->image = NULL;
+    prepared->image = NULL;
     if (image->width > AREA_MOST_SIDE || image->height > AREA_MOST_SIDE)
         return FAIL(error, STIPPLE_DAMAGED, "a thumbnail is over %d pixels across", AREA_MOST_SIDE);
     const size_t width = image->width, height = image->height;
-    if (!array_reserve(&portrait->levels, &portrait->level_capacity, width * height, 1) ||
-        !array_reserve(&portrait->grey.sums, &portrait->sum_capacity, (width + 1) * (height + 1),
+    if (!array_reserve(&prepared->levels, &prepared->level_capacity, width * height, 1) ||
+        !array_reserve(&prepared->grey.sums, &prepared->sum_capacity, (width + 1) * (height + 1),
                        sizeof(float)))
         return FAIL_NO_MEMORY(error);
-    kernels_get()->align->to_grey(image->rgb, width * height, portrait->levels);
-    portrait->grey = grid_sum_areas(portrait->levels, width, height, portrait->grey.sums);
-    portrait->image = image;
-    sketch_draw(&portrait->grey, (float)width, (float)height, &portrait->sketch);
+    kernels_get()->align->to_grey(image->rgb, width * height, prepared->levels);
+    prepared->grey = grid_sum_areas(prepared->levels, width, height, prepared->grey.sums);
+    prepared->image = image;
+    sketch_make(&prepared->grey, (float)width, (float)height, &prepared->sketch);
     return STIPPLE_OK;
 }
 
-void portrait_release(struct portrait *portrait)
+void prepared_thumbnail_release(struct prepared_thumbnail *prepared)
 {
-    free(portrait->grey.sums);
-    free(portrait->levels);
-    *portrait = (struct portrait){0};
+    free(prepared->grey.sums);
+    free(prepared->levels);
+    *prepared = (struct prepared_thumbnail){0};
 }
 
 /* The greater of the shares of the width and of the height that a window leaves out. */
-static float trim_of(struct window window)
+static float cropped_share(struct window window)
 {
     return 1 - fminf(window.right - window.left, window.bottom - window.top);
 }
 
 /* A crop keeps the shape of what it shows. Nothing can be told from a panorama, as its thumbnail is squeezed.
  */
-static bool is_stretched(const struct portrait *outer, const struct portrait *inner,
+static bool is_stretched(const struct prepared_thumbnail *outer, const struct prepared_thumbnail *inner,
                          struct placement placement)
 {
     if (size_max(outer->grey.width, outer->grey.height) == AREA_MOST_SIDE ||
         size_max(inner->grey.width, inner->grey.height) == AREA_MOST_SIDE)
         return false;
     const struct window window = placement.window;
-    const float shown = outer->sketch.shape * (window.right - window.left) / (window.bottom - window.top);
+    const float shown = outer->sketch.aspect * (window.right - window.left) / (window.bottom - window.top);
     const float stretch =
-        placement.orientation & SWAP_AXES ? shown * inner->sketch.shape : shown / inner->sketch.shape;
+        placement.orientation & SWAP_AXES ? shown * inner->sketch.aspect : shown / inner->sketch.aspect;
     return fmaxf(stretch, 1 / stretch) > MOST_STRETCH;
 }
 
-static bool agree_at(const struct portrait *outer, const struct portrait *inner, struct placement placement,
-                     enum likeness likeness, struct overlay *overlay)
+static bool agree_at(const struct prepared_thumbnail *outer, const struct prepared_thumbnail *inner,
+                     struct placement placement, enum size_match sizes, struct overlay *overlay)
 {
     const size_t shortest = size_min(size_min(outer->grey.width, outer->grey.height),
                                      size_min(inner->grey.width, inner->grey.height));
-    const struct circumstances known = {.outer = outer->image,
-                                        .inner = inner->image,
-                                        .window = placement.window,
-                                        .orientation = placement.orientation,
-                                        .is_coarse = shortest < SQUARE_SIDE,
-                                        .are_twins = likeness == LIKE_FILES};
+    const struct aligned_pair pair = {.outer = outer->image,
+                                      .inner = inner->image,
+                                      .window = placement.window,
+                                      .orientation = placement.orientation,
+                                      .is_coarse = shortest < SQUARE_SIDE,
+                                      .have_same_size = sizes == SAME_PIXELS_AND_BYTES};
     overlay->side = size_min(size_max(shortest / 20, 2) * AGREEMENT_BLOCKS, GRID_MOST_SIDE);
-    overlay_set_outer(overlay, &outer->grey, known.window);
+    overlay_set_outer(overlay, &outer->grey, pair.window);
     overlay_set_inner(overlay, &inner->grey, placement.orientation);
-    return agreement_holds(overlay, &known);
+    return details_agree(overlay, &pair);
 }
 
-static bool lies_within(const struct portrait *outer, const struct portrait *inner,
-                        struct placement placement, enum likeness likeness, struct overlay *overlay)
+static bool lies_within(const struct prepared_thumbnail *outer, const struct prepared_thumbnail *inner,
+                        struct placement placement, enum size_match sizes, struct overlay *overlay)
 {
     if (placement.score >= LEAST_PLACEMENT_SCORE)
-        placement = alignment_refine(&outer->grey, &inner->grey, placement, COARSE_GRID, overlay).placement;
+        placement = align_window(&outer->grey, &inner->grey, placement, COARSE_GRID, overlay).placement;
     if (placement.score < LEAST_PLACEMENT_SCORE)
         return false;
-    const struct alignment fine = alignment_refine(&outer->grey, &inner->grey, placement, FINE_GRID, overlay);
+    const struct alignment fine = align_window(&outer->grey, &inner->grey, placement, FINE_GRID, overlay);
     placement = fine.placement;
     if (placement.score < LEAST_PLACEMENT_SCORE || fine.outside > MOST_OUTSIDE)
         return false;
 
     /* A zoom looks just like a crop, and differs only in keeping the number of pixels. */
-    const bool cannot_be_crop = likeness != UNLIKE_FILES || is_stretched(outer, inner, placement);
-    if (cannot_be_crop && trim_of(placement.window) > SLIGHTEST_CROP)
+    const bool cannot_be_crop = sizes != SIZES_DIFFER || is_stretched(outer, inner, placement);
+    if (cannot_be_crop && cropped_share(placement.window) > SLIGHTEST_CROP)
         return false;
     placement.window = cannot_be_crop ? WHOLE_WINDOW : placement.window;
-    return agree_at(outer, inner, placement, likeness, overlay);
+    return agree_at(outer, inner, placement, sizes, overlay);
 }
 
 /* Whether it says anything that the placement of the whole did not. */
 static bool is_new(struct placement part, struct placement whole)
 {
-    return part.orientation != whole.orientation || trim_of(part.window) > SLIGHTEST_CROP;
+    return part.orientation != whole.orientation || cropped_share(part.window) > SLIGHTEST_CROP;
 }
 
-bool portraits_match(const struct portrait *a, const struct portrait *b, enum likeness likeness,
-                     struct overlay *overlay)
+bool thumbnails_match(const struct prepared_thumbnail *a, const struct prepared_thumbnail *b,
+                      enum size_match sizes, struct overlay *overlay)
 {
-    const struct portrait *portraits[] = {a, b};
-    struct study studies[2];
-    sketch_study(&b->sketch, &studies[1]);
-    const struct placement whole = placement_of_whole(&a->sketch, &studies[1]);
+    const struct prepared_thumbnail *pair[] = {a, b};
+    struct prepared_sketch prepared[2];
+    sketch_prepare(&b->sketch, &prepared[1]);
+    const struct placement whole = placement_of_whole(&a->sketch, &prepared[1]);
     /* Files of one size must agree just as they lie, which most fail to do, so nothing is aligned before. */
-    if (likeness != UNLIKE_FILES && !agree_at(a, b, whole, likeness, overlay))
+    if (sizes != SIZES_DIFFER && !agree_at(a, b, whole, sizes, overlay))
         return false;
-    if (lies_within(a, b, whole, likeness, overlay))
+    if (lies_within(a, b, whole, sizes, overlay))
         return true;
-    sketch_study(&a->sketch, &studies[0]);
+    sketch_prepare(&a->sketch, &prepared[0]);
     for (size_t outer = 0; outer < 2; outer++) {
-        const struct placement part = placement_of_part(&studies[outer], &studies[1 - outer]);
+        const struct placement part = placement_of_part(&prepared[outer], &prepared[1 - outer]);
         /* A slight crop looks whole in a sketch, and only one of the two can be the outer picture. */
         if ((outer == 1 || is_new(part, whole)) &&
-            lies_within(portraits[outer], portraits[1 - outer], part, likeness, overlay))
+            lies_within(pair[outer], pair[1 - outer], part, sizes, overlay))
             return true;
     }
     return false;
 }
 
-static struct alignment align_sketches(const struct study *outer, const struct study *inner,
-                                       struct placement placement, struct overlay *overlay)
+static struct alignment align_sketches(const struct prepared_sketch *outer,
+                                       const struct prepared_sketch *inner, struct placement placement,
+                                       struct overlay *overlay)
 {
     if (placement.score < LEAST_PLACEMENT_SCORE)
         return (struct alignment){0};
-    return alignment_refine(&outer->areas, &inner->areas, placement, SKETCH_GRID, overlay);
+    return align_window(&outer->areas, &inner->areas, placement, SKETCH_GRID, overlay);
 }
 
-float sketches_promise(const struct study *outer, const struct study *inner, struct placement placement,
-                       struct overlay *overlay)
+float sketches_score(const struct prepared_sketch *outer, const struct prepared_sketch *inner,
+                     struct placement placement, struct overlay *overlay)
 {
     const float score = align_sketches(outer, inner, placement, overlay).placement.score;
     return score < LEAST_SKETCH_SCORE ? 0 : score;
 }
 
-float sketches_promise_crop(const struct study *outer, const struct study *inner, struct placement placement,
-                            struct overlay *overlay)
+float sketches_score_crop(const struct prepared_sketch *outer, const struct prepared_sketch *inner,
+                          struct placement placement, struct overlay *overlay)
 {
     const struct alignment found = align_sketches(outer, inner, placement, overlay);
     return found.placement.score < LEAST_CROP_SCORE || found.outside > MOST_SKETCH_OUTSIDE
@@ -465,26 +468,26 @@ float sketches_promise_crop(const struct study *outer, const struct study *inner
                : found.placement.score;
 }
 
-float sketches_promise_uncropped(const struct study *a, const struct study *b, unsigned orientation,
-                                 struct overlay *overlay)
+float sketches_score_uncropped(const struct prepared_sketch *a, const struct prepared_sketch *b,
+                               unsigned orientation, struct overlay *overlay)
 {
     overlay->side = SKETCH_SIDE;
     overlay_set_outer(overlay, &a->areas, WHOLE_WINDOW);
     overlay_set_inner(overlay, &b->areas, orientation);
-    const float share = agreement_share_untouched(overlay);
+    const float share = share_untouched(overlay);
     return share < LEAST_UNTOUCHED ? 0 : LEAST_SKETCH_SCORE + (1 - LEAST_SKETCH_SCORE) * share;
 }
 
 stipple_status same_picture(const struct image *a, const struct image *b, bool *same, stipple_error *error)
 {
-    struct portrait first = {0}, second = {0};
+    struct prepared_thumbnail first = {0}, second = {0};
     struct overlay *overlay = malloc(sizeof *overlay);
-    stipple_status status = overlay ? portrait_draw(a, &first, error) : FAIL_NO_MEMORY(error);
+    stipple_status status = overlay ? thumbnail_prepare(a, &first, error) : FAIL_NO_MEMORY(error);
     if (status == STIPPLE_OK)
-        status = portrait_draw(b, &second, error);
-    *same = status == STIPPLE_OK && portraits_match(&first, &second, UNLIKE_FILES, overlay);
-    portrait_release(&first);
-    portrait_release(&second);
+        status = thumbnail_prepare(b, &second, error);
+    *same = status == STIPPLE_OK && thumbnails_match(&first, &second, SIZES_DIFFER, overlay);
+    prepared_thumbnail_release(&first);
+    prepared_thumbnail_release(&second);
     free(overlay);
     return status == STIPPLE_DAMAGED ? STIPPLE_OK : status;
 }

@@ -18,7 +18,7 @@ stipple_status resembles_edit(const struct image *a, const struct image *b, bool
                               stipple_error *error);
 
 /* A thumbnail that is ready to be compared many times. A zeroed struct is empty. */
-struct portrait {
+struct prepared_thumbnail {
     const struct image *image; /* borrowed; NULL if it could not be drawn */
     struct area_table grey;
     struct sketch sketch;
@@ -28,29 +28,30 @@ struct portrait {
 };
 
 /* Draws over what the portrait held, in the same memory. */
-stipple_status portrait_draw(const struct image *image, struct portrait *portrait, stipple_error *error);
-void portrait_release(struct portrait *portrait);
+stipple_status thumbnail_prepare(const struct image *image, struct prepared_thumbnail *prepared,
+                                 stipple_error *error);
+void prepared_thumbnail_release(struct prepared_thumbnail *prepared);
 
 /* What the two originals have in common. The more alike they are, the less noise an edit can explain. */
-enum likeness {
-    UNLIKE_FILES,
+enum size_match {
+    SIZES_DIFFER,
     SAME_PIXEL_COUNT,
-    LIKE_FILES /* that, and about the same number of bytes */
+    SAME_PIXELS_AND_BYTES /* that, and about the same number of bytes */
 };
 
-bool portraits_match(const struct portrait *a, const struct portrait *b, enum likeness likeness,
-                     struct overlay *overlay);
+bool thumbnails_match(const struct prepared_thumbnail *a, const struct prepared_thumbnail *b,
+                      enum size_match sizes, struct overlay *overlay);
 
 /* How well two sketches match near a placement, up to 1; or 0 if their thumbnails are not worth comparing. */
-float sketches_promise(const struct study *outer, const struct study *inner, struct placement placement,
-                       struct overlay *overlay);
+float sketches_score(const struct prepared_sketch *outer, const struct prepared_sketch *inner,
+                     struct placement placement, struct overlay *overlay);
 
 /* The same for the placement of a part, which must also stay inside the outer picture. */
-float sketches_promise_crop(const struct study *outer, const struct study *inner, struct placement placement,
-                            struct overlay *overlay);
+float sketches_score_crop(const struct prepared_sketch *outer, const struct prepared_sketch *inner,
+                          struct placement placement, struct overlay *overlay);
 
 /* The same for files of one size, where neither can be a crop, so that any shift tells of another shot. */
-float sketches_promise_uncropped(const struct study *a, const struct study *b, unsigned orientation,
-                                 struct overlay *overlay);
+float sketches_score_uncropped(const struct prepared_sketch *a, const struct prepared_sketch *b,
+                               unsigned orientation, struct overlay *overlay);
 
 #endif

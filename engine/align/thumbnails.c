@@ -84,22 +84,22 @@ static void find_patterns(const struct area_table *picture, struct window window
     }
 }
 
-void sketch_draw(const struct area_table *picture, float width, float height, struct sketch *sketch)
+void sketch_make(const struct area_table *picture, float width, float height, struct sketch *sketch)
 {
     const struct window window = {0, width / (float)picture->width, 0, height / (float)picture->height};
     float grid[COUNT_OF(sketch->levels)];
     grid_sample(picture, window, SKETCH_SIDE, SKETCH_SIDE, grid);
     for (size_t i = 0; i < COUNT_OF(grid); i++)
         sketch->levels[i] = (uint8_t)(grid[i] + 0.5F);
-    sketch->shape = width / height;
+    sketch->aspect = width / height;
     find_patterns(picture, window, 1, &sketch->pattern);
 }
 
-void sketch_study(const struct sketch *sketch, struct study *study)
+void sketch_prepare(const struct sketch *sketch, struct prepared_sketch *prepared)
 {
-    study->shape = sketch->shape;
-    study->areas = grid_sum_areas(sketch->levels, SKETCH_SIDE, SKETCH_SIDE, study->sums);
-    find_patterns(&study->areas, WHOLE_WINDOW, ORIENTATION_COUNT, study->patterns);
+    prepared->aspect = sketch->aspect;
+    prepared->areas = grid_sum_areas(sketch->levels, SKETCH_SIDE, SKETCH_SIDE, prepared->sums);
+    find_patterns(&prepared->areas, WHOLE_WINDOW, ORIENTATION_COUNT, prepared->patterns);
 }
 
 static float length_of(const struct pattern *pattern)
@@ -110,7 +110,7 @@ static float length_of(const struct pattern *pattern)
     return sqrtf((float)squares);
 }
 
-struct placement placement_of_whole(const struct sketch *outer, const struct study *inner)
+struct placement placement_of_whole(const struct sketch *outer, const struct prepared_sketch *inner)
 {
     int32_t dots[ORIENTATION_COUNT];
     kernels_get()->vector->dots(outer->pattern.values, 1, (const int8_t *)inner->patterns, ORIENTATION_COUNT,
@@ -176,7 +176,7 @@ static void try_size(struct part_search *search, size_t columns, size_t rows, un
     }
 }
 
-struct placement placement_of_part(const struct study *outer, const struct study *inner)
+struct placement placement_of_part(const struct prepared_sketch *outer, const struct prepared_sketch *inner)
 {
     const float length = length_of(inner->patterns);
     struct part_search search = {.kernels = kernels_get()->vector,
@@ -185,7 +185,7 @@ struct placement placement_of_part(const struct study *outer, const struct study
                                  .faintest = 0.8F * length,
                                  .best = {WHOLE_WINDOW, 0, LEAST_PART_SCORE * length}};
     for (unsigned swap = 0; swap <= SWAP_AXES; swap += SWAP_AXES) {
-        const float wider = swap ? outer->shape * inner->shape : outer->shape / inner->shape;
+        const float wider = swap ? outer->aspect * inner->aspect : outer->aspect / inner->aspect;
         float columns = STEPS * fmaxf(wider, 1), rows = STEPS * fmaxf(1 / wider, 1);
         while (fmaxf(columns, rows) < MOST_STEPS + 0.5F && columns * rows < 3 * STEPS * STEPS) {
             try_size(&search, 2 * (size_t)(columns / 2 + 0.5F), (size_t)(rows + 0.5F), swap);
@@ -209,21 +209,21 @@ enum {
     MOST_ROUNDS = 6
 };
 
-#define SETTLED 0.05F  /* cells; an edge that moves less has arrived */
-#define HOPELESS 0.25F /* a score below this, times the rounds so far, will not recover */
+#define CONVERGED 0.05F           /* cells; an edge that moves less has arrived */
+#define LEAST_SCORE_A_ROUND 0.25F /* a score below this, times the rounds so far, will not recover */
 #define SMALLEST_PART 0.3F
 
 void overlay_set_outer(struct overlay *overlay, const struct area_table *outer, struct window window)
 {
     grid_sample(outer, window, overlay->side, overlay->side, overlay->outer);
-    outer->kernels->find_detail(overlay->outer, overlay->side, overlay->spare, overlay->outer_detail);
+    outer->kernels->find_detail(overlay->outer, overlay->side, overlay->scratch, overlay->outer_detail);
 }
 
 void overlay_set_inner(struct overlay *overlay, const struct area_table *inner, unsigned orientation)
 {
-    grid_sample(inner, WHOLE_WINDOW, overlay->side, overlay->side, overlay->spare);
-    grid_orient(overlay->spare, overlay->side, orientation, overlay->inner);
-    inner->kernels->find_detail(overlay->inner, overlay->side, overlay->spare, overlay->inner_detail);
+    grid_sample(inner, WHOLE_WINDOW, overlay->side, overlay->side, overlay->scratch);
+    grid_orient(overlay->scratch, overlay->side, orientation, overlay->inner);
+    inner->kernels->find_detail(overlay->inner, overlay->side, overlay->scratch, overlay->inner_detail);
 }
 
 /* The normal equations, with the right-hand side as the last column, and what the next round needs. */
@@ -300,8 +300,8 @@ static float take_step(const struct align_kernels *kernels, const struct overlay
     return furthest;
 }
 
-struct alignment alignment_refine(const struct area_table *outer, const struct area_table *inner,
-                                  struct placement placement, size_t side, struct overlay *overlay)
+struct alignment align_window(const struct area_table *outer, const struct area_table *inner,
+                              struct placement placement, size_t side, struct overlay *overlay)
 {
     struct alignment alignment = {.placement = placement, .gain = 1};
     const struct window *window = &alignment.placement.window;
@@ -312,7 +312,8 @@ struct alignment alignment_refine(const struct area_table *outer, const struct a
         const float moved = take_step(outer->kernels, overlay, &alignment);
         if (!(window->right - window->left > SMALLEST_PART && window->bottom - window->top > SMALLEST_PART))
             return (struct alignment){.placement.window = WHOLE_WINDOW};
-        if (moved < SETTLED || alignment.placement.score < HOPELESS * (float)size_min(round + 1, 3))
+        if (moved < CONVERGED ||
+            alignment.placement.score < LEAST_SCORE_A_ROUND * (float)size_min(round + 1, 3))
             break;
     }
     return alignment;

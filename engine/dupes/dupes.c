@@ -13,7 +13,7 @@
 #include <string.h>
 
 enum {
-    CANDIDATES_A_BATCH = 256
+    CLUSTERS_A_BATCH = 256
 };
 
 const char *stipple_role_name(stipple_role role)
@@ -48,27 +48,27 @@ const char *stipple_differences_text(unsigned differences, char text[STIPPLE_DIF
 }
 
 /* Adds the eldest of each set of edits, and each other image that has several files. */
-static stipple_status add_eldest(struct store *store, const struct selection *selection,
-                                 struct cluster_list *list, stipple_error *error)
+static stipple_status add_roots(struct store *store, const struct selection *selection,
+                                struct cluster_list *list, stipple_error *error)
 {
-    struct id_list eldest = {0}, younger = {0};
-    stipple_status status = store_list_shared_images(store, &eldest, error);
+    struct id_list roots = {0}, others = {0};
+    stipple_status status = store_list_shared_images(store, &roots, error);
     for (size_t i = 0; i < list->count && status == STIPPLE_OK; i++) {
-        status = id_list_add(&eldest, list->items[i].root_id, error);
+        status = id_list_add(&roots, list->items[i].root_id, error);
         if (status == STIPPLE_OK)
-            status = id_list_add(&younger, list->items[i].image_id, error);
+            status = id_list_add(&others, list->items[i].image_id, error);
     }
-    id_list_sort(&eldest);
-    id_list_sort(&younger);
-    for (size_t i = 0; i < eldest.count && status == STIPPLE_OK; i++)
-        if (selection_has_image(selection, eldest.items[i]) && !id_list_has(&younger, eldest.items[i]))
-            status = cluster_list_add(list, eldest.items[i], eldest.items[i], error);
-    id_list_release(&eldest);
-    id_list_release(&younger);
+    id_list_sort(&roots);
+    id_list_sort(&others);
+    for (size_t i = 0; i < roots.count && status == STIPPLE_OK; i++)
+        if (selection_has_image(selection, roots.items[i]) && !id_list_has(&others, roots.items[i]))
+            status = cluster_list_add(list, roots.items[i], roots.items[i], error);
+    id_list_release(&roots);
+    id_list_release(&others);
     return status;
 }
 
-static int compare_eldest(const void *first, const void *second)
+static int compare_roots(const void *first, const void *second)
 {
     const struct clustered_image *a = first, *b = second;
     return a->root_id != b->root_id ? RISING(a->root_id, b->root_id) : RISING(a->image_id, b->image_id);
@@ -81,30 +81,29 @@ static int compare_groups(const void *first, const void *second)
                                             : strcmp(a->copies[0].path, b->copies[0].path);
 }
 
-struct finding {
+struct dupes_search {
     stipple_catalogue *catalogue;
     struct selection selection;
     struct selection kept;
     struct cluster_list images;
     struct folder_cache folders;
-    struct comparer *comparers; /* one for each thread */
-    struct candidates batch[CANDIDATES_A_BATCH];
+    struct compare_cache *caches; /* one for each thread */
+    struct cluster batch[CLUSTERS_A_BATCH];
     size_t batch_count;
     size_t done;      /* of the images */
     int64_t image_id; /* being gathered */
     size_t group_capacity;
 };
 
-static stipple_status add_member(void *context, const struct copy_row *row, stipple_error *error)
+static stipple_status add_file(void *context, const struct copy_row *row, stipple_error *error)
 {
-    struct finding *finding = context;
-    struct candidates *candidates = &finding->batch[finding->batch_count - 1];
-    if (!array_reserve(&candidates->members, &candidates->capacity, candidates->count + 1,
-                       sizeof(struct member)))
+    struct dupes_search *search = context;
+    struct cluster *cluster = &search->batch[search->batch_count - 1];
+    if (!array_reserve(&cluster->files, &cluster->capacity, cluster->count + 1, sizeof(struct group_file)))
         return FAIL_NO_MEMORY(error);
-    struct member *member = &candidates->members[candidates->count++];
-    *member = (struct member){
-        .copy = {.image_id = finding->image_id,
+    struct group_file *file = &cluster->files[cluster->count++];
+    *file = (struct group_file){
+        .copy = {.image_id = search->image_id,
                  .file_id = row->file_id,
                  .path = strdup(row->path),
                  .width = row->width,
@@ -112,58 +111,58 @@ static stipple_status add_member(void *context, const struct copy_row *row, stip
                  .bytes = row->bytes,
                  .is_raw_or_mate = row->is_raw || row->is_beside_raw},
         .row = *row,
-        .is_left_out = row->is_taken_out || !selection_has_file(&finding->selection, row->file_id),
-        .is_in_kept_folder = selection_has_file(&finding->kept, row->file_id),
+        .is_left_out = row->is_taken_out || !selection_has_file(&search->selection, row->file_id),
+        .is_in_kept_folder = selection_has_file(&search->kept, row->file_id),
     };
     if (row->hash)
-        memcpy(member->hash, row->hash, sizeof member->hash);
-    return member->copy.path
-               ? store_list_labels_of(&finding->catalogue->store, row->file_id, &member->labels, error)
+        memcpy(file->hash, row->hash, sizeof file->hash);
+    return file->copy.path
+               ? store_list_labels_of(&search->catalogue->store, row->file_id, &file->labels, error)
                : FAIL_NO_MEMORY(error);
 }
 
 /* Reads the files of the next sets of images, from `*next` on. */
-static stipple_status gather(struct finding *finding, size_t *next, stipple_error *error)
+static stipple_status gather(struct dupes_search *search, size_t *next, stipple_error *error)
 {
-    const struct clustered_image *images = finding->images.items;
-    for (const size_t first = *next; *next < finding->images.count; ++*next) {
-        const bool starts_set = *next == first || images[*next].root_id != images[*next - 1].root_id;
-        if (starts_set && finding->batch_count == CANDIDATES_A_BATCH)
+    const struct clustered_image *images = search->images.items;
+    for (const size_t first = *next; *next < search->images.count; ++*next) {
+        const bool starts_cluster = *next == first || images[*next].root_id != images[*next - 1].root_id;
+        if (starts_cluster && search->batch_count == CLUSTERS_A_BATCH)
             break;
-        finding->batch_count += starts_set;
-        finding->image_id = images[*next].image_id;
-        TRY(store_visit_copies(&finding->catalogue->store, finding->image_id, add_member, finding, error));
+        search->batch_count += starts_cluster;
+        search->image_id = images[*next].image_id;
+        TRY(store_visit_copies(&search->catalogue->store, search->image_id, add_file, search, error));
     }
     return STIPPLE_OK;
 }
 
 static stipple_status group_one(void *context, size_t index, unsigned worker, stipple_error *error)
 {
-    struct finding *finding = context;
-    finding->comparers[worker].folders = &finding->folders;
+    struct dupes_search *search = context;
+    search->caches[worker].folders = &search->folders;
     if (worker == 0)
-        TRY(work_report(&finding->catalogue->work, "comparing files", finding->done + index,
-                        finding->images.count, error));
-    return candidates_group(&finding->batch[index], &finding->comparers[worker], error);
+        TRY(work_report(&search->catalogue->work, "comparing files", search->done + index,
+                        search->images.count, error));
+    return cluster_make_groups(&search->batch[index], &search->caches[worker], error);
 }
 
-static stipple_status group_batch(struct finding *finding, stipple_dupes *dupes, stipple_error *error)
+static stipple_status group_batch(struct dupes_search *search, stipple_dupes *dupes, stipple_error *error)
 {
-    struct store *store = &finding->catalogue->store;
-    size_t next = finding->done;
+    struct store *store = &search->catalogue->store;
+    size_t next = search->done;
     TRY(store_begin_read(store, error));
-    TRY(store_end(store, gather(finding, &next, error), error));
+    TRY(store_end(store, gather(search, &next, error), error));
     uint64_t most = 0;
-    for (size_t i = 0; i < finding->batch_count; i++) {
-        const uint64_t bytes = comparer_bytes(finding->batch[i].members, finding->batch[i].count);
+    for (size_t i = 0; i < search->batch_count; i++) {
+        const uint64_t bytes = compare_cache_bytes(search->batch[i].files, search->batch[i].count);
         most = bytes > most ? bytes : most;
     }
-    const unsigned threads = budget_threads(parallel_threads(finding->catalogue->work.threads), most);
-    TRY(parallel_for(threads, finding->batch_count, group_one, finding, error));
-    finding->done = next;
-    for (size_t i = 0; i < finding->batch_count; i++)
-        for (stipple_dupes *found = &finding->batch[i].found; found->count > 0;) {
-            if (!array_reserve(&dupes->groups, &finding->group_capacity, dupes->count + 1,
+    const unsigned threads = budget_threads(parallel_threads(search->catalogue->work.threads), most);
+    TRY(parallel_for(threads, search->batch_count, group_one, search, error));
+    search->done = next;
+    for (size_t i = 0; i < search->batch_count; i++)
+        for (stipple_dupes *found = &search->batch[i].found; found->count > 0;) {
+            if (!array_reserve(&dupes->groups, &search->group_capacity, dupes->count + 1,
                                sizeof *dupes->groups))
                 return FAIL_NO_MEMORY(error);
             dupes->groups[dupes->count++] = found->groups[--found->count];
@@ -179,22 +178,22 @@ static stipple_status add_ids(struct id_list *list, const struct id_list *more, 
     return STIPPLE_OK;
 }
 
-static stipple_status select_photos(struct finding *finding, const stipple_dupes_options *options,
+static stipple_status select_photos(struct dupes_search *search, const stipple_dupes_options *options,
                                     stipple_error *error)
 {
-    struct store *store = &finding->catalogue->store;
-    TRY(selection_make(store, options->filter, &finding->selection, error));
+    struct store *store = &search->catalogue->store;
+    TRY(selection_make(store, options->filter, &search->selection, error));
     if (options->kept_folder_count == 0)
         return STIPPLE_OK;
     /* A file that is indexed from here on is left out, since it may be in a kept folder. */
-    TRY(selection_list_everything(store, &finding->selection, error));
+    TRY(selection_list_everything(store, &search->selection, error));
     const stipple_filter kept = {.paths = options->kept_folders, .path_count = options->kept_folder_count};
-    TRY(selection_make(store, &kept, &finding->kept, error));
-    TRY(add_ids(&finding->selection.files, &finding->kept.files, error));
-    return add_ids(&finding->selection.images, &finding->kept.images, error);
+    TRY(selection_make(store, &kept, &search->kept, error));
+    TRY(add_ids(&search->selection.files, &search->kept.files, error));
+    return add_ids(&search->selection.images, &search->kept.images, error);
 }
 
-static void keep_set_of(struct cluster_list *images, int64_t image_id)
+static void keep_cluster_of(struct cluster_list *images, int64_t image_id)
 {
     int64_t root_id = 0;
     for (size_t i = 0; i < images->count; i++)
@@ -206,22 +205,22 @@ static void keep_set_of(struct cluster_list *images, int64_t image_id)
     images->count = kept;
 }
 
-static stipple_status find(struct finding *finding, const stipple_dupes_options *options,
+static stipple_status find(struct dupes_search *search, const stipple_dupes_options *options,
                            stipple_dupes *dupes, stipple_error *error)
 {
-    struct cluster_list *images = &finding->images;
-    TRY(select_photos(finding, options, error));
+    struct cluster_list *images = &search->images;
+    TRY(select_photos(search, options, error));
     if (!options->exact_only)
-        TRY(near_duplicates_find(finding->catalogue, &finding->selection, images, error));
-    TRY(add_eldest(&finding->catalogue->store, &finding->selection, images, error));
+        TRY(near_duplicates_find(search->catalogue, &search->selection, images, error));
+    TRY(add_roots(&search->catalogue->store, &search->selection, images, error));
     if (options->image_id != 0)
-        keep_set_of(images, options->image_id);
+        keep_cluster_of(images, options->image_id);
     if (images->count > 1)
-        qsort(images->items, images->count, sizeof *images->items, compare_eldest);
-    while (finding->done < images->count) {
-        const stipple_status status = group_batch(finding, dupes, error);
-        while (finding->batch_count > 0)
-            candidates_release(&finding->batch[--finding->batch_count]);
+        qsort(images->items, images->count, sizeof *images->items, compare_roots);
+    while (search->done < images->count) {
+        const stipple_status status = group_batch(search, dupes, error);
+        while (search->batch_count > 0)
+            cluster_release(&search->batch[--search->batch_count]);
         TRY(status);
     }
     if (dupes->count > 1)
@@ -233,19 +232,19 @@ stipple_status stipple_dupes_find(stipple_catalogue *catalogue, const stipple_du
                                   stipple_dupes *dupes, stipple_error *error)
 {
     *dupes = (stipple_dupes){0};
-    struct finding finding = {
+    struct dupes_search search = {
         .catalogue = catalogue,
         .folders = {.mutex = PTHREAD_MUTEX_INITIALIZER},
-        .comparers = array_zeroed(parallel_threads(catalogue->work.threads), sizeof(struct comparer)),
+        .caches = array_zeroed(parallel_threads(catalogue->work.threads), sizeof(struct compare_cache)),
     };
     const stipple_status status =
-        finding.comparers ? find(&finding, options ? options : &(stipple_dupes_options){0}, dupes, error)
-                          : FAIL_NO_MEMORY(error);
-    free(finding.comparers);
-    free(finding.images.items);
-    folder_cache_release(&finding.folders);
-    selection_release(&finding.selection);
-    selection_release(&finding.kept);
+        search.caches ? find(&search, options ? options : &(stipple_dupes_options){0}, dupes, error)
+                      : FAIL_NO_MEMORY(error);
+    free(search.caches);
+    free(search.images.items);
+    folder_cache_release(&search.folders);
+    selection_release(&search.selection);
+    selection_release(&search.kept);
     return status;
 }
 

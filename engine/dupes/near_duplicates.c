@@ -99,41 +99,41 @@ enum {
 
 _Static_assert(THUMBNAIL_LONGEST_SIDE <= AREA_MOST_SIDE, "a thumbnail must fit an area table");
 
-struct trial {
+struct pair {
     uint32_t images[2];
     bool is_match;
 };
 
-struct sitter {
+struct decoded_thumbnail {
     struct image thumbnail;
-    struct portrait portrait;
+    struct prepared_thumbnail prepared;
 };
 
 /* A worker's memory. Freeing it after each trial would have the heap shrink and grow each time. */
-struct studio {
-    struct sitter sitters[2];
+struct scratch {
+    struct decoded_thumbnail decoded[2];
     struct overlay overlay;
     struct grey_thumbnail grey;
     float *sums;
     size_t sum_capacity;
 };
 
-struct hunt {
+struct cluster_search {
     stipple_catalogue *catalogue;
     const struct selection *selection;
     size_t count;
     struct image_facts *facts;
     size_t fact_capacity;
-    struct proposal proposal;
+    struct neighbour_search nearest;
     struct sketch *sketches;
-    struct leads *leads;
+    struct candidates *candidates;
     uint8_t *failures;
     struct copy_sets sets;
-    struct studio *studios;
-    size_t studio_count;
+    struct scratch *scratch;
+    size_t worker_count;
 
     size_t first; /* image of the batch */
-    struct trial trials[BATCH];
+    struct pair pairs[BATCH];
     struct buffer thumbnails[2 * BATCH];
 };
 
@@ -149,13 +149,13 @@ stipple_status cluster_list_add(struct cluster_list *list, int64_t root_id, int6
 static stipple_status take_image(void *context, const struct image_facts *facts, const int8_t *vector,
                                  stipple_error *error)
 {
-    struct hunt *hunt = context;
-    if (!selection_has_image(hunt->selection, facts->id))
+    struct cluster_search *search = context;
+    if (!selection_has_image(search->selection, facts->id))
         return STIPPLE_OK;
-    if (!array_reserve(&hunt->facts, &hunt->fact_capacity, hunt->count + 1, sizeof *facts))
+    if (!array_reserve(&search->facts, &search->fact_capacity, search->count + 1, sizeof *facts))
         return FAIL_NO_MEMORY(error);
-    hunt->facts[hunt->count++] = *facts;
-    return proposal_add(&hunt->proposal, vector, error);
+    search->facts[search->count++] = *facts;
+    return neighbours_add(&search->nearest, vector, error);
 }
 
 static int compare_ids(const void *id, const void *facts)
@@ -166,74 +166,77 @@ static int compare_ids(const void *id, const void *facts)
 
 static stipple_status take_decision(void *context, int64_t decision, int64_t image_id, stipple_error *error)
 {
-    struct hunt *hunt = context;
+    struct cluster_search *search = context;
     const struct image_facts *facts =
-        bsearch(&image_id, hunt->facts, hunt->count, sizeof *facts, compare_ids);
-    return facts ? copy_sets_mark(&hunt->sets, (uint32_t)(facts - hunt->facts), decision, error) : STIPPLE_OK;
+        bsearch(&image_id, search->facts, search->count, sizeof *facts, compare_ids);
+    return facts ? copy_sets_mark(&search->sets, (uint32_t)(facts - search->facts), decision, error)
+                 : STIPPLE_OK;
 }
 
-static stipple_status propose(struct hunt *hunt, stipple_error *error)
+static stipple_status find_neighbours(struct cluster_search *search, stipple_error *error)
 {
-    const size_t rounds = proposal_round_count(&hunt->proposal);
+    const size_t rounds = neighbours_round_count(&search->nearest);
     for (size_t round = 0; round < rounds; round++) {
-        TRY(work_report(&hunt->catalogue->work, "comparing", hunt->count * (uint64_t)round / rounds,
-                        hunt->count, error));
-        TRY(proposal_run_round(&hunt->proposal, round, hunt->catalogue->work.threads, error));
+        TRY(work_report(&search->catalogue->work, "comparing", search->count * (uint64_t)round / rounds,
+                        search->count, error));
+        TRY(neighbours_run_round(&search->nearest, round, search->catalogue->work.threads, error));
     }
     return STIPPLE_OK;
 }
 
 /* A thumbnail that is gone or damaged leaves the portrait empty, and matches nothing. */
-static stipple_status portray(const struct buffer *jpeg, struct sitter *sitter, stipple_error *error)
+static stipple_status prepare(const struct buffer *jpeg, struct decoded_thumbnail *decoded,
+                              stipple_error *error)
 {
-    sitter->portrait.image = NULL;
-    image_release(&sitter->thumbnail);
-    TRY(codec_read_thumbnail(jpeg, &sitter->thumbnail, error));
-    if (sitter->thumbnail.rgb &&
-        portrait_draw(&sitter->thumbnail, &sitter->portrait, NULL) == STIPPLE_NO_MEMORY)
+    decoded->prepared.image = NULL;
+    image_release(&decoded->thumbnail);
+    TRY(codec_read_thumbnail(jpeg, &decoded->thumbnail, error));
+    if (decoded->thumbnail.rgb &&
+        thumbnail_prepare(&decoded->thumbnail, &decoded->prepared, NULL) == STIPPLE_NO_MEMORY)
         return FAIL_NO_MEMORY(error);
     return STIPPLE_OK;
 }
 
-static void studio_release(struct studio *studio)
+static void scratch_release(struct scratch *scratch)
 {
-    for (size_t i = 0; i < COUNT_OF(studio->sitters); i++) {
-        portrait_release(&studio->sitters[i].portrait);
-        image_release(&studio->sitters[i].thumbnail);
+    for (size_t i = 0; i < COUNT_OF(scratch->decoded); i++) {
+        prepared_thumbnail_release(&scratch->decoded[i].prepared);
+        image_release(&scratch->decoded[i].thumbnail);
     }
-    buffer_release(&studio->grey.levels);
-    free(studio->sums);
+    buffer_release(&scratch->grey.levels);
+    free(scratch->sums);
 }
 
 static stipple_status sketch_one(void *context, size_t index, unsigned worker, stipple_error *error)
 {
-    struct hunt *hunt = context;
-    struct studio *studio = &hunt->studios[worker];
-    struct grey_thumbnail *seen = &studio->grey;
-    const stipple_status status = codec_decode_grey(&hunt->thumbnails[index], SKETCHING_SIDE, seen, NULL);
+    struct cluster_search *search = context;
+    struct scratch *scratch = &search->scratch[worker];
+    struct grey_thumbnail *grey = &scratch->grey;
+    const stipple_status status = codec_decode_grey(&search->thumbnails[index], SKETCHING_SIDE, grey, NULL);
     if (status != STIPPLE_OK)
         return status == STIPPLE_NO_MEMORY ? FAIL_NO_MEMORY(error) : STIPPLE_OK;
-    if (!array_reserve(&studio->sums, &studio->sum_capacity, ((size_t)seen->columns + 1) * (seen->rows + 1),
-                       sizeof *studio->sums))
+    if (!array_reserve(&scratch->sums, &scratch->sum_capacity, ((size_t)grey->columns + 1) * (grey->rows + 1),
+                       sizeof *scratch->sums))
         return FAIL_NO_MEMORY(error);
     const struct area_table table =
-        grid_sum_areas(seen->levels.bytes, seen->columns, seen->rows, studio->sums);
-    sketch_draw(&table, seen->width, seen->height, &hunt->sketches[hunt->first + index]);
+        grid_sum_areas(grey->levels.bytes, grey->columns, grey->rows, scratch->sums);
+    sketch_make(&table, grey->width, grey->height, &search->sketches[search->first + index]);
     return STIPPLE_OK;
 }
 
-static stipple_status sketch_all(struct hunt *hunt, stipple_error *error)
+static stipple_status sketch_all(struct cluster_search *search, stipple_error *error)
 {
-    struct store *store = &hunt->catalogue->store;
-    for (hunt->first = 0; hunt->first < hunt->count; hunt->first += COUNT_OF(hunt->thumbnails)) {
-        const size_t count = size_min(COUNT_OF(hunt->thumbnails), hunt->count - hunt->first);
-        TRY(work_report(&hunt->catalogue->work, "sketching", hunt->first, hunt->count, error));
+    struct store *store = &search->catalogue->store;
+    for (search->first = 0; search->first < search->count; search->first += COUNT_OF(search->thumbnails)) {
+        const size_t count = size_min(COUNT_OF(search->thumbnails), search->count - search->first);
+        TRY(work_report(&search->catalogue->work, "sketching", search->first, search->count, error));
         TRY(store_begin_read(store, error));
         stipple_status status = STIPPLE_OK;
         for (size_t i = 0; i < count && status == STIPPLE_OK; i++)
-            status = store_get_thumbnail(store, hunt->facts[hunt->first + i].id, &hunt->thumbnails[i], error);
+            status = store_get_thumbnail(store, search->facts[search->first + i].id, &search->thumbnails[i],
+                                         error);
         TRY(store_end(store, status, error));
-        TRY(parallel_for(hunt->catalogue->work.threads, count, sketch_one, hunt, error));
+        TRY(parallel_for(search->catalogue->work.threads, count, sketch_one, search, error));
     }
     return STIPPLE_OK;
 }
@@ -241,111 +244,112 @@ static stipple_status sketch_all(struct hunt *hunt, stipple_error *error)
 static stipple_status screen_one(void *context, size_t index, unsigned worker, stipple_error *error)
 {
     (void)error;
-    struct hunt *hunt = context;
-    const struct screening screening = {hunt->facts, hunt->proposal.shortlists, hunt->sketches};
-    const uint32_t image = (uint32_t)(hunt->first + index);
-    hunt->leads[image] = screening_find_leads(&screening, image, &hunt->studios[worker].overlay);
+    struct cluster_search *search = context;
+    const struct screening screening = {search->facts, search->nearest.neighbours, search->sketches};
+    const uint32_t image = (uint32_t)(search->first + index);
+    search->candidates[image] = candidates_find(&screening, image, &search->scratch[worker].overlay);
     return STIPPLE_OK;
 }
 
-static stipple_status screen_all(struct hunt *hunt, stipple_error *error)
+static stipple_status screen_all(struct cluster_search *search, stipple_error *error)
 {
     const size_t batch = 4 * (size_t)BATCH;
-    for (hunt->first = 0; hunt->first < hunt->count; hunt->first += batch) {
-        TRY(work_report(&hunt->catalogue->work, "screening", hunt->first, hunt->count, error));
-        TRY(parallel_for(hunt->catalogue->work.threads, size_min(batch, hunt->count - hunt->first),
-                         screen_one, hunt, error));
+    for (search->first = 0; search->first < search->count; search->first += batch) {
+        TRY(work_report(&search->catalogue->work, "screening", search->first, search->count, error));
+        TRY(parallel_for(search->catalogue->work.threads, size_min(batch, search->count - search->first),
+                         screen_one, search, error));
     }
     return STIPPLE_OK;
 }
 
-static stipple_status try_one(void *context, size_t index, unsigned worker, stipple_error *error)
+static stipple_status verify_one(void *context, size_t index, unsigned worker, stipple_error *error)
 {
-    struct hunt *hunt = context;
-    struct trial *trial = &hunt->trials[index];
-    struct sitter *a = hunt->studios[worker].sitters, *b = a + 1;
-    TRY(portray(&hunt->thumbnails[2 * index], a, error));
-    TRY(portray(&hunt->thumbnails[2 * index + 1], b, error));
-    const enum likeness likeness =
-        likeness_of(&hunt->facts[trial->images[0]], &hunt->facts[trial->images[1]]);
-    trial->is_match = a->portrait.image && b->portrait.image &&
-                      portraits_match(&a->portrait, &b->portrait, likeness, &hunt->studios[worker].overlay);
+    struct cluster_search *search = context;
+    struct pair *pair = &search->pairs[index];
+    struct decoded_thumbnail *a = search->scratch[worker].decoded, *b = a + 1;
+    TRY(prepare(&search->thumbnails[2 * index], a, error));
+    TRY(prepare(&search->thumbnails[2 * index + 1], b, error));
+    const enum size_match sizes =
+        size_match_of(&search->facts[pair->images[0]], &search->facts[pair->images[1]]);
+    pair->is_match = a->prepared.image && b->prepared.image &&
+                     thumbnails_match(&a->prepared, &b->prepared, sizes, &search->scratch[worker].overlay);
     return STIPPLE_OK;
 }
 
 /* Takes the image's next lead that could still teach something, and strikes it from the other's list too. */
-static bool take_lead(struct hunt *hunt, uint32_t image, uint32_t *other)
+static bool take_candidate(struct cluster_search *search, uint32_t image, uint32_t *other)
 {
-    struct leads *leads = &hunt->leads[image];
-    while (leads->count > 0 && hunt->failures[image] < MOST_FAILURES) {
-        *other = leads->images[0];
-        leads_strike(leads, *other);
-        leads_strike(&hunt->leads[*other], image);
-        if (copy_sets_can_join(&hunt->sets, image, *other))
+    struct candidates *candidates = &search->candidates[image];
+    while (candidates->count > 0 && search->failures[image] < MOST_FAILURES) {
+        *other = candidates->images[0];
+        candidates_remove(candidates, *other);
+        candidates_remove(&search->candidates[*other], image);
+        if (copy_sets_can_join(&search->sets, image, *other))
             return true;
     }
     return false;
 }
 
-static stipple_status run_trials(struct hunt *hunt, size_t count, stipple_error *error)
+static stipple_status verify_pairs(struct cluster_search *search, size_t count, stipple_error *error)
 {
-    struct store *store = &hunt->catalogue->store;
+    struct store *store = &search->catalogue->store;
     TRY(store_begin_read(store, error));
     stipple_status status = STIPPLE_OK;
     for (size_t i = 0; i < 2 * count && status == STIPPLE_OK; i++)
-        status = store_get_thumbnail(store, hunt->facts[hunt->trials[i / 2].images[i % 2]].id,
-                                     &hunt->thumbnails[i], error);
+        status = store_get_thumbnail(store, search->facts[search->pairs[i / 2].images[i % 2]].id,
+                                     &search->thumbnails[i], error);
     TRY(store_end(store, status, error));
-    TRY(parallel_for(hunt->catalogue->work.threads, count, try_one, hunt, error));
-    for (const struct trial *trial = hunt->trials; trial < hunt->trials + count; trial++)
-        if (trial->is_match)
-            copy_sets_join(&hunt->sets, trial->images[0], trial->images[1]);
+    TRY(parallel_for(search->catalogue->work.threads, count, verify_one, search, error));
+    for (const struct pair *pair = search->pairs; pair < search->pairs + count; pair++)
+        if (pair->is_match)
+            copy_sets_join(&search->sets, pair->images[0], pair->images[1]);
         else
-            hunt->failures[trial->images[0]]++;
+            search->failures[pair->images[0]]++;
     return STIPPLE_OK;
 }
 
 /* Each pass follows one lead of each image, so most leads are known to be true before their turn comes. */
-static stipple_status try_all(struct hunt *hunt, stipple_error *error)
+static stipple_status verify_all(struct cluster_search *search, stipple_error *error)
 {
-    for (size_t pass = 0; pass < MOST_LEADS; pass++)
-        for (uint32_t image = 0; image < hunt->count;) {
+    for (size_t pass = 0; pass < MOST_CANDIDATES; pass++)
+        for (uint32_t image = 0; image < search->count;) {
             /* The first pass does about half of the work, and each other one half of what is left. */
-            const uint64_t done = hunt->count - ((2 * (uint64_t)hunt->count - image) >> (pass + 1));
-            TRY(work_report(&hunt->catalogue->work, "verifying", done, hunt->count, error));
+            const uint64_t done = search->count - ((2 * (uint64_t)search->count - image) >> (pass + 1));
+            TRY(work_report(&search->catalogue->work, "verifying", done, search->count, error));
             size_t count = 0;
-            for (uint32_t other; image < hunt->count && count < BATCH; image++)
-                if (take_lead(hunt, image, &other))
-                    hunt->trials[count++] = (struct trial){.images = {image, other}};
-            TRY(run_trials(hunt, count, error));
+            for (uint32_t other; image < search->count && count < BATCH; image++)
+                if (take_candidate(search, image, &other))
+                    search->pairs[count++] = (struct pair){.images = {image, other}};
+            TRY(verify_pairs(search, count, error));
         }
     return STIPPLE_OK;
 }
 
-static stipple_status run_hunt(struct hunt *hunt, struct cluster_list *found, stipple_error *error)
+static stipple_status run_search(struct cluster_search *search, struct cluster_list *found,
+                                 stipple_error *error)
 {
-    struct store *store = &hunt->catalogue->store;
-    TRY(store_visit_described(store, BRIEF_VALUES, take_image, hunt, error));
-    if (hunt->count < 2)
+    struct store *store = &search->catalogue->store;
+    TRY(store_visit_described(store, TRUNCATED_VALUES, take_image, search, error));
+    if (search->count < 2)
         return STIPPLE_OK;
-    TRY(copy_sets_start(&hunt->sets, hunt->facts, hunt->count, error));
-    TRY(store_visit_decisions(store, take_decision, hunt, error));
-    hunt->sketches = array_zeroed(hunt->count, sizeof *hunt->sketches);
-    hunt->leads = array_new(hunt->count, sizeof *hunt->leads);
-    hunt->failures = array_zeroed(hunt->count, sizeof *hunt->failures);
-    hunt->studio_count = parallel_threads(hunt->catalogue->work.threads);
-    hunt->studios = array_zeroed(hunt->studio_count, sizeof *hunt->studios);
-    if (!hunt->sketches || !hunt->leads || !hunt->failures || !hunt->studios)
+    TRY(copy_sets_start(&search->sets, search->facts, search->count, error));
+    TRY(store_visit_decisions(store, take_decision, search, error));
+    search->sketches = array_zeroed(search->count, sizeof *search->sketches);
+    search->candidates = array_new(search->count, sizeof *search->candidates);
+    search->failures = array_zeroed(search->count, sizeof *search->failures);
+    search->worker_count = parallel_threads(search->catalogue->work.threads);
+    search->scratch = array_zeroed(search->worker_count, sizeof *search->scratch);
+    if (!search->sketches || !search->candidates || !search->failures || !search->scratch)
         return FAIL_NO_MEMORY(error);
 
-    TRY(propose(hunt, error));
-    TRY(sketch_all(hunt, error));
-    TRY(screen_all(hunt, error));
-    TRY(try_all(hunt, error));
-    for (uint32_t image = 0; image < hunt->count; image++) {
-        const uint32_t root = copy_sets_root(&hunt->sets, image);
+    TRY(find_neighbours(search, error));
+    TRY(sketch_all(search, error));
+    TRY(screen_all(search, error));
+    TRY(verify_all(search, error));
+    for (uint32_t image = 0; image < search->count; image++) {
+        const uint32_t root = copy_sets_root(&search->sets, image);
         if (root != image)
-            TRY(cluster_list_add(found, hunt->facts[root].id, hunt->facts[image].id, error));
+            TRY(cluster_list_add(found, search->facts[root].id, search->facts[image].id, error));
     }
     return STIPPLE_OK;
 }
@@ -353,23 +357,23 @@ static stipple_status run_hunt(struct hunt *hunt, struct cluster_list *found, st
 stipple_status near_duplicates_find(stipple_catalogue *catalogue, const struct selection *selection,
                                     struct cluster_list *found, stipple_error *error)
 {
-    struct hunt *hunt = array_zeroed(1, sizeof *hunt);
-    if (!hunt)
+    struct cluster_search *search = array_zeroed(1, sizeof *search);
+    if (!search)
         return FAIL_NO_MEMORY(error);
-    hunt->catalogue = catalogue;
-    hunt->selection = selection;
-    const stipple_status status = run_hunt(hunt, found, error);
-    for (size_t i = 0; i < COUNT_OF(hunt->thumbnails); i++)
-        buffer_release(&hunt->thumbnails[i]);
-    proposal_release(&hunt->proposal);
-    copy_sets_release(&hunt->sets);
-    free(hunt->facts);
-    free(hunt->sketches);
-    free(hunt->leads);
-    free(hunt->failures);
-    for (size_t i = 0; hunt->studios && i < hunt->studio_count; i++)
-        studio_release(&hunt->studios[i]);
-    free(hunt->studios);
-    free(hunt);
+    search->catalogue = catalogue;
+    search->selection = selection;
+    const stipple_status status = run_search(search, found, error);
+    for (size_t i = 0; i < COUNT_OF(search->thumbnails); i++)
+        buffer_release(&search->thumbnails[i]);
+    neighbours_release(&search->nearest);
+    copy_sets_release(&search->sets);
+    free(search->facts);
+    free(search->sketches);
+    free(search->candidates);
+    free(search->failures);
+    for (size_t i = 0; search->scratch && i < search->worker_count; i++)
+        scratch_release(&search->scratch[i]);
+    free(search->scratch);
+    free(search);
     return status;
 }

@@ -106,7 +106,7 @@ static double cubic(double x, double b, double c)
 }
 
 /* Of the pixel whose middle is `distance` away, where the filter is `width` pixels to its unit. */
-static double weigh(enum filter filter, double distance, double width)
+static double weigh(enum resample_filter filter, double distance, double width)
 {
     const double x = fabs(distance) / width;
     switch (filter) {
@@ -134,8 +134,8 @@ static double weigh(enum filter filter, double distance, double width)
     }
 }
 
-static void set_weights(enum filter filter, double middle, double width, uint32_t first, size_t count,
-                        float *weights)
+static void set_weights(enum resample_filter filter, double middle, double width, uint32_t first,
+                        size_t count, float *weights)
 {
     float sum = 0;
     for (size_t i = 0; i < count; i++)
@@ -151,15 +151,16 @@ static double clamped(double value, double lowest, double highest)
     return value > lowest ? (value < highest ? value : highest) : lowest;
 }
 
-static stipple_status start_axis(struct taps *taps, struct axis_map map, const struct block_axis *blocks,
-                                 uint32_t plane_size, enum filter filter, stipple_error *error)
+static stipple_status start_axis(struct resample_taps *taps, struct axis_map map,
+                                 const struct block_axis *blocks, uint32_t plane_size,
+                                 enum resample_filter filter, stipple_error *error)
 {
-    static const double reaches[FILTER_COUNT] = {3, 2, 1, 2, 1, 0.5, 0.5, 2, 1, 0.5};
+    static const double radii[FILTER_COUNT] = {3, 2, 1, 2, 1, 0.5, 0.5, 2, 1, 0.5};
     const bool is_copy = map.scale == 1 && map.offset == floor(map.offset);
     filter = is_copy ? FILTER_NEAREST : filter;
     const double width = filter < FILTER_PLAIN_CUBIC && map.scale > 1 ? map.scale : 1;
-    const double reach = reaches[filter] * width + (filter == FILTER_AREA ? 0.5 : 0);
-    taps->count = (size_t)clamped(ceil(2 * reach), 1, plane_size);
+    const double radius = radii[filter] * width + (filter == FILTER_AREA ? 0.5 : 0);
+    taps->count = (size_t)clamped(ceil(2 * radius), 1, plane_size);
     taps->pixels = blocks->count * BLOCK_SIDE;
     if (!array_reserve(&taps->firsts, &taps->capacities[0], taps->pixels, sizeof *taps->firsts) ||
         !array_reserve(&taps->weights, &taps->capacities[1], taps->pixels * taps->count, sizeof(float)))
@@ -168,7 +169,7 @@ static stipple_status start_axis(struct taps *taps, struct axis_map map, const s
         const double pixel =
             clamped(block_start(blocks, i / BLOCK_SIDE) + (double)(i % BLOCK_SIDE), 0, blocks->size - 1);
         const double middle = clamped(axis_map_apply(map, pixel + 0.5), 0.01, plane_size - 0.01);
-        taps->firsts[i] = (uint32_t)clamped(middle - reach + 0.5, 0, (double)(plane_size - taps->count));
+        taps->firsts[i] = (uint32_t)clamped(middle - radius + 0.5, 0, (double)(plane_size - taps->count));
         set_weights(filter, middle, width, taps->firsts[i], taps->count, taps->weights + i * taps->count);
     }
     return STIPPLE_OK;
@@ -176,7 +177,7 @@ static stipple_status start_axis(struct taps *taps, struct axis_map map, const s
 
 stipple_status resampler_start(struct resampler *resampler, const struct plane *plane,
                                const struct axis_map maps[2], const struct block_axis blocks[2],
-                               enum filter filter, stipple_error *error)
+                               enum resample_filter filter, stipple_error *error)
 {
     resampler->plane = plane;
     for (size_t axis = 0; axis < 2; axis++) {
@@ -184,7 +185,7 @@ stipple_status resampler_start(struct resampler *resampler, const struct plane *
                                      (maps[axis].offset - plane->origin[axis]) / plane->pitch[axis]};
         TRY(start_axis(&resampler->axes[axis], own, &blocks[axis], plane->size[axis], filter, error));
     }
-    const struct taps *across = &resampler->axes[0];
+    const struct resample_taps *across = &resampler->axes[0];
     resampler->span = USUAL_SPAN;
     for (size_t i = 0; i < across->pixels; i += BLOCK_SIDE)
         resampler->span =
@@ -195,10 +196,10 @@ stipple_status resampler_start(struct resampler *resampler, const struct plane *
                : FAIL_NO_MEMORY(error);
 }
 
-void resampler_draw(const struct resampler *resampler, size_t row, float *blocks)
+void resampler_read_row(const struct resampler *resampler, size_t row, float *blocks)
 {
     const struct compare_kernels *kernels = kernels_get()->compare;
-    const struct taps *across = &resampler->axes[0], *down = &resampler->axes[1];
+    const struct resample_taps *across = &resampler->axes[0], *down = &resampler->axes[1];
     const struct plane *plane = resampler->plane;
     float *rows = resampler->scratch, *columns = rows + resampler->span * BLOCK_SIDE;
     for (size_t first = 0, end; first < across->pixels; first = end) {
@@ -241,7 +242,7 @@ stipple_status plane_average(const struct plane *plane, const struct axis_map ma
         blocks ? resampler_start(&resampler, plane, maps, axes, FILTER_AREA, error) : FAIL_NO_MEMORY(error);
     for (size_t y = 0; status == STIPPLE_OK && y < size[1]; y++) {
         if (y % BLOCK_SIDE == 0)
-            resampler_draw(&resampler, y / BLOCK_SIDE, blocks);
+            resampler_read_row(&resampler, y / BLOCK_SIDE, blocks);
         for (size_t x = 0; x < size[0]; x++)
             cells[y * size[0] + x] = blocks[x * BLOCK_SIDE + y % BLOCK_SIDE];
     }

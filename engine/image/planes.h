@@ -57,7 +57,7 @@ void planes_release(struct planes *planes);
 
 /* Draws blocks of a plane on another grid, through any of the filters that image editors use. */
 
-enum filter {
+enum resample_filter {
     FILTER_LANCZOS,
     FILTER_CATMULL_ROM,
     FILTER_TRIANGLE,
@@ -104,7 +104,7 @@ static inline int32_t block_start(const struct block_axis *axis, size_t index)
 /* A zeroed struct is empty. It can be started again and again, and keeps its memory. */
 struct resampler {
     const struct plane *plane;
-    struct taps {
+    struct resample_taps {
         size_t count; /* for each pixel */
         size_t pixels;
         uint32_t *firsts;
@@ -118,10 +118,10 @@ struct resampler {
 
 stipple_status resampler_start(struct resampler *resampler, const struct plane *plane,
                                const struct axis_map maps[2], const struct block_axis blocks[2],
-                               enum filter filter, stipple_error *error);
+                               enum resample_filter filter, stipple_error *error);
 
 /* Writes one row of blocks, each a column at a time. */
-void resampler_draw(const struct resampler *resampler, size_t row, float *blocks);
+void resampler_read_row(const struct resampler *resampler, size_t row, float *blocks);
 
 void resampler_release(struct resampler *resampler);
 

@@ -25,7 +25,7 @@ enum {
     TILES = TILES_ACROSS * TILES_ACROSS,
     PATCH = 8, /* half the side of what is matched */
     FIRST_SEARCH = 4,
-    RISE = 3 /* half the distance across which a tile's contrast is taken */
+    CONTRAST_RADIUS = 3 /* half the distance across which a tile's contrast is taken */
 };
 
 static int64_t root(uint64_t value)
@@ -35,7 +35,7 @@ static int64_t root(uint64_t value)
 
 int64_t sharpness_measure(const struct image *image)
 {
-    const size_t margin = CONTRAST_REACH, stride = 3 * (size_t)image->width;
+    const size_t margin = CONTRAST_DISTANCE, stride = 3 * (size_t)image->width;
     if (image->width <= 2 * margin || image->height <= 2 * margin)
         return 0;
     const struct sharpness_kernels *kernels = kernels_get()->sharpness;
@@ -56,7 +56,7 @@ static stipple_status add_plane(struct pyramid *pyramid, int width, int height, 
     return levels ? STIPPLE_OK : FAIL_NO_MEMORY(error);
 }
 
-static int16_t *place(const struct shrunk_plane *plane, int x, int y)
+static int16_t *level_at(const struct shrunk_plane *plane, int x, int y)
 {
     return plane->levels + (ptrdiff_t)y * plane->width + x;
 }
@@ -70,8 +70,8 @@ stipple_status pyramid_make(const struct image *image, struct pyramid *pyramid, 
     for (int y = 0; y < plane->height; y++) {
         const uint8_t *a = image->rgb + (size_t)y * image->width * 3, *b = a + (size_t)image->width * 3;
         for (int x = 0; x < plane->width; x++, a += 3, b += 3)
-            *place(plane, x, y) = (int16_t)(a[0] + a[2] + a[3] + a[5] + b[0] + b[2] + b[3] + b[5] +
-                                            2 * (a[1] + a[4] + b[1] + b[4]));
+            *level_at(plane, x, y) = (int16_t)(a[0] + a[2] + a[3] + a[5] + b[0] + b[2] + b[3] + b[5] +
+                                               2 * (a[1] + a[4] + b[1] + b[4]));
     }
     for (; pyramid->count < SHARPNESS_LEVELS && plane->width >= 2 * SMALLEST_SIDE &&
            plane->height >= 2 * SMALLEST_SIDE;
@@ -79,8 +79,8 @@ stipple_status pyramid_make(const struct image *image, struct pyramid *pyramid, 
         TRY(add_plane(pyramid, plane->width / 2, plane->height / 2, error));
         for (int y = 0; y < plane[1].height; y++)
             for (int x = 0; x < plane[1].width; x++) {
-                const int16_t *a = place(plane, 2 * x, 2 * y), *b = a + plane->width;
-                *place(plane + 1, x, y) = (int16_t)((a[0] + a[1] + b[0] + b[1]) / 4);
+                const int16_t *a = level_at(plane, 2 * x, 2 * y), *b = a + plane->width;
+                *level_at(plane + 1, x, y) = (int16_t)((a[0] + a[1] + b[0] + b[1]) / 4);
             }
     }
     return STIPPLE_OK;
@@ -93,15 +93,15 @@ void pyramid_release(struct pyramid *pyramid)
     *pyramid = (struct pyramid){0};
 }
 
-struct spot {
+struct point {
     int x;
     int y;
 };
 
-static bool has_room(const struct shrunk_plane *plane, struct spot spot, int margin)
+static bool has_room(const struct shrunk_plane *plane, struct point centre, int margin)
 {
-    return spot.x >= margin && spot.y >= margin && spot.x < plane->width - margin &&
-           spot.y < plane->height - margin;
+    return centre.x >= margin && centre.y >= margin && centre.x < plane->width - margin &&
+           centre.y < plane->height - margin;
 }
 
 static int within(int value, int margin, int size)
@@ -126,58 +126,59 @@ static int64_t mismatch(const int16_t *a, const int16_t *b, ptrdiff_t stride)
     return squares * 4 * PATCH * PATCH - sum * sum;
 }
 
-/* The best offset within `reach` of a guess. Near the border, the nearest patch that fits stands in. */
-static struct spot search(const struct shrunk_plane *from, const struct shrunk_plane *to, struct spot spot,
-                          struct spot guess, int reach)
+/* The best offset within `radius` of a guess. Near the border, the nearest patch that fits stands in. */
+static struct point search(const struct shrunk_plane *from, const struct shrunk_plane *to,
+                           struct point centre, struct point guess, int radius)
 {
-    spot = (struct spot){within(spot.x, PATCH, from->width), within(spot.y, PATCH, from->height)};
-    struct spot best = guess;
+    centre = (struct point){within(centre.x, PATCH, from->width), within(centre.y, PATCH, from->height)};
+    struct point best = guess;
     int64_t least = INT64_MAX;
-    for (int y = guess.y - reach; y <= guess.y + reach; y++)
-        for (int x = guess.x - reach; x <= guess.x + reach; x++) {
-            if (!has_room(from, spot, PATCH) || !has_room(to, (struct spot){spot.x + x, spot.y + y}, PATCH))
+    for (int y = guess.y - radius; y <= guess.y + radius; y++)
+        for (int x = guess.x - radius; x <= guess.x + radius; x++) {
+            if (!has_room(from, centre, PATCH) ||
+                !has_room(to, (struct point){centre.x + x, centre.y + y}, PATCH))
                 continue;
             /* Along a straight edge all offsets match alike, and the guess should win. */
-            const int64_t cost =
-                mismatch(place(from, spot.x, spot.y), place(to, spot.x + x, spot.y + y), to->width) *
-                (16 + abs(x - guess.x) + abs(y - guess.y));
+            const int64_t cost = mismatch(level_at(from, centre.x, centre.y),
+                                          level_at(to, centre.x + x, centre.y + y), to->width) *
+                                 (16 + abs(x - guess.x) + abs(y - guess.y));
             if (cost < least) {
                 least = cost;
-                best = (struct spot){x, y};
+                best = (struct point){x, y};
             }
         }
     return best;
 }
 
-static struct spot follow(const struct pyramid *from, const struct pyramid *to, struct spot spot,
-                          struct spot guess)
+static struct point track(const struct pyramid *from, const struct pyramid *to, struct point centre,
+                          struct point guess)
 {
     const int top = (int)from->count - 1;
-    struct spot offset = {(guess.x - spot.x) / (1 << top), (guess.y - spot.y) / (1 << top)};
+    struct point offset = {(guess.x - centre.x) / (1 << top), (guess.y - centre.y) / (1 << top)};
     for (int level = top; level >= 0; level--) {
-        offset =
-            search(&from->planes[level], &to->planes[level], (struct spot){spot.x >> level, spot.y >> level},
-                   offset, level == top ? FIRST_SEARCH : 1);
+        offset = search(&from->planes[level], &to->planes[level],
+                        (struct point){centre.x >> level, centre.y >> level}, offset,
+                        level == top ? FIRST_SEARCH : 1);
         if (level > 0)
-            offset = (struct spot){2 * offset.x, 2 * offset.y};
+            offset = (struct point){2 * offset.x, 2 * offset.y};
     }
-    return (struct spot){spot.x + offset.x, spot.y + offset.y};
+    return (struct point){centre.x + offset.x, centre.y + offset.y};
 }
 
 /* Means in four directions, under a window that fades out, so that a pixel's misplacement hardly counts. */
-static struct energies measure_tile(const struct shrunk_plane *plane, struct spot spot, int radius)
+static struct energies measure_tile(const struct shrunk_plane *plane, struct point centre, int radius)
 {
     const ptrdiff_t steps[] = {1, plane->width, plane->width + 1, plane->width - 1};
     struct energies sums = {0};
     for (int y = 1 - radius; y < radius; y++)
         for (int x = 1 - radius; x < radius; x++) {
-            const int16_t *at = place(plane, spot.x + x, spot.y + y);
+            const int16_t *at = level_at(plane, centre.x + x, centre.y + y);
             int32_t detail = 0, contrast = 0;
             for (size_t i = 0; i < COUNT_OF(steps); i++) {
-                const int32_t bend = 2 * *at - at[steps[i]] - at[-steps[i]];
-                const int32_t rise = at[RISE * steps[i]] - at[-RISE * steps[i]];
-                detail += bend * bend;
-                contrast += rise * rise;
+                const int32_t second_difference = 2 * *at - at[steps[i]] - at[-steps[i]];
+                const int32_t difference = at[CONTRAST_RADIUS * steps[i]] - at[-CONTRAST_RADIUS * steps[i]];
+                detail += second_difference * second_difference;
+                contrast += difference * difference;
             }
             const uint64_t weight = (uint64_t)(radius - abs(x)) * (uint64_t)(radius - abs(y));
             sums.detail += weight * (uint64_t)detail;
@@ -203,14 +204,15 @@ static size_t measure_tiles(const struct pyramid *reference, const struct pyrami
         int32_t point[] = {(2 * (i % TILES_ACROSS) + 1 - TILES_ACROSS) * FRAMING_ONE / (2 * TILES_ACROSS + 4),
                            (2 * (i / TILES_ACROSS) + 1 - TILES_ACROSS) * FRAMING_ONE /
                                (2 * TILES_ACROSS + 4)};
-        struct spot spots[2];
+        struct point centres[2];
         for (size_t shot = 0; shot < 2; shot++, movement_apply(movement, point))
-            spots[shot] = (struct spot){plane->width / 2 + point[0] * plane->width / FRAMING_ONE,
-                                        plane->height / 2 + point[1] * plane->height / FRAMING_ONE};
-        spots[1] = follow(reference, other, spots[0], spots[1]);
-        if (has_room(plane, spots[0], radius + RISE) && has_room(plane, spots[1], radius + RISE))
-            tiles[count++] = (struct tile){.shots = {measure_tile(plane, spots[0], radius),
-                                                     measure_tile(other->planes, spots[1], radius)}};
+            centres[shot] = (struct point){plane->width / 2 + point[0] * plane->width / FRAMING_ONE,
+                                           plane->height / 2 + point[1] * plane->height / FRAMING_ONE};
+        centres[1] = track(reference, other, centres[0], centres[1]);
+        if (has_room(plane, centres[0], radius + CONTRAST_RADIUS) &&
+            has_room(plane, centres[1], radius + CONTRAST_RADIUS))
+            tiles[count++] = (struct tile){.shots = {measure_tile(plane, centres[0], radius),
+                                                     measure_tile(other->planes, centres[1], radius)}};
     }
     return count;
 }
@@ -232,7 +234,7 @@ static uint64_t find_noise(struct tile *tiles, size_t count, size_t shot)
 
 /* The value is (b - a) / (b + a) of the two shots' ratios. A tile counts as far as it stands above the noise.
  */
-static void judge(struct tile *tile, const uint64_t noise[2])
+static void score_tile(struct tile *tile, const uint64_t noise[2])
 {
     int64_t ratios[2];
     uint64_t signal = 0;
@@ -257,7 +259,7 @@ int64_t sharpness_compare(const struct pyramid *reference, const struct pyramid 
     const uint64_t noise[] = {find_noise(tiles, count, 0), find_noise(tiles, count, 1)};
     int64_t total = 0;
     for (size_t i = 0; i < count; i++) {
-        judge(&tiles[i], noise);
+        score_tile(&tiles[i], noise);
         total += tiles[i].weight;
     }
     qsort(tiles, count, sizeof *tiles, compare_values);

@@ -96,27 +96,27 @@ static void pictures_without_detail_are_not(void **state)
 }
 
 /* One portrait serves for both, as in a search. Releases the pictures. */
-static float uncropped_promise(struct image a, struct image b)
+static float uncropped_score(struct image a, struct image b)
 {
     static struct overlay overlay;
     struct image thumbnails[] = {thumbnail_of(a), thumbnail_of(b)};
-    struct portrait portrait = {0};
-    struct study studies[2];
+    struct prepared_thumbnail prepared = {0};
+    struct prepared_sketch sketches[2];
     for (size_t i = 0; i < 2; i++) {
-        assert_ok(portrait_draw(&thumbnails[i], &portrait, NULL));
-        sketch_study(&portrait.sketch, &studies[i]);
+        assert_ok(thumbnail_prepare(&thumbnails[i], &prepared, NULL));
+        sketch_prepare(&prepared.sketch, &sketches[i]);
         image_release(&thumbnails[i]);
     }
-    portrait_release(&portrait);
-    return sketches_promise_uncropped(&studies[0], &studies[1], 0, &overlay);
+    prepared_thumbnail_release(&prepared);
+    return sketches_score_uncropped(&sketches[0], &sketches[1], 0, &overlay);
 }
 
 static void sketches_of_one_size_allow_a_caption_but_no_shift(void **state)
 {
     for (uint32_t seed = 0; seed < SEEDS; seed++) {
-        assert_true(uncropped_promise(scene(seed), painted(scene(seed), 0, 265, 250, 35)) > 0);
-        assert_true(uncropped_promise(part_of_scene(seed, 0, 0, 360, 270),
-                                      part_of_scene(seed, 40, 30, 360, 270)) <= 0);
+        assert_true(uncropped_score(scene(seed), painted(scene(seed), 0, 265, 250, 35)) > 0);
+        assert_true(
+            uncropped_score(part_of_scene(seed, 0, 0, 360, 270), part_of_scene(seed, 40, 30, 360, 270)) <= 0);
     }
 }
 

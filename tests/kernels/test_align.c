@@ -19,7 +19,7 @@ struct outputs {
 static struct outputs *run_all(const struct align_kernels *kernels, size_t side)
 {
     static uint8_t rgb[3 * WIDTH * HEIGHT], levels[WIDTH * HEIGHT];
-    static float spare[GRID_MOST_CELLS];
+    static float scratch[GRID_MOST_CELLS];
     struct outputs *out = calloc(1, sizeof *out);
     assert_non_null(out);
     random_fill(&(struct random){side}, rgb, sizeof rgb);
@@ -29,7 +29,7 @@ static struct outputs *run_all(const struct align_kernels *kernels, size_t side)
     const struct window windows[] = {WHOLE_WINDOW, {0.013F, 0.97F, 0.2F, 1}};
     for (size_t i = 0; i < 2; i++) {
         grid_sample(&table, windows[i], side, side, out->grids[i]);
-        kernels->find_detail(out->grids[i], side, spare, out->details[i]);
+        kernels->find_detail(out->grids[i], side, scratch, out->details[i]);
     }
     kernels->sum_moments(out->details[0], out->details[1], side, 1.1F, out->moments);
     kernels->average_fours(out->grids[0], side, side * (side - 1) / 2, out->means[0], out->means[1]);

@@ -31,16 +31,16 @@ struct burst_frame {
     struct image_source source;
     struct image thumbnail; /* empty if it is damaged */
     struct framing framing;
-    struct burst_frame *first; /* of its scene; NULL if it has no thumbnail */
-    struct burst_frame *next;  /* of its scene, in order of time */
-    struct burst_frame *last;  /* of its scene, if this is the first */
-    struct burst_frame *model; /* another file of this shot, whose sharpness it takes; or NULL */
-    int64_t ratio;             /* of its sharpness to another frame's; 0 if they were not compared */
-    bool is_burst;             /* it is the first of a scene that has several shots */
-    bool is_changed;           /* its file's sharpness or stamp is to be stored */
+    struct burst_frame *first;     /* of its scene; NULL if it has no thumbnail */
+    struct burst_frame *next;      /* of its scene, in order of time */
+    struct burst_frame *last;      /* of its scene, if this is the first */
+    struct burst_frame *same_shot; /* another file of this shot, whose sharpness it takes; or NULL */
+    int64_t ratio;                 /* of its sharpness to another frame's; 0 if they were not compared */
+    bool is_burst;                 /* it is the first of a scene that has several shots */
+    bool is_changed;               /* its file's sharpness or stamp is to be stored */
 };
 
 /* Sets `is_burst` for the first frame of a scene and, if it is one, the sharpness of each frame's file. */
-stipple_status burst_judge(struct burst_frame *first, stipple_error *error);
+stipple_status burst_rank(struct burst_frame *first, stipple_error *error);
 
 #endif

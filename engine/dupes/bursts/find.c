@@ -210,7 +210,7 @@ static stipple_status read_batch(struct search *search, stipple_error *error)
     return store_end(store, status, error);
 }
 
-static stipple_status outline_frame(void *context, size_t index, unsigned worker, stipple_error *error)
+static stipple_status prepare_frame(void *context, size_t index, unsigned worker, stipple_error *error)
 {
     (void)worker;
     struct burst_frame *frame = &((struct search *)context)->frames[index];
@@ -249,11 +249,11 @@ static stipple_status group_run(void *context, size_t index, unsigned worker, st
     return STIPPLE_OK;
 }
 
-static stipple_status judge_scene(void *context, size_t index, unsigned worker, stipple_error *error)
+static stipple_status rank_scene(void *context, size_t index, unsigned worker, stipple_error *error)
 {
     (void)worker;
     struct burst_frame *frame = &((struct search *)context)->frames[index];
-    return frame->first == frame ? burst_judge(frame, error) : STIPPLE_OK;
+    return frame->first == frame ? burst_rank(frame, error) : STIPPLE_OK;
 }
 
 static stipple_status store_batch(const struct search *search, stipple_error *error)
@@ -297,9 +297,9 @@ static stipple_status search_batch(struct search *search, stipple_error *error)
     const unsigned threads = search->catalogue->work.threads;
     TRY(work_report(&search->catalogue->work, "comparing shots", search->done, search->files.count, error));
     TRY(read_batch(search, error));
-    TRY(parallel_for(threads, search->frame_count, outline_frame, search, error));
+    TRY(parallel_for(threads, search->frame_count, prepare_frame, search, error));
     TRY(parallel_for(threads, search->run_count, group_run, search, error));
-    TRY(parallel_for(threads, search->frame_count, judge_scene, search, error));
+    TRY(parallel_for(threads, search->frame_count, rank_scene, search, error));
     TRY(store_batch(search, error));
     for (size_t i = 0; i < search->frame_count; i++)
         if (search->frames[i].is_burst)

@@ -17,7 +17,7 @@
 #include <string.h>
 
 enum {
-    FINE_SIDE =
+    COMPARED_SIDE =
         720, /* shows blur of a thousandth of the width, and a 12-megapixel JPEG decodes at a quarter */
     UNMOVED = FRAMING_ONE * 7 / 8,
     LIKE_SHARPNESS = 20 /* an edit's is within one part in this many */
@@ -39,33 +39,33 @@ static bool have_one_stem(const char *a, const char *b)
 
 /* A camera changes neither size nor format within a second. The largest developed picture speaks for its
  * shot. */
-static bool may_stand_for(const struct burst_frame *model, const struct burst_frame *frame)
+static bool may_represent(const struct burst_frame *same_shot, const struct burst_frame *frame)
 {
-    if (model->file->seconds != frame->file->seconds)
+    if (same_shot->file->seconds != frame->file->seconds)
         return false;
-    return model->file->is_raw != frame->file->is_raw ? frame->file->is_raw
-                                                      : pixels_of(model) > pixels_of(frame);
+    return same_shot->file->is_raw != frame->file->is_raw ? frame->file->is_raw
+                                                          : pixels_of(same_shot) > pixels_of(frame);
 }
 
-static struct burst_frame *find_model(struct burst_frame *first, const struct burst_frame *frame)
+static struct burst_frame *find_same_shot(struct burst_frame *first, const struct burst_frame *frame)
 {
     for (struct burst_frame *other = first; other != frame; other = other->next)
         if (other->file->shot.image_id == frame->file->shot.image_id)
             return other;
-    struct burst_frame *model = NULL;
+    struct burst_frame *same_shot = NULL;
     int32_t best = INT32_MIN;
     EACH_FRAME(other, first)
     {
-        if (!may_stand_for(other, frame))
+        if (!may_represent(other, frame))
             continue;
         const int32_t score = framing_correlate(&other->framing, &frame->framing) +
                               FRAMING_ONE * have_one_stem(other->file->shot.path, frame->file->shot.path);
         if (score > best) {
             best = score;
-            model = other;
+            same_shot = other;
         }
     }
-    return model;
+    return same_shot;
 }
 
 /* Leaves the inventory empty if the file cannot be read. */
@@ -87,23 +87,23 @@ static stipple_status read_inventory(const struct burst_frame *frame, struct inv
 }
 
 /* An edit at the same size: nothing moved, nothing is blurred, and the camera does not tell them apart. */
-static stipple_status is_edit_of(const struct burst_frame *a, const struct burst_frame *b, bool *is_edit,
-                                 stipple_error *error)
+static stipple_status is_near_duplicate(const struct burst_frame *a, const struct burst_frame *b,
+                                        bool *is_copy, stipple_error *error)
 {
-    *is_edit = false;
+    *is_copy = false;
     if (a->file->seconds != b->file->seconds || framing_correlate(&a->framing, &b->framing) < UNMOVED)
         return STIPPLE_OK;
     const int64_t one = sharpness_measure(&a->thumbnail), other = sharpness_measure(&b->thumbnail);
     if (llabs(one - other) * LIKE_SHARPNESS > one)
         return STIPPLE_OK;
-    TRY(same_picture(&a->thumbnail, &b->thumbnail, is_edit, error));
-    if (!*is_edit)
+    TRY(same_picture(&a->thumbnail, &b->thumbnail, is_copy, error));
+    if (!*is_copy)
         return STIPPLE_OK;
     struct inventory inventories[2] = {0};
     stipple_status status = read_inventory(a, &inventories[0], error);
     if (status == STIPPLE_OK)
         status = read_inventory(b, &inventories[1], error);
-    *is_edit = !inventory_is_other_exposure(&inventories[0], &inventories[1]);
+    *is_copy = !inventory_is_other_exposure(&inventories[0], &inventories[1]);
     inventory_release(&inventories[0]);
     inventory_release(&inventories[1]);
     return status;
@@ -114,26 +114,26 @@ static stipple_status tell_shots_apart(struct burst_frame *first, stipple_error 
     const struct burst_frame *shot = NULL;
     EACH_FRAME(frame, first)
     {
-        frame->model = find_model(first, frame);
-        bool is_edit = true;
-        if (!frame->model && shot && !first->is_burst)
-            TRY(is_edit_of(shot, frame, &is_edit, error));
-        if (!frame->model && !shot)
+        frame->same_shot = find_same_shot(first, frame);
+        bool is_copy = true;
+        if (!frame->same_shot && shot && !first->is_burst)
+            TRY(is_near_duplicate(shot, frame, &is_copy, error));
+        if (!frame->same_shot && !shot)
             shot = frame;
-        first->is_burst = first->is_burst || !is_edit;
+        first->is_burst = first->is_burst || !is_copy;
     }
     return STIPPLE_OK;
 }
 
 /* Leaves the pyramid empty if the original is wanted and cannot be read. It takes the size of `like`, if any.
  */
-static stipple_status draw(struct burst_frame *frame, bool is_fine, const struct pyramid *like,
-                           struct pyramid *pyramid, stipple_error *error)
+static stipple_status make_pyramid(struct burst_frame *frame, bool from_original, const struct pyramid *like,
+                                   struct pyramid *pyramid, stipple_error *error)
 {
     struct picture original = {0};
-    if (is_fine && !redescribe_read_original(&frame->source, FINE_SIDE, &original))
+    if (from_original && !redescribe_read_original(&frame->source, COMPARED_SIDE, &original))
         return STIPPLE_OK;
-    const struct image *image = is_fine ? &original.image : &frame->thumbnail;
+    const struct image *image = from_original ? &original.image : &frame->thumbnail;
     const uint32_t width = like ? (uint32_t)like->planes[0].width + 1 : image->width;
     const uint32_t height = like ? (uint32_t)like->planes[0].height + 1 : image->height;
     struct image resized = {0};
@@ -148,8 +148,9 @@ static stipple_status draw(struct burst_frame *frame, bool is_fine, const struct
 }
 
 /* The reference is the frame that seems sharpest, of those that can be drawn; NULL if none can. */
-static stipple_status draw_reference(struct burst_frame *first, bool is_fine, struct burst_frame **reference,
-                                     struct pyramid *pyramid, stipple_error *error)
+static stipple_status choose_reference(struct burst_frame *first, bool from_original,
+                                       struct burst_frame **reference, struct pyramid *pyramid,
+                                       stipple_error *error)
 {
     for (;;) {
         *reference = NULL;
@@ -158,7 +159,7 @@ static stipple_status draw_reference(struct burst_frame *first, bool is_fine, st
             *reference = frame;
         if (!*reference)
             return STIPPLE_OK;
-        TRY(draw(*reference, is_fine, NULL, pyramid, error));
+        TRY(make_pyramid(*reference, from_original, NULL, pyramid, error));
         if (pyramid->count > 0)
             return STIPPLE_OK;
         (*reference)->ratio = 0;
@@ -166,38 +167,38 @@ static stipple_status draw_reference(struct burst_frame *first, bool is_fine, st
 }
 
 /* Shares out the best figure of the frames that were compared. */
-static void share_out(struct burst_frame *first)
+static void scale_scores(struct burst_frame *first)
 {
-    int64_t figure = 0, ratio = 1;
+    int64_t best = 0, ratio = 1;
     EACH_FRAME(frame, first)
     {
-        if (frame->ratio && frame->file->shot.sharpness > figure)
-            figure = frame->file->shot.sharpness;
+        if (frame->ratio && frame->file->shot.sharpness > best)
+            best = frame->file->shot.sharpness;
         if (frame->ratio > ratio)
             ratio = frame->ratio;
     }
     EACH_FRAME(frame, first)
     if (frame->ratio)
-        frame->file->shot.sharpness = figure * frame->ratio / ratio;
+        frame->file->shot.sharpness = best * frame->ratio / ratio;
 }
 
 /* `stamp` comes to name the originals that were read, if all were. */
-static stipple_status compare_frames(struct burst_frame *first, bool is_fine, int64_t *stamp,
+static stipple_status compare_frames(struct burst_frame *first, bool from_original, int64_t *stamp,
                                      stipple_error *error)
 {
     EACH_FRAME(frame, first)
-    frame->ratio = frame->model ? 0 : SHARPNESS_EQUAL;
+    frame->ratio = frame->same_shot ? 0 : SHARPNESS_EQUAL;
     struct burst_frame *reference;
     struct pyramid known = {0};
-    stipple_status status = draw_reference(first, is_fine, &reference, &known, error);
-    bool has_all = is_fine;
+    stipple_status status = choose_reference(first, from_original, &reference, &known, error);
+    bool has_all = from_original;
     *stamp = 0;
     for (struct burst_frame *frame = first; frame && status == STIPPLE_OK; frame = frame->next) {
-        if (frame->model)
+        if (frame->same_shot)
             continue;
         struct pyramid pyramid = {0};
         if (frame->ratio && frame != reference)
-            status = draw(frame, is_fine, &known, &pyramid, error);
+            status = make_pyramid(frame, from_original, &known, &pyramid, error);
         if (status == STIPPLE_OK && pyramid.count > 0) {
             const struct movement movement = framing_match(&reference->framing, &frame->framing, FRAMING_ONE);
             frame->ratio = sharpness_compare(&known, &pyramid, &movement);
@@ -212,7 +213,7 @@ static stipple_status compare_frames(struct burst_frame *first, bool is_fine, in
     }
     *stamp = has_all ? *stamp : 0;
     pyramid_release(&known);
-    share_out(first);
+    scale_scores(first);
     return status;
 }
 
@@ -224,7 +225,7 @@ static bool were_compared(struct burst_frame *first)
     return true;
 }
 
-stipple_status burst_judge(struct burst_frame *first, stipple_error *error)
+stipple_status burst_rank(struct burst_frame *first, stipple_error *error)
 {
     TRY(tell_shots_apart(first, error));
     if (!first->is_burst || were_compared(first))
@@ -244,10 +245,10 @@ stipple_status burst_judge(struct burst_frame *first, stipple_error *error)
     }
     EACH_FRAME(frame, first)
     {
-        const struct burst_frame *model = frame;
-        while (model->model)
-            model = model->model;
-        frame->file->shot.sharpness = model->file->shot.sharpness;
+        const struct burst_frame *same_shot = frame;
+        while (same_shot->same_shot)
+            same_shot = same_shot->same_shot;
+        frame->file->shot.sharpness = same_shot->file->shot.sharpness;
         frame->file->stamp = stamp;
         frame->is_changed = true;
     }

@@ -14,57 +14,57 @@
 #include <string.h>
 
 enum {
-    BLOCK_PANELS = 64,
-    BLOCK_ROWS = BLOCK_PANELS * PANEL_ROWS
+    TILE_BLOCKS = 64,
+    TILE_ROWS = TILE_BLOCKS * PACKED_ROWS
 };
 
-static size_t panel_count(const struct proposal *proposal)
+static size_t block_count(const struct neighbour_search *search)
 {
-    return (proposal->count + PANEL_ROWS - 1) / PANEL_ROWS;
+    return (search->count + PACKED_ROWS - 1) / PACKED_ROWS;
 }
 
-stipple_status proposal_add(struct proposal *proposal, const int8_t *vector, stipple_error *error)
+stipple_status neighbours_add(struct neighbour_search *search, const int8_t *vector, stipple_error *error)
 {
-    const size_t index = proposal->count / PANEL_ROWS, row = proposal->count % PANEL_ROWS;
-    if (!array_reserve(&proposal->panels, &proposal->panel_capacity, index + 1, sizeof(struct panel)))
+    const size_t index = search->count / PACKED_ROWS, row = search->count % PACKED_ROWS;
+    if (!array_reserve(&search->blocks, &search->block_capacity, index + 1, sizeof(struct packed_block)))
         return FAIL_NO_MEMORY(error);
-    struct panel *panel = &proposal->panels[index];
+    struct packed_block *block = &search->blocks[index];
     if (row == 0)
-        memset(panel, BRIEF_BIAS, sizeof *panel);
+        memset(block, PACKED_BIAS, sizeof *block);
     int32_t squares = 1;
-    for (size_t i = 0; i < BRIEF_VALUES; i++)
+    for (size_t i = 0; i < TRUNCATED_VALUES; i++)
         squares += vector[i] * vector[i];
-    const float scale = BRIEF_LENGTH / sqrtf((float)squares);
-    for (size_t i = 0; i < BRIEF_VALUES; i++)
-        panel->values[i / 2][row][i % 2] = (uint8_t)((float)vector[i] * scale + BRIEF_BIAS + 0.5F);
-    proposal->count++;
+    const float scale = TRUNCATED_NORM / sqrtf((float)squares);
+    for (size_t i = 0; i < TRUNCATED_VALUES; i++)
+        block->values[i / 2][row][i % 2] = (uint8_t)((float)vector[i] * scale + PACKED_BIAS + 0.5F);
+    search->count++;
     return STIPPLE_OK;
 }
 
-size_t proposal_round_count(const struct proposal *proposal)
+size_t neighbours_round_count(const struct neighbour_search *search)
 {
-    return (proposal->count + BLOCK_ROWS - 1) / BLOCK_ROWS;
+    return (search->count + TILE_ROWS - 1) / TILE_ROWS;
 }
 
-static struct brief brief_of(const struct proposal *proposal, size_t image)
+static struct pairs_query query_of(const struct neighbour_search *search, size_t image)
 {
-    const struct panel *panel = &proposal->panels[image / PANEL_ROWS];
-    struct brief brief = {0};
-    for (size_t pair = 0; pair < BRIEF_VALUES / 2; pair++)
+    const struct packed_block *block = &search->blocks[image / PACKED_ROWS];
+    struct pairs_query query = {0};
+    for (size_t pair = 0; pair < TRUNCATED_VALUES / 2; pair++)
         for (size_t i = 0; i < 2; i++) {
-            const int value = panel->values[pair][image % PANEL_ROWS][i] - BRIEF_BIAS;
-            brief.values[pair][i] = brief.values[pair][i + 2] = (int8_t)value;
-            brief.total = (int16_t)(brief.total + value);
+            const int value = block->values[pair][image % PACKED_ROWS][i] - PACKED_BIAS;
+            query.values[pair][i] = query.values[pair][i + 2] = (int8_t)value;
+            query.total = (int16_t)(query.total + value);
         }
-    return brief;
+    return query;
 }
 
-static void offer(const struct proposal *proposal, size_t image, size_t other, int16_t dot)
+static void insert(const struct neighbour_search *search, size_t image, size_t other, int16_t dot)
 {
-    if (dot <= proposal->floors[image])
+    if (dot <= search->thresholds[image])
         return;
-    struct shortlist *list = &proposal->shortlists[image];
-    list->count += list->count < PROPOSED;
+    struct neighbours *list = &search->neighbours[image];
+    list->count += list->count < NEIGHBOURS;
     size_t place = list->count - 1;
     for (; place > 0 && list->dots[place - 1] < dot; place--) {
         list->dots[place] = list->dots[place - 1];
@@ -72,72 +72,72 @@ static void offer(const struct proposal *proposal, size_t image, size_t other, i
     }
     list->dots[place] = dot;
     list->images[place] = (uint32_t)other;
-    if (list->count == PROPOSED)
-        proposal->floors[image] = list->dots[PROPOSED - 1];
+    if (list->count == NEIGHBOURS)
+        search->thresholds[image] = list->dots[NEIGHBOURS - 1];
 }
 
 /* The rows that pad the last panel are zeros, and so pass no floor. */
-static void compare_queries(const struct proposal *proposal, const struct pairs_kernels *kernels,
-                            size_t first, size_t panel, size_t end)
+static void compare_queries(const struct neighbour_search *search, const struct pairs_kernels *kernels,
+                            size_t first, size_t block, size_t end)
 {
-    struct brief queries[PANEL_QUERIES];
-    for (size_t q = 0; q < PANEL_QUERIES; q++)
-        queries[q] = brief_of(proposal, first + q);
-    for (; panel < end; panel++) {
-        struct panel_scores scores;
-        panel += kernels->find_wanted(queries, proposal->floors + first, proposal->panels + panel,
-                                      proposal->floors + panel * PANEL_ROWS, end - panel, &scores);
-        for (size_t q = 0; panel < end && q < PANEL_QUERIES; q++)
+    struct pairs_query queries[QUERIES_AT_ONCE];
+    for (size_t q = 0; q < QUERIES_AT_ONCE; q++)
+        queries[q] = query_of(search, first + q);
+    for (; block < end; block++) {
+        struct block_scores scores;
+        block += kernels->find_wanted(queries, search->thresholds + first, search->blocks + block,
+                                      search->thresholds + block * PACKED_ROWS, end - block, &scores);
+        for (size_t q = 0; block < end && q < QUERIES_AT_ONCE; q++)
             for (uint32_t wanted = scores.wanted[q]; wanted; wanted &= wanted - 1) {
-                const size_t row = (size_t)__builtin_ctz(wanted), other = panel * PANEL_ROWS + row;
+                const size_t row = (size_t)__builtin_ctz(wanted), other = block * PACKED_ROWS + row;
                 if (other > first + q) {
-                    offer(proposal, first + q, other, scores.dots[q][row]);
-                    offer(proposal, other, first + q, scores.dots[q][row]);
+                    insert(search, first + q, other, scores.dots[q][row]);
+                    insert(search, other, first + q, scores.dots[q][row]);
                 }
             }
     }
 }
 
 struct round {
-    const struct proposal *proposal;
+    const struct neighbour_search *search;
     size_t number;
 };
 
-static stipple_status compare_block(void *context, size_t block, unsigned worker, stipple_error *error)
+static stipple_status compare_tile(void *context, size_t tile, unsigned worker, stipple_error *error)
 {
     (void)worker, (void)error;
     const struct round *round = context;
-    const struct proposal *proposal = round->proposal;
-    const size_t blocks = proposal_round_count(proposal), other = (round->number + blocks - block) % blocks;
-    if (other < block)
+    const struct neighbour_search *search = round->search;
+    const size_t tiles = neighbours_round_count(search), other = (round->number + tiles - tile) % tiles;
+    if (other < tile)
         return STIPPLE_OK;
     const struct pairs_kernels *kernels = kernels_get()->pairs;
-    const size_t last = size_min((block + 1) * BLOCK_ROWS, proposal->count);
-    for (size_t first = block * BLOCK_ROWS; first < last; first += PANEL_QUERIES)
-        compare_queries(proposal, kernels, first, size_max(other * BLOCK_PANELS, first / PANEL_ROWS),
-                        size_min((other + 1) * BLOCK_PANELS, panel_count(proposal)));
+    const size_t last = size_min((tile + 1) * TILE_ROWS, search->count);
+    for (size_t first = tile * TILE_ROWS; first < last; first += QUERIES_AT_ONCE)
+        compare_queries(search, kernels, first, size_max(other * TILE_BLOCKS, first / PACKED_ROWS),
+                        size_min((other + 1) * TILE_BLOCKS, block_count(search)));
     return STIPPLE_OK;
 }
 
-stipple_status proposal_run_round(struct proposal *proposal, size_t round, unsigned threads,
-                                  stipple_error *error)
+stipple_status neighbours_run_round(struct neighbour_search *search, size_t round, unsigned threads,
+                                    stipple_error *error)
 {
     if (round == 0) {
-        proposal->shortlists = array_zeroed(proposal->count, sizeof *proposal->shortlists);
-        proposal->floors = array_zeroed(panel_count(proposal) * PANEL_ROWS, sizeof *proposal->floors);
-        if (!proposal->shortlists || !proposal->floors)
+        search->neighbours = array_zeroed(search->count, sizeof *search->neighbours);
+        search->thresholds = array_zeroed(block_count(search) * PACKED_ROWS, sizeof *search->thresholds);
+        if (!search->neighbours || !search->thresholds)
             return FAIL_NO_MEMORY(error);
     }
-    return parallel_for(threads, proposal_round_count(proposal), compare_block,
-                        &(struct round){proposal, round}, error);
+    return parallel_for(threads, neighbours_round_count(search), compare_tile, &(struct round){search, round},
+                        error);
 }
 
-void proposal_release(struct proposal *proposal)
+void neighbours_release(struct neighbour_search *search)
 {
-    free(proposal->shortlists);
-    free(proposal->panels);
-    free(proposal->floors);
-    *proposal = (struct proposal){0};
+    free(search->neighbours);
+    free(search->blocks);
+    free(search->thresholds);
+    *search = (struct neighbour_search){0};
 }
 
 /*
@@ -159,20 +159,20 @@ bool times_tell_apart(int64_t a, int64_t b)
     return a != 0 && b != 0 && a != b;
 }
 
-enum likeness likeness_of(const struct image_facts *a, const struct image_facts *b)
+enum size_match size_match_of(const struct image_facts *a, const struct image_facts *b)
 {
     if (a->pixels != b->pixels)
-        return UNLIKE_FILES;
+        return SIZES_DIFFER;
     const bool weigh_alike = a->bytes - a->bytes / 8 <= b->bytes && b->bytes - b->bytes / 8 <= a->bytes;
     if (weigh_alike)
-        return LIKE_FILES;
+        return SAME_PIXELS_AND_BYTES;
     /* Two exports of one exposure may well be cropped differently. */
-    return a->taken != 0 && a->taken == b->taken ? UNLIKE_FILES : SAME_PIXEL_COUNT;
+    return a->taken != 0 && a->taken == b->taken ? SIZES_DIFFER : SAME_PIXEL_COUNT;
 }
 
-static bool stands_out(const struct shortlist *list, size_t rank)
+static bool stands_out(const struct neighbours *list, size_t rank)
 {
-    const int last = list->count == PROPOSED ? list->dots[PROPOSED - 1] : 0;
+    const int last = list->count == NEIGHBOURS ? list->dots[NEIGHBOURS - 1] : 0;
     return rank == 0 || (float)(PERFECT_DOT - list->dots[rank]) < STANDING_OUT * (float)(PERFECT_DOT - last);
 }
 
@@ -181,7 +181,7 @@ static bool stands_out(const struct shortlist *list, size_t rank)
 static bool is_left_to_other(const struct screening *screening, uint32_t image, uint32_t other,
                              size_t own_rank)
 {
-    const struct shortlist *list = &screening->shortlists[other];
+    const struct neighbours *list = &screening->neighbours[other];
     for (size_t rank = 0; rank < size_min(list->count, MOST_CROP_SEARCHES); rank++)
         if (list->images[rank] == image)
             return (rank < own_rank || (rank == own_rank && other < image)) && stands_out(list, rank);
@@ -190,78 +190,77 @@ static bool is_left_to_other(const struct screening *screening, uint32_t image, 
 
 /* A crop has more pixels than the whole only if one was resized too, so only the nearest are tried that way.
  */
-static float promise_of_crop(const struct study *larger, const struct study *smaller, size_t rank,
-                             struct overlay *overlay)
+static float score_crop(const struct prepared_sketch *larger, const struct prepared_sketch *smaller,
+                        size_t rank, struct overlay *overlay)
 {
-    const float promise = sketches_promise_crop(larger, smaller, placement_of_part(larger, smaller), overlay);
-    if (promise > 0 || rank >= MOST_REVERSED_SEARCHES)
-        return promise;
-    return sketches_promise_crop(smaller, larger, placement_of_part(smaller, larger), overlay);
+    const float score = sketches_score_crop(larger, smaller, placement_of_part(larger, smaller), overlay);
+    if (score > 0 || rank >= MOST_REVERSED_SEARCHES)
+        return score;
+    return sketches_score_crop(smaller, larger, placement_of_part(smaller, larger), overlay);
 }
 
-static struct leads best_leads(const struct shortlist *list, float promises[PROPOSED])
+static struct candidates best_candidates(const struct neighbours *list, float scores[NEIGHBOURS])
 {
-    struct leads leads = {0};
-    while (leads.count < MOST_LEADS) {
+    struct candidates candidates = {0};
+    while (candidates.count < MOST_CANDIDATES) {
         size_t best = 0;
-        for (size_t rank = 1; rank < PROPOSED; rank++)
-            best = promises[rank] > promises[best] ? rank : best;
-        if (promises[best] <= 0)
+        for (size_t rank = 1; rank < NEIGHBOURS; rank++)
+            best = scores[rank] > scores[best] ? rank : best;
+        if (scores[best] <= 0)
             break;
-        leads.images[leads.count++] = list->images[best];
-        promises[best] = 0;
+        candidates.images[candidates.count++] = list->images[best];
+        scores[best] = 0;
     }
-    return leads;
+    return candidates;
 }
 
-struct leads screening_find_leads(const struct screening *screening, uint32_t image, struct overlay *overlay)
+struct candidates candidates_find(const struct screening *screening, uint32_t image, struct overlay *overlay)
 {
-    const struct shortlist *list = &screening->shortlists[image];
+    const struct neighbours *list = &screening->neighbours[image];
     const struct image_facts *facts = &screening->facts[image];
-    if (screening->sketches[image].shape <= 0)
-        return (struct leads){0};
-    struct study own, theirs;
-    sketch_study(&screening->sketches[image], &own);
+    if (screening->sketches[image].aspect <= 0)
+        return (struct candidates){0};
+    struct prepared_sketch own, theirs;
+    sketch_prepare(&screening->sketches[image], &own);
 
-    float promises[PROPOSED] = {0};
+    float scores[NEIGHBOURS] = {0};
     size_t searches = 0, trials = 0;
     for (size_t rank = 0; rank < list->count; rank++) {
         const uint32_t other = list->images[rank];
         const struct sketch *sketch = &screening->sketches[other];
-        if (sketch->shape <= 0 || times_tell_apart(facts->taken, screening->facts[other].taken) ||
+        if (sketch->aspect <= 0 || times_tell_apart(facts->taken, screening->facts[other].taken) ||
             is_left_to_other(screening, image, other, rank))
             continue;
         const struct placement whole = placement_of_whole(sketch, &own);
         if (whole.score > CERTAIN_SCORE) {
-            promises[rank] = whole.score;
+            scores[rank] = whole.score;
             continue;
         }
-        const bool are_unlike = likeness_of(facts, &screening->facts[other]) == UNLIKE_FILES;
+        const bool are_unlike = size_match_of(facts, &screening->facts[other]) == SIZES_DIFFER;
         const bool may_be_crop = are_unlike && searches < MOST_CROP_SEARCHES && stands_out(list, rank);
         const bool may_be_whole = whole.score >= LEAST_PLACEMENT_SCORE && trials < MOST_WHOLE_TRIALS;
         if (may_be_crop || may_be_whole)
-            sketch_study(sketch, &theirs);
+            sketch_prepare(sketch, &theirs);
         if (may_be_whole) {
-            promises[rank] = are_unlike
-                                 ? sketches_promise(&theirs, &own, whole, overlay)
-                                 : sketches_promise_uncropped(&theirs, &own, whole.orientation, overlay);
+            scores[rank] = are_unlike ? sketches_score(&theirs, &own, whole, overlay)
+                                      : sketches_score_uncropped(&theirs, &own, whole.orientation, overlay);
             trials++;
         }
-        if (may_be_crop && promises[rank] <= 0) {
-            promises[rank] = facts->pixels >= screening->facts[other].pixels
-                                 ? promise_of_crop(&own, &theirs, rank, overlay)
-                                 : promise_of_crop(&theirs, &own, rank, overlay);
+        if (may_be_crop && scores[rank] <= 0) {
+            scores[rank] = facts->pixels >= screening->facts[other].pixels
+                               ? score_crop(&own, &theirs, rank, overlay)
+                               : score_crop(&theirs, &own, rank, overlay);
             searches++;
         }
     }
-    return best_leads(list, promises);
+    return best_candidates(list, scores);
 }
 
-void leads_strike(struct leads *leads, uint32_t image)
+void candidates_remove(struct candidates *candidates, uint32_t image)
 {
     uint32_t kept = 0;
-    for (size_t i = 0; i < leads->count; i++)
-        if (leads->images[i] != image)
-            leads->images[kept++] = leads->images[i];
-    leads->count = kept;
+    for (size_t i = 0; i < candidates->count; i++)
+        if (candidates->images[i] != image)
+            candidates->images[kept++] = candidates->images[i];
+    candidates->count = kept;
 }

@@ -10,7 +10,7 @@
 #include <math.h>
 
 enum {
-    UNTOLD = 2,
+    UNKNOWN = 2,
     EITHER = 3,
     RINGING_PIXELS = 8
 };
@@ -102,7 +102,7 @@ static size_t find_copy(const struct pair *pair)
         fits[0].error < (fits[0].rounding > 0 ? 1 : SAME_PIXELS))
         return EITHER;
     if (is_too_exact(&fits[0]) || is_too_exact(&fits[1]))
-        return UNTOLD;
+        return UNKNOWN;
     if (!is_resized(pair->derivations) && fits[0].error < SAME_PIXELS &&
         (fits[0].rounding == 0) != (fits[1].rounding == 0))
         return fits[0].rounding == 0;
@@ -112,7 +112,7 @@ static size_t find_copy(const struct pair *pair)
         if (fits[i].excess < 3 * NO_EXCESS && misfit(&fits[i]) < 1.2F &&
             misfit(&fits[!i]) > 1.4F * misfit(&fits[i]))
             return i;
-    return UNTOLD;
+    return UNKNOWN;
 }
 
 /* Whether one side of a picture, from `from` to `to` along an axis, has a single level. */
@@ -143,7 +143,7 @@ static unsigned surroundings(const struct derivation *derivation)
     for (size_t axis = 0; axis < 2; axis++) {
         const struct axis_map map = derivation->maps[axis];
         const uint32_t size = luma->size[axis];
-        const struct interval shared = registration_overlap(map, size, derivation->source->luma.size[axis]);
+        const struct interval shared = axis_map_overlap(map, size, derivation->source->luma.size[axis]);
         const double sliver = map.scale == 1 ? 0 : SLIVER * fmax(1 / map.scale, 1);
         const bool has_before = shared.from > sliver, has_after = shared.to < size - sliver;
         if (shared.to <= shared.from || has_before != has_after)
@@ -171,7 +171,8 @@ static bool has_finer_chroma(const struct derivation *derivation)
     return derivation->copy->steps[0] && own[0] > 0 && own[0] * own[1] < other[0] * other[1];
 }
 
-static void describe(const struct pair *pair, size_t copy, unsigned alterations, struct containment *found)
+static void set_differences(const struct pair *pair, size_t copy, unsigned alterations,
+                            struct containment *found)
 {
     const unsigned around[] = {surroundings(&pair->derivations[0]), surroundings(&pair->derivations[1])};
     for (size_t i = 0; i < 2; i++) {
@@ -198,7 +199,7 @@ static stipple_status compare_at(const struct planes *pictures[2], const struct 
     for (size_t i = 0; i < 2; i++)
         TRY(derivation_fit(&pair.derivations[i], &pair.fits[i], error));
     const size_t copy = find_copy(&pair);
-    const size_t checked = copy < UNTOLD                  ? copy
+    const size_t checked = copy < UNKNOWN                 ? copy
                            : is_resized(pair.derivations) ? maps[0].scale < 1
                                                           : pair.fits[1].excess < pair.fits[0].excess;
     unsigned altered = 0;
@@ -208,7 +209,7 @@ static stipple_status compare_at(const struct planes *pictures[2], const struct 
                            (altered & ALTERED_COLOUR ? STIPPLE_RECOLOURED : 0);
     if (!(altered & ALTERED_TONE) && is_refocused(&pair.derivations[checked], &pair.fits[checked]))
         alterations = (alterations & ~(unsigned)STIPPLE_ALTERED) | STIPPLE_SHARPNESS;
-    describe(&pair, copy, alterations, found);
+    set_differences(&pair, copy, alterations, found);
     return STIPPLE_OK;
 }
 
@@ -229,18 +230,18 @@ static bool maps_differ(const struct axis_map a[2], const struct axis_map b[2], 
 static stipple_status refine(const struct planes *pictures[2], struct axis_map maps[2], stipple_error *error)
 {
     if (maps[0].scale >= 1)
-        return registration_refine(&pictures[0]->luma, &pictures[1]->luma, maps, error);
+        return align_planes(&pictures[0]->luma, &pictures[1]->luma, maps, error);
     struct axis_map back[] = {axis_map_inverse(maps[0]), axis_map_inverse(maps[1])};
-    TRY(registration_refine(&pictures[1]->luma, &pictures[0]->luma, back, error));
+    TRY(align_planes(&pictures[1]->luma, &pictures[0]->luma, back, error));
     for (size_t axis = 0; axis < 2; axis++)
         maps[axis] = axis_map_inverse(back[axis]);
     return STIPPLE_OK;
 }
 
 /* The inner picture comes first. A whole one that was resized lies exactly where its size says, or nearly. */
-static stipple_status compare_oriented(const struct planes *pictures[2], const struct rough_place *place,
-                                       bool is_whole, struct containment *found, bool *is_settled,
-                                       stipple_error *error)
+static stipple_status compare_oriented(const struct planes *pictures[2],
+                                       const struct preview_placement *place, bool is_whole,
+                                       struct containment *found, bool *is_decided, stipple_error *error)
 {
     struct axis_map maps[2];
     for (size_t axis = 0; axis < 2; axis++) {
@@ -250,17 +251,17 @@ static stipple_status compare_oriented(const struct planes *pictures[2], const s
     }
     if (is_whole) {
         TRY(compare_at(pictures, maps, found, error));
-        *is_settled = found->holds_other[0] || found->holds_other[1];
-        if (*is_settled)
+        *is_decided = found->holds_other[0] || found->holds_other[1];
+        if (*is_decided)
             return STIPPLE_OK;
     }
     const struct axis_map guessed[] = {maps[0], maps[1]};
     TRY(refine(pictures, maps, error));
-    *is_settled = is_whole && !maps_differ(guessed, maps, &pictures[0]->luma);
-    if (*is_settled)
+    *is_decided = is_whole && !maps_differ(guessed, maps, &pictures[0]->luma);
+    if (*is_decided)
         return STIPPLE_OK;
     TRY(compare_at(pictures, maps, found, error));
-    *is_settled = !(found->differences[0] & STIPPLE_ALTERED);
+    *is_decided = !(found->differences[0] & STIPPLE_ALTERED);
     return STIPPLE_OK;
 }
 
@@ -282,8 +283,8 @@ static unsigned turning(const struct planes *inner, const struct planes *outer, 
                                                                                    : STIPPLE_TURNED;
 }
 
-static stipple_status compare_placed(const struct planes *pictures[2], const struct rough_place *place,
-                                     bool is_whole, struct containment *containment, bool *is_settled,
+static stipple_status compare_placed(const struct planes *pictures[2], const struct preview_placement *place,
+                                     bool is_whole, struct containment *containment, bool *is_decided,
                                      stipple_error *error)
 {
     const struct planes *inner = pictures[place->inner], *outer = pictures[!place->inner];
@@ -293,7 +294,7 @@ static stipple_status compare_placed(const struct planes *pictures[2], const str
         place->orientation ? planes_orient(inner, place->orientation, &oriented, error) : STIPPLE_OK;
     if (status == STIPPLE_OK)
         status = compare_oriented((const struct planes *[]){place->orientation ? &oriented : inner, outer},
-                                  place, is_whole, &found, is_settled, error);
+                                  place, is_whole, &found, is_decided, error);
     planes_release(&oriented);
     /* With the same pixels either way up, only a person knows which is right. */
     const unsigned turned = turning(inner, outer, place->orientation);
@@ -316,14 +317,14 @@ stipple_status containment_find(const struct planes *pictures[2], const struct p
                                 struct containment *containment, stipple_error *error)
 {
     *containment = (struct containment){.differences = {STIPPLE_ALTERED, STIPPLE_ALTERED}};
-    struct rough_place place;
-    bool is_settled = false;
-    TRY(registration_guess(previews, false, &place, error));
+    struct preview_placement place;
+    bool is_decided = false;
+    TRY(align_previews(previews, false, &place, error));
     if (place.score >= WHOLE_SCORE && have_one_shape(pictures, place.orientation))
-        TRY(compare_placed(pictures, &place, true, containment, &is_settled, error));
-    if (!is_settled)
-        TRY(registration_guess(previews, true, &place, error));
-    if (is_settled || place.score == 0)
+        TRY(compare_placed(pictures, &place, true, containment, &is_decided, error));
+    if (!is_decided)
+        TRY(align_previews(previews, true, &place, error));
+    if (is_decided || place.score == 0)
         return STIPPLE_OK;
-    return compare_placed(pictures, &place, false, containment, &is_settled, error);
+    return compare_placed(pictures, &place, false, containment, &is_decided, error);
 }

@@ -26,7 +26,7 @@ struct derivation {
 
 /* How well the source explains a sample of the copy's blocks. Errors are mean squares, in levels. */
 struct derivation_fit {
-    enum filter filter; /* the one that explains it best */
+    enum resample_filter filter; /* the one that explains it best */
     float error;
     float excess;       /* the error that the copy's own compression cannot account for */
     float usual_excess; /* the median of the blocks */

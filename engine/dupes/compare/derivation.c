@@ -41,8 +41,8 @@ static const struct axis_map unmoved[2] = {{1, 0}, {1, 0}};
 
 static struct interval shared_part(const struct derivation *derivation, size_t axis)
 {
-    return registration_overlap(derivation->maps[axis], derivation->copy->luma.size[axis],
-                                derivation->source->luma.size[axis]);
+    return axis_map_overlap(derivation->maps[axis], derivation->copy->luma.size[axis],
+                            derivation->source->luma.size[axis]);
 }
 
 /* The copy's own blocks that lie within a part of one axis, or with `partly`, that reach into it. */
@@ -99,23 +99,23 @@ struct fitting {
     size_t count;
     struct resampler resampler;
     float own[SAMPLE_SIZE][BLOCK_SIZE]; /* levels, and later coefficients, as are the next */
-    float drawn[SAMPLE_SIZE][BLOCK_SIZE];
+    float resampled[SAMPLE_SIZE][BLOCK_SIZE];
     float trial[SAMPLE_SIZE][BLOCK_SIZE];
     struct block_difference differences[SAMPLE_SIZE];
     float expected[SAMPLE_SIZE]; /* the share of the rounding error that shows in each block */
 };
 
-static stipple_status draw_sample(struct fitting *fitting, const struct plane *plane,
-                                  const struct axis_map maps[2], enum filter filter,
-                                  float (*blocks)[BLOCK_SIZE], stipple_error *error)
+static stipple_status resample_sample(struct fitting *fitting, const struct plane *plane,
+                                      const struct axis_map maps[2], enum resample_filter filter,
+                                      float (*blocks)[BLOCK_SIZE], stipple_error *error)
 {
     TRY(resampler_start(&fitting->resampler, plane, maps, fitting->sample, filter, error));
     for (size_t row = 0; row < fitting->sample[1].count; row++)
-        resampler_draw(&fitting->resampler, row, blocks[row * fitting->sample[0].count]);
+        resampler_read_row(&fitting->resampler, row, blocks[row * fitting->sample[0].count]);
     return STIPPLE_OK;
 }
 
-static bool is_worth_trying(const struct derivation *derivation, enum filter filter)
+static bool is_worth_trying(const struct derivation *derivation, enum resample_filter filter)
 {
     const struct axis_map *maps = derivation->maps;
     if (maps[0].scale == 1 && maps[1].scale == 1 && maps[0].offset == floor(maps[0].offset) &&
@@ -129,10 +129,11 @@ static stipple_status choose_filter(const struct derivation *derivation, struct 
                                     struct derivation_fit *fit, stipple_error *error)
 {
     fit->error = INFINITY;
-    for (enum filter filter = 0; filter < FILTER_COUNT; filter++) {
+    for (enum resample_filter filter = 0; filter < FILTER_COUNT; filter++) {
         if (!is_worth_trying(derivation, filter))
             continue;
-        TRY(draw_sample(fitting, &derivation->source->luma, derivation->maps, filter, fitting->trial, error));
+        TRY(resample_sample(fitting, &derivation->source->luma, derivation->maps, filter, fitting->trial,
+                            error));
         kernels_get()->compare->measure_blocks(fitting->own[0], fitting->trial[0], fitting->count,
                                                fitting->differences);
         float squares = 0, variation = 0;
@@ -142,7 +143,7 @@ static stipple_status choose_filter(const struct derivation *derivation, struct 
         }
         if (squares < fit->error) {
             *fit = (struct derivation_fit){.filter = filter, .error = squares, .variation = variation};
-            memcpy(fitting->drawn, fitting->trial, fitting->count * sizeof fitting->trial[0]);
+            memcpy(fitting->resampled, fitting->trial, fitting->count * sizeof fitting->trial[0]);
         }
     }
     return STIPPLE_OK;
@@ -169,8 +170,8 @@ static float transform_sample(struct fitting *fitting, const float bounds[BLOCK_
         for (size_t k = 0; k < BLOCK_SIZE; k++)
             clipped += (unsigned)(fitting->own[i][k] == 0) + (unsigned)(fitting->own[i][k] == 255);
         fitting->expected[i] = clipped > 2 ? CLIPPED_ROUNDING : 1;
-        excesses[i] = kernels->excess(fitting->own[i], fitting->drawn[i], bounds) / BLOCK_SIZE;
-        float *blocks[] = {fitting->own[i], fitting->drawn[i]};
+        excesses[i] = kernels->excess(fitting->own[i], fitting->resampled[i], bounds) / BLOCK_SIZE;
+        float *blocks[] = {fitting->own[i], fitting->resampled[i]};
         for (size_t k = 0; k < 2; k++) {
             kernels->transform(blocks[k], fitting->trial[0]);
             memcpy(blocks[k], fitting->trial[0], sizeof fitting->trial[0]);
@@ -196,18 +197,18 @@ static struct frequency sum_frequency(const struct fitting *fitting, size_t inde
 {
     struct frequency sums = {0};
     for (size_t i = 0; i < fitting->count; i++) {
-        const float own = fitting->own[i][index], drawn = fitting->drawn[i][index];
-        const float error = fabsf(own - gain * drawn), over = error > bound ? error - bound : 0;
+        const float own = fitting->own[i][index], resampled = fitting->resampled[i][index];
+        const float error = fabsf(own - gain * resampled), over = error > bound ? error - bound : 0;
         const float is_kept = (float)(fabsf(own) > bound);
         sums.count += is_kept;
-        sums.products += is_kept * own * drawn;
-        sums.squares += is_kept * drawn * drawn;
+        sums.products += is_kept * own * resampled;
+        sums.squares += is_kept * resampled * resampled;
         sums.errors += is_kept * error * error;
         sums.expected += is_kept * fitting->expected[i];
         sums.excess += fitting->expected[i] < 1 ? CLIPPED_EXCESS * over * over : over * over;
-        const float is_strong = (float)(fabsf(drawn) > 3 * bound + 8);
-        sums.strong_products += is_strong * own * drawn;
-        sums.strong_squares += is_strong * drawn * drawn;
+        const float is_strong = (float)(fabsf(resampled) > 3 * bound + 8);
+        sums.strong_products += is_strong * own * resampled;
+        sums.strong_squares += is_strong * resampled * resampled;
     }
     return sums;
 }
@@ -257,7 +258,7 @@ static void fit_frequencies(const struct fitting *fitting, const struct derivati
 static stipple_status fit_sample(const struct derivation *derivation, struct fitting *fitting,
                                  struct derivation_fit *fit, stipple_error *error)
 {
-    TRY(draw_sample(fitting, &derivation->copy->luma, unmoved, FILTER_NEAREST, fitting->own, error));
+    TRY(resample_sample(fitting, &derivation->copy->luma, unmoved, FILTER_NEAREST, fitting->own, error));
     TRY(choose_filter(derivation, fitting, fit, error));
     float bounds[BLOCK_SIZE];
     set_bounds(derivation->copy, bounds);
@@ -283,7 +284,7 @@ stipple_status derivation_fit(const struct derivation *derivation, struct deriva
     return status;
 }
 
-struct checking {
+struct check {
     const struct derivation *derivation;
     struct interval shared[2];
     struct block_axis blocks[2];
@@ -312,107 +313,104 @@ static struct interval comparable_part(const struct derivation *derivation, size
                              shared.to < size - 0.5 ? floor(shared.to - smear) : size};
 }
 
-static bool is_outside(const struct checking *checking, size_t axis, int32_t pixel)
+static bool is_outside(const struct check *check, size_t axis, int32_t pixel)
 {
-    const double nearest = fmin(fmax(pixel, 0), checking->blocks[axis].size - 1);
-    return nearest < checking->shared[axis].from || nearest >= checking->shared[axis].to;
+    const double nearest = fmin(fmax(pixel, 0), check->blocks[axis].size - 1);
+    return nearest < check->shared[axis].from || nearest >= check->shared[axis].to;
 }
 
 /* Makes the pixels that only the copy has agree. */
-static void mask_block(const struct checking *checking, size_t column, size_t row)
+static void mask_block(const struct check *check, size_t column, size_t row)
 {
-    const int32_t left = block_start(&checking->blocks[0], column),
-                  top = block_start(&checking->blocks[1], row);
+    const int32_t left = block_start(&check->blocks[0], column), top = block_start(&check->blocks[1], row);
     for (int32_t i = 0; i < BLOCK_SIZE; i++)
-        if (is_outside(checking, 0, left + i / BLOCK_SIDE) || is_outside(checking, 1, top + i % BLOCK_SIDE))
-            checking->strips[1][column * BLOCK_SIZE + (size_t)i] =
-                checking->strips[0][column * BLOCK_SIZE + (size_t)i];
+        if (is_outside(check, 0, left + i / BLOCK_SIDE) || is_outside(check, 1, top + i % BLOCK_SIDE))
+            check->strips[1][column * BLOCK_SIZE + (size_t)i] =
+                check->strips[0][column * BLOCK_SIZE + (size_t)i];
 }
 
-static bool is_cut(const struct checking *checking, size_t axis, size_t index)
+static bool is_cut(const struct check *check, size_t axis, size_t index)
 {
-    const int32_t start = block_start(&checking->blocks[axis], index);
-    return start < checking->shared[axis].from || start + BLOCK_SIDE > checking->shared[axis].to;
+    const int32_t start = block_start(&check->blocks[axis], index);
+    return start < check->shared[axis].from || start + BLOCK_SIDE > check->shared[axis].to;
 }
 
-static void measure_row(struct checking *checking, size_t row, const float bounds[BLOCK_SIZE],
+static void measure_row(struct check *check, size_t row, const float bounds[BLOCK_SIZE],
                         const float cut_bounds[BLOCK_SIZE])
 {
     const struct compare_kernels *kernels = kernels_get()->compare;
-    const size_t count = checking->blocks[0].count;
-    const bool row_is_cut = is_cut(checking, 1, row);
+    const size_t count = check->blocks[0].count;
+    const bool row_is_cut = is_cut(check, 1, row);
     for (size_t i = 0; i < 2; i++)
-        resampler_draw(&checking->resamplers[i], row, checking->strips[i]);
+        resampler_read_row(&check->resamplers[i], row, check->strips[i]);
     for (size_t x = 0; x < count; x++)
-        if (row_is_cut || is_cut(checking, 0, x))
-            mask_block(checking, x, row);
-    kernels->measure_blocks(checking->strips[0], checking->strips[1], count, checking->differences);
+        if (row_is_cut || is_cut(check, 0, x))
+            mask_block(check, x, row);
+    kernels->measure_blocks(check->strips[0], check->strips[1], count, check->differences);
     for (size_t x = 0; x < count; x++) {
-        const struct block_difference *difference = &checking->differences[x];
-        const bool is_whole = !row_is_cut && !is_cut(checking, 0, x);
+        const struct block_difference *difference = &check->differences[x];
+        const bool is_whole = !row_is_cut && !is_cut(check, 0, x);
         const bool is_close =
-            difference->squares <= checking->tolerance + checking->share * difference->lesser_variation;
-        checking->variations[row * count + x] = difference->lesser_variation;
-        checking->excesses[row * count + x] =
+            difference->squares <= check->tolerance + check->share * difference->lesser_variation;
+        check->variations[row * count + x] = difference->lesser_variation;
+        check->excesses[row * count + x] =
             is_close ? 0
-                     : kernels->excess(checking->strips[0] + x * BLOCK_SIZE,
-                                       checking->strips[1] + x * BLOCK_SIZE, is_whole ? bounds : cut_bounds);
+                     : kernels->excess(check->strips[0] + x * BLOCK_SIZE, check->strips[1] + x * BLOCK_SIZE,
+                                       is_whole ? bounds : cut_bounds);
         const size_t band = (size_t)(difference->level - difference->sum / 2) * TONE_BANDS / BLOCK_SIZE / 256;
-        checking->tones[band].sum += difference->sum / BLOCK_SIZE;
-        checking->tones[band].squares += difference->squares / BLOCK_SIZE;
-        checking->tones[band].count++;
+        check->tones[band].sum += difference->sum / BLOCK_SIZE;
+        check->tones[band].squares += difference->squares / BLOCK_SIZE;
+        check->tones[band].count++;
     }
 }
 
 /* A filter that does not quite fit also rings in the blocks beside an edge. */
-static bool has_stray_block(const struct checking *checking)
+static bool has_outlier_block(const struct check *check)
 {
-    const size_t columns = checking->blocks[0].count, rows = checking->blocks[1].count;
+    const size_t columns = check->blocks[0].count, rows = check->blocks[1].count;
     for (size_t i = 0; columns > 0 && i < columns * rows; i++) {
-        if (checking->excesses[i] <= checking->tolerance)
+        if (check->excesses[i] <= check->tolerance)
             continue;
         const size_t x = i % columns, y = i / columns;
         float nearby = 0;
         for (size_t v = y - (y > 0); v < size_min(y + 2, rows); v++)
             for (size_t u = x - (x > 0); u < size_min(x + 2, columns); u++)
-                nearby = fmaxf(nearby, checking->variations[v * columns + u]);
-        if (checking->excesses[i] >
-            checking->tolerance + checking->share * (checking->variations[i] + nearby / 4))
+                nearby = fmaxf(nearby, check->variations[v * columns + u]);
+        if (check->excesses[i] > check->tolerance + check->share * (check->variations[i] + nearby / 4))
             return true;
     }
     return false;
 }
 
-static bool has_other_tones(const struct checking *checking)
+static bool has_other_tones(const struct check *check)
 {
-    const double tolerance = TONE_TOLERANCE + checking->derivation->copy->steps[0] / (2.0 * BLOCK_SIDE);
+    const double tolerance = TONE_TOLERANCE + check->derivation->copy->steps[0] / (2.0 * BLOCK_SIDE);
     for (size_t band = 0; band < TONE_BANDS; band++) {
         /* Noise that is clipped at white or black shifts the mean. */
-        const double count = checking->tones[band].count + 20;
-        if (fabs(checking->tones[band].sum) / count >
-            tolerance + sqrt(checking->tones[band].squares / count) / 3)
+        const double count = check->tones[band].count + 20;
+        if (fabs(check->tones[band].sum) / count > tolerance + sqrt(check->tones[band].squares / count) / 3)
             return true;
     }
     return false;
 }
 
-static stipple_status check_luma(struct checking *checking, enum filter filter, unsigned *alterations,
+static stipple_status check_luma(struct check *check, enum resample_filter filter, unsigned *alterations,
                                  stipple_error *error)
 {
-    const struct derivation *derivation = checking->derivation;
-    const size_t columns = checking->blocks[0].count, rows = checking->blocks[1].count;
-    checking->strips[0] = array_new(columns, BLOCK_SIZE * sizeof(float));
-    checking->strips[1] = array_new(columns, BLOCK_SIZE * sizeof(float));
-    checking->differences = array_new(columns, sizeof *checking->differences);
-    checking->excesses = array_new(columns * rows, sizeof(float));
-    checking->variations = array_new(columns * rows, sizeof(float));
-    if (!checking->strips[0] || !checking->strips[1] || !checking->differences || !checking->excesses ||
-        !checking->variations)
+    const struct derivation *derivation = check->derivation;
+    const size_t columns = check->blocks[0].count, rows = check->blocks[1].count;
+    check->strips[0] = array_new(columns, BLOCK_SIZE * sizeof(float));
+    check->strips[1] = array_new(columns, BLOCK_SIZE * sizeof(float));
+    check->differences = array_new(columns, sizeof *check->differences);
+    check->excesses = array_new(columns * rows, sizeof(float));
+    check->variations = array_new(columns * rows, sizeof(float));
+    if (!check->strips[0] || !check->strips[1] || !check->differences || !check->excesses ||
+        !check->variations)
         return FAIL_NO_MEMORY(error);
-    TRY(resampler_start(&checking->resamplers[0], &derivation->copy->luma, unmoved, checking->blocks,
+    TRY(resampler_start(&check->resamplers[0], &derivation->copy->luma, unmoved, check->blocks,
                         FILTER_NEAREST, error));
-    TRY(resampler_start(&checking->resamplers[1], &derivation->source->luma, derivation->maps,
-                        checking->blocks, filter, error));
+    TRY(resampler_start(&check->resamplers[1], &derivation->source->luma, derivation->maps, check->blocks,
+                        filter, error));
 
     /* In a block that is cut short, the error of each coefficient spreads to the others. */
     float bounds[BLOCK_SIZE], cut_bounds[BLOCK_SIZE];
@@ -420,10 +418,8 @@ static stipple_status check_luma(struct checking *checking, enum filter filter, 
     for (size_t i = 0; i < BLOCK_SIZE; i++)
         cut_bounds[i] = bounds[i] + bounds[BLOCK_SIZE - 1];
     for (size_t row = 0; row < rows; row++)
-        measure_row(checking, row, bounds, cut_bounds);
-    *alterations |= has_other_tones(checking)   ? ALTERED_TONE
-                    : has_stray_block(checking) ? ALTERED_CONTENT
-                                                : 0;
+        measure_row(check, row, bounds, cut_bounds);
+    *alterations |= has_other_tones(check) ? ALTERED_TONE : has_outlier_block(check) ? ALTERED_CONTENT : 0;
     return STIPPLE_OK;
 }
 
@@ -438,13 +434,13 @@ static float change_around(const float *cells, const uint32_t size[2], size_t x,
 }
 
 /* Compression keeps little of chroma but its local means, and shifts those most where the colour changes. */
-static bool has_stray_cell(const float *own, const float *drawn, const uint32_t size[2], float tolerance,
-                           float share)
+static bool has_outlier_cell(const float *own, const float *resampled, const uint32_t size[2],
+                             float tolerance, float share)
 {
     for (size_t y = 0, i = 0; y < size[1]; y++)
         for (size_t x = 0; x < size[0]; x++, i++) {
-            const float excess = fabsf(own[i] - drawn[i]) - tolerance;
-            if (excess > 0 && excess > share * change_around(drawn, size, x, y))
+            const float excess = fabsf(own[i] - resampled[i]) - tolerance;
+            if (excess > 0 && excess > share * change_around(resampled, size, x, y))
                 return true;
         }
     return false;
@@ -464,20 +460,20 @@ static void make_patches(float *cells, size_t columns, const uint32_t patches[2]
 }
 
 /* Cells show a small mark of strong colour, patches a fainter one, and their sum a tint. */
-static bool has_other_colours(float *own, float *drawn, const uint32_t size[2], float step)
+static bool has_other_colours(float *own, float *resampled, const uint32_t size[2], float step)
 {
-    if (has_stray_cell(own, drawn, size, 10 + 4 * step, 0.6F))
+    if (has_outlier_cell(own, resampled, size, 10 + 4 * step, 0.6F))
         return true;
     const uint32_t patches[] = {size[0] / CELLS_A_PATCH, size[1] / CELLS_A_PATCH};
     const size_t count = (size_t)patches[0] * patches[1];
     make_patches(own, size[0], patches);
-    make_patches(drawn, size[0], patches);
+    make_patches(resampled, size[0], patches);
     double squares = 0, strength = 0;
     for (size_t i = 0; i < count; i++) {
-        squares += (own[i] - drawn[i]) * (own[i] - drawn[i]);
-        strength += (drawn[i] - 128) * (drawn[i] - 128);
+        squares += (own[i] - resampled[i]) * (own[i] - resampled[i]);
+        strength += (resampled[i] - 128) * (resampled[i] - 128);
     }
-    return has_stray_cell(own, drawn, patches, 6 + 3 * step, 1.0F / 3) ||
+    return has_outlier_cell(own, resampled, patches, 6 + 3 * step, 1.0F / 3) ||
            sqrt(squares / (double)count) > 0.5 + 0.6 * step + 0.04 * sqrt(strength / (double)count);
 }
 
@@ -491,19 +487,19 @@ static stipple_status average_chroma(const struct plane *plane, const struct axi
     return STIPPLE_OK;
 }
 
-static stipple_status check_chroma(const struct checking *checking, unsigned *alterations,
-                                   stipple_error *error)
+static stipple_status check_chroma(const struct check *check, unsigned *alterations, stipple_error *error)
 {
-    const struct derivation *derivation = checking->derivation;
-    struct axis_map own[2], drawn[2];
+    const struct derivation *derivation = check->derivation;
+    struct axis_map own[2], resampled[2];
     uint32_t size[2];
     for (size_t axis = 0; axis < 2; axis++) {
         const struct axis_map map = derivation->maps[axis];
-        const double length = checking->shared[axis].to - checking->shared[axis].from;
+        const double length = check->shared[axis].to - check->shared[axis].from;
         size[axis] =
             CELLS_A_PATCH * (uint32_t)fmax(length * fmin(map.scale, 1) / (COLOUR_CELL * CELLS_A_PATCH), 1);
-        own[axis] = (struct axis_map){length / size[axis], checking->shared[axis].from};
-        drawn[axis] = (struct axis_map){own[axis].scale * map.scale, axis_map_apply(map, own[axis].offset)};
+        own[axis] = (struct axis_map){length / size[axis], check->shared[axis].from};
+        resampled[axis] =
+            (struct axis_map){own[axis].scale * map.scale, axis_map_apply(map, own[axis].offset)};
     }
     const size_t count = (size_t)size[0] * size[1];
     float *cells = array_new(2 * count, sizeof *cells);
@@ -511,7 +507,7 @@ static stipple_status check_chroma(const struct checking *checking, unsigned *al
     for (size_t i = 0; i < 2 && status == STIPPLE_OK; i++) {
         status = average_chroma(&derivation->copy->chroma[i], own, size, cells, error);
         if (status == STIPPLE_OK)
-            status = average_chroma(&derivation->source->chroma[i], drawn, size, cells + count, error);
+            status = average_chroma(&derivation->source->chroma[i], resampled, size, cells + count, error);
         const float step = derivation->copy->chroma_step ? (float)derivation->copy->chroma_step / BLOCK_SIDE
                                                          : (derivation->copy->is_lossy ? 2.0F : 0);
         if (status == STIPPLE_OK && has_other_colours(cells, cells + count, size, step))
@@ -524,29 +520,29 @@ static stipple_status check_chroma(const struct checking *checking, unsigned *al
 stipple_status derivation_check(const struct derivation *derivation, const struct derivation_fit *fit,
                                 unsigned *alterations, stipple_error *error)
 {
-    struct checking checking = {
+    struct check check = {
         .derivation = derivation,
         .tolerance = LEAST_TOLERANCE + 10 * BLOCK_SIZE * fminf(fit->usual_excess, MOST_NOISE),
         .share = fminf(LEAST_SHARE + 50 * fit->excess / (fit->variation + 1), MOST_SHARE),
     };
     for (size_t axis = 0; axis < 2; axis++) {
-        checking.shared[axis] = comparable_part(derivation, axis);
-        checking.blocks[axis] = blocks_within(derivation->copy, axis, checking.shared[axis], true);
+        check.shared[axis] = comparable_part(derivation, axis);
+        check.blocks[axis] = blocks_within(derivation->copy, axis, check.shared[axis], true);
     }
     *alterations = 0;
-    if (checking.blocks[0].count == 0 || checking.blocks[1].count == 0) {
+    if (check.blocks[0].count == 0 || check.blocks[1].count == 0) {
         *alterations = ALTERED_CONTENT;
         return STIPPLE_OK;
     }
-    stipple_status status = check_luma(&checking, fit->filter, alterations, error);
+    stipple_status status = check_luma(&check, fit->filter, alterations, error);
     if (status == STIPPLE_OK && !(*alterations & ALTERED_CONTENT))
-        status = check_chroma(&checking, alterations, error);
+        status = check_chroma(&check, alterations, error);
     for (size_t i = 0; i < 2; i++) {
-        resampler_release(&checking.resamplers[i]);
-        free(checking.strips[i]);
+        resampler_release(&check.resamplers[i]);
+        free(check.strips[i]);
     }
-    free(checking.differences);
-    free(checking.excesses);
-    free(checking.variations);
+    free(check.differences);
+    free(check.excesses);
+    free(check.variations);
     return status;
 }

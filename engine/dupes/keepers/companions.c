@@ -233,8 +233,8 @@ static bool also_serves(const char *companion, const char *path, const char *hol
            starts_with(name, own.text, (size_t)own.stem) && !starts_with(name, own.text, strlen(own.text));
 }
 
-static stipple_status has_twin(const char *companion, bool is_shared, const struct text_list *others,
-                               bool *has_one, stipple_error *error)
+static stipple_status has_equal(const char *companion, bool is_shared, const struct text_list *others,
+                                bool *has_one, stipple_error *error)
 {
     *has_one = false;
     for (size_t i = 0; i < others->count && !*has_one; i++)
@@ -253,7 +253,7 @@ stipple_status companions_are_held(struct folder_cache *cache, const char *holde
     if (status == STIPPLE_OK && *are_held && own.count > 0)
         status = list_companions(cache, holder, &held, are_held, error);
     for (size_t i = 0; status == STIPPLE_OK && *are_held && i < own.count; i++)
-        status = has_twin(own.items[i], also_serves(own.items[i], path, holder), &held, are_held, error);
+        status = has_equal(own.items[i], also_serves(own.items[i], path, holder), &held, are_held, error);
     text_list_release(&own);
     text_list_release(&held);
     return status;

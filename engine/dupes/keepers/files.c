@@ -14,13 +14,13 @@ enum {
     IDLE_PIXELS = 16 << 20 /* kept decoded, besides the two pictures in use */
 };
 
-void member_release(struct member *member)
+void group_file_release(struct group_file *file)
 {
-    free(member->copy.path);
-    free(member->path);
-    free(member->preview);
-    text_list_release(&member->labels);
-    inventory_release(&member->inventory);
+    free(file->copy.path);
+    free(file->path);
+    free(file->preview);
+    text_list_release(&file->labels);
+    inventory_release(&file->inventory);
 }
 
 bool may_be_one_file(const struct stat *a, const struct stat *b)
@@ -32,32 +32,31 @@ bool may_be_one_file(const struct stat *a, const struct stat *b)
 
 uint64_t stamp_of(const struct stat *status)
 {
-    const int64_t marks[] = {(int64_t)status->st_dev, (int64_t)status->st_ino, status->st_size,
-                             file_modified(status), file_time(status->st_ctim)};
-    return XXH3_64bits(marks, sizeof marks);
+    const int64_t fields[] = {(int64_t)status->st_dev, (int64_t)status->st_ino, status->st_size,
+                              file_modified(status), file_time(status->st_ctim)};
+    return XXH3_64bits(fields, sizeof fields);
 }
 
-static enum presence find_presence(struct member *member)
+static enum presence find_presence(struct group_file *file)
 {
-    struct stat *status = &member->status;
-    if (lstat(member->path, status) != 0)
+    struct stat *status = &file->status;
+    if (lstat(file->path, status) != 0)
         return NO_FILE;
     if (S_ISLNK(status->st_mode))
-        return stat(member->path, status) == 0 ? SYMBOLIC_LINK : NO_FILE;
-    const bool is_as_indexed = S_ISREG(status->st_mode) && (uint64_t)status->st_size == member->row.bytes &&
-                               file_modified(status) == member->row.modified;
+        return stat(file->path, status) == 0 ? SYMBOLIC_LINK : NO_FILE;
+    const bool is_as_indexed = S_ISREG(status->st_mode) && (uint64_t)status->st_size == file->row.bytes &&
+                               file_modified(status) == file->row.modified;
     return is_as_indexed ? REAL_FILE : CHANGED_FILE;
 }
 
-stipple_status member_look(struct member *member, struct folder_cache *folders, stipple_error *error)
+stipple_status group_file_stat(struct group_file *file, struct folder_cache *folders, stipple_error *error)
 {
-    if (!(member->path = stipple_path_bytes(member->copy.path)))
+    if (!(file->path = stipple_path_bytes(file->copy.path)))
         return FAIL_NO_MEMORY(error);
-    member->presence = find_presence(member);
-    member->copy.stamp = stamp_of(&member->status);
-    return member->presence == REAL_FILE
-               ? companions_is_managed(folders, member->path, &member->is_managed, error)
-               : STIPPLE_OK;
+    file->presence = find_presence(file);
+    file->copy.stamp = stamp_of(&file->status);
+    return file->presence == REAL_FILE ? companions_is_managed(folders, file->path, &file->is_managed, error)
+                                       : STIPPLE_OK;
 }
 
 static void drop_picture(struct decoded *picture)
@@ -67,49 +66,48 @@ static void drop_picture(struct decoded *picture)
     picture->used_at = 0;
 }
 
-void comparer_clear(struct comparer *comparer)
+void compare_cache_clear(struct compare_cache *cache)
 {
     for (size_t i = 0; i < DECODED_PICTURES; i++)
-        drop_picture(&comparer->pictures[i]);
-    comparer->pair_count = 0;
+        drop_picture(&cache->pictures[i]);
+    cache->pair_count = 0;
 }
 
-uint64_t comparer_bytes(const struct member *members, size_t count)
+uint64_t compare_cache_bytes(const struct group_file *files, size_t count)
 {
     uint64_t largest = 0, total = 0;
     bool needs_pixels = false;
     for (size_t i = 0; i < count; i++) {
-        const uint64_t pixels = (uint64_t)members[i].row.width * members[i].row.height;
+        const uint64_t pixels = (uint64_t)files[i].row.width * files[i].row.height;
         largest = pixels > largest ? pixels : largest;
         total += pixels;
-        needs_pixels |= members[i].copy.image_id != members[0].copy.image_id;
+        needs_pixels |= files[i].copy.image_id != files[0].copy.image_id;
     }
     /* Three planes each for a pair, one of them turned, and the idle ones. */
     return needs_pixels ? 3 * (3 * largest + (total < IDLE_PIXELS ? total : IDLE_PIXELS)) : 0;
 }
 
-static struct decoded *find_picture(struct comparer *comparer, int64_t image_id)
+static struct decoded *find_picture(struct compare_cache *cache, int64_t image_id)
 {
-    for (struct decoded *picture = comparer->pictures; picture < comparer->pictures + DECODED_PICTURES;
-         picture++)
+    for (struct decoded *picture = cache->pictures; picture < cache->pictures + DECODED_PICTURES; picture++)
         if (picture->image_id == image_id) {
-            picture->used_at = ++comparer->clock;
+            picture->used_at = ++cache->clock;
             return picture;
         }
     return NULL;
 }
 
 /* Gives an empty place. The picture that was used last stays, since it is the other of a pair. */
-static struct decoded *make_room(struct comparer *comparer)
+static struct decoded *make_room(struct compare_cache *cache)
 {
     for (;;) {
         struct decoded *oldest = NULL, *empty = NULL;
         uint64_t idle = 0;
-        for (struct decoded *picture = comparer->pictures; picture < comparer->pictures + DECODED_PICTURES;
+        for (struct decoded *picture = cache->pictures; picture < cache->pictures + DECODED_PICTURES;
              picture++)
             if (picture->image_id == 0) {
                 empty = picture;
-            } else if (picture->used_at != comparer->clock) {
+            } else if (picture->used_at != cache->clock) {
                 idle += (uint64_t)picture->planes.luma.size[0] * picture->planes.luma.size[1];
                 oldest = !oldest || picture->used_at < oldest->used_at ? picture : oldest;
             }
@@ -126,89 +124,86 @@ struct contents {
     const char *format;
 };
 
-static stipple_status load(struct member *member, struct contents *contents, stipple_error *error)
+static stipple_status load(struct group_file *file, struct contents *contents, stipple_error *error)
 {
-    TRY(picture_claim_file(member->path, &contents->bytes, &contents->claim, &contents->format, error));
+    TRY(picture_claim_file(file->path, &contents->bytes, &contents->claim, &contents->format, error));
     const XXH128_hash_t hash = XXH3_128bits(contents->bytes.bytes, contents->bytes.size);
-    if (member->is_read && memcmp(&hash, member->contents_hash, sizeof hash) != 0)
+    if (file->is_read && memcmp(&hash, file->contents_hash, sizeof hash) != 0)
         return STIPPLE_INVALID;
-    memcpy(member->contents_hash, &hash, sizeof hash);
+    memcpy(file->contents_hash, &hash, sizeof hash);
     return STIPPLE_OK;
 }
 
 /* Leaves `planes` empty if the picture cannot be decoded whole. */
-static stipple_status decode(const struct member *member, const struct contents *contents, unsigned manner,
+static stipple_status decode(const struct group_file *file, const struct contents *contents, unsigned flags,
                              struct planes *planes, stipple_error *error)
 {
     const stipple_status status =
-        codec_decode_planes(contents->bytes.bytes, contents->bytes.size, manner, planes, error);
+        codec_decode_planes(contents->bytes.bytes, contents->bytes.size, flags, planes, error);
     if (status != STIPPLE_OK)
         planes_release(planes);
-    planes->is_lossy = member->inventory.is_lossy;
+    planes->is_lossy = file->inventory.is_lossy;
     planes->is_lossy_webp = planes->is_lossy && strcmp(contents->format, "webp") == 0;
     return status == STIPPLE_NO_MEMORY ? status : STIPPLE_OK;
 }
 
-static stipple_status keep_decoded(struct comparer *comparer, struct member *member,
+static stipple_status keep_decoded(struct compare_cache *cache, struct group_file *file,
                                    const struct contents *contents, stipple_error *error)
 {
-    struct decoded *picture = find_picture(comparer, member->copy.image_id);
+    struct decoded *picture = find_picture(cache, file->copy.image_id);
     if (!picture) {
-        picture = make_room(comparer);
-        picture->image_id = member->copy.image_id;
-        picture->used_at = ++comparer->clock;
-        TRY(decode(member, contents, 0, &picture->planes, error));
+        picture = make_room(cache);
+        picture->image_id = file->copy.image_id;
+        picture->used_at = ++cache->clock;
+        TRY(decode(file, contents, 0, &picture->planes, error));
     }
-    if (member->preview || !picture->planes.luma.levels)
+    if (file->preview || !picture->planes.luma.levels)
         return STIPPLE_OK;
-    member->inventory.has_alpha = picture->planes.is_transparent;
-    member->preview = malloc(sizeof *member->preview);
-    return member->preview ? preview_make(&picture->planes.luma, member->preview, error)
-                           : FAIL_NO_MEMORY(error);
+    file->inventory.has_alpha = picture->planes.is_transparent;
+    file->preview = malloc(sizeof *file->preview);
+    return file->preview ? preview_make(&picture->planes.luma, file->preview, error) : FAIL_NO_MEMORY(error);
 }
 
-static stipple_status examine(struct comparer *comparer, struct member *member, struct contents *contents,
+static stipple_status examine(struct compare_cache *cache, struct group_file *file, struct contents *contents,
                               stipple_error *error)
 {
-    TRY(load(member, contents, error));
-    if (!member->is_read) {
+    TRY(load(file, contents, error));
+    if (!file->is_read) {
         uint8_t hash[CODEC_HASH_SIZE];
         TRY(codec_hash(contents->bytes.bytes, contents->bytes.size, hash, error));
-        if (memcmp(hash, member->hash, sizeof hash) != 0)
+        if (memcmp(hash, file->hash, sizeof hash) != 0)
             return STIPPLE_INVALID;
-        TRY(codec_read_inventory(contents->bytes.bytes, contents->bytes.size, &member->inventory, error));
+        TRY(codec_read_inventory(contents->bytes.bytes, contents->bytes.size, &file->inventory, error));
     }
-    return comparer->needs_pixels && !member->row.is_raw ? keep_decoded(comparer, member, contents, error)
-                                                         : STIPPLE_OK;
+    return cache->needs_pixels && !file->row.is_raw ? keep_decoded(cache, file, contents, error) : STIPPLE_OK;
 }
 
 /* With `fresh`, it decodes into that in the given manner, and keeps nothing. */
-static stipple_status read_again(struct comparer *comparer, struct member *member, struct planes *fresh,
-                                 unsigned manner, stipple_error *error)
+static stipple_status read_again(struct compare_cache *cache, struct group_file *file, struct planes *fresh,
+                                 unsigned flags, stipple_error *error)
 {
     struct contents contents = {0};
-    stipple_status status =
-        fresh ? load(member, &contents, NULL) : examine(comparer, member, &contents, NULL);
+    stipple_status status = fresh ? load(file, &contents, NULL) : examine(cache, file, &contents, NULL);
     if (status == STIPPLE_OK && fresh)
-        status = decode(member, &contents, manner, fresh, NULL);
+        status = decode(file, &contents, flags, fresh, NULL);
     picture_release_file(&contents.bytes, &contents.claim);
-    member->is_read = true;
+    file->is_read = true;
     if (status != STIPPLE_OK)
-        member->presence = CHANGED_FILE;
+        file->presence = CHANGED_FILE;
     return status == STIPPLE_NO_MEMORY ? FAIL_NO_MEMORY(error) : STIPPLE_OK;
 }
 
-stipple_status member_read(struct comparer *comparer, struct member *member, stipple_error *error)
+stipple_status group_file_read(struct compare_cache *cache, struct group_file *file, stipple_error *error)
 {
-    return member->is_read ? STIPPLE_OK : read_again(comparer, member, NULL, 0, error);
+    return file->is_read ? STIPPLE_OK : read_again(cache, file, NULL, 0, error);
 }
 
-bool members_have_same_bytes(const struct member *a, const struct member *b)
+bool group_files_have_same_bytes(const struct group_file *a, const struct group_file *b)
 {
     return memcmp(a->contents_hash, b->contents_hash, sizeof a->contents_hash) == 0;
 }
 
-static stipple_status compare_planes(struct member *pair[2], const struct planes *planes[2],
+static stipple_status compare_planes(struct group_file *pair[2], const struct planes *planes[2],
                                      struct containment *containment, stipple_error *error)
 {
     *containment = (struct containment){.differences = {STIPPLE_NOT_COMPARED, STIPPLE_NOT_COMPARED}};
@@ -218,16 +213,16 @@ static stipple_status compare_planes(struct member *pair[2], const struct planes
                             containment, error);
 }
 
-static stipple_status compare_afresh(struct comparer *comparer, struct member *pair[2],
-                                     const struct planes *stored[2], unsigned manner,
+static stipple_status compare_afresh(struct compare_cache *cache, struct group_file *pair[2],
+                                     const struct planes *stored[2], unsigned flags,
                                      struct containment *containment, stipple_error *error)
 {
     const struct planes *planes[] = {stored[0], stored[1]};
     struct planes fresh[2] = {0};
     stipple_status status = STIPPLE_OK;
     for (size_t i = 0; i < 2 && status == STIPPLE_OK; i++)
-        if (stored[i]->profile || manner & PLANES_ON_BLACK) {
-            status = read_again(comparer, pair[i], &fresh[i], manner, error);
+        if (stored[i]->profile || flags & PLANES_ON_BLACK) {
+            status = read_again(cache, pair[i], &fresh[i], flags, error);
             planes[i] = &fresh[i];
         }
     if (status == STIPPLE_OK)
@@ -243,12 +238,12 @@ static bool either_holds(const struct containment *containment)
 }
 
 /* On white, a white mark cannot be told from nothing. */
-static stipple_status check_on_black(struct comparer *comparer, struct member *pair[2],
-                                     const struct planes *stored[2], unsigned manner,
+static stipple_status check_on_black(struct compare_cache *cache, struct group_file *pair[2],
+                                     const struct planes *stored[2], unsigned flags,
                                      struct containment *containment, stipple_error *error)
 {
     struct containment on_black;
-    TRY(compare_afresh(comparer, pair, stored, manner | PLANES_ON_BLACK, &on_black, error));
+    TRY(compare_afresh(cache, pair, stored, flags | PLANES_ON_BLACK, &on_black, error));
     for (size_t i = 0; i < 2; i++) {
         const unsigned own =
             on_black.differences[i] & (STIPPLE_ALTERED | STIPPLE_TONED | STIPPLE_RECOLOURED |
@@ -261,66 +256,66 @@ static stipple_status check_on_black(struct comparer *comparer, struct member *p
 
 /* Colours are first compared as they are stored, since most programs keep or drop a profile without applying
  * it. */
-static stipple_status compare_pixels(struct comparer *comparer, struct member *pair[2],
+static stipple_status compare_pixels(struct compare_cache *cache, struct group_file *pair[2],
                                      struct containment *containment, stipple_error *error)
 {
     const struct planes *planes[2] = {0};
     for (size_t i = 0; i < 2 && pair[0]->preview && pair[1]->preview; i++) {
-        if (!find_picture(comparer, pair[i]->copy.image_id))
-            TRY(read_again(comparer, pair[i], NULL, 0, error));
-        const struct decoded *picture = find_picture(comparer, pair[i]->copy.image_id);
+        if (!find_picture(cache, pair[i]->copy.image_id))
+            TRY(read_again(cache, pair[i], NULL, 0, error));
+        const struct decoded *picture = find_picture(cache, pair[i]->copy.image_id);
         planes[i] = picture ? &picture->planes : NULL;
     }
     TRY(compare_planes(pair, planes, containment, error));
     if (!planes[0] || !planes[1])
         return STIPPLE_OK;
-    const unsigned manner =
+    const unsigned flags =
         planes[0]->profile != planes[1]->profile && !either_holds(containment) ? PLANES_IN_SRGB : 0;
-    if (manner)
-        TRY(compare_afresh(comparer, pair, planes, manner, containment, error));
+    if (flags)
+        TRY(compare_afresh(cache, pair, planes, flags, containment, error));
     return planes[0]->is_transparent && planes[1]->is_transparent && either_holds(containment)
-               ? check_on_black(comparer, pair, planes, manner, containment, error)
+               ? check_on_black(cache, pair, planes, flags, containment, error)
                : STIPPLE_OK;
 }
 
 /* The lower image comes first, so that the result does not depend on who asks. */
-static stipple_status compare_pictures(struct comparer *comparer, struct member *holder,
-                                       struct member *member, bool *is_held, unsigned *differences,
+static stipple_status compare_pictures(struct compare_cache *cache, struct group_file *holder,
+                                       struct group_file *file, bool *is_held, unsigned *differences,
                                        stipple_error *error)
 {
-    const size_t own = member->copy.image_id > holder->copy.image_id;
-    struct member *pair[] = {own ? holder : member, own ? member : holder};
+    const size_t own = file->copy.image_id > holder->copy.image_id;
+    struct group_file *pair[] = {own ? holder : file, own ? file : holder};
     const int64_t images[] = {pair[0]->copy.image_id, pair[1]->copy.image_id};
     struct known_pair *known = NULL;
-    for (size_t i = 0; i < size_min(comparer->pair_count, KNOWN_PAIRS); i++)
-        if (memcmp(comparer->pairs[i].images, images, sizeof images) == 0)
-            known = &comparer->pairs[i];
+    for (size_t i = 0; i < size_min(cache->pair_count, KNOWN_PAIRS); i++)
+        if (memcmp(cache->pairs[i].images, images, sizeof images) == 0)
+            known = &cache->pairs[i];
     if (!known) {
-        known = &comparer->pairs[comparer->pair_count++ % KNOWN_PAIRS];
+        known = &cache->pairs[cache->pair_count++ % KNOWN_PAIRS];
         memcpy(known->images, images, sizeof images);
-        TRY(compare_pixels(comparer, pair, &known->containment, error));
+        TRY(compare_pixels(cache, pair, &known->containment, error));
     }
     *is_held = known->containment.holds_other[!own];
     *differences = known->containment.differences[own];
     return STIPPLE_OK;
 }
 
-static bool has_labels_of(const struct member *holder, const struct member *member)
+static bool has_labels_of(const struct group_file *holder, const struct group_file *file)
 {
     const struct text_list *held = &holder->labels;
-    for (size_t i = 0; i < member->labels.count; i++)
-        if (text_find(held->items, held->count, member->labels.items[i]) == held->count)
+    for (size_t i = 0; i < file->labels.count; i++)
+        if (text_find(held->items, held->count, file->labels.items[i]) == held->count)
             return false;
     return true;
 }
 
 /* File managers keep tags, comments and ratings in extended attributes. */
-static bool has_attributes_of(const struct member *holder, const struct member *member)
+static bool has_attributes_of(const struct group_file *holder, const struct group_file *file)
 {
     static const char *const names[] = {"user.xdg.tags", "user.xdg.comment", "user.baloo.rating"};
     for (size_t i = 0; i < COUNT_OF(names); i++) {
         char own[4096], held[sizeof own];
-        const ssize_t size = lgetxattr(member->path, names[i], own, sizeof own);
+        const ssize_t size = lgetxattr(file->path, names[i], own, sizeof own);
         if (size < 0 && errno == ERANGE)
             return false;
         if (size > 0 && (lgetxattr(holder->path, names[i], held, sizeof held) != size ||
@@ -330,37 +325,38 @@ static bool has_attributes_of(const struct member *holder, const struct member *
     return true;
 }
 
-stipple_status member_compare(struct comparer *comparer, struct member *holder, struct member *member,
-                              bool *is_held, unsigned *differences, stipple_error *error)
+stipple_status group_file_compare(struct compare_cache *cache, struct group_file *holder,
+                                  struct group_file *file, bool *is_held, unsigned *differences,
+                                  stipple_error *error)
 {
-    TRY(member_read(comparer, holder, error));
-    TRY(member_read(comparer, member, error));
-    *is_held = holder->copy.image_id == member->copy.image_id;
+    TRY(group_file_read(cache, holder, error));
+    TRY(group_file_read(cache, file, error));
+    *is_held = holder->copy.image_id == file->copy.image_id;
     *differences = 0;
-    if (!*is_held && inventory_is_other_exposure(&holder->inventory, &member->inventory))
+    if (!*is_held && inventory_is_other_exposure(&holder->inventory, &file->inventory))
         *differences = STIPPLE_ALTERED;
     else if (!*is_held)
-        TRY(compare_pictures(comparer, holder, member, is_held, differences, error));
+        TRY(compare_pictures(cache, holder, file, is_held, differences, error));
 
     const bool has_unseen_bits =
-        holder->copy.image_id != member->copy.image_id && member->inventory.depth > COMPARED_DEPTH;
-    const unsigned lacks = inventory_lacks(&holder->inventory, &member->inventory) |
-                           (has_attributes_of(holder, member) ? 0 : LACKS_METADATA);
+        holder->copy.image_id != file->copy.image_id && file->inventory.depth > COMPARED_DEPTH;
+    const unsigned lacks = inventory_lacks(&holder->inventory, &file->inventory) |
+                           (has_attributes_of(holder, file) ? 0 : LACKS_METADATA);
     if (*is_held && has_unseen_bits && !(lacks & LACKS_DEPTH))
         *differences |= STIPPLE_NOT_COMPARED;
     bool has_companions = false;
-    TRY(companions_are_held(comparer->folders, holder->path, member->path, &has_companions, error));
+    TRY(companions_are_held(cache->folders, holder->path, file->path, &has_companions, error));
     *differences |=
         (lacks & LACKS_DEPTH ? STIPPLE_DEEPER : 0) | (lacks & LACKS_MEDIA ? STIPPLE_MORE_MEDIA : 0) |
         (lacks & LACKS_METADATA ? STIPPLE_MORE_METADATA : 0) | (has_companions ? 0 : STIPPLE_COMPANIONS) |
-        (has_labels_of(holder, member) ? 0 : STIPPLE_MORE_LABELS);
-    const unsigned lost = lacks ? 0 : inventory_lacks(&member->inventory, &holder->inventory);
+        (has_labels_of(holder, file) ? 0 : STIPPLE_MORE_LABELS);
+    const unsigned lost = lacks ? 0 : inventory_lacks(&file->inventory, &holder->inventory);
     *differences |=
         (lost & LACKS_METADATA ? STIPPLE_LESS_METADATA : 0) | (lost & LACKS_MEDIA ? STIPPLE_LESS_MEDIA : 0);
     /* A RAW is more than its preview, and its JPEG is what the camera made of it. */
-    const bool may_differ = !member->copy.is_raw_or_mate && !holder->row.is_raw;
+    const bool may_differ = !file->copy.is_raw_or_mate && !holder->row.is_raw;
     *is_held = *is_held && !lacks && !has_unseen_bits && has_companions &&
-               (may_differ || members_have_same_bytes(holder, member)) && holder->presence == REAL_FILE &&
-               member->presence == REAL_FILE;
+               (may_differ || group_files_have_same_bytes(holder, file)) && holder->presence == REAL_FILE &&
+               file->presence == REAL_FILE;
     return STIPPLE_OK;
 }

@@ -36,7 +36,7 @@ enum presence {
     NO_FILE
 };
 
-struct member {
+struct group_file {
     stipple_copy copy;   /* owns its path until a group takes it */
     struct copy_row row; /* without its borrowed parts */
     uint8_t hash[CODEC_HASH_SIZE];
@@ -58,16 +58,16 @@ struct member {
     struct preview *preview; /* NULL unless its pixels have been decoded */
 
     /* From the rule. */
-    struct member *holder;              /* NULL if it stays */
-    const struct member *compared_with; /* what the copy's differences are from */
+    struct group_file *holder;              /* NULL if it stays */
+    const struct group_file *compared_with; /* what the copy's differences are from */
     size_t held_count;
     size_t exposure;
 };
 
-void member_release(struct member *member);
+void group_file_release(struct group_file *file);
 
 /* Sets its presence and status. */
-stipple_status member_look(struct member *member, struct folder_cache *folders, stipple_error *error);
+stipple_status group_file_stat(struct group_file *file, struct folder_cache *folders, stipple_error *error);
 
 enum {
     DECODED_PICTURES = 8,
@@ -76,7 +76,7 @@ enum {
 
 /* One thread's decoded pictures, and what it has found. Set the first, zero the rest, and clear it after use.
  */
-struct comparer {
+struct compare_cache {
     struct folder_cache *folders;
     bool needs_pixels; /* the group has several images */
     struct decoded {
@@ -92,20 +92,21 @@ struct comparer {
     size_t pair_count;
 };
 
-void comparer_clear(struct comparer *comparer);
+void compare_cache_clear(struct compare_cache *cache);
 
 /* About the most that a comparer holds at once for these files. */
-uint64_t comparer_bytes(const struct member *members, size_t count);
+uint64_t compare_cache_bytes(const struct group_file *files, size_t count);
 
 /* Reads the file once. One that cannot be read, or no longer holds its image, becomes a CHANGED_FILE. */
-stipple_status member_read(struct comparer *comparer, struct member *member, stipple_error *error);
+stipple_status group_file_read(struct compare_cache *cache, struct group_file *file, stipple_error *error);
 
-/* Whether `holder` has all that `member` has, but perhaps for labels; and how `member` differs from it. */
-stipple_status member_compare(struct comparer *comparer, struct member *holder, struct member *member,
-                              bool *is_held, unsigned *differences, stipple_error *error);
+/* Whether `holder` has all that `file` has, but perhaps for labels; and how `file` differs from it. */
+stipple_status group_file_compare(struct compare_cache *cache, struct group_file *holder,
+                                  struct group_file *file, bool *is_held, unsigned *differences,
+                                  stipple_error *error);
 
 /* Both must have been read. */
-bool members_have_same_bytes(const struct member *a, const struct member *b);
+bool group_files_have_same_bytes(const struct group_file *a, const struct group_file *b);
 
 /* Whether two names may be of one file. A disk that is mounted twice shows it on two devices. */
 bool may_be_one_file(const struct stat *a, const struct stat *b);
@@ -119,17 +120,17 @@ uint64_t stamp_of(const struct stat *status);
 #define RISING(a, b) (((a) > (b)) - ((a) < (b)))
 
 /* The files of images whose thumbnails match. A zeroed struct is empty. */
-struct candidates {
-    struct member *members;
+struct cluster {
+    struct group_file *files;
     size_t count;
     size_t capacity;
     stipple_dupes found; /* a group for each exposure among them that has copies */
 };
 
 /* Works on the disk alone, and so on any thread. */
-stipple_status candidates_group(struct candidates *candidates, struct comparer *comparer,
-                                stipple_error *error);
+stipple_status cluster_make_groups(struct cluster *cluster, struct compare_cache *cache,
+                                   stipple_error *error);
 
-void candidates_release(struct candidates *candidates);
+void cluster_release(struct cluster *cluster);
 
 #endif

@@ -20,21 +20,21 @@ enum {
     READING = O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC
 };
 
-const char *transit_strerror(int cause)
+const char *move_strerror(int cause)
 {
-    return cause == TRANSIT_CHANGED     ? "it changed meanwhile"
-           : cause == TRANSIT_MISCOPIED ? "its copy came out different"
-                                        : strerror(cause);
+    return cause == MOVE_CHANGED     ? "it changed meanwhile"
+           : cause == MOVE_MISCOPIED ? "its copy came out different"
+                                     : strerror(cause);
 }
 
-bool transit_is_unchanged(const char *path, const struct stat *status)
+bool move_is_unchanged(const char *path, const struct stat *status)
 {
     struct stat now;
     return lstat(path, &now) == 0 && now.st_size == status->st_size &&
            file_time(now.st_ctim) == file_time(status->st_ctim);
 }
 
-int transit_make_folders_for(const char *path, mode_t mode)
+int move_make_folders_for(const char *path, mode_t mode)
 {
     char folder[PATH_MAX];
     const int size = (int)(path_name(path) - path);
@@ -60,14 +60,14 @@ static int compare_open(int original, int copy)
         if (got < 0)
             return errno;
         if (got == 0 || size == 0)
-            return got == size ? 0 : TRANSIT_MISCOPIED;
+            return got == size ? 0 : MOVE_MISCOPIED;
         if (memcmp(pieces[0], pieces[1], (size_t)got) != 0)
-            return TRANSIT_MISCOPIED;
+            return MOVE_MISCOPIED;
         at += got;
     }
 }
 
-int transit_compare(const char *original, const char *copy)
+int move_compare(const char *original, const char *copy)
 {
     const int first = open(original, READING);
     if (first < 0)
@@ -103,7 +103,7 @@ static int copy_contents(int from, int to)
     return 0;
 }
 
-static int copy(const struct transit *file)
+static int copy(const struct file_move *file)
 {
     const int from = open(file->from, READING);
     if (from < 0)
@@ -119,11 +119,11 @@ static int copy(const struct transit *file)
     return cause;
 }
 
-static int begin(struct transit *file)
+static int begin(struct file_move *file)
 {
-    if (!transit_is_unchanged(file->from, &file->status))
-        return TRANSIT_CHANGED;
-    int cause = transit_make_folders_for(file->to, 0777);
+    if (!move_is_unchanged(file->from, &file->status))
+        return MOVE_CHANGED;
+    int cause = move_make_folders_for(file->to, 0777);
     if (cause || atomic_output_rename(file->from, file->to))
         return cause;
     cause = errno == EXDEV ? copy(file) : errno;
@@ -131,11 +131,11 @@ static int begin(struct transit *file)
     return cause;
 }
 
-static int finish_copy(const struct transit *file)
+static int finish_copy(const struct file_move *file)
 {
-    int cause = transit_compare(file->from, file->to);
-    if (!cause && !transit_is_unchanged(file->from, &file->status))
-        cause = TRANSIT_CHANGED;
+    int cause = move_compare(file->from, file->to);
+    if (!cause && !move_is_unchanged(file->from, &file->status))
+        cause = MOVE_CHANGED;
     if (!cause && unlink(file->from) != 0)
         cause = errno;
     if (!cause || access(file->from, F_OK) != 0)
@@ -144,12 +144,12 @@ static int finish_copy(const struct transit *file)
     return cause;
 }
 
-static stipple_status sync_disks(const struct transit *files, size_t count, bool are_sources,
+static stipple_status sync_disks(const struct file_move *files, size_t count, bool are_sources,
                                  stipple_error *error)
 {
     dev_t synced[16];
     size_t synced_count = 0;
-    for (const struct transit *file = files; file < files + count; file++) {
+    for (const struct file_move *file = files; file < files + count; file++) {
         if (!file->from || file->cause || (are_sources && !file->is_copied))
             continue;
         const char *path = are_sources ? file->from : file->to;
@@ -175,18 +175,18 @@ static stipple_status sync_disks(const struct transit *files, size_t count, bool
     return STIPPLE_OK;
 }
 
-stipple_status transit_sync(const struct transit *files, size_t count, stipple_error *error)
+stipple_status move_sync(const struct file_move *files, size_t count, stipple_error *error)
 {
     return sync_disks(files, count, false, error);
 }
 
-stipple_status transit_move(struct transit *files, size_t count, stipple_error *error)
+stipple_status move_files(struct file_move *files, size_t count, stipple_error *error)
 {
-    for (struct transit *file = files; file < files + count; file++)
+    for (struct file_move *file = files; file < files + count; file++)
         if (file->from && !file->cause)
             file->cause = begin(file);
-    TRY(transit_sync(files, count, error));
-    for (struct transit *file = files; file < files + count; file++)
+    TRY(move_sync(files, count, error));
+    for (struct file_move *file = files; file < files + count; file++)
         if (file->from && file->is_copied)
             file->cause = finish_copy(file);
     return sync_disks(files, count, true, error);

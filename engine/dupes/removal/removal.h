@@ -15,7 +15,7 @@
 #include <stddef.h>
 #include <sys/stat.h>
 
-struct transit {
+struct file_move {
     const char *from; /* NULL for a file that is to stay */
     const char *to;
     struct stat status; /* of `from`; a copy is given its mode and times */
@@ -25,24 +25,24 @@ struct transit {
 
 /* Causes beside the system's. */
 enum {
-    TRANSIT_CHANGED = -1,
-    TRANSIT_MISCOPIED = -2
+    MOVE_CHANGED = -1,
+    MOVE_MISCOPIED = -2
 };
 
-const char *transit_strerror(int cause);
+const char *move_strerror(int cause);
 
 /* Never replaces a file. The moves outlast a power cut, unless it fails, which leaves them in doubt. */
-stipple_status transit_move(struct transit *files, size_t count, stipple_error *error);
+stipple_status move_files(struct file_move *files, size_t count, stipple_error *error);
 
 /* Syncs the disk of each file's `to`, once. */
-stipple_status transit_sync(const struct transit *files, size_t count, stipple_error *error);
+stipple_status move_sync(const struct file_move *files, size_t count, stipple_error *error);
 
 /* Whether the file is still as `status` saw it. */
-bool transit_is_unchanged(const char *path, const struct stat *status);
+bool move_is_unchanged(const char *path, const struct stat *status);
 
 /* These give 0 or a cause. The first reads `copy` from the disk itself, if it has been synced. */
-int transit_compare(const char *original, const char *copy);
-int transit_make_folders_for(const char *path, mode_t mode);
+int move_compare(const char *original, const char *copy);
+int move_make_folders_for(const char *path, mode_t mode);
 
 /* The desktop's trash, by the freedesktop.org Trash specification 1.0. Paths are absolute bytes. */
 
@@ -56,8 +56,8 @@ struct trash {
 /* The top folder of the file system that holds a folder, or would if it were made. */
 void trash_mount_point(const char *folder, char top[static PATH_MAX]);
 
-/* The trash for the file system at `top`. Unless it `makes` it, it only tells whether it could. */
-stipple_status trash_find(const char *top, bool makes, struct trash *trash, stipple_error *error);
+/* The trash for the file system at `top`. Unless it `may_create` it, it only tells whether it could. */
+stipple_status trash_find(const char *top, bool may_create, struct trash *trash, stipple_error *error);
 
 /* The text of the info file for a file that is trashed now, to be freed; NULL if memory ran out. */
 char *trash_info_text(const struct trash *trash, const char *top, const char *path);
@@ -65,14 +65,14 @@ char *trash_info_text(const struct trash *trash, const char *top, const char *pa
 /* The rest take the place of a file in a trash's `files`. This gives 0 or an errno, and never replaces. */
 int trash_write_info(const char *trashed, const char *text);
 
-enum trash_owner {
-    TRASH_NOBODYS, /* there is no info file */
-    TRASH_BLANK,
-    TRASH_OURS,
-    TRASH_ANOTHERS
+enum trash_info_state {
+    TRASH_INFO_NONE, /* there is no info file */
+    TRASH_INFO_EMPTY,
+    TRASH_INFO_OURS,
+    TRASH_INFO_OTHER
 };
 
-enum trash_owner trash_read_info(const char *trashed, const char *text);
+enum trash_info_state trash_read_info(const char *trashed, const char *text);
 void trash_remove_info(const char *trashed);
 
 /* The record of removed files, from which a removal is undone. Write inside the caller's transaction. */
@@ -95,49 +95,48 @@ struct removed_file {
 void removed_file_release(struct removed_file *file);
 
 /* The highest number of a removal that is below `limit`, or 0. */
-stipple_status store_last_removal(struct store *store, int64_t limit, int64_t *removal, stipple_error *error);
+stipple_status records_last_removal(struct store *store, int64_t limit, int64_t *removal,
+                                    stipple_error *error);
 
 #define STILL_MOVING 0
 
 /* Appends the files of a removal, or those of any that are STILL_MOVING. */
-stipple_status store_list_removed(struct store *store, int64_t removal, struct id_list *ids,
-                                  stipple_error *error);
+stipple_status records_list(struct store *store, int64_t removal, struct id_list *ids, stipple_error *error);
 
 /* Release the file even on failure. */
-stipple_status store_get_removed(struct store *store, int64_t id, struct removed_file *file,
-                                 stipple_error *error);
+stipple_status records_get(struct store *store, int64_t id, struct removed_file *file, stipple_error *error);
 
 /* In any letter case, as some disks have it. */
-stipple_status store_knows_destination(struct store *store, const char *destination, bool *is_known,
-                                       stipple_error *error);
+stipple_status records_have_destination(struct store *store, const char *destination, bool *is_known,
+                                        stipple_error *error);
 
 /* Trades the file's row for a record, passes its labels to the keeper, and appends those that stay off. */
-stipple_status store_remove_file(struct store *store, int64_t removal, const struct removed_file *file,
-                                 int64_t keeper_id, struct text_list *withheld, stipple_error *error);
+stipple_status records_remove_file(struct store *store, int64_t removal, const struct removed_file *file,
+                                   int64_t keeper_id, struct text_list *withheld, stipple_error *error);
 
-stipple_status store_mark_removed(struct store *store, int64_t id, bool is_moving, bool is_deferred,
-                                  stipple_error *error);
+stipple_status records_set_state(struct store *store, int64_t id, bool is_moving, bool is_deferred,
+                                 stipple_error *error);
 
 /*
  * Trades the record for the row, and takes back what the keeper was given. `now` is the file at its path, if
  * that is known to be the same file; a row of another picture there then gives way.
  */
-stipple_status store_restore_file(struct store *store, const struct removed_file *file,
-                                  const struct file_stamp *now, stipple_error *error);
+stipple_status records_restore_file(struct store *store, const struct removed_file *file,
+                                    const struct file_stamp *now, stipple_error *error);
 
 /* For a file that can never come back. What it passed on becomes the keeper's own. */
-stipple_status store_drop_removed(struct store *store, int64_t id, stipple_error *error);
+stipple_status records_drop(struct store *store, int64_t id, stipple_error *error);
 
 /* The rest take catalogue text. */
-stipple_status store_has_files_under(struct store *store, const char *folder, bool *has_files,
-                                     stipple_error *error);
+stipple_status records_has_files_under(struct store *store, const char *folder, bool *has_files,
+                                       stipple_error *error);
 
 /* Has scans pass a folder over until it is named. */
-stipple_status store_pass_over(struct store *store, const char *folder, stipple_error *error);
+stipple_status records_skip_folder(struct store *store, const char *folder, stipple_error *error);
 
 /* Appends the roots above a removed file that have other files. */
-stipple_status store_list_roots_above(struct store *store, int64_t id, struct text_list *roots,
-                                      stipple_error *error);
+stipple_status records_list_roots_above(struct store *store, int64_t id, struct text_list *roots,
+                                        stipple_error *error);
 
 /* What removing and bringing back have in common. */
 
@@ -147,19 +146,19 @@ enum {
     BATCH_BYTES = 256 << 20
 };
 
-struct mover {
+struct removal_call {
     stipple_catalogue *catalogue;
     stipple_move_visitor *visit; /* may be NULL */
     void *context;
 };
 
-typedef stipple_status mover_work(const struct mover *mover, void *argument, stipple_error *error);
+typedef stipple_status removal_task(const struct removal_call *call, void *argument, stipple_error *error);
 
 /* Does the work while no other program moves this catalogue's files. */
-stipple_status mover_take_turn(const struct mover *mover, mover_work *work, void *argument,
-                               stipple_error *error);
+stipple_status removal_with_lock(const struct removal_call *call, removal_task *task, void *argument,
+                                 stipple_error *error);
 
 /* Brings back the files that are marked as moving. Takes no argument. */
-mover_work mover_recover;
+removal_task removal_recover;
 
 #endif

@@ -21,14 +21,14 @@ void removed_file_release(struct removed_file *file)
     *file = (struct removed_file){0};
 }
 
-stipple_status store_last_removal(struct store *store, int64_t limit, int64_t *removal, stipple_error *error)
+stipple_status records_last_removal(struct store *store, int64_t limit, int64_t *removal,
+                                    stipple_error *error)
 {
     return store_integer(store, "SELECT max(removal) FROM removed_files WHERE removal < ?",
                          ARGS(INTEGER(limit)), removal, error);
 }
 
-stipple_status store_list_removed(struct store *store, int64_t removal, struct id_list *ids,
-                                  stipple_error *error)
+stipple_status records_list(struct store *store, int64_t removal, struct id_list *ids, stipple_error *error)
 {
     if (removal == STILL_MOVING)
         return store_ids(store, "SELECT id FROM removed_files WHERE is_moving", NO_ARGS, ids, error);
@@ -36,8 +36,7 @@ stipple_status store_list_removed(struct store *store, int64_t removal, struct i
                      ARGS(INTEGER(removal)), ids, error);
 }
 
-stipple_status store_get_removed(struct store *store, int64_t id, struct removed_file *file,
-                                 stipple_error *error)
+stipple_status records_get(struct store *store, int64_t id, struct removed_file *file, stipple_error *error)
 {
     *file = (struct removed_file){.id = id};
     struct rows rows =
@@ -72,8 +71,8 @@ static stipple_status has_row(struct store *store, const char *sql, const char *
     return status;
 }
 
-stipple_status store_knows_destination(struct store *store, const char *destination, bool *is_known,
-                                       stipple_error *error)
+stipple_status records_have_destination(struct store *store, const char *destination, bool *is_known,
+                                        stipple_error *error)
 {
     char *text = text_from_path(destination);
     const stipple_status status = has_row(
@@ -171,8 +170,8 @@ static stipple_status pass_labels(struct store *store, int64_t file_id, int64_t 
 
 #define ITS_IMAGE "(SELECT image_id FROM removed_files WHERE id = ?1)"
 
-stipple_status store_remove_file(struct store *store, int64_t removal, const struct removed_file *file,
-                                 int64_t keeper_id, struct text_list *withheld, stipple_error *error)
+stipple_status records_remove_file(struct store *store, int64_t removal, const struct removed_file *file,
+                                   int64_t keeper_id, struct text_list *withheld, stipple_error *error)
 {
     static const char *const steps[] = {
         "INSERT OR IGNORE INTO removed_file_labels SELECT file_id, label, source FROM file_labels WHERE "
@@ -186,26 +185,27 @@ stipple_status store_remove_file(struct store *store, int64_t removal, const str
     return run_steps(store, steps, COUNT_OF(steps), ARGS(INTEGER(file->id)), error);
 }
 
-stipple_status store_mark_removed(struct store *store, int64_t id, bool is_moving, bool is_deferred,
-                                  stipple_error *error)
+stipple_status records_set_state(struct store *store, int64_t id, bool is_moving, bool is_deferred,
+                                 stipple_error *error)
 {
     return store_run(store, "UPDATE OR FAIL removed_files SET is_moving = ?, is_deferred = ? WHERE id = ?",
                      ARGS(INTEGER(is_moving), INTEGER(is_deferred), INTEGER(id)), error);
 }
 
-#define ITS_GIFTS "(SELECT image_id, label, source FROM passed_labels AS gift WHERE file_id = ?1"
+#define ITS_PASSED_LABELS "(SELECT image_id, label, source FROM passed_labels AS passed WHERE file_id = ?1"
 
-stipple_status store_restore_file(struct store *store, const struct removed_file *file,
-                                  const struct file_stamp *now, stipple_error *error)
+stipple_status records_restore_file(struct store *store, const struct removed_file *file,
+                                    const struct file_stamp *now, stipple_error *error)
 {
     static const char *const steps[] = {
         "INSERT OR IGNORE INTO file_labels SELECT id, label, source FROM files"
         " JOIN removed_file_labels AS own ON file_id = id WHERE id = ?1"
         " AND NOT EXISTS (SELECT 1 FROM removed_labels WHERE image_id = files.image_id AND label = "
         "own.label)",
-        "DELETE FROM image_labels WHERE (image_id, label, source) IN " ITS_GIFTS
-        " AND NOT EXISTS (SELECT 1 FROM passed_labels WHERE image_id = gift.image_id AND label = gift.label"
-        " AND source = gift.source AND file_id <> ?1))",
+        "DELETE FROM image_labels WHERE (image_id, label, source) IN " ITS_PASSED_LABELS
+        " AND NOT EXISTS (SELECT 1 FROM passed_labels WHERE image_id = passed.image_id AND label = "
+        "passed.label"
+        " AND source = passed.source AND file_id <> ?1))",
         "DELETE FROM removed_files WHERE id = ?1",
     };
     char *path = text_from_path(file->path);
@@ -229,10 +229,10 @@ stipple_status store_restore_file(struct store *store, const struct removed_file
     return run_steps(store, steps, COUNT_OF(steps), ARGS(INTEGER(file->id)), error);
 }
 
-stipple_status store_drop_removed(struct store *store, int64_t id, stipple_error *error)
+stipple_status records_drop(struct store *store, int64_t id, stipple_error *error)
 {
     static const char *const steps[] = {
-        "DELETE FROM passed_labels WHERE (image_id, label, source) IN " ITS_GIFTS ")",
+        "DELETE FROM passed_labels WHERE (image_id, label, source) IN " ITS_PASSED_LABELS ")",
         "DELETE FROM images WHERE id = (SELECT image_id FROM removed_files WHERE id = ?1 AND holds_image)"
         " AND NOT EXISTS (SELECT 1 FROM files WHERE image_id = images.id)"
         " AND NOT EXISTS (SELECT 1 FROM removed_files WHERE image_id = images.id AND id <> ?1)",
@@ -241,21 +241,21 @@ stipple_status store_drop_removed(struct store *store, int64_t id, stipple_error
     return run_steps(store, steps, COUNT_OF(steps), ARGS(INTEGER(id)), error);
 }
 
-stipple_status store_has_files_under(struct store *store, const char *folder, bool *has_files,
-                                     stipple_error *error)
+stipple_status records_has_files_under(struct store *store, const char *folder, bool *has_files,
+                                       stipple_error *error)
 {
     return has_row(store, "SELECT 1 FROM files WHERE " SQL_WITHIN("path", "?1"), folder, has_files, error);
 }
 
-stipple_status store_pass_over(struct store *store, const char *folder, stipple_error *error)
+stipple_status records_skip_folder(struct store *store, const char *folder, stipple_error *error)
 {
     return store_run(
         store, "INSERT INTO roots (path, is_named) VALUES (?, -1) ON CONFLICT DO UPDATE SET is_named = -1",
         ARGS(TEXT(folder)), error);
 }
 
-stipple_status store_list_roots_above(struct store *store, int64_t id, struct text_list *roots,
-                                      stipple_error *error)
+stipple_status records_list_roots_above(struct store *store, int64_t id, struct text_list *roots,
+                                        stipple_error *error)
 {
     return list_texts(store,
                       "SELECT r.path FROM removed_files AS f, roots AS r WHERE f.id = ? AND is_named >= 0"

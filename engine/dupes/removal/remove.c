@@ -42,12 +42,12 @@ struct stipple_removal {
     struct folder_cache folders; /* as the run found them */
 };
 
-struct leaving {
+struct removal_item {
     const struct spare *spare;
     struct removed_file record;
     char *keeper;
     struct stat keeper_status;
-    char *scanned_bin; /* the folder that it goes to, as text, if a scan could come upon it */
+    char *folder_to_skip; /* the folder that it goes to, as text, if a scan could come upon it */
     struct text_list withheld;
     stipple_move_outcome outcome;
     stipple_error reason;
@@ -55,8 +55,8 @@ struct leaving {
 };
 
 struct batch {
-    struct leaving files[BATCH_FILES];
-    struct transit transits[BATCH_FILES];
+    struct removal_item files[BATCH_FILES];
+    struct file_move moves[BATCH_FILES];
     size_t count;
 };
 
@@ -84,7 +84,7 @@ static stipple_status choose_folder(stipple_removal *removal, const char *folder
     char *text = removal->folder ? text_from_path(removal->folder) : NULL;
     bool has_files = false;
     const stipple_status status =
-        text ? store_has_files_under(&removal->catalogue->store, text, &has_files, error)
+        text ? records_has_files_under(&removal->catalogue->store, text, &has_files, error)
              : FAIL_NO_MEMORY(error);
     free(text);
     TRY(status);
@@ -137,39 +137,39 @@ void stipple_removal_destroy(stipple_removal *removal)
     free(removal);
 }
 
-static void leaving_release(struct leaving *file)
+static void item_release(struct removal_item *file)
 {
     removed_file_release(&file->record);
     text_list_release(&file->withheld);
     free(file->keeper);
-    free(file->scanned_bin);
+    free(file->folder_to_skip);
 }
 
-static stipple_status aim_at_folder(const stipple_removal *removal, struct leaving *file, bool makes,
-                                    stipple_error *error)
+static stipple_status choose_in_folder(const stipple_removal *removal, struct removal_item *file,
+                                       bool may_create, stipple_error *error)
 {
     struct removed_file *record = &file->record;
     char *rest = stipple_path_bytes(file->spare->copy->path + removal->shared_size);
     record->destination = rest ? path_join(removal->folder, rest) : NULL;
     free(rest);
     if (!record->destination || !(record->landmark = strdup(removal->folder)) ||
-        !(file->scanned_bin = text_from_path(removal->folder)))
+        !(file->folder_to_skip = text_from_path(removal->folder)))
         return FAIL_NO_MEMORY(error);
-    const int cause = makes ? transit_make_folders_for(record->destination, 0777) : 0;
+    const int cause = may_create ? move_make_folders_for(record->destination, 0777) : 0;
     return cause ? FAIL(error, STIPPLE_IO, "%s: %s", removal->folder, strerror(cause)) : STIPPLE_OK;
 }
 
-static stipple_status aim_at_trash(stipple_removal *removal, struct leaving *file, bool makes,
-                                   stipple_error *error)
+static stipple_status choose_in_trash(stipple_removal *removal, struct removal_item *file, bool may_create,
+                                      stipple_error *error)
 {
     struct removed_file *record = &file->record;
     const struct trash *trash = &removal->trash;
     if (strcmp(removal->top, record->mount_point) != 0) {
         removal->top[0] = '\0';
-        TRY(trash_find(record->mount_point, makes, &removal->trash, error));
+        TRY(trash_find(record->mount_point, may_create, &removal->trash, error));
         snprintf(removal->top, sizeof removal->top, "%s", record->mount_point);
     }
-    if (!makes)
+    if (!may_create)
         record->destination = strdup(trash->path);
     else if (asprintf(&record->destination, "%s/files/%s", trash->path, path_name(record->path)) < 0)
         record->destination = NULL;
@@ -178,13 +178,13 @@ static stipple_status aim_at_trash(stipple_removal *removal, struct leaving *fil
     /* Scans pass over hidden folders anyway. */
     const bool is_hidden = !trash->is_home || strstr(trash->path, "/.local/share/Trash");
     if (!record->destination || !record->landmark || !record->trash_info ||
-        (!is_hidden && !(file->scanned_bin = text_from_path(trash->path))))
+        (!is_hidden && !(file->folder_to_skip = text_from_path(trash->path))))
         return FAIL_NO_MEMORY(error);
     return STIPPLE_OK;
 }
 
 /* Both files are noted before they are compared, so that any later change shows. */
-static stipple_status confirm(const stipple_removal *removal, struct leaving *file, struct stat *status,
+static stipple_status confirm(const stipple_removal *removal, struct removal_item *file, struct stat *status,
                               stipple_error *error)
 {
     const struct spare *spare = file->spare;
@@ -202,7 +202,7 @@ static stipple_status confirm(const stipple_removal *removal, struct leaving *fi
 }
 
 /* A sidecar may have come or gone while a person read the plan. */
-static stipple_status confirm_companions(stipple_removal *removal, const struct leaving *file,
+static stipple_status confirm_companions(stipple_removal *removal, const struct removal_item *file,
                                          stipple_error *error)
 {
     bool are_held = true;
@@ -213,7 +213,8 @@ static stipple_status confirm_companions(stipple_removal *removal, const struct 
                            file->spare->keeper->path);
 }
 
-static stipple_status aim(stipple_removal *removal, struct leaving *file, bool makes, stipple_error *error)
+static stipple_status choose_destination(stipple_removal *removal, struct removal_item *file, bool may_create,
+                                         stipple_error *error)
 {
     char top[PATH_MAX], *folder = path_folder(file->record.path);
     if (!folder)
@@ -225,21 +226,21 @@ static stipple_status aim(stipple_removal *removal, struct leaving *file, bool m
         return FAIL(error, STIPPLE_IO, "its folder cannot be changed: %s", strerror(cause));
     if (!(file->record.mount_point = strdup(top)))
         return FAIL_NO_MEMORY(error);
-    return removal->folder ? aim_at_folder(removal, file, makes, error)
-                           : aim_at_trash(removal, file, makes, error);
+    return removal->folder ? choose_in_folder(removal, file, may_create, error)
+                           : choose_in_trash(removal, file, may_create, error);
 }
 
 /* Trouble with one file becomes its outcome, and is no failure. */
-static stipple_status prepare(stipple_removal *removal, struct leaving *file, struct stat *found, bool makes,
-                              stipple_error *error)
+static stipple_status prepare(stipple_removal *removal, struct removal_item *file, struct stat *found,
+                              bool may_create, stipple_error *error)
 {
     file->outcome = STIPPLE_MOVE_NOT_SPARE;
     stipple_status status = confirm(removal, file, found, &file->reason);
-    if (status == STIPPLE_OK && makes)
+    if (status == STIPPLE_OK && may_create)
         status = confirm_companions(removal, file, &file->reason);
     if (status == STIPPLE_OK) {
         file->outcome = STIPPLE_MOVE_FAILED;
-        status = aim(removal, file, makes, &file->reason);
+        status = choose_destination(removal, file, may_create, &file->reason);
     }
     if (status == STIPPLE_OK)
         file->outcome = STIPPLE_MOVE_PLANNED;
@@ -248,22 +249,23 @@ static stipple_status prepare(stipple_removal *removal, struct leaving *file, st
     return STIPPLE_OK;
 }
 
-static stipple_status tell(const struct mover *mover, const struct leaving *file, stipple_error *error)
+static stipple_status report(const struct removal_call *call, const struct removal_item *file,
+                             stipple_error *error)
 {
     const bool goes = file->outcome == STIPPLE_MOVE_PLANNED || file->outcome == STIPPLE_MOVE_REMOVED;
     char *destination = goes ? text_from_path(file->record.destination) : NULL;
     if (goes && !destination)
         return FAIL_NO_MEMORY(error);
-    if (mover->visit)
-        mover->visit(mover->context,
-                     &(stipple_move){.outcome = file->outcome,
-                                     .path = file->spare->copy->path,
-                                     .keeper = file->spare->keeper->path,
-                                     .destination = destination,
-                                     .reason = goes ? NULL : file->reason.message,
-                                     .bytes = file->spare->copy->bytes,
-                                     .withheld_labels = (const char *const *)file->withheld.items,
-                                     .withheld_count = goes ? file->withheld.count : 0});
+    if (call->visit)
+        call->visit(call->context,
+                    &(stipple_move){.outcome = file->outcome,
+                                    .path = file->spare->copy->path,
+                                    .keeper = file->spare->keeper->path,
+                                    .destination = destination,
+                                    .reason = goes ? NULL : file->reason.message,
+                                    .bytes = file->spare->copy->bytes,
+                                    .withheld_labels = (const char *const *)file->withheld.items,
+                                    .withheld_count = goes ? file->withheld.count : 0});
     free(destination);
     return STIPPLE_OK;
 }
@@ -293,9 +295,9 @@ static stipple_status choose_name(struct store *store, struct removed_file *reco
         struct stat found;
         bool is_known = false;
         const stipple_status status =
-            name ? store_knows_destination(store, name, &is_known, error) : FAIL_NO_MEMORY(error);
+            name ? records_have_destination(store, name, &is_known, error) : FAIL_NO_MEMORY(error);
         if (status == STIPPLE_OK && !is_known && lstat(name, &found) != 0 &&
-            (!record->trash_info || trash_read_info(name, record->trash_info) == TRASH_NOBODYS)) {
+            (!record->trash_info || trash_read_info(name, record->trash_info) == TRASH_INFO_NONE)) {
             free(record->destination);
             record->destination = name;
             return STIPPLE_OK;
@@ -315,8 +317,8 @@ static stipple_status find_copy(struct store *store, const stipple_copy *copy, i
     return STIPPLE_OK;
 }
 
-static stipple_status preview_one(stipple_removal *removal, const struct mover *mover, struct leaving *file,
-                                  stipple_error *error)
+static stipple_status preview_one(stipple_removal *removal, const struct removal_call *call,
+                                  struct removal_item *file, stipple_error *error)
 {
     struct stat found;
     TRY(prepare(removal, file, &found, false, error));
@@ -325,33 +327,33 @@ static stipple_status preview_one(stipple_removal *removal, const struct mover *
         TRY(find_copy(store, file->spare->copy, &file->record.id, error));
         TRY(choose_name(store, &file->record, error));
     }
-    return tell(mover, file, error);
+    return report(call, file, error);
 }
 
 stipple_status stipple_removal_preview(stipple_removal *removal, stipple_move_visitor *visit, void *context,
                                        stipple_error *error)
 {
-    const struct mover mover = {removal->catalogue, visit, context};
+    const struct removal_call call = {removal->catalogue, visit, context};
     stipple_status status = STIPPLE_OK;
     size_t planned = 0;
     for (size_t i = 0; i < removal->count && status == STIPPLE_OK; i++) {
-        struct leaving file = {.spare = &removal->spares[i]};
+        struct removal_item file = {.spare = &removal->spares[i]};
         status = work_report(&removal->catalogue->work, "Confirming", i, removal->count, error);
         if (status == STIPPLE_OK)
-            status = preview_one(removal, &mover, &file, error);
+            status = preview_one(removal, &call, &file, error);
         if (status == STIPPLE_OK && file.outcome == STIPPLE_MOVE_PLANNED)
             removal->spares[planned++] = removal->spares[i];
-        leaving_release(&file);
+        item_release(&file);
     }
     removal->count = planned;
     return status;
 }
 
-static stipple_status note_intent(const stipple_removal *removal, struct batch *batch, stipple_error *error)
+static stipple_status record_intent(const stipple_removal *removal, struct batch *batch, stipple_error *error)
 {
     struct store *store = &removal->catalogue->store;
-    bool is_bin_noted = false;
-    for (struct leaving *file = batch->files; file < batch->files + batch->count; file++) {
+    bool is_skip_recorded = false;
+    for (struct removal_item *file = batch->files; file < batch->files + batch->count; file++) {
         if (file->outcome != STIPPLE_MOVE_PLANNED)
             continue;
         int64_t keeper_id;
@@ -366,108 +368,108 @@ static stipple_status note_intent(const stipple_removal *removal, struct batch *
                                 is_ruled_out ? "a decision about it" : "the catalogue");
             continue;
         }
-        if (file->scanned_bin && !is_bin_noted) {
-            TRY(store_pass_over(store, file->scanned_bin, error));
-            is_bin_noted = true;
+        if (file->folder_to_skip && !is_skip_recorded) {
+            TRY(records_skip_folder(store, file->folder_to_skip, error));
+            is_skip_recorded = true;
         }
         TRY(choose_name(store, &file->record, error));
-        TRY(store_remove_file(store, removal->number, &file->record, keeper_id, &file->withheld, error));
+        TRY(records_remove_file(store, removal->number, &file->record, keeper_id, &file->withheld, error));
         file->is_recorded = true;
     }
     return STIPPLE_OK;
 }
 
-static void lose_keeper(struct leaving *file)
+static void set_keeper_changed(struct removal_item *file)
 {
     file->outcome = STIPPLE_MOVE_NOT_SPARE;
     stipple_error_write(&file->reason, STIPPLE_IO, "%s changed meanwhile", file->spare->keeper->path);
 }
 
-static stipple_status move_files(struct batch *batch, stipple_error *error)
+static stipple_status move_batch(struct batch *batch, stipple_error *error)
 {
     bool has_info[BATCH_FILES] = {false};
     for (size_t i = 0; i < batch->count; i++) {
         const struct removed_file *record = &batch->files[i].record;
-        struct transit *transit = &batch->transits[i];
+        struct file_move *move = &batch->moves[i];
         if (!batch->files[i].is_recorded)
             continue;
-        transit->from = record->path;
-        transit->to = record->destination;
-        transit->cause = record->trash_info ? trash_write_info(record->destination, record->trash_info) : 0;
-        has_info[i] = record->trash_info && !transit->cause;
+        move->from = record->path;
+        move->to = record->destination;
+        move->cause = record->trash_info ? trash_write_info(record->destination, record->trash_info) : 0;
+        has_info[i] = record->trash_info && !move->cause;
     }
-    TRY(transit_sync(batch->transits, batch->count, error));
-    TRY(transit_move(batch->transits, batch->count, error));
+    TRY(move_sync(batch->moves, batch->count, error));
+    TRY(move_files(batch->moves, batch->count, error));
 
     for (size_t i = 0; i < batch->count; i++) {
-        struct leaving *file = &batch->files[i];
-        const int cause = batch->transits[i].cause;
+        struct removal_item *file = &batch->files[i];
+        const int cause = batch->moves[i].cause;
         if (cause) {
             file->outcome = STIPPLE_MOVE_FAILED;
             stipple_error_write(&file->reason, STIPPLE_IO, "cannot be moved to %s: %s",
-                                file->record.destination, transit_strerror(cause));
+                                file->record.destination, move_strerror(cause));
             if (has_info[i])
                 trash_remove_info(file->record.destination);
         } else if (file->is_recorded) {
             /* Of two programs that take each other's keeper, at least one sees it here, and turns back. */
             file->outcome = STIPPLE_MOVE_REMOVED;
-            if (!transit_is_unchanged(file->keeper, &file->keeper_status))
-                lose_keeper(file);
+            if (!move_is_unchanged(file->keeper, &file->keeper_status))
+                set_keeper_changed(file);
         }
     }
     return STIPPLE_OK;
 }
 
-static stipple_status note_outcomes(struct store *store, const struct batch *batch, stipple_error *error)
+static stipple_status record_outcomes(struct store *store, const struct batch *batch, stipple_error *error)
 {
     for (size_t i = 0; i < batch->count; i++) {
-        const struct leaving *file = &batch->files[i];
+        const struct removal_item *file = &batch->files[i];
         if (file->outcome == STIPPLE_MOVE_REMOVED)
-            TRY(store_mark_removed(store, file->record.id, false, false, error));
-        else if (batch->transits[i].cause)
-            TRY(store_restore_file(store, &file->record, &file->record.stamp, error));
+            TRY(records_set_state(store, file->record.id, false, false, error));
+        else if (batch->moves[i].cause)
+            TRY(records_restore_file(store, &file->record, &file->record.stamp, error));
     }
     return STIPPLE_OK;
 }
 
-static stipple_status remove_batch(stipple_removal *removal, const struct mover *mover, size_t *next,
+static stipple_status remove_batch(stipple_removal *removal, const struct removal_call *call, size_t *next,
                                    struct batch *batch, stipple_error *error)
 {
     struct store *store = &removal->catalogue->store;
     removal->top[0] = '\0';
     for (uint64_t bytes = 0; *next < removal->count && batch->count < BATCH_FILES && bytes < BATCH_BYTES;) {
         TRY(work_report(&removal->catalogue->work, "Removing", *next, removal->count, error));
-        struct leaving *file = &batch->files[batch->count];
+        struct removal_item *file = &batch->files[batch->count];
         file->spare = &removal->spares[(*next)++];
-        TRY(prepare(removal, file, &batch->transits[batch->count++].status, true, error));
+        TRY(prepare(removal, file, &batch->moves[batch->count++].status, true, error));
         bytes += file->spare->copy->bytes;
     }
     TRY(store_begin(store, error));
-    TRY(store_end(store, note_intent(removal, batch, error), error));
-    TRY(move_files(batch, error));
+    TRY(store_end(store, record_intent(removal, batch, error), error));
+    TRY(move_batch(batch, error));
     TRY(store_begin(store, error));
-    TRY(store_end(store, note_outcomes(store, batch, error), error));
-    bool must_turn_back = false;
-    for (const struct leaving *file = batch->files; file < batch->files + batch->count; file++) {
-        must_turn_back = must_turn_back || (file->is_recorded && file->outcome == STIPPLE_MOVE_NOT_SPARE);
-        TRY(tell(mover, file, error));
+    TRY(store_end(store, record_outcomes(store, batch, error), error));
+    bool must_restore = false;
+    for (const struct removal_item *file = batch->files; file < batch->files + batch->count; file++) {
+        must_restore = must_restore || (file->is_recorded && file->outcome == STIPPLE_MOVE_NOT_SPARE);
+        TRY(report(call, file, error));
     }
-    return must_turn_back ? mover_recover(mover, NULL, error) : STIPPLE_OK;
+    return must_restore ? removal_recover(call, NULL, error) : STIPPLE_OK;
 }
 
-static stipple_status remove_all(const struct mover *mover, void *argument, stipple_error *error)
+static stipple_status remove_all(const struct removal_call *call, void *argument, stipple_error *error)
 {
     stipple_removal *removal = argument;
-    TRY(mover_recover(mover, NULL, error));
-    TRY(store_last_removal(&removal->catalogue->store, INT64_MAX - 1, &removal->number, error));
+    TRY(removal_recover(call, NULL, error));
+    TRY(records_last_removal(&removal->catalogue->store, INT64_MAX - 1, &removal->number, error));
     removal->number++;
     for (size_t next = 0; next < removal->count;) {
         struct batch *batch = calloc(1, sizeof *batch);
         if (!batch)
             return FAIL_NO_MEMORY(error);
-        const stipple_status status = remove_batch(removal, mover, &next, batch, error);
+        const stipple_status status = remove_batch(removal, call, &next, batch, error);
         for (size_t i = 0; i < batch->count; i++)
-            leaving_release(&batch->files[i]);
+            item_release(&batch->files[i]);
         free(batch);
         TRY(status);
     }
@@ -477,5 +479,6 @@ static stipple_status remove_all(const struct mover *mover, void *argument, stip
 stipple_status stipple_removal_run(stipple_removal *removal, stipple_move_visitor *visit, void *context,
                                    stipple_error *error)
 {
-    return mover_take_turn(&(struct mover){removal->catalogue, visit, context}, remove_all, removal, error);
+    return removal_with_lock(&(struct removal_call){removal->catalogue, visit, context}, remove_all, removal,
+                             error);
 }

@@ -44,10 +44,10 @@ void trash_mount_point(const char *folder, char top[static PATH_MAX])
 }
 
 /* It must be the user's own, and no link, or another user could read the files. FAT has no modes to check. */
-static int prepare_folder(const char *path, bool makes)
+static int prepare_folder(const char *path, bool may_create)
 {
     struct stat status;
-    if (makes && mkdir(path, 0700) != 0 && errno != EEXIST)
+    if (may_create && mkdir(path, 0700) != 0 && errno != EEXIST)
         return errno;
     if (lstat(path, &status) == 0)
         return !S_ISDIR(status.st_mode)         ? ENOTDIR
@@ -61,13 +61,14 @@ static int prepare_folder(const char *path, bool makes)
     return access(above, W_OK | X_OK) == 0 ? 0 : errno;
 }
 
-static int prepare(const struct trash *trash, bool makes)
+static int prepare(const struct trash *trash, bool may_create)
 {
-    int cause = makes && trash->is_home ? transit_make_folders_for(trash->path, 0700) : 0;
+    int cause = may_create && trash->is_home ? move_make_folders_for(trash->path, 0700) : 0;
     static const char *const parts[] = {"", "/files", "/info"};
     for (size_t i = 0; i < 3 && !cause; i++) {
         char path[PATH_MAX];
-        cause = FORMAT_PATH(path, "%s%s", trash->path, parts[i]) ? prepare_folder(path, makes) : ENAMETOOLONG;
+        cause = FORMAT_PATH(path, "%s%s", trash->path, parts[i]) ? prepare_folder(path, may_create)
+                                                                 : ENAMETOOLONG;
     }
     return cause;
 }
@@ -90,22 +91,22 @@ static stipple_status find_home(const char *top, struct trash *trash, stipple_er
     return STIPPLE_OK;
 }
 
-static bool find_shared(const char *prefix, bool makes, struct trash *trash)
+static bool find_shared(const char *prefix, bool may_create, struct trash *trash)
 {
     struct stat status;
     return FORMAT_PATH(trash->path, "%s/.Trash", prefix) && lstat(trash->path, &status) == 0 &&
            S_ISDIR(status.st_mode) && (status.st_mode & S_ISVTX) &&
-           FORMAT_PATH(trash->path, "%s/.Trash/%u", prefix, geteuid()) && prepare(trash, makes) == 0;
+           FORMAT_PATH(trash->path, "%s/.Trash/%u", prefix, geteuid()) && prepare(trash, may_create) == 0;
 }
 
-stipple_status trash_find(const char *top, bool makes, struct trash *trash, stipple_error *error)
+stipple_status trash_find(const char *top, bool may_create, struct trash *trash, stipple_error *error)
 {
     const char *prefix = top[1] ? top : "";
     TRY(find_home(top, trash, error));
-    if (!trash->is_home && find_shared(prefix, makes, trash))
+    if (!trash->is_home && find_shared(prefix, may_create, trash))
         return STIPPLE_OK;
     const int cause = trash->is_home || FORMAT_PATH(trash->path, "%s/.Trash-%u", prefix, geteuid())
-                          ? prepare(trash, makes)
+                          ? prepare(trash, may_create)
                           : ENAMETOOLONG;
     return cause ? FAIL_WITH(error, STIPPLE_IO, STIPPLE_REMEDY_OTHER_FOLDER,
                              "no trash can be made at %s: %s; name a folder to move the files to",
@@ -160,18 +161,18 @@ int trash_write_info(const char *trashed, const char *text)
     return cause;
 }
 
-enum trash_owner trash_read_info(const char *trashed, const char *text)
+enum trash_info_state trash_read_info(const char *trashed, const char *text)
 {
     char path[PATH_MAX], found[3 * PATH_MAX + 96];
     const int file = info_path(trashed, path) ? open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC) : -1;
     if (file < 0)
-        return TRASH_NOBODYS;
+        return TRASH_INFO_NONE;
     const ssize_t size = read(file, found, sizeof found);
     close(file);
     if (size <= 0)
-        return TRASH_BLANK;
-    return (size_t)size == strlen(text) && memcmp(found, text, (size_t)size) == 0 ? TRASH_OURS
-                                                                                  : TRASH_ANOTHERS;
+        return TRASH_INFO_EMPTY;
+    return (size_t)size == strlen(text) && memcmp(found, text, (size_t)size) == 0 ? TRASH_INFO_OURS
+                                                                                  : TRASH_INFO_OTHER;
 }
 
 void trash_remove_info(const char *trashed)

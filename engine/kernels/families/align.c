@@ -69,27 +69,27 @@ static inline void blur_run(const float *restrict from, size_t step, size_t coun
 }
 
 /* Near an edge it leaves that axis alone, so that a slope stays a slope. */
-static inline void blur(const float *restrict grid, size_t side, size_t reach, float *restrict blurred)
+static inline void blur(const float *restrict grid, size_t side, size_t radius, float *restrict blurred)
 {
     float across[GRID_MOST_SIDE * GRID_MOST_SIDE];
-    const size_t count = side * side, margin = reach * side;
-    blur_run(grid, reach, count, across);
+    const size_t count = side * side, margin = radius * side;
+    blur_run(grid, radius, count, across);
     for (size_t row = 0; row < count; row += side) {
-        memcpy(across + row, grid + row, reach * sizeof *grid);
-        memcpy(across + row + side - reach, grid + row + side - reach, reach * sizeof *grid);
+        memcpy(across + row, grid + row, radius * sizeof *grid);
+        memcpy(across + row + side - radius, grid + row + side - radius, radius * sizeof *grid);
     }
     blur_run(across, margin, count, blurred);
     memcpy(blurred, across, margin * sizeof *grid);
     memcpy(blurred + count - margin, across + count - margin, margin * sizeof *grid);
 }
 
-static void find_detail(const float *restrict grid, size_t side, float *restrict spare,
+static void find_detail(const float *restrict grid, size_t side, float *restrict scratch,
                         float *restrict detail)
 {
     blur(grid, side, 1, detail);
-    blur(detail, side, 2, spare);
+    blur(detail, side, 2, scratch);
     for (size_t i = 0; i < side * side; i++)
-        detail[i] -= spare[i];
+        detail[i] -= scratch[i];
 }
 
 static void sum_moments(const float *restrict inner, const float *restrict outer, size_t side, float gain,

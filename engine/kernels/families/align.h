@@ -48,7 +48,7 @@ struct align_kernels {
                    float per_area, float *grid);
 
     /* A square grid blurred a little, less the same blurred more. */
-    void (*find_detail)(const float *grid, size_t side, float *spare, float *detail);
+    void (*find_detail)(const float *grid, size_t side, float *scratch, float *detail);
 
     /* Leaves out the top and bottom rows. The sums of the first and last columns mean nothing. */
     void (*sum_moments)(const float *inner, const float *outer, size_t side, float gain,

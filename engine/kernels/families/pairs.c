@@ -3,24 +3,25 @@
 #include <stdbool.h>
 
 #if defined(KERNELS_AVX2) || defined(KERNELS_AVX512)
-#include "kernels/x86/pairs_panel.h"
+#include "kernels/x86/pairs_block.h"
 #else
-static bool score_panel(const struct brief *queries, const int16_t *query_floors, const struct panel *panel,
-                        const int16_t *row_floors, struct panel_scores *scores)
+static bool score_block(const struct pairs_query *queries, const int16_t *query_thresholds,
+                        const struct packed_block *block, const int16_t *row_thresholds,
+                        struct block_scores *scores)
 {
     uint32_t any = 0;
-    for (size_t q = 0; q < PANEL_QUERIES; q++) {
-        int16_t dots[PANEL_ROWS] = {0};
-        for (size_t pair = 0; pair < BRIEF_VALUES / 2; pair++) {
+    for (size_t q = 0; q < QUERIES_AT_ONCE; q++) {
+        int16_t dots[PACKED_ROWS] = {0};
+        for (size_t pair = 0; pair < TRUNCATED_VALUES / 2; pair++) {
             const int8_t *query = queries[q].values[pair];
-            for (size_t r = 0; r < PANEL_ROWS; r++)
-                dots[r] = (int16_t)(dots[r] + query[0] * (int8_t)(panel->values[pair][r][0] - BRIEF_BIAS) +
-                                    query[1] * (int8_t)(panel->values[pair][r][1] - BRIEF_BIAS));
+            for (size_t r = 0; r < PACKED_ROWS; r++)
+                dots[r] = (int16_t)(dots[r] + query[0] * (int8_t)(block->values[pair][r][0] - PACKED_BIAS) +
+                                    query[1] * (int8_t)(block->values[pair][r][1] - PACKED_BIAS));
         }
         uint32_t wanted = 0;
-        for (size_t r = 0; r < PANEL_ROWS; r++) {
+        for (size_t r = 0; r < PACKED_ROWS; r++) {
             scores->dots[q][r] = dots[r];
-            wanted |= (uint32_t)((dots[r] > query_floors[q]) | (dots[r] > row_floors[r])) << r;
+            wanted |= (uint32_t)((dots[r] > query_thresholds[q]) | (dots[r] > row_thresholds[r])) << r;
         }
         any |= scores->wanted[q] = wanted;
     }
@@ -28,13 +29,13 @@ static bool score_panel(const struct brief *queries, const int16_t *query_floors
 }
 #endif
 
-static size_t find_wanted(const struct brief *queries, const int16_t *query_floors,
-                          const struct panel *panels, const int16_t *row_floors, size_t count,
-                          struct panel_scores *scores)
+static size_t find_wanted(const struct pairs_query *queries, const int16_t *query_thresholds,
+                          const struct packed_block *blocks, const int16_t *row_thresholds, size_t count,
+                          struct block_scores *scores)
 {
     size_t index = 0;
-    while (index < count &&
-           !score_panel(queries, query_floors, panels + index, row_floors + index * PANEL_ROWS, scores))
+    while (index < count && !score_block(queries, query_thresholds, blocks + index,
+                                         row_thresholds + index * PACKED_ROWS, scores))
         index++;
     return index;
 }
