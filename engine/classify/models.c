@@ -20,7 +20,7 @@ static stipple_status check_options(const stipple_train_options *options, stippl
 }
 
 /* A catalogue that was restored meanwhile can show the same time on its clock for other labels. */
-static stipple_status put_trained(struct store *store, const stipple_classifier *trained,
+stipple_status models_put_trained(struct store *store, const stipple_classifier *trained,
                                   stipple_error *error)
 {
     struct stored_model stored = trained->stored;
@@ -40,7 +40,7 @@ static stipple_status train(stipple_catalogue *catalogue, const stipple_train_op
     stipple_classifier trained = {0};
     stipple_status status = classifier_train(catalogue, options, former, TRAINING_EDITS, &trained, error);
     if (status == STIPPLE_OK && (status = store_begin(store, error)) == STIPPLE_OK)
-        status = store_end(store, put_trained(store, &trained, error), error);
+        status = store_end(store, models_put_trained(store, &trained, error), error);
     if (training)
         *training = trained.stored.training;
     classifier_release(&trained);
@@ -91,91 +91,6 @@ stipple_status stipple_model_retrain(stipple_catalogue *catalogue, const char *m
     if (status == STIPPLE_OK)
         status = train(catalogue, &options, &former, training, error);
     stored_model_release(&former);
-    return status;
-}
-
-struct retrained {
-    struct stored_model former; /* owns the strings of the options */
-    stipple_classifier trained; /* its model's header is NULL if it was left as it is */
-};
-
-static bool is_outdated(const struct stored_model *model, const struct kind *kind)
-{
-    bool is_staged = false;
-    for (size_t i = 0; i < kind->part_count; i++)
-        is_staged |= kind->parts[i].stored.is_staged;
-    return is_staged || kind_stamp(kind) != model->descriptor_stamp;
-}
-
-static stipple_status retrain(stipple_catalogue *catalogue, const char *name, bool is_due,
-                              struct retrained *item, stipple_error *error)
-{
-    const struct stored_model *former = &item->former;
-    TRY(store_get_model(&catalogue->store, name, &item->former, error));
-    struct kind kind;
-    stipple_status status = kind_resolve(catalogue, former->options.descriptor, &kind, error);
-    if (status == STIPPLE_OK && former->id && (is_due || is_outdated(former, &kind)))
-        status = classifier_train(catalogue, &former->options, former, TRAINING_EDITS, &item->trained, error);
-    /* One whose examples are gone, or that is damaged, waits for a person to train it. */
-    if (status != STIPPLE_NOT_FOUND && status != STIPPLE_INVALID && status != STIPPLE_DAMAGED)
-        return status;
-    classifier_release(&item->trained);
-    item->trained = (stipple_classifier){0};
-    return STIPPLE_OK;
-}
-
-static stipple_status retrain_listed(stipple_catalogue *catalogue, bool are_mended,
-                                     struct retraining *retraining, stipple_error *error)
-{
-    struct text_list names = {0};
-    stipple_status status =
-        (are_mended ? store_list_mended_models : store_list_models)(&catalogue->store, &names, error);
-    if (status == STIPPLE_OK && names.count &&
-        !(retraining->items = array_zeroed(names.count, sizeof *retraining->items)))
-        status = FAIL_NO_MEMORY(error);
-    for (size_t i = 0; i < names.count && status == STIPPLE_OK; i++)
-        status =
-            retrain(catalogue, names.items[i], are_mended, &retraining->items[retraining->count++], error);
-    text_list_release(&names);
-    return status;
-}
-
-stipple_status retraining_prepare(stipple_catalogue *catalogue, struct retraining *retraining,
-                                  stipple_error *error)
-{
-    return retrain_listed(catalogue, false, retraining, error);
-}
-
-stipple_status retraining_store(stipple_catalogue *catalogue, const struct retraining *retraining,
-                                stipple_error *error)
-{
-    for (size_t i = 0; i < retraining->count; i++) {
-        const struct retrained *item = &retraining->items[i];
-        bool is_unchanged;
-        TRY(store_has_model(&catalogue->store, &item->former, &is_unchanged, error));
-        if (item->trained.model.header && is_unchanged)
-            TRY(put_trained(&catalogue->store, &item->trained, error));
-    }
-    return STIPPLE_OK;
-}
-
-void retraining_release(struct retraining *retraining)
-{
-    for (size_t i = 0; i < retraining->count; i++) {
-        classifier_release(&retraining->items[i].trained);
-        stored_model_release(&retraining->items[i].former);
-    }
-    free(retraining->items);
-}
-
-stipple_status models_retrain_mended(stipple_catalogue *catalogue, stipple_error *error)
-{
-    struct store *store = &catalogue->store;
-    struct retraining retraining = {0};
-    stipple_status status = retrain_listed(catalogue, true, &retraining, error);
-    if (status == STIPPLE_OK && retraining.count && (status = store_begin(store, error)) == STIPPLE_OK)
-        status = store_end(store, retraining_store(catalogue, &retraining, error), error);
-    retraining_release(&retraining);
     return status;
 }
 

@@ -1,11 +1,11 @@
 #include <stipple/photos.h>
 
 #include "base/memory.h"
+#include "db/catalogue.h"
 #include "db/files.h"
 #include "db/images.h"
 #include "db/photos_sql.h"
 #include "db/selection.h"
-#include "descriptors/kinds.h"
 
 #include <stdlib.h>
 
@@ -59,14 +59,6 @@ stipple_status stipple_images_list(stipple_catalogue *catalogue, const stipple_f
     }
     selection_release(&selection);
     return status;
-}
-
-stipple_status stipple_image_vector(stipple_catalogue *catalogue, int64_t image_id, const char *kind,
-                                    void *vector, stipple_error *error)
-{
-    struct kind resolved;
-    TRY(kind_resolve(catalogue, kind, &resolved, error));
-    return kind_get_vector(catalogue, &resolved, image_id, vector, error);
 }
 
 stipple_status stipple_thumbnail(stipple_catalogue *catalogue, int64_t image_id, void **jpeg, size_t *size,

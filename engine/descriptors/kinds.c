@@ -2,6 +2,8 @@
 
 #include "base/memory.h"
 
+#include <stipple/photos.h>
+
 #include <stdio.h>
 #include <string.h>
 #include <xxhash.h>
@@ -182,6 +184,14 @@ stipple_status kind_get_vector(stipple_catalogue *catalogue, const struct kind *
         TRY(store_get_vector(&catalogue->store, &part->stored, image_id, (uint8_t *)vector + part->offset,
                              error));
     return STIPPLE_OK;
+}
+
+stipple_status stipple_image_vector(stipple_catalogue *catalogue, int64_t image_id, const char *kind,
+                                    void *vector, stipple_error *error)
+{
+    struct kind resolved;
+    TRY(kind_resolve(catalogue, kind, &resolved, error));
+    return kind_get_vector(catalogue, &resolved, image_id, vector, error);
 }
 
 stipple_status kind_put_vector(stipple_catalogue *catalogue, const struct kind *kind, int64_t image_id,

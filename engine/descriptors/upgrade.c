@@ -1,5 +1,5 @@
 /* Gives a catalogue its kinds, keeps them complete, and remakes those that are out of date. */
-#include "classify/models.h"
+#include "classify/retrain.h"
 #include "descriptors/redescribe.h"
 #include "descriptors/upgrade_sql.h"
 
