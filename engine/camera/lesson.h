@@ -3,7 +3,7 @@
 #define STIPPLE_CAMERA_LESSON_H
 
 #include "camera/scene.h"
-#include "descriptors/new_image.h"
+#include "descriptors/describer.h"
 
 #include <stipple/learn.h>
 

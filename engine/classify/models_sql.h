@@ -4,7 +4,7 @@
 
 #include "base/text.h"
 #include "db/selection.h"
-#include "descriptors/kinds_sql.h"
+#include "descriptors/kinds.h"
 
 #include <stipple/classify.h>
 

@@ -1,4 +1,4 @@
-#include "descriptors/new_image.h"
+#include "descriptors/describer.h"
 
 #include "image/sharpness.h"
 

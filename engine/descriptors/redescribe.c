@@ -4,7 +4,7 @@
 #include "base/parallel.h"
 #include "codec/picture.h"
 #include "db/images.h"
-#include "descriptors/upgrade_sql.h"
+#include "descriptors/upgrade.h"
 #include "image/sharpness.h"
 
 #include <inttypes.h>

@@ -6,7 +6,7 @@
 #include "db/selection.h"
 #include "db/statement.h"
 #include "db/store.h"
-#include "descriptors/kinds_sql.h"
+#include "descriptors/kinds.h"
 
 #include <stipple/import.h>
 

@@ -4,7 +4,7 @@
 #include "classify/choice.h"
 #include "classify/models.h"
 #include "classify/training_set.h"
-#include "descriptors/upgrade_sql.h"
+#include "descriptors/upgrade.h"
 
 #include <stipple/search.h>
 

@@ -3,7 +3,7 @@
 #include "db/files.h"
 #include "db/images.h"
 #include "db/migrate.h"
-#include "descriptors/upgrade_sql.h"
+#include "descriptors/upgrade.h"
 
 #include <string.h>
 

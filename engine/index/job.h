@@ -2,7 +2,7 @@
 #ifndef STIPPLE_INDEX_JOB_H
 #define STIPPLE_INDEX_JOB_H
 
-#include "descriptors/new_image.h"
+#include "descriptors/describer.h"
 #include "index/scan.h"
 
 struct job {

@@ -4,7 +4,7 @@
 
 #include "base/text.h"
 #include "db/statement.h"
-#include "descriptors/kinds_sql.h"
+#include "descriptors/kinds.h"
 #include "search/exact/chunk.h"
 
 #define PACKED_MOST_SLICES (SPACE_LONGEST_ROUNDED / SLICE_VALUES)

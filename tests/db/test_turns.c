@@ -1,6 +1,6 @@
 /* Long work with models, while another program writes. That one never waits, so a lock fails the test. */
 #include "db/statement.h"
-#include "descriptors/new_image.h"
+#include "descriptors/describer.h"
 #include "support/pictures.h"
 #include "support/test.h"
 

@@ -1,6 +1,6 @@
 /* What other programs see of an upgrade. */
 #include "db/statement.h"
-#include "descriptors/new_image.h"
+#include "descriptors/describer.h"
 #include "support/pictures.h"
 #include "support/test.h"
 

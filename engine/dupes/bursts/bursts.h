@@ -3,7 +3,7 @@
 #define STIPPLE_DUPES_BURSTS_BURSTS_H
 
 #include "db/selection.h"
-#include "descriptors/kinds_sql.h"
+#include "descriptors/kinds.h"
 #include "image/framing.h"
 
 #include <stipple/bursts.h>

@@ -1,8 +1,8 @@
-/* Vectors that are made again: those that an upgrade stages, and provisional ones that wait for originals. */
-#ifndef STIPPLE_DESCRIPTORS_UPGRADE_SQL_H
-#define STIPPLE_DESCRIPTORS_UPGRADE_SQL_H
+/* Vectors that are made again: those that an upgrade stages, and provisional ones. */
+#ifndef STIPPLE_DESCRIPTORS_UPGRADE_H
+#define STIPPLE_DESCRIPTORS_UPGRADE_H
 
-#include "descriptors/kinds_sql.h"
+#include "descriptors/kinds.h"
 
 /* Staged vectors are in a temporary table, so writing them keeps no other program waiting. */
 stipple_status store_staging_begin(struct store *store, stipple_error *error);
