@@ -38,19 +38,20 @@ stipple_status lesson_look(const struct lesson *lesson, const stipple_frame *fra
     return frame_decode(frame, VIEW_SIDE, &look->picture, error);
 }
 
-static stipple_status store_example(struct lesson *lesson, struct digest *digest, stipple_error *error)
+static stipple_status store_example(struct lesson *lesson, struct described_image *described,
+                                    stipple_error *error)
 {
     struct store *store = &lesson->catalogue->store;
-    digest->row.capture_id = lesson->counts->capture_id;
+    described->row.capture_id = lesson->counts->capture_id;
     int64_t image_id = 0, file_id = 0;
-    TRY(digest_store(lesson->describer, digest, &image_id, NULL, error));
+    TRY(described_image_store(lesson->describer, described, &image_id, NULL, error));
     bool has_file = false;
     TRY(store_image_has_file(store, image_id, &has_file, error));
     if (!has_file) {
         /* The hash keeps names apart when catalogues are merged. */
-        const uint8_t *hash = digest->row.hash;
+        const uint8_t *hash = described->row.hash;
         char name[64];
-        snprintf(name, sizeof name, "capture-%" PRId64 "-%02x%02x%02x%02x%02x%02x", digest->row.capture_id,
+        snprintf(name, sizeof name, "capture-%" PRId64 "-%02x%02x%02x%02x%02x%02x", described->row.capture_id,
                  hash[0], hash[1], hash[2], hash[3], hash[4], hash[5]);
         TRY(store_put_file(store, &(struct file_row){.path = name, .image_id = image_id}, &file_id, error));
     }
@@ -85,13 +86,13 @@ static stipple_status save_batch(struct lesson *lesson, stipple_error *error)
 
 static stipple_status add_example(struct lesson *lesson, const struct picture *picture, stipple_error *error)
 {
-    struct digest *digest = &lesson->batch[lesson->batch_count];
+    struct described_image *described = &lesson->batch[lesson->batch_count];
     const struct image *image = &picture->image;
     XXH128_canonical_t hash;
     XXH128_canonicalFromHash(
         &hash, XXH3_128bits_withSeed(image->rgb, 3 * (size_t)image->width * image->height, image->width));
-    memcpy(digest->row.hash, hash.digest, CODEC_HASH_SIZE);
-    TRY(digest_picture(lesson->describer, picture, digest, error));
+    memcpy(described->row.hash, hash.digest, CODEC_HASH_SIZE);
+    TRY(described_image_make(lesson->describer, picture, described, error));
     return ++lesson->batch_count == LESSON_BATCH ? save_batch(lesson, error) : STIPPLE_OK;
 }
 
@@ -182,7 +183,7 @@ stipple_status lesson_end(struct lesson *lesson, stipple_status status, stipple_
 {
     const stipple_status saved = save_rest(lesson, status == STIPPLE_OK ? error : NULL);
     for (size_t i = 0; i < LESSON_BATCH; i++)
-        digest_release(&lesson->batch[i]);
+        described_image_release(&lesson->batch[i]);
     for (size_t i = 0; i < BACKGROUND_MOST_VIEWS; i++)
         view_release(&lesson->views[i]);
     id_list_release(&lesson->images);

@@ -16,7 +16,7 @@ struct lesson {
     stipple_learn_counts *counts;
     stipple_scene *scene;
     stipple_describer *describer;
-    struct digest batch[LESSON_BATCH];
+    struct described_image batch[LESSON_BATCH];
     size_t batch_count;
     struct view views[BACKGROUND_MOST_VIEWS]; /* the latest, of a background */
     size_t view_count;

@@ -323,7 +323,7 @@ stipple_status store_visit_labelled(struct store *store, const stipple_train_opt
     for (int64_t after = INT64_MIN, last = INT64_MAX; after < INT64_MAX && status == STIPPLE_OK;
          after = last) {
         if (are_many)
-            status = store_end_of_slice(store, after, &last, error);
+            status = images_end_of_slice(store, after, &last, error);
         if (status == STIPPLE_OK)
             status = visit_labelled(
                 store_select(store, sql[kind->is_staged][are_many],

@@ -16,20 +16,21 @@ stipple_status describer_describe(const stipple_describer *describer, const stru
                                   stipple_error *error);
 
 /* Start from a zeroed struct, and set the row's hash. */
-struct digest {
+struct described_image {
     struct image_row row;
     struct buffer vector;
     struct buffer thumbnail;
 };
 
 /* `describer` is of STANDARD_KINDS, and was made after kinds_prepare. */
-stipple_status digest_picture(const stipple_describer *describer, const struct picture *picture,
-                              struct digest *digest, stipple_error *error);
+stipple_status described_image_make(const stipple_describer *describer, const struct picture *picture,
+                                    struct described_image *described, stipple_error *error);
 
 /* Adds the image, unless one with its hash is there already. `is_new` may be NULL. */
-stipple_status digest_store(const stipple_describer *describer, const struct digest *digest,
-                            int64_t *image_id, bool *is_new, stipple_error *error);
+stipple_status described_image_store(const stipple_describer *describer,
+                                     const struct described_image *described, int64_t *image_id, bool *is_new,
+                                     stipple_error *error);
 
-void digest_release(struct digest *digest);
+void described_image_release(struct described_image *described);
 
 #endif

@@ -11,8 +11,8 @@
 #include <string.h>
 #include <xxhash.h>
 
-stipple_status store_find_kind(struct store *store, const char *name, struct stored_kind *kind,
-                               stipple_error *error)
+stipple_status stored_kind_find(struct store *store, const char *name, struct stored_kind *kind,
+                                stipple_error *error)
 {
     *kind = (struct stored_kind){0};
     struct rows rows = store_select(store,
@@ -36,7 +36,7 @@ stipple_status store_find_kind(struct store *store, const char *name, struct sto
     return rows_finish(&rows);
 }
 
-stipple_status store_list_kind_names(struct store *store, struct text_list *names, stipple_error *error)
+stipple_status stored_kind_names(struct store *store, struct text_list *names, stipple_error *error)
 {
     struct rows rows = store_select(store, "SELECT kind FROM descriptor_kinds WHERE kind NOTNULL ORDER BY id",
                                     NO_ARGS, error);
@@ -47,7 +47,7 @@ stipple_status store_list_kind_names(struct store *store, struct text_list *name
     return rows_finish(&rows);
 }
 
-stipple_status store_put_kind(struct store *store, struct stored_kind *kind, stipple_error *error)
+stipple_status stored_kind_put(struct store *store, struct stored_kind *kind, stipple_error *error)
 {
     const stipple_kind *shape = &kind->shape;
     return store_integer(
@@ -61,8 +61,8 @@ stipple_status store_put_kind(struct store *store, struct stored_kind *kind, sti
         &kind->id, error);
 }
 
-stipple_status store_put_vector(struct store *store, const struct stored_kind *kind, int64_t image_id,
-                                const void *vector, stipple_error *error)
+stipple_status stored_kind_put_vector(struct store *store, const struct stored_kind *kind, int64_t image_id,
+                                      const void *vector, stipple_error *error)
 {
     /* A version that is gone gives a NULL id, which the table refuses and OR IGNORE lets pass. */
 #define KIND_ID "(SELECT id FROM descriptor_kinds WHERE id = ?1 AND version = ?2)"
@@ -127,7 +127,7 @@ stipple_status store_set_vocabulary_basis(struct store *store, int64_t kind_id, 
                      ARGS(INTEGER(image_count), INTEGER(kind_id)), error);
 }
 
-stipple_status store_end_of_slice(struct store *store, int64_t after, int64_t *last, stipple_error *error)
+stipple_status images_end_of_slice(struct store *store, int64_t after, int64_t *last, stipple_error *error)
 {
     TRY(store_integer(store, "SELECT id FROM images WHERE id > ? ORDER BY id LIMIT 1 OFFSET 8191",
                       ARGS(INTEGER(after)), last, error));
@@ -140,7 +140,7 @@ static stipple_status list_in_slices(struct store *store, const char *sql, int64
                                      struct id_list *ids, stipple_error *error)
 {
     for (int64_t after = INT64_MIN, last = 0; after < INT64_MAX; after = last) {
-        TRY(store_end_of_slice(store, after, &last, error));
+        TRY(images_end_of_slice(store, after, &last, error));
         struct arguments slice = ARGS(INTEGER(after), INTEGER(last), INTEGER(kind_id));
         slice.count -= !kind_id;
         TRY(store_ids(store, sql, slice, ids, error));
@@ -167,7 +167,7 @@ stipple_status store_list_undescribed(struct store *store, int64_t kind_id, stru
         kind_id, ids, error);
 }
 
-stipple_status store_has_image(struct store *store, int64_t image_id, bool *is_there, stipple_error *error)
+stipple_status image_exists(struct store *store, int64_t image_id, bool *is_there, stipple_error *error)
 {
     int64_t found = 0;
     TRY(store_integer(store, "SELECT 1 FROM images WHERE id = ?", ARGS(INTEGER(image_id)), &found, error));
@@ -175,8 +175,8 @@ stipple_status store_has_image(struct store *store, int64_t image_id, bool *is_t
     return STIPPLE_OK;
 }
 
-stipple_status store_get_original(struct store *store, int64_t image_id, struct image_source *source,
-                                  stipple_error *error)
+stipple_status image_source_find(struct store *store, int64_t image_id, struct image_source *source,
+                                 stipple_error *error)
 {
     struct rows rows = store_select(store,
                                     "SELECT hash, path FROM images AS i LEFT JOIN files ON image_id = i.id"
@@ -303,7 +303,7 @@ static stipple_status resolve_part(stipple_catalogue *catalogue, const char *nam
     if (renewal)
         part->stored = renewal->part.stored;
     else if (catalogue)
-        TRY(store_find_kind(&catalogue->store, name, &part->stored, error));
+        TRY(stored_kind_find(&catalogue->store, name, &part->stored, error));
 
     if (part->stored.id != 0 && descriptor)
         TRY(kind_refuse_newer(catalogue, part, error));
@@ -346,7 +346,7 @@ static stipple_status resolve_standard(stipple_catalogue *catalogue, struct kind
         struct stored_kind stored = {0};
         int64_t basis = 0;
         if (catalogue && built_in[i]->learn)
-            TRY(store_find_kind(&catalogue->store, built_in[i]->name, &stored, error));
+            TRY(stored_kind_find(&catalogue->store, built_in[i]->name, &stored, error));
         if (stored.id != 0)
             TRY(store_get_vocabulary_basis(&catalogue->store, stored.id, &basis, error));
         if (!built_in[i]->learn || basis >= KIND_SETTLED_PICTURES)
@@ -392,8 +392,8 @@ stipple_status kind_put_vector(stipple_catalogue *catalogue, const struct kind *
                                const void *vector, stipple_error *error)
 {
     for (const struct kind_part *part = kind->parts; part < kind->parts + kind->part_count; part++)
-        TRY(store_put_vector(&catalogue->store, &part->stored, image_id,
-                             (const uint8_t *)vector + part->offset, error));
+        TRY(stored_kind_put_vector(&catalogue->store, &part->stored, image_id,
+                                   (const uint8_t *)vector + part->offset, error));
     return STIPPLE_OK;
 }
 
@@ -401,7 +401,7 @@ static stipple_status check_unchanged(stipple_catalogue *catalogue, const struct
                                       stipple_error *error)
 {
     struct stored_kind now;
-    TRY(store_find_kind(&catalogue->store, then->shape.name, &now, error));
+    TRY(stored_kind_find(&catalogue->store, then->shape.name, &now, error));
     if (then->is_staged || (now.id == then->id && (now.id == 0 || now.version == then->version)))
         return STIPPLE_OK;
     return FAIL(error, STIPPLE_BUSY, "%s: another program replaced its %s descriptors meanwhile; try again",

@@ -42,7 +42,7 @@ static stipple_status read_sources(struct store *store, const int64_t *ids, size
     stipple_status status = STIPPLE_OK;
     for (size_t i = 0; i < count && status == STIPPLE_OK; i++) {
         const int64_t id = ids[(uint64_t)i * span / count];
-        status = store_get_original(store, id, &sources[i], error);
+        status = image_source_find(store, id, &sources[i], error);
         if (status == STIPPLE_OK && with_thumbnails)
             status = store_get_thumbnail(store, id, &sources[i].thumbnail, error);
     }
@@ -119,7 +119,7 @@ static stipple_status describe_source(void *context, size_t index, unsigned work
 static stipple_status refuse_if_there(struct store *store, int64_t image_id, stipple_error *error)
 {
     bool is_there;
-    TRY(store_has_image(store, image_id, &is_there, error));
+    TRY(image_exists(store, image_id, &is_there, error));
     if (!is_there)
         return STIPPLE_OK;
     return FAIL(error, STIPPLE_DAMAGED,

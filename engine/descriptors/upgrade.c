@@ -68,16 +68,15 @@ stipple_status store_put_remade(struct store *store, const struct stored_kind *k
                                 const void *vector, bool is_provisional, stipple_error *error)
 {
     bool is_there;
-    TRY(store_has_image(store, image_id, &is_there, error));
+    TRY(image_exists(store, image_id, &is_there, error));
     if (!is_there)
         return STIPPLE_OK;
-    TRY(store_put_vector(store, kind, image_id, vector, error));
-    return is_provisional ? store_mark_provisional(store, kind->id, image_id, error)
-                          : store_unmark_provisional(store, kind, image_id, error);
+    TRY(stored_kind_put_vector(store, kind, image_id, vector, error));
+    return is_provisional ? provisional_mark(store, kind->id, image_id, error)
+                          : provisional_unmark(store, kind, image_id, error);
 }
 
-stipple_status store_mark_provisional(struct store *store, int64_t kind_id, int64_t image_id,
-                                      stipple_error *error)
+stipple_status provisional_mark(struct store *store, int64_t kind_id, int64_t image_id, stipple_error *error)
 {
     return store_run(store,
                      "INSERT OR REPLACE INTO provisional_vectors VALUES (?1, ?2, " HAS_ORIGINAL("?1") ")",
@@ -85,8 +84,8 @@ stipple_status store_mark_provisional(struct store *store, int64_t kind_id, int6
 }
 
 /* A model holds its examples' vectors, so it is trained again once one of those has been replaced. */
-stipple_status store_unmark_provisional(struct store *store, const struct stored_kind *kind, int64_t image_id,
-                                        stipple_error *error)
+stipple_status provisional_unmark(struct store *store, const struct stored_kind *kind, int64_t image_id,
+                                  stipple_error *error)
 {
     TRY(store_run(store, "DELETE FROM provisional_vectors WHERE image_id = ? AND kind_id = ?",
                   ARGS(INTEGER(image_id), INTEGER(kind->id)), error));
@@ -183,7 +182,7 @@ static stipple_status examine(stipple_catalogue *catalogue, const struct descrip
                               struct standing *standing, stipple_error *error)
 {
     *standing = (struct standing){.part.descriptor = descriptor};
-    TRY(store_find_kind(&catalogue->store, descriptor->name, &standing->part.stored, error));
+    TRY(stored_kind_find(&catalogue->store, descriptor->name, &standing->part.stored, error));
     if (standing->part.stored.id == 0)
         return STIPPLE_OK;
     TRY(kind_refuse_newer(catalogue, &standing->part, error));
@@ -210,7 +209,7 @@ static stipple_status plan_kind(stipple_catalogue *catalogue, const struct kind_
 
 static stipple_status put_kind(struct store *store, struct renewal *renewal, stipple_error *error)
 {
-    TRY(store_put_kind(store, &renewal->part.stored, error));
+    TRY(stored_kind_put(store, &renewal->part.stored, error));
     if (!renewal->learnt)
         return STIPPLE_OK;
     return store_put_vocabulary(store, renewal->part.stored.id, renewal->picture_count, renewal->learnt,
@@ -271,7 +270,7 @@ static stipple_status swap(stipple_catalogue *catalogue, struct upgrade *upgrade
     for (struct renewal *renewal = upgrade->renewals; renewal < upgrade->renewals + upgrade->count;
          renewal++) {
         struct stored_kind now;
-        TRY(store_find_kind(store, renewal->part.descriptor->name, &now, error));
+        TRY(stored_kind_find(store, renewal->part.descriptor->name, &now, error));
         if (now.id != renewal->part.stored.id || now.version != renewal->old_version)
             return STIPPLE_OK;
     }
@@ -357,7 +356,7 @@ static stipple_status relearn(stipple_catalogue *catalogue, const struct standin
 static stipple_status put_if_absent(struct store *store, struct renewal *renewal, struct stored_kind *stored,
                                     stipple_error *error)
 {
-    TRY(store_find_kind(store, renewal->part.descriptor->name, stored, error));
+    TRY(stored_kind_find(store, renewal->part.descriptor->name, stored, error));
     if (stored->id != 0)
         return STIPPLE_OK;
     TRY(put_kind(store, renewal, error));

@@ -26,10 +26,9 @@ stipple_status store_swap_staged(struct store *store, int64_t kind_id, stipple_e
 stipple_status store_put_remade(struct store *store, const struct stored_kind *kind, int64_t image_id,
                                 const void *vector, bool is_provisional, stipple_error *error);
 
-stipple_status store_mark_provisional(struct store *store, int64_t kind_id, int64_t image_id,
-                                      stipple_error *error);
-stipple_status store_unmark_provisional(struct store *store, const struct stored_kind *kind, int64_t image_id,
-                                        stipple_error *error);
+stipple_status provisional_mark(struct store *store, int64_t kind_id, int64_t image_id, stipple_error *error);
+stipple_status provisional_unmark(struct store *store, const struct stored_kind *kind, int64_t image_id,
+                                  stipple_error *error);
 
 /* Records that the images which lack a kind are owed it, so that the debt outlasts an interruption. */
 stipple_status store_owe_vectors(struct store *store, int64_t kind_id, stipple_error *error);

@@ -54,7 +54,7 @@ static stipple_status read_vectors(struct reading *reading, size_t count, stippl
     for (size_t i = 0; i < reading->kind.part_count; i++) {
         const struct stored_kind *listed = &reading->kind.parts[i].stored;
         struct stored_kind now;
-        TRY(store_find_kind(store, listed->shape.name, &now, error));
+        TRY(stored_kind_find(store, listed->shape.name, &now, error));
         if (now.id != listed->id || (now.id && now.version != listed->version))
             return FAIL(error, STIPPLE_BUSY, "%s: its %s vectors were made again meanwhile; try again",
                         store_path(store), listed->shape.name);

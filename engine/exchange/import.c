@@ -39,10 +39,10 @@ static const char *shape_words(const stipple_kind *shape)
 stipple_status store_adopt_kind(struct store *store, const stipple_kind *shape, struct stored_kind *kind,
                                 stipple_error *error)
 {
-    TRY(store_find_kind(store, shape->name, kind, error));
+    TRY(stored_kind_find(store, shape->name, kind, error));
     if (kind->id == 0) {
-        TRY(store_put_kind(store, &(struct stored_kind){.shape = *shape}, error));
-        return store_find_kind(store, shape->name, kind, error);
+        TRY(stored_kind_put(store, &(struct stored_kind){.shape = *shape}, error));
+        return stored_kind_find(store, shape->name, kind, error);
     }
     const stipple_kind *old = &kind->shape;
     if (kind->version != 0 || old->length != shape->length || old->type != shape->type ||
@@ -220,7 +220,7 @@ static stipple_status give_labels(stipple_import *import, stipple_error *error)
         bool is_there = true, is_new;
         TRY(store_give_label(store, image_id, label, &is_new, error));
         if (!is_new)
-            TRY(store_has_image(store, image_id, &is_there, error));
+            TRY(image_exists(store, image_id, &is_there, error));
         if (!is_there)
             return FAIL(error, STIPPLE_BUSY, "%s: photos were removed from it meanwhile; try again",
                         store_path(store));
@@ -406,5 +406,5 @@ stipple_status stipple_import_vector(stipple_import *import, const char *name, c
     if (!match.file_id)
         TRY(add_row(import, name, &match, error));
     TRY(note_vector(&import->has_vector, name, match.file_id, error));
-    return store_put_vector(&import->catalogue->store, &import->kind, match.image_id, vector, error);
+    return stored_kind_put_vector(&import->catalogue->store, &import->kind, match.image_id, vector, error);
 }

@@ -65,14 +65,14 @@ static stipple_status merge_kind(struct merge *merge, struct merging *merging, c
                                  stipple_error *error)
 {
     struct stored_kind from, to;
-    TRY(store_find_kind(merging->source, name, &from, error));
+    TRY(stored_kind_find(merging->source, name, &from, error));
     if (from.id == 0)
         return FAIL(error, STIPPLE_DAMAGED, "a descriptor has a damaged name");
     if (from.version == 0 && kind_resolve(NULL, name, &(struct kind){0}, NULL) != STIPPLE_OK) {
         TRY(store_adopt_kind(merging->target, &from.shape, &to, error));
     } else {
         TRY(note_computed_kind(&merge->computed_kinds, name, error));
-        TRY(store_find_kind(merging->target, name, &to, error));
+        TRY(stored_kind_find(merging->target, name, &to, error));
     }
     const bool is_alike = to.id != 0 && to.version == from.version && to.shape.size == from.shape.size;
     merge->owes_vectors |= !is_alike;
@@ -94,7 +94,7 @@ static stipple_status take_rows(struct merge *merge, stipple_catalogue *source, 
                               .context = merge};
     struct text_list kinds = {0};
     TRY(store_begin_read(&source->store, error));
-    stipple_status status = store_list_kind_names(&source->store, &kinds, error);
+    stipple_status status = stored_kind_names(&source->store, &kinds, error);
     if (status == STIPPLE_OK)
         status = store_merge_rows(&merging, error);
     for (size_t i = 0; i < kinds.count && status == STIPPLE_OK; i++)
@@ -200,7 +200,7 @@ static stipple_status copy_rows(struct merge *merge, const char *const *sources,
     /* A learnt kind is completed by any later scan, but a standard one only where it is owed. */
     for (size_t i = 0; merge->owes_vectors && kind_built_in(i); i++) {
         struct stored_kind kind;
-        TRY(store_find_kind(store, kind_built_in(i)->name, &kind, error));
+        TRY(stored_kind_find(store, kind_built_in(i)->name, &kind, error));
         if (!kind_built_in(i)->learn)
             TRY(store_owe_vectors(store, kind.id, error));
     }

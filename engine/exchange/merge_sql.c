@@ -424,7 +424,7 @@ static stipple_status merge_vector(struct merging *merging, struct transfer_row 
     TRY(store_run(target, "INSERT OR IGNORE INTO vectors VALUES (?, ?, ?)",
                   ARGS(INTEGER(kind->id), INTEGER(image_id), *vector), error));
     if (store_changes(target) > 0)
-        return is_provisional ? store_mark_provisional(target, kind->id, image_id, error) : STIPPLE_OK;
+        return is_provisional ? provisional_mark(target, kind->id, image_id, error) : STIPPLE_OK;
 
     /* Where both have a vector, the target's stands, unless only the source's was made from the original. */
     int64_t is_worse = 0;

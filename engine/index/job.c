@@ -24,7 +24,7 @@ stipple_status job_create(struct job *job, const struct chore *chore, stipple_er
 {
     *job = (struct job){.chore = *chore, .has_likely_hash = chore->likely_hash != NULL};
     if (chore->likely_hash)
-        memcpy(job->digest.row.hash, chore->likely_hash, CODEC_HASH_SIZE);
+        memcpy(job->described.row.hash, chore->likely_hash, CODEC_HASH_SIZE);
     job->chore.likely_hash = NULL;
     TRY(keep_text(job, &job->chore.path, error));
     TRY(keep_text(job, &job->chore.sidecars, error));
@@ -34,25 +34,25 @@ stipple_status job_create(struct job *job, const struct chore *chore, stipple_er
 void job_release(struct job *job)
 {
     text_list_release(&job->texts);
-    digest_release(&job->digest);
+    described_image_release(&job->described);
     metadata_release(&job->metadata);
     text_list_release(&job->sidecar_keywords);
     text_list_release(&job->sidecar_problems);
 }
 
-static stipple_status digest_contents(struct job *job, const stipple_describer *describer,
-                                      const struct buffer *contents, stipple_error *error)
+static stipple_status describe_contents(struct job *job, const stipple_describer *describer,
+                                        const struct buffer *contents, stipple_error *error)
 {
     uint8_t hash[CODEC_HASH_SIZE];
     TRY(codec_hash(contents->bytes, contents->size, hash, error));
     TRY(codec_read_metadata(contents->bytes, contents->size, &job->metadata, error));
-    if (job->has_likely_hash && memcmp(hash, job->digest.row.hash, sizeof hash) == 0)
+    if (job->has_likely_hash && memcmp(hash, job->described.row.hash, sizeof hash) == 0)
         return STIPPLE_OK;
 
-    memcpy(job->digest.row.hash, hash, sizeof hash);
+    memcpy(job->described.row.hash, hash, sizeof hash);
     struct picture picture;
     TRY(codec_decode(contents->bytes, contents->size, SQUARE_SIDE, &picture, error));
-    const stipple_status status = digest_picture(describer, &picture, &job->digest, error);
+    const stipple_status status = described_image_make(describer, &picture, &job->described, error);
     image_release(&picture.image);
     return status;
 }
@@ -69,7 +69,7 @@ static stipple_status read_image(struct job *job, const stipple_describer *descr
     free(path);
     const bool is_read = job->outcome == STIPPLE_OK;
     if (is_read)
-        job->outcome = digest_contents(job, describer, contents, &problem);
+        job->outcome = describe_contents(job, describer, contents, &problem);
     /* What LibRaw refuses is no matter of plugins, and is too large to read in every scan. */
     job->lacks_decoder = job->outcome == STIPPLE_UNSUPPORTED && !(is_read && strcmp(job->format, "raw") == 0);
     if (claim.bytes > 0) /* a small file's buffer is used again */

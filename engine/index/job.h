@@ -8,13 +8,13 @@
 struct job {
     struct chore chore; /* its text is held by `texts` */
     struct text_list texts;
-    bool has_likely_hash; /* in the digest's row, until the file's own replaces it */
+    bool has_likely_hash; /* in the described image's row, until the file's own replaces it */
     bool is_read;
 
     stipple_status outcome; /* of a CHORE_READ; the chore's `reason` explains a failure */
     bool lacks_decoder;     /* which may be installed before the next scan */
     const char *format;
-    struct digest digest;
+    struct described_image described;
     struct metadata metadata;
     struct text_list sidecar_keywords;
     struct text_list sidecar_problems; /* one a sidecar, in order; empty where there was none */

@@ -87,7 +87,7 @@ static stipple_status record_image(const struct job *job, struct scan *scan, sti
     bool is_new_image = false;
     TRY(store_find_file(store, file.path, &file_id, &old_image, error));
     const bool is_new = file_id == 0;
-    TRY(digest_store(scan->describer, &job->digest, &file.image_id, &is_new_image, error));
+    TRY(described_image_store(scan->describer, &job->described, &file.image_id, &is_new_image, error));
     /* A file is also read when only its owner, mode or inode has changed. */
     bool is_unchanged = false;
     if (!is_new && old_image == file.image_id)

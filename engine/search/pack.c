@@ -109,7 +109,7 @@ static stipple_status for_each_packed_kind(stipple_catalogue *catalogue, chunk_w
                                            stipple_error *error)
 {
     struct text_list names = {0};
-    stipple_status status = store_list_kind_names(&catalogue->store, &names, error);
+    stipple_status status = stored_kind_names(&catalogue->store, &names, error);
     for (size_t i = 0; i < names.count && status == STIPPLE_OK; i++) {
         /* A kind that this version cannot search needs no copy. */
         struct kind kind;

@@ -13,12 +13,12 @@ enum {
 static char path[] = "/tmp/stipple-kinds-XXXXXX";
 static stipple_catalogue *writer, *other;
 
-static void add_image(const stipple_describer *describer, struct digest *digest, int number)
+static void add_image(const stipple_describer *describer, struct described_image *described, int number)
 {
     int64_t image_id;
-    digest->row.hash[0] = (uint8_t)number;
-    digest->row.hash[1] = (uint8_t)(number >> 8);
-    assert_ok(digest_store(describer, digest, &image_id, NULL, NULL));
+    described->row.hash[0] = (uint8_t)number;
+    described->row.hash[1] = (uint8_t)(number >> 8);
+    assert_ok(described_image_store(describer, described, &image_id, NULL, NULL));
 }
 
 static int fill_catalogue(void **state)
@@ -29,13 +29,13 @@ static int fill_catalogue(void **state)
     stipple_describer *describer;
     assert_ok(stipple_describer_create(writer, STANDARD_KINDS, &describer, NULL));
     struct picture picture = {.image = pictures_scene(1, SQUARE_SIDE, SQUARE_SIDE)};
-    struct digest digest = {0};
-    assert_ok(digest_picture(describer, &picture, &digest, NULL));
+    struct described_image described = {0};
+    assert_ok(described_image_make(describer, &picture, &described, NULL));
     assert_ok(stipple_catalogue_begin(writer, NULL));
     for (int number = 0; number < IMAGES; number++)
-        add_image(describer, &digest, number);
+        add_image(describer, &described, number);
     assert_ok(stipple_catalogue_end(writer, STIPPLE_OK, NULL));
-    digest_release(&digest);
+    described_image_release(&described);
     image_release(&picture.image);
     stipple_describer_destroy(describer);
     return stipple_catalogue_open(path, STIPPLE_WRITE, &other, NULL) != STIPPLE_OK;

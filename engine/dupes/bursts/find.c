@@ -203,7 +203,7 @@ static stipple_status read_batch(struct search *search, stipple_error *error)
     stipple_status status = STIPPLE_OK;
     for (size_t i = 0; i < search->frame_count && status == STIPPLE_OK; i++) {
         struct burst_frame *frame = &search->frames[i];
-        status = store_get_original(store, frame->file->shot.image_id, &frame->source, error);
+        status = image_source_find(store, frame->file->shot.image_id, &frame->source, error);
         if (status == STIPPLE_OK)
             status = store_get_thumbnail(store, frame->file->shot.image_id, &frame->source.thumbnail, error);
     }
