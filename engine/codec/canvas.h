@@ -4,7 +4,7 @@
 
 #include "codec/budget.h"
 #include "codec/span.h"
-#include "image/resizer.h"
+#include "image/image.h"
 
 struct canvas {
     /* What is asked of the decoder. */

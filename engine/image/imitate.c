@@ -1,7 +1,7 @@
 #include "image/imitate.h"
 
 #include "base/memory.h"
-#include "image/composite.h"
+#include "image/mask.h"
 
 #include <string.h>
 

@@ -1,6 +1,6 @@
 /* Resizing, cropping and orienting, on cases worked out by hand and against a floating-point filter. */
 #include "base/random.h"
-#include "image/resizer.h"
+#include "image/image.h"
 #include "kernels/families/image.h"
 #include "support/pictures.h"
 #include "support/test.h"

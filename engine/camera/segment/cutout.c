@@ -10,7 +10,6 @@
 #include "camera/segment/cutout.h"
 
 #include "base/memory.h"
-#include "image/composite.h"
 
 #include <string.h>
 
