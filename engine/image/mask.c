@@ -231,8 +231,8 @@ static void paint_rim(const uint8_t *pixel, ptrdiff_t row_size, const uint8_t *c
         to[channel] = (uint8_t)((darkest[channel] * opacity + BACKDROP * (OPAQUE - opacity)) / OPAQUE);
 }
 
-stipple_status mount_object(const struct image *image, uint32_t left, uint32_t top, struct mask *outline,
-                            struct image *square, stipple_error *error)
+stipple_status mask_composite(const struct image *image, uint32_t left, uint32_t top, struct mask *outline,
+                              struct image *square, stipple_error *error)
 {
     const struct box bounds = mask_bounds(outline);
     const size_t width = box_width(bounds), height = box_height(bounds), side = size_max(width, height);

@@ -64,7 +64,7 @@ stipple_status mask_fill_holes(struct mask *mask, stipple_error *error);
  * Creates `square`, SQUARE_SIDE a side, from the marked pixels, of which there must be some. The outline lies
  * over the image from (left, top) on, and is spoilt.
  */
-stipple_status mount_object(const struct image *image, uint32_t left, uint32_t top, struct mask *outline,
-                            struct image *square, stipple_error *error);
+stipple_status mask_composite(const struct image *image, uint32_t left, uint32_t top, struct mask *outline,
+                              struct image *square, stipple_error *error);
 
 #endif

@@ -195,19 +195,18 @@ struct tile {
 };
 
 static size_t measure_tiles(const struct pyramid *reference, const struct pyramid *other,
-                            const struct movement *movement, struct tile *tiles)
+                            const struct motion *movement, struct tile *tiles)
 {
     const struct shrunk_plane *plane = reference->planes;
     const int radius = (int)size_min((size_t)plane->width, (size_t)plane->height) / TILES_ACROSS + 2;
     size_t count = 0;
     for (int i = 0; i < TILES; i++) {
-        int32_t point[] = {(2 * (i % TILES_ACROSS) + 1 - TILES_ACROSS) * FRAMING_ONE / (2 * TILES_ACROSS + 4),
-                           (2 * (i / TILES_ACROSS) + 1 - TILES_ACROSS) * FRAMING_ONE /
-                               (2 * TILES_ACROSS + 4)};
+        int32_t point[] = {(2 * (i % TILES_ACROSS) + 1 - TILES_ACROSS) * MOTION_ONE / (2 * TILES_ACROSS + 4),
+                           (2 * (i / TILES_ACROSS) + 1 - TILES_ACROSS) * MOTION_ONE / (2 * TILES_ACROSS + 4)};
         struct point centres[2];
-        for (size_t shot = 0; shot < 2; shot++, movement_apply(movement, point))
-            centres[shot] = (struct point){plane->width / 2 + point[0] * plane->width / FRAMING_ONE,
-                                           plane->height / 2 + point[1] * plane->height / FRAMING_ONE};
+        for (size_t shot = 0; shot < 2; shot++, motion_apply(movement, point))
+            centres[shot] = (struct point){plane->width / 2 + point[0] * plane->width / MOTION_ONE,
+                                           plane->height / 2 + point[1] * plane->height / MOTION_ONE};
         centres[1] = track(reference, other, centres[0], centres[1]);
         if (has_room(plane, centres[0], radius + CONTRAST_RADIUS) &&
             has_room(plane, centres[1], radius + CONTRAST_RADIUS))
@@ -250,7 +249,7 @@ static void score_tile(struct tile *tile, const uint64_t noise[2])
 }
 
 int64_t sharpness_compare(const struct pyramid *reference, const struct pyramid *other,
-                          const struct movement *movement)
+                          const struct motion *movement)
 {
     struct tile tiles[TILES];
     const size_t count = measure_tiles(reference, other, movement, tiles);

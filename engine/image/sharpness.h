@@ -2,7 +2,7 @@
 #ifndef STIPPLE_IMAGE_SHARPNESS_H
 #define STIPPLE_IMAGE_SHARPNESS_H
 
-#include "image/framing.h"
+#include "image/motion.h"
 
 #include <stddef.h>
 
@@ -33,6 +33,6 @@ void pyramid_release(struct pyramid *pyramid);
  * in common. They must be of one size, and `movement` leads from the reference to the other.
  */
 int64_t sharpness_compare(const struct pyramid *reference, const struct pyramid *other,
-                          const struct movement *movement);
+                          const struct motion *movement);
 
 #endif

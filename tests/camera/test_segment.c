@@ -3,7 +3,7 @@
 #include "base/memory.h"
 #include "base/random.h"
 #include "camera/segment/cutout.h"
-#include "image/imitate.h"
+#include "image/camera_augment.h"
 #include "support/pictures.h"
 
 #include <string.h>
@@ -90,7 +90,7 @@ static void an_imitation_is_a_square_whatever_the_photo(void **state)
         struct image photo = pictures_plain(255, 255, 255, width, height), square;
         for (size_t y = height / 4; y < 3 * height / 4; y++)
             memset(photo.rgb + 3 * (y * width + width / 4), 128, 3 * (size_t)(width / 2));
-        assert_ok(imitate_camera(&photo, photo.rgb, &random, &square, NULL));
+        assert_ok(camera_augment(&photo, photo.rgb, &random, &square, NULL));
         assert_int_equal(square.width, SQUARE_SIDE);
         assert_int_equal(square.height, SQUARE_SIDE);
         image_release(&photo);

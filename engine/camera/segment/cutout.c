@@ -200,8 +200,8 @@ static stipple_status trace(struct tracing *tracing, struct box window, struct c
     const struct box area = tracing->area;
     cutout->box = (struct box){area.left + bounds.left, area.top + bounds.top, area.left + bounds.right,
                                area.top + bounds.bottom};
-    return mount_object(&tracing->view->sharp, area.left, area.top, &tracing->outline, &cutout->square,
-                        error);
+    return mask_composite(&tracing->view->sharp, area.left, area.top, &tracing->outline, &cutout->square,
+                          error);
 }
 
 stipple_status cutout_make(const struct background *background, const struct view *view,

@@ -2,7 +2,7 @@
 
 #include "base/memory.h"
 #include "base/random.h"
-#include "image/imitate.h"
+#include "image/camera_augment.h"
 
 #include <string.h>
 
@@ -114,7 +114,7 @@ stipple_status edit_image(const struct image *image, uint64_t seed, struct image
 {
     struct random random = {seed};
     if (seed % 8 == 4 || seed % 8 == 6) {
-        TRY(imitate_camera(image, random_corner(image, &random), &random, edited, error));
+        TRY(camera_augment(image, random_corner(image, &random), &random, edited, error));
         relight(&random, seed % 8 == 4 ? 0.2 : 0, edited);
     } else if (seed % 8 == 0) {
         TRY(image_resize(image, SQUARE_SIDE, SQUARE_SIDE, edited, error));

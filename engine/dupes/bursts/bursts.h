@@ -4,7 +4,7 @@
 
 #include "db/selection.h"
 #include "descriptors/kinds.h"
-#include "image/framing.h"
+#include "image/motion.h"
 
 #include <stipple/bursts.h>
 
@@ -30,7 +30,7 @@ struct burst_frame {
     struct dated_file *file;
     struct image_source source;
     struct image thumbnail; /* empty if it is damaged */
-    struct framing framing;
+    struct detail_map framing;
     struct burst_frame *first;     /* of its scene; NULL if it has no thumbnail */
     struct burst_frame *next;      /* of its scene, in order of time */
     struct burst_frame *last;      /* of its scene, if this is the first */

@@ -105,7 +105,7 @@ enum {
     PAUSE_SECONDS = 10, /* ends a burst */
     LONGEST_SECONDS = 60,
     OPEN_SCENES = 3,
-    SAME_SCENE = FRAMING_ONE * 50 / 100,
+    SAME_SCENE = MOTION_ONE * 50 / 100,
     BATCH = 128,      /* frames, after which no other run is begun */
     LONGEST_RUN = 512 /* frames */
 };
@@ -215,15 +215,15 @@ static stipple_status prepare_frame(void *context, size_t index, unsigned worker
     (void)worker;
     struct burst_frame *frame = &((struct search *)context)->frames[index];
     TRY(codec_read_thumbnail(&frame->source.thumbnail, &frame->thumbnail, error));
-    return frame->thumbnail.rgb ? framing_make(&frame->thumbnail, &frame->framing, error) : STIPPLE_OK;
+    return frame->thumbnail.rgb ? detail_map_make(&frame->thumbnail, &frame->framing, error) : STIPPLE_OK;
 }
 
 static bool belongs(const struct burst_frame *frame, const struct burst_frame *first)
 {
     return first && frame->file->seconds - first->last->file->seconds < PAUSE_SECONDS &&
            frame->file->seconds - first->file->seconds <= LONGEST_SECONDS &&
-           framing_has_like_tint(&first->framing, &frame->framing) &&
-           framing_match(&first->framing, &frame->framing, SAME_SCENE).score >= SAME_SCENE;
+           detail_maps_have_like_tint(&first->framing, &frame->framing) &&
+           motion_estimate(&first->framing, &frame->framing, SAME_SCENE).score >= SAME_SCENE;
 }
 
 static stipple_status group_run(void *context, size_t index, unsigned worker, stipple_error *error)

@@ -19,7 +19,7 @@
 enum {
     COMPARED_SIDE =
         720, /* shows blur of a thousandth of the width, and a 12-megapixel JPEG decodes at a quarter */
-    UNMOVED = FRAMING_ONE * 7 / 8,
+    UNMOVED = MOTION_ONE * 7 / 8,
     LIKE_SHARPNESS = 20 /* an edit's is within one part in this many */
 };
 
@@ -58,8 +58,8 @@ static struct burst_frame *find_same_shot(struct burst_frame *first, const struc
     {
         if (!may_represent(other, frame))
             continue;
-        const int32_t score = framing_correlate(&other->framing, &frame->framing) +
-                              FRAMING_ONE * have_one_stem(other->file->shot.path, frame->file->shot.path);
+        const int32_t score = detail_maps_correlate(&other->framing, &frame->framing) +
+                              MOTION_ONE * have_one_stem(other->file->shot.path, frame->file->shot.path);
         if (score > best) {
             best = score;
             same_shot = other;
@@ -91,7 +91,7 @@ static stipple_status is_near_duplicate(const struct burst_frame *a, const struc
                                         bool *is_copy, stipple_error *error)
 {
     *is_copy = false;
-    if (a->file->seconds != b->file->seconds || framing_correlate(&a->framing, &b->framing) < UNMOVED)
+    if (a->file->seconds != b->file->seconds || detail_maps_correlate(&a->framing, &b->framing) < UNMOVED)
         return STIPPLE_OK;
     const int64_t one = sharpness_measure(&a->thumbnail), other = sharpness_measure(&b->thumbnail);
     if (llabs(one - other) * LIKE_SHARPNESS > one)
@@ -200,7 +200,7 @@ static stipple_status compare_frames(struct burst_frame *first, bool from_origin
         if (frame->ratio && frame != reference)
             status = make_pyramid(frame, from_original, &known, &pyramid, error);
         if (status == STIPPLE_OK && pyramid.count > 0) {
-            const struct movement movement = framing_match(&reference->framing, &frame->framing, FRAMING_ONE);
+            const struct motion movement = motion_estimate(&reference->framing, &frame->framing, MOTION_ONE);
             frame->ratio = sharpness_compare(&known, &pyramid, &movement);
         } else if (frame != reference) {
             frame->ratio = 0;

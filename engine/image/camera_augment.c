@@ -1,4 +1,4 @@
-#include "image/imitate.h"
+#include "image/camera_augment.h"
 
 #include "base/memory.h"
 #include "image/mask.h"
@@ -80,12 +80,12 @@ static stipple_status cut_out(struct image *small, const uint8_t backdrop[3], st
         for (uint32_t chips = random_below(random, MOST_CHIPS + 1); chips > 0; chips--)
             chip(outline, random);
         if (box_width(mask_bounds(outline)) > 0)
-            return mount_object(small, 0, 0, outline, square, error);
+            return mask_composite(small, 0, 0, outline, square, error);
     }
     return image_resize(small, SQUARE_SIDE, SQUARE_SIDE, square, error);
 }
 
-stipple_status imitate_camera(const struct image *photo, const uint8_t backdrop[3], struct random *random,
+stipple_status camera_augment(const struct image *photo, const uint8_t backdrop[3], struct random *random,
                               struct image *square, stipple_error *error)
 {
     const size_t side = SMALLEST_SIDE + random_below(random, SQUARE_SIDE - SMALLEST_SIDE),

@@ -3,7 +3,7 @@
  * that neither a horizon nor a thing that moves outweighs the rest. Two are correlated at every shift, for a
  * few turns and zooms.
  */
-#include "image/framing.h"
+#include "image/motion.h"
 
 #include "base/memory.h"
 
@@ -11,15 +11,15 @@
 #include <stddef.h>
 
 enum {
-    SIDE = FRAMING_SIDE,
+    SIDE = DETAIL_MAP_SIDE,
     CELLS = SIDE * SIDE,
     REACH = 7,      /* of a shift, in cells */
     FAINT = 2 * 16, /* contrast that may be noise, in sixteenths of a level */
     DARK = 8,       /* added to each level, since black has no tint */
     AMPLITUDE = 32, /* of a cell that has the contrast of its surroundings */
     TURN = 179,     /* 2.5 degrees */
-    LIKE_TINT = FRAMING_ONE / 12,
-    ZOOM = FRAMING_ONE / 16
+    LIKE_TINT = MOTION_ONE / 12,
+    ZOOM = MOTION_ONE / 16
 };
 
 static int clamp(int value)
@@ -43,7 +43,7 @@ static void average(const int32_t *cells, int radius, int32_t *means)
         }
 }
 
-stipple_status framing_make(const struct image *image, struct framing *framing, stipple_error *error)
+stipple_status detail_map_make(const struct image *image, struct detail_map *map, stipple_error *error)
 {
     struct image small;
     TRY(image_resize(image, SIDE, SIDE, &small, error));
@@ -62,15 +62,15 @@ stipple_status framing_make(const struct image *image, struct framing *framing, 
         near[i] = abs(levels[i]);
     }
     average(near, 2, around);
-    *framing = (struct framing){.width = image->width, .height = image->height};
+    *map = (struct detail_map){.width = image->width, .height = image->height};
     for (size_t i = 0; i < 2; i++)
-        framing->tint[i] = (int32_t)((sums[2 * i] - sums[1]) * FRAMING_ONE / (sums[0] + sums[1] + sums[2]));
+        map->tint[i] = (int32_t)((sums[2 * i] - sums[1]) * MOTION_ONE / (sums[0] + sums[1] + sums[2]));
     for (size_t i = 0; i < CELLS; i++)
-        framing->cells[i] = (int16_t)(AMPLITUDE * levels[i] / (around[i] + FAINT));
+        map->cells[i] = (int16_t)(AMPLITUDE * levels[i] / (around[i] + FAINT));
     return STIPPLE_OK;
 }
 
-bool framing_has_like_tint(const struct framing *a, const struct framing *b)
+bool detail_maps_have_like_tint(const struct detail_map *a, const struct detail_map *b)
 {
     return abs(a->tint[0] - b->tint[0]) <= LIKE_TINT && abs(a->tint[1] - b->tint[1]) <= LIKE_TINT;
 }
@@ -90,24 +90,23 @@ static int64_t norm(const int16_t *a, const int16_t *b)
     return (int64_t)sqrt((double)((int64_t)(dot(a, a, CELLS) + 4 * CELLS) * (dot(b, b, CELLS) + 4 * CELLS)));
 }
 
-int32_t framing_correlate(const struct framing *a, const struct framing *b)
+int32_t detail_maps_correlate(const struct detail_map *a, const struct detail_map *b)
 {
-    return (int32_t)((int64_t)dot(a->cells, b->cells, CELLS) * FRAMING_ONE / norm(a->cells, b->cells));
+    return (int32_t)((int64_t)dot(a->cells, b->cells, CELLS) * MOTION_ONE / norm(a->cells, b->cells));
 }
 
-void movement_apply(const struct movement *movement, int32_t point[2])
+void motion_apply(const struct motion *motion, int32_t point[2])
 {
-    const int64_t x = point[0] + movement->shift[0], y = point[1] + movement->shift[1];
+    const int64_t x = point[0] + motion->shift[0], y = point[1] + motion->shift[1];
     for (size_t axis = 0; axis < 2; axis++)
-        point[axis] =
-            (int32_t)((movement->matrix[axis][0] * x + movement->matrix[axis][1] * y) / FRAMING_ONE);
+        point[axis] = (int32_t)((motion->matrix[axis][0] * x + motion->matrix[axis][1] * y) / MOTION_ONE);
 }
 
 /* Bilinear, at a point given from the middle; 0 outside. */
 static int16_t sample(const int16_t *cells, const int32_t point[2])
 {
-    const int32_t x = (point[0] * SIDE + (SIDE - 1) * FRAMING_ONE / 2) / 16;
-    const int32_t y = (point[1] * SIDE + (SIDE - 1) * FRAMING_ONE / 2) / 16;
+    const int32_t x = (point[0] * SIDE + (SIDE - 1) * MOTION_ONE / 2) / 16;
+    const int32_t y = (point[1] * SIDE + (SIDE - 1) * MOTION_ONE / 2) / 16;
     if (x < 0 || y < 0 || x >= SIDE * 256 || y >= SIDE * 256)
         return 0;
     const int16_t *above = cells + (ptrdiff_t)(y / 256) * SIDE,
@@ -118,13 +117,13 @@ static int16_t sample(const int16_t *cells, const int32_t point[2])
                      65536);
 }
 
-static struct movement find_shift(const int16_t *from, const int16_t *to, struct movement movement)
+static struct motion find_shift(const int16_t *from, const int16_t *to, struct motion motion)
 {
     int16_t warped[CELLS];
     for (int i = 0; i < CELLS; i++) {
-        int32_t point[] = {(2 * (i % SIDE) + 1 - SIDE) * FRAMING_ONE / (2 * SIDE),
-                           (2 * (i / SIDE) + 1 - SIDE) * FRAMING_ONE / (2 * SIDE)};
-        movement_apply(&movement, point);
+        int32_t point[] = {(2 * (i % SIDE) + 1 - SIDE) * MOTION_ONE / (2 * SIDE),
+                           (2 * (i / SIDE) + 1 - SIDE) * MOTION_ONE / (2 * SIDE)};
+        motion_apply(&motion, point);
         warped[i] = sample(to, point);
     }
     const int64_t scale = norm(from, warped);
@@ -140,30 +139,30 @@ static struct movement find_shift(const int16_t *from, const int16_t *to, struct
                                     shifted + (down > 0 ? down * SIDE : 0), (size_t)rows * SIDE);
             /* Only half of what a shift loses is made up, since less overlap matches more easily by chance.
              */
-            const int32_t score = (int32_t)(sum * FRAMING_ONE * 2 * CELLS / (scale * (overlap + CELLS)));
-            if (score > movement.score) {
-                movement.score = score;
-                movement.shift[0] = across * FRAMING_ONE / SIDE;
-                movement.shift[1] = down * FRAMING_ONE / SIDE;
+            const int32_t score = (int32_t)(sum * MOTION_ONE * 2 * CELLS / (scale * (overlap + CELLS)));
+            if (score > motion.score) {
+                motion.score = score;
+                motion.shift[0] = across * MOTION_ONE / SIDE;
+                motion.shift[1] = down * MOTION_ONE / SIDE;
             }
         }
     }
-    return movement;
+    return motion;
 }
 
-struct movement framing_match(const struct framing *from, const struct framing *to, int32_t enough)
+struct motion motion_estimate(const struct detail_map *from, const struct detail_map *to, int32_t enough)
 {
     static const struct {
         int turns;
         int zooms;
     } poses[] = {{0, 0}, {1, 0}, {-1, 0}, {2, 0}, {-2, 0}, {0, 1}, {0, -1}, {3, 0}, {-3, 0}};
-    struct movement best = {0};
+    struct motion best = {0};
     for (size_t i = 0; i < COUNT_OF(poses) && best.score < enough; i++) {
-        const int32_t zoom = FRAMING_ONE + poses[i].zooms * ZOOM;
+        const int32_t zoom = MOTION_ONE + poses[i].zooms * ZOOM;
         const int64_t turn = (int64_t)poses[i].turns * TURN;
-        const struct movement pose = {.matrix = {{zoom, (int32_t)(-turn * to->height / to->width)},
-                                                 {(int32_t)(turn * to->width / to->height), zoom}}};
-        const struct movement found = find_shift(from->cells, to->cells, pose);
+        const struct motion pose = {.matrix = {{zoom, (int32_t)(-turn * to->height / to->width)},
+                                               {(int32_t)(turn * to->width / to->height), zoom}}};
+        const struct motion found = find_shift(from->cells, to->cells, pose);
         if (i == 0 || found.score > best.score)
             best = found;
     }
