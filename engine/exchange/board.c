@@ -1,11 +1,11 @@
 /* A small catalogue for a board. Its model is a copy if it has the same examples, and is otherwise trained
  * again. */
 #include "base/memory.h"
-#include "camera/captures_sql.h"
 #include "classify/models_sql.h"
 #include "classify/training_set.h"
 #include "db/migrate.h"
 #include "db/selection.h"
+#include "db/statement.h"
 #include "exchange/exchange.h"
 #include "exchange/output.h"
 
@@ -165,9 +165,10 @@ static stipple_status copy_slice(struct packing *job, size_t first, stipple_erro
     for (size_t i = first; i < size_min(first + EXAMPLES_IN_A_SLICE, job->labelling.count); i++) {
         const struct example *example = &job->labelling.items[i];
         const char *label = job->labelling.labels.items[example->class_index];
-        bool is_there = false;
+        int64_t is_there = false;
         if (is_chosen(job, label) && selection_has_image(&job->selection, example->image))
-            TRY(store_image_has_file(from, example->image, &is_there, error));
+            TRY(store_integer(from, "SELECT 1 FROM files WHERE image_id = ?", ARGS(INTEGER(example->image)),
+                              &is_there, error));
         if (!is_there)
             continue;
         TRY(store_board_add_example(from, &job->board->store, example->image, label, error));
