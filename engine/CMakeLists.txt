@@ -15,6 +15,11 @@ list(TRANSFORM plain_folders APPEND /*.c)
 file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS ${plain_folders})
 add_library(stipple_core OBJECT ${core_sources} kernels/cpu.c)
 target_link_libraries(stipple_core PUBLIC PkgConfig::CODECS ${LIBSVM_LIBRARY} Threads::Threads m)
+if(STIPPLE_STATIC) # which can load no library
+  set_source_files_properties(base/library.c PROPERTIES HEADER_FILE_ONLY ON)
+else()
+  target_link_libraries(stipple_core PUBLIC ${CMAKE_DL_LIBS})
+endif()
 include(codec/Formats.cmake)
 
 file(GLOB schema_files CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/schema/*.sql)

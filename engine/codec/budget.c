@@ -10,7 +10,6 @@
 #include <inttypes.h>
 #include <pthread.h>
 #include <stdlib.h>
-#include <sys/mman.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
@@ -127,17 +126,6 @@ void budget_release(struct claim *claim)
     pthread_cond_broadcast(&changed);
     pthread_mutex_unlock(&lock);
     *claim = (struct claim){0};
-}
-
-/* Threads ask in turn, or each would find the room taken by the other's asking. */
-bool budget_has_room(uint64_t bytes)
-{
-    const size_t size = (size_t)least(bytes, SIZE_MAX);
-    pthread_mutex_lock(&lock);
-    void *room = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    const bool has_room = room != MAP_FAILED && munmap(room, size) == 0;
-    pthread_mutex_unlock(&lock);
-    return has_room;
 }
 
 bool budget_is_rationed(void)

@@ -25,9 +25,6 @@ void budget_release(struct claim *claim);
  */
 unsigned budget_threads(unsigned wanted, uint64_t bytes_each);
 
-/* Whether the system would grant this much now. It is for libraries that crash when an allocation fails. */
-bool budget_has_room(uint64_t bytes);
-
 /* Whether allocations can fail while the machine still has memory, as under `ulimit -v`. */
 bool budget_is_rationed(void);
 

@@ -1,6 +1,6 @@
 /* What one file holds that another lacks, in generated files. */
 #include "base/random.h"
-#include "codec/inventory.h"
+#include "codec/metadata_diff/inventory.h"
 #include "codec/span.h"
 #include "decoding.h"
 

@@ -9,7 +9,7 @@
 #include "dupes/bursts/bursts.h"
 
 #include "align/same_picture.h"
-#include "codec/inventory.h"
+#include "codec/metadata_diff/inventory.h"
 #include "codec/picture.h"
 #include "descriptors/redescribe.h"
 #include "image/sharpness.h"

@@ -2,7 +2,7 @@
 #ifndef STIPPLE_DUPES_KEEPERS_KEEPERS_H
 #define STIPPLE_DUPES_KEEPERS_KEEPERS_H
 
-#include "codec/inventory.h"
+#include "codec/metadata_diff/inventory.h"
 #include "common/error.h"
 #include "dupes/compare/containment.h"
 #include "dupes/dupes_sql.h"

@@ -1,8 +1,8 @@
 /* The facts of an inventory, each in one form wherever and however a file wrote it. */
-#ifndef STIPPLE_CODEC_INVENTORY_FACTS_H
-#define STIPPLE_CODEC_INVENTORY_FACTS_H
+#ifndef STIPPLE_CODEC_METADATA_DIFF_TAGS_H
+#define STIPPLE_CODEC_METADATA_DIFF_TAGS_H
 
-#include "codec/inventory.h"
+#include "codec/metadata_diff/inventory.h"
 #include "codec/span.h"
 
 enum {

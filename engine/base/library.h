@@ -1,12 +1,13 @@
 /* Loading a format's library on first use, so that commands that never meet the format start no slower. */
-#ifndef STIPPLE_CODEC_OPTIONAL_LIBRARY_H
-#define STIPPLE_CODEC_OPTIONAL_LIBRARY_H
+#ifndef STIPPLE_BASE_LIBRARY_H
+#define STIPPLE_BASE_LIBRARY_H
 
 #include "common/error.h"
 
 #include <pthread.h>
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
 
 struct library_function {
     const char *name;
@@ -42,6 +43,9 @@ struct library {
                                      .prepare = (prepare_function),                                          \
                                      .room_mib = (room),                                                     \
                                      .lock = PTHREAD_MUTEX_INITIALIZER}
+
+/* Whether the system would grant this much now. It is for libraries that crash when an allocation fails. */
+bool library_has_room(uint64_t bytes);
 
 /* A library that is not installed is STIPPLE_UNSUPPORTED. Clears errno. */
 stipple_status library_load(struct library *library, stipple_error *error);

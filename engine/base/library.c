@@ -1,14 +1,25 @@
-#include "codec/optional/library.h"
-
-#include "codec/budget.h"
+#include "base/library.h"
 
 #include <dlfcn.h>
 #include <errno.h>
 #include <string.h>
+#include <sys/mman.h>
 
 enum {
     WORKING_ROOM = 4 << 20 /* for small allocations, which each of these libraries can crash without */
 };
+
+/* Threads ask in turn, or each would find the room taken by the other's asking. */
+bool library_has_room(uint64_t bytes)
+{
+    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+    const size_t size = bytes < SIZE_MAX ? (size_t)bytes : SIZE_MAX;
+    pthread_mutex_lock(&lock);
+    void *room = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    const bool has_room = room != MAP_FAILED && munmap(room, size) == 0;
+    pthread_mutex_unlock(&lock);
+    return has_room;
+}
 
 /* The loader gives no code for a failure. */
 static stipple_status explain(const struct library *library, stipple_error *error)
@@ -16,7 +27,7 @@ static stipple_status explain(const struct library *library, stipple_error *erro
     const bool ran_short = errno == ENOMEM;
     const char *cause = dlerror(); /* NOLINT(concurrency-mt-unsafe): each thread has its own */
     if (!cause ||
-        (!strstr(cause, strerror(ENOENT)) && (ran_short || !budget_has_room(library->room_mib << 20))))
+        (!strstr(cause, strerror(ENOENT)) && (ran_short || !library_has_room(library->room_mib << 20))))
         return FAIL_NO_MEMORY(error);
     return FAIL(error, STIPPLE_UNSUPPORTED,
                 "this format needs %s, which could not be loaded; install it (%s)", library->file, cause);
@@ -25,7 +36,7 @@ static stipple_status explain(const struct library *library, stipple_error *erro
 /* The library stays loaded for the life of the process. */
 static stipple_status load(const struct library *library, stipple_error *error)
 {
-    if (!budget_has_room(library->room_mib << 20))
+    if (!library_has_room(library->room_mib << 20))
         return FAIL_NO_MEMORY(error);
     errno = 0;
     void *handle = dlopen(library->file, RTLD_LAZY | RTLD_LOCAL);
@@ -52,7 +63,7 @@ stipple_status library_load(struct library *library, stipple_error *error)
     if (status != STIPPLE_OK)
         stipple_error_write(error, status, "%s", library->error.message);
     pthread_mutex_unlock(&library->lock);
-    if (status == STIPPLE_OK && !budget_has_room(WORKING_ROOM))
+    if (status == STIPPLE_OK && !library_has_room(WORKING_ROOM))
         return FAIL_NO_MEMORY(error);
     errno = 0;
     return status;

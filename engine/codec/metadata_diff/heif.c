@@ -1,6 +1,6 @@
 /* What the items and boxes of a HEIF file hold. */
-#include "codec/heif/items.h"
-#include "codec/inventory/sources.h"
+#include "codec/formats/heif_items.h"
+#include "codec/metadata_diff/sources.h"
 
 enum {
     DEEPEST = 8,

@@ -1,8 +1,8 @@
 /* HEIC and AVIF through libheif, from the embedded thumbnail where that is large enough. */
+#include "base/library.h"
 #include "codec/colour.h"
 #include "codec/format.h"
-#include "codec/heif/items.h"
-#include "codec/optional/library.h"
+#include "codec/formats/heif_items.h"
 
 #include <libheif/heif.h>
 #include <stipple/limits.h>
@@ -230,8 +230,8 @@ static stipple_status make_room(const struct heif *heif, const struct heif_image
     if (budget_is_rationed())
         lib.heif_context_set_max_decoding_threads(heif->context, 0);
     const uint64_t room = bytes + THREAD_STACKS;
-    return budget_has_room(room > THREAD_HEAP ? room + THREAD_HEAP : room) ? STIPPLE_OK
-                                                                           : FAIL_NO_MEMORY(error);
+    return library_has_room(room > THREAD_HEAP ? room + THREAD_HEAP : room) ? STIPPLE_OK
+                                                                            : FAIL_NO_MEMORY(error);
 }
 
 static stipple_status draw(const struct heif *heif, const struct heif_image_handle *handle, heif_item_id id,

@@ -1,8 +1,8 @@
 /* Each lists the facts in one kind of file or block. What it cannot parse, it lists as bytes. */
-#ifndef STIPPLE_CODEC_INVENTORY_SOURCES_H
-#define STIPPLE_CODEC_INVENTORY_SOURCES_H
+#ifndef STIPPLE_CODEC_METADATA_DIFF_SOURCES_H
+#define STIPPLE_CODEC_METADATA_DIFF_SOURCES_H
 
-#include "codec/inventory/facts.h"
+#include "codec/metadata_diff/tags.h"
 
 void list_jpeg(struct span file, struct facts *facts);
 void list_png(struct span file, struct facts *facts);

@@ -1,10 +1,10 @@
 /* Camera RAW through LibRaw, by way of the preview that the camera embeds. The sensor data is never decoded.
  */
+#include "base/library.h"
 #include "codec/format.h"
 #include "codec/jpeg/segments.h"
 #include "codec/metadata/blocks.h"
 #include "codec/metadata/fields.h"
-#include "codec/optional/library.h"
 #include "codec/tiff.h"
 
 #include <libraw/libraw.h>

@@ -1,4 +1,4 @@
-#include "codec/heif/items.h"
+#include "codec/formats/heif_items.h"
 
 #include "codec/heif/coded.h"
 

@@ -1,6 +1,6 @@
 /* WebP through libwebp. An animation is known by its first frame. */
+#include "base/library.h"
 #include "codec/format.h"
-#include "codec/optional/library.h"
 
 #include <webp/decode.h>
 #include <webp/demux.h>

@@ -1,8 +1,8 @@
-#include "codec/inventory.h"
+#include "codec/metadata_diff/inventory.h"
 
 #include "codec/format.h"
-#include "codec/inventory/facts.h"
-#include "codec/inventory/sources.h"
+#include "codec/metadata_diff/sources.h"
+#include "codec/metadata_diff/tags.h"
 
 enum {
     USUAL_DEPTH = 8, /* below which the pixels themselves show what is lost */

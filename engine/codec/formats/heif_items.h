@@ -1,6 +1,6 @@
 /* The boxes and items of a HEIF file (ISO/IEC 14496-12 and 23008-12), of which libheif tells too little. */
-#ifndef STIPPLE_CODEC_HEIF_ITEMS_H
-#define STIPPLE_CODEC_HEIF_ITEMS_H
+#ifndef STIPPLE_CODEC_FORMATS_HEIF_ITEMS_H
+#define STIPPLE_CODEC_FORMATS_HEIF_ITEMS_H
 
 #include "codec/parts.h"
 

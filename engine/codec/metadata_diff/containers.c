@@ -1,6 +1,6 @@
 /* What the segments of a JPEG file and the chunks of a PNG or WebP file hold, and what follows them. */
-#include "codec/inventory/sources.h"
 #include "codec/jpeg/segments.h"
+#include "codec/metadata_diff/sources.h"
 #include "codec/png/chunks.h"
 
 #include <stdio.h>

@@ -2,7 +2,7 @@
  * Everything counts unless it is listed here as incidental. A name that is missing from these tables
  * therefore costs a spare that is not found, and never a loss.
  */
-#include "codec/inventory/facts.h"
+#include "codec/metadata_diff/tags.h"
 
 #include "codec/colour.h"
 #include "codec/metadata/fields.h"

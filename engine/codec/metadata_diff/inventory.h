@@ -1,6 +1,6 @@
 /* What a file holds besides the pixels of its main picture, and whether another file holds it too. */
-#ifndef STIPPLE_CODEC_INVENTORY_H
-#define STIPPLE_CODEC_INVENTORY_H
+#ifndef STIPPLE_CODEC_METADATA_DIFF_INVENTORY_H
+#define STIPPLE_CODEC_METADATA_DIFF_INVENTORY_H
 
 #include "common/error.h"
 
