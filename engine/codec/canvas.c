@@ -1,4 +1,4 @@
-#include "codec/canvas.h"
+#include "codec/format.h"
 
 #include "codec/codec.h"
 #include "kernels/families/image.h"

@@ -2,7 +2,7 @@
 #ifndef STIPPLE_CODEC_TIFF_H
 #define STIPPLE_CODEC_TIFF_H
 
-#include "codec/parts.h"
+#include "codec/format.h"
 
 enum tiff_kind {
     TIFF_PLAIN,

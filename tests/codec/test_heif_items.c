@@ -1,6 +1,5 @@
 /* What is read of a HEIF file without libheif. */
 #include "codec/formats/heif_items.h"
-#include "codec/heif/coded.h"
 #include "support/test.h"
 
 /* From x265 and from libaom, for pictures of 4000 by 3000. */

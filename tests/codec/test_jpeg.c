@@ -1,6 +1,6 @@
 /* Every kind of JPEG, whole and damaged, and the thumbnails. */
 #include "base/random.h"
-#include "codec/jpeg/segments.h"
+#include "codec/formats/chunks.h"
 #include "decoding.h"
 
 #include <stipple/limits.h>

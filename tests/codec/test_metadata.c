@@ -1,7 +1,6 @@
 /* Dates, cameras and keywords, as programs write them and as damage leaves them. */
 #include "base/random.h"
-#include "codec/metadata/blocks.h"
-#include "codec/metadata/fields.h"
+#include "codec/metadata/metadata.h"
 #include "decoding.h"
 
 #define XMP_PACKET                                                                                           \

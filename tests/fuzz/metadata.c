@@ -1,6 +1,6 @@
 /* EXIF, XMP and IPTC blocks, whose text must come out clean, and the inventories of blocks and files. */
-#include "codec/metadata/blocks.h"
-#include "codec/metadata_diff/sources.h"
+#include "codec/metadata/metadata.h"
+#include "codec/metadata_diff/tags.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size);
 

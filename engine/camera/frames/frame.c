@@ -1,7 +1,7 @@
 /* Raw frames are converted a row at a time, with the matrix of ITU-R BT.601 in 14-bit fixed point. */
 #include "camera/frames/frame.h"
 
-#include "codec/canvas.h"
+#include "codec/format.h"
 
 #include <stipple/limits.h>
 

@@ -5,7 +5,7 @@
  */
 #include "camera/frames/mjpeg.h"
 
-#include "codec/jpeg/segments.h"
+#include "codec/formats/chunks.h"
 
 #define FRAME_START SPAN_OF("\xff\xd8\xff")
 

@@ -1,7 +1,5 @@
 #include "codec/formats/heif_items.h"
 
-#include "codec/heif/coded.h"
-
 #include <stipple/limits.h>
 
 enum {

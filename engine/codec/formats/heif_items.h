@@ -2,7 +2,8 @@
 #ifndef STIPPLE_CODEC_FORMATS_HEIF_ITEMS_H
 #define STIPPLE_CODEC_FORMATS_HEIF_ITEMS_H
 
-#include "codec/parts.h"
+#include "codec/format.h"
+#include "codec/span.h"
 
 struct box {
     struct span type;
@@ -79,5 +80,11 @@ struct workload {
 
 stipple_status items_workload(const struct items *items, uint32_t id, struct workload *workload,
                               stipple_error *error);
+
+/* The size that a picture is coded at. A decoder goes by it, whatever the container declares. */
+
+/* Each gives a number of pixels, or 0 if it finds none: from an hvcC box, and from an AV1 item's data. */
+uint64_t coded_hevc_pixels(struct span settings);
+uint64_t coded_av1_pixels(struct span data);
 
 #endif

@@ -2,9 +2,8 @@
 #include "codec/codec.h"
 #include "codec/colour.h"
 #include "codec/format.h"
-#include "codec/jpeg/means.h"
-#include "codec/jpeg/scans.h"
-#include "codec/jpeg/segments.h"
+#include "codec/formats/chunks.h"
+#include "codec/formats/jpeg_internal.h"
 
 enum {
     GREATEST_REDUCTION = 8,
@@ -255,4 +254,162 @@ stipple_status codec_decode_grey(const struct buffer *jpeg, uint32_t short_side,
     jpeg_destroy_decompress(&decoder.jpeg);
     buffer_release(&decoder.padded);
     return status;
+}
+
+enum {
+    MOST_ROWS = MAX_SAMP_FACTOR * DCTSIZE
+};
+
+static bool is_luma_and_chroma(j_decompress_ptr jpeg)
+{
+    const jpeg_component_info *luma = jpeg->comp_info;
+    const bool is_lossless = !jpeg->progressive_mode && jpeg->Se == 0;
+    return (jpeg->jpeg_color_space == JCS_YCbCr || jpeg->jpeg_color_space == JCS_GRAYSCALE) && !is_lossless &&
+           jpeg->data_precision == BITS_IN_JSAMPLE && luma->h_samp_factor == jpeg->max_h_samp_factor &&
+           luma->v_samp_factor == jpeg->max_v_samp_factor;
+}
+
+static const JQUANT_TBL *steps_of(j_decompress_ptr jpeg, int component)
+{
+    const int table = component < jpeg->num_components ? jpeg->comp_info[component].quant_tbl_no : -1;
+    return table >= 0 && table < NUM_QUANT_TBLS ? jpeg->quant_tbl_ptrs[table] : NULL;
+}
+
+static stipple_status read_pixels(j_decompress_ptr jpeg, struct planes *planes, stipple_error *error)
+{
+    struct plane *targets[] = {&planes->luma, &planes->chroma[0], &planes->chroma[1]};
+    const size_t count = size_min((size_t)jpeg->num_components, COUNT_OF(targets));
+    for (size_t i = 0; i < count; i++) {
+        const jpeg_component_info *component = &jpeg->comp_info[i];
+        TRY(plane_create(targets[i], component->downsampled_width, component->downsampled_height, MOST_ROWS,
+                         error));
+        targets[i]->pitch[0] = (double)jpeg->max_h_samp_factor / component->h_samp_factor;
+        targets[i]->pitch[1] = (double)jpeg->max_v_samp_factor / component->v_samp_factor;
+    }
+    JSAMPROW rows[COUNT_OF(targets)][MOST_ROWS];
+    JSAMPARRAY components[] = {rows[0], rows[1], rows[2]};
+    for (size_t band = 0; jpeg->output_scanline < jpeg->output_height; band++) {
+        for (size_t i = 0; i < count; i++) {
+            const size_t height = (size_t)jpeg->comp_info[i].v_samp_factor * DCTSIZE;
+            for (size_t y = 0; y < height; y++)
+                rows[i][y] = targets[i]->levels + (band * height + y) * targets[i]->stride;
+        }
+        jpeg_read_raw_data(jpeg, components, MOST_ROWS);
+    }
+    return STIPPLE_OK;
+}
+
+static stipple_status read_file(j_decompress_ptr jpeg, struct span file, bool wants_pixels,
+                                struct canvas *canvas, struct planes *planes, stipple_error *error)
+{
+    jpeg_create_decompress(jpeg);
+    jpeg_mem_src(jpeg, file.bytes, file.size);
+    jpeg_read_header(jpeg, TRUE);
+    if (!is_luma_and_chroma(jpeg) || !steps_of(jpeg, 0))
+        return STIPPLE_OK;
+    memcpy(planes->steps, steps_of(jpeg, 0)->quantval, sizeof planes->steps);
+    planes->chroma_step = steps_of(jpeg, 1) ? steps_of(jpeg, 1)->quantval[0] : 0;
+    if (!wants_pixels)
+        return STIPPLE_OK;
+
+    jpeg->raw_data_out = TRUE;
+    jpeg->dct_method = JDCT_ISLOW;
+    jpeg->do_block_smoothing = FALSE;
+    jpeg->buffered_image = jpeg_has_multiple_scans(jpeg);
+    TRY(canvas_set_size(canvas, jpeg->image_width, jpeg->image_height, error));
+    TRY(canvas_claim(canvas,
+                     jpeg->buffered_image ? 3 * sizeof(JCOEF) * (uint64_t)canvas->width * canvas->height : 0,
+                     error));
+    jpeg_start_decompress(jpeg);
+    if (jpeg->buffered_image) {
+        TRY(scans_read_all(jpeg, error));
+        jpeg_start_output(jpeg, jpeg->input_scan_number);
+    }
+    return read_pixels(jpeg, planes, error);
+}
+
+struct reading {
+    struct jpeg_decompress_struct jpeg;
+    struct faults faults;
+};
+
+static stipple_status read_planes_guarded(struct reading *reading, struct span file, bool wants_pixels,
+                                          struct canvas *canvas, struct planes *planes, stipple_error *error)
+{
+    if (setjmp(reading->faults.escape))
+        return reading->faults.status;
+    return read_file(&reading->jpeg, file, wants_pixels, canvas, planes, error);
+}
+
+stipple_status jpeg_read_planes(struct span file, bool wants_pixels, struct canvas *canvas,
+                                struct planes *planes, stipple_error *error)
+{
+    struct reading reading = {0};
+    reading.jpeg.err = faults_start(&reading.faults, error);
+    const stipple_status status = read_planes_guarded(&reading, file, wants_pixels, canvas, planes, error);
+    jpeg_destroy_decompress(&reading.jpeg);
+    return status;
+}
+
+stipple_status faults_cut_short(stipple_error *error)
+{
+    return FAIL(error, STIPPLE_DAMAGED, "the JPEG is truncated: the file ends before the picture does");
+}
+
+static stipple_status explain(j_common_ptr jpeg, const struct faults *faults)
+{
+    char message[JMSG_LENGTH_MAX];
+    jpeg->err->format_message(jpeg, message);
+    if (jpeg->err->msg_code == JERR_OUT_OF_MEMORY || jpeg->err->msg_code == JERR_NO_BACKING_STORE)
+        return FAIL_NO_MEMORY(faults->error);
+    if (!jpeg->is_decompressor)
+        return FAIL(faults->error, STIPPLE_INVALID, "cannot write a JPEG: %s", message);
+    if (faults->ran_out)
+        return faults_cut_short(faults->error);
+    if (jpeg->err->msg_code == JERR_SOF_UNSUPPORTED && jpeg->err->msg_parm.i[0] == MARKER_LOSSLESS_FRAME)
+        return FAIL(faults->error, STIPPLE_UNSUPPORTED, "a lossless JPEG needs a build with libjpeg-turbo 3");
+    switch (jpeg->err->msg_code) {
+    case JERR_IMAGE_TOO_BIG:
+        return FAIL(faults->error, STIPPLE_TOO_LARGE, "the JPEG is past a limit of libjpeg: %s", message);
+    case JERR_NOTIMPL:
+    case JERR_BAD_PRECISION:
+    case JERR_SOF_UNSUPPORTED:
+#if JPEG_LIB_VERSION < 70
+    case JERR_ARITH_NOTIMPL:
+#endif
+    case JERR_CONVERSION_NOTIMPL:
+    case JERR_FRACT_SAMPLE_NOTIMPL:
+        return FAIL(faults->error, STIPPLE_UNSUPPORTED, "unsupported kind of JPEG: %s", message);
+    default:
+        return FAIL(faults->error, STIPPLE_DAMAGED, "damaged JPEG: %s", message);
+    }
+}
+
+static void escape(j_common_ptr jpeg)
+{
+    struct faults *faults = (struct faults *)jpeg->err;
+    faults->status = explain(jpeg, faults);
+    longjmp(faults->escape, 1);
+}
+
+/* Running out of bytes is harmless until a block needs them, which is a warning of its own. */
+static void hear_warning(j_common_ptr jpeg, int level)
+{
+    const int code = jpeg->err->msg_code;
+    (void)level;
+    if (code == JWRN_JPEG_EOF)
+        ((struct faults *)jpeg->err)->ran_out = true;
+    if (code == JWRN_HIT_MARKER || code == JWRN_MUST_RESYNC || code == JWRN_HUFF_BAD_CODE ||
+        code == JWRN_ARITH_BAD_CODE)
+        escape(jpeg);
+}
+
+struct jpeg_error_mgr *faults_start(struct faults *faults, stipple_error *error)
+{
+    jpeg_std_error(&faults->manager);
+    faults->manager.error_exit = escape;
+    faults->manager.emit_message = hear_warning;
+    faults->error = error;
+    faults->ran_out = false;
+    return &faults->manager;
 }

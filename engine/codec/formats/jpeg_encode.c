@@ -1,7 +1,7 @@
 /* Writing JPEG, and the catalogue's thumbnails. */
 #include "base/memory.h"
 #include "codec/codec.h"
-#include "codec/jpeg/faults.h"
+#include "codec/formats/jpeg_internal.h"
 
 enum {
     OUTPUT_STEP = 8192,

@@ -2,9 +2,8 @@
  */
 #include "base/library.h"
 #include "codec/format.h"
-#include "codec/jpeg/segments.h"
-#include "codec/metadata/blocks.h"
-#include "codec/metadata/fields.h"
+#include "codec/formats/chunks.h"
+#include "codec/metadata/metadata.h"
 #include "codec/tiff.h"
 
 #include <libraw/libraw.h>

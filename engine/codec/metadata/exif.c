@@ -1,6 +1,5 @@
 /* Orientation, date, camera and position from an EXIF block, through libexif. */
-#include "codec/metadata/blocks.h"
-#include "codec/metadata/fields.h"
+#include "codec/metadata/metadata.h"
 
 #include <libexif/exif-data.h>
 #include <math.h>

@@ -1,4 +1,4 @@
-#include "codec/metadata/fields.h"
+#include "codec/metadata/metadata.h"
 
 #include <math.h>
 #include <stdio.h>

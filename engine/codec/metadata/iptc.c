@@ -1,6 +1,5 @@
 /* Keywords from IPTC's Information Interchange Model (version 4), bare or in Photoshop's resource blocks. */
-#include "codec/metadata/blocks.h"
-#include "codec/metadata/fields.h"
+#include "codec/metadata/metadata.h"
 
 enum {
     KEYWORDS = 0x0219, /* record 2, dataset 25 */

@@ -1,6 +1,5 @@
 /* Keywords and the date from an XMP packet, through expat. */
-#include "codec/metadata/blocks.h"
-#include "codec/metadata/fields.h"
+#include "codec/metadata/metadata.h"
 
 #include <expat.h>
 #include <stipple/limits.h>

@@ -2,7 +2,7 @@
  * The facts in EXIF's directories and maker notes. libexif gives only their names: it passes in silence over
  * damaged entries, repeated ones and all that lies past 64 KiB, and here nothing may be overlooked.
  */
-#include "codec/metadata_diff/sources.h"
+#include "codec/metadata_diff/tags.h"
 
 #include <libexif/exif-data.h>
 #include <math.h>

@@ -1,7 +1,6 @@
 #include "codec/metadata_diff/inventory.h"
 
 #include "codec/format.h"
-#include "codec/metadata_diff/sources.h"
 #include "codec/metadata_diff/tags.h"
 
 enum {

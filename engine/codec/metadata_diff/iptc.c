@@ -1,6 +1,6 @@
 /* The facts in IPTC's records and in Photoshop's other resources, under the names that XMP gives them. */
-#include "codec/metadata/blocks.h"
-#include "codec/metadata_diff/sources.h"
+#include "codec/metadata/metadata.h"
+#include "codec/metadata_diff/tags.h"
 
 #include <stdio.h>
 

@@ -5,7 +5,7 @@
 #include "codec/metadata_diff/tags.h"
 
 #include "codec/colour.h"
-#include "codec/metadata/fields.h"
+#include "codec/metadata/metadata.h"
 
 #include <ctype.h>
 #include <fnmatch.h>

@@ -2,8 +2,8 @@
  * The facts in an XMP packet. A simple value is one fact, and so is each item of a list. A structure, such as
  * a face with its name and place, is the sum of its fields' hashes, whatever their order and RDF's spelling.
  */
-#include "codec/metadata/blocks.h"
-#include "codec/metadata_diff/sources.h"
+#include "codec/metadata/metadata.h"
+#include "codec/metadata_diff/tags.h"
 
 #include <stdio.h>
 

@@ -1,6 +1,6 @@
 /* Readers for each kind of metadata block. They skip what is broken, and keep what is already filled in. */
-#ifndef STIPPLE_CODEC_METADATA_BLOCKS_H
-#define STIPPLE_CODEC_METADATA_BLOCKS_H
+#ifndef STIPPLE_CODEC_METADATA_METADATA_H
+#define STIPPLE_CODEC_METADATA_METADATA_H
 
 #include "codec/codec.h"
 #include "codec/span.h"
@@ -37,5 +37,20 @@ struct iptc_item {
 /* Each removes the next item, or gives false and leaves what is not one. */
 bool iptc_take_record(struct span *records, struct iptc_item *record);
 bool iptc_take_resource(struct span *block, struct iptc_item *resource);
+
+/* Turns the text that files hold into the clean fields of struct metadata. */
+
+/* Copies up to the first zero, with one space for each inner run of spaces and controls. Gives the length. */
+size_t fields_clean(struct span text, char *out, size_t capacity);
+
+/* Takes a date, with or without a time, as EXIF or ISO 8601 writes it. Ignores one that is impossible. */
+void fields_set_date(struct metadata *metadata, struct span date);
+void fields_set_camera(struct metadata *metadata, struct span make, struct span model);
+void fields_set_position(struct metadata *metadata, double latitude, double longitude);
+
+stipple_status fields_add_keyword(struct text_list *keywords, struct span keyword, stipple_error *error);
+
+/* Sorts by bytes, and leaves one of each. */
+void fields_sort_keywords(struct text_list *keywords);
 
 #endif

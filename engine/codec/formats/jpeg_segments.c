@@ -1,4 +1,4 @@
-#include "codec/jpeg/segments.h"
+#include "codec/formats/chunks.h"
 
 enum {
     MARKER_FIRST_FRAME = 0xc0,

@@ -1,5 +1,5 @@
 /* Reads the start of HEVC's sequence parameter set (H.265, 7.3.2.2) and of AV1's sequence header (5.5). */
-#include "codec/heif/coded.h"
+#include "codec/formats/heif_items.h"
 
 enum {
     HEVC_SETTINGS_HEADER = 22,

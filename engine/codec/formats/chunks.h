@@ -1,0 +1,65 @@
+/* The segments of a JPEG file, and the chunks of a PNG file. */
+#ifndef STIPPLE_CODEC_FORMATS_CHUNKS_H
+#define STIPPLE_CODEC_FORMATS_CHUNKS_H
+
+#include "codec/format.h"
+
+/* The marker segments of a JPEG file (ITU-T T.81, annex B). */
+
+enum {
+    MARKER_LOSSLESS_FRAME = 0xc3,
+    MARKER_START_OF_IMAGE = 0xd8,
+    MARKER_END_OF_IMAGE = 0xd9,
+    MARKER_START_OF_SCAN = 0xda,
+    MARKER_APP0 = 0xe0,
+    MARKER_APP14 = 0xee,
+    MARKER_COMMENT = 0xfe,
+    EXTENDED_XMP_HEADER = 40 /* a digest, the full size and an offset */
+};
+
+struct segment {
+    struct span before; /* a scan's coded data, or else stray bytes */
+    uint8_t marker;     /* 0 if the bytes ran out first */
+    struct span whole;  /* from the marker on */
+    struct span payload;
+};
+
+/* Removes the next segment from `rest`. */
+struct segment segments_next(struct span *rest);
+
+bool segments_is_frame(struct segment segment);
+bool segments_have_end(struct span file);
+
+/* Whether the scans are about as short as those of a picture of one colour. It reads only the header. */
+bool segments_may_be_blank(struct span file);
+
+stipple_status segments_find_parts(struct span file, struct parts *parts, stipple_error *error);
+
+/* The chunks of a PNG file. */
+
+enum {
+    PNG_SIGNATURE_SIZE = 8
+};
+
+/* Removes the next chunk from `rest`. False if that was the end marker, or the bytes ran out. */
+bool chunks_take(struct span *rest, struct span *type, struct span *data);
+
+/* The caller sets `chunks_left`, zeroes the rest, and releases `bytes`. */
+struct unpacker {
+    size_t chunks_left;
+    struct buffer bytes;
+    bool out_of_memory;
+};
+
+/*
+ * Gives the text that follows a keyword, until the next call, or NULL bytes if it cannot be unpacked. `kind`
+ * is the first letter of tEXt, zTXt or iTXt.
+ */
+struct span chunks_read_text(struct unpacker *unpacker, uint8_t kind, struct span text);
+
+/* Fills all of `out` from the text of a raw profile. False for lack of memory. */
+bool chunks_read_hexadecimal(struct span text, struct buffer *out);
+
+stipple_status chunks_find_parts(struct span file, struct parts *parts, stipple_error *error);
+
+#endif
