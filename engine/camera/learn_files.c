@@ -39,7 +39,7 @@ static stipple_status learn_background_file(struct lesson *lesson, const char *p
     struct buffer contents = {0};
     const char *format;
     stipple_error cause;
-    stipple_status status = picture_read_file(path, &contents, &format, &cause);
+    stipple_status status = picture_read_file(path, &contents, NULL, &format, &cause);
     if (status == STIPPLE_OK) {
         status = learn_frame(lesson, &(stipple_frame){.bytes = contents.bytes, .size = contents.size}, path,
                              error);

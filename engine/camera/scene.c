@@ -79,15 +79,15 @@ stipple_status scene_look_at_file(const stipple_scene *scene, const char *path, 
 {
     *look = (struct look){0};
     struct buffer contents = {0};
-    struct claim claim = {0};
+    struct reservation reservation = {0};
     const char *format;
-    stipple_status status = picture_claim_file(path, &contents, &claim, &format, error);
+    stipple_status status = picture_read_file(path, &contents, &reservation, &format, error);
     if (status == STIPPLE_OK)
         status =
             scene_look(scene, &(stipple_frame){.bytes = contents.bytes, .size = contents.size}, look, error);
     if (status != STIPPLE_OK)
         error_name(error, path);
-    picture_release_file(&contents, &claim);
+    picture_release_file(&contents, &reservation);
     return status;
 }
 

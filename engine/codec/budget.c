@@ -36,7 +36,7 @@ static uint64_t least(uint64_t a, uint64_t b)
     return a < b ? a : b;
 }
 
-static uint64_t ration(void)
+static uint64_t rlimit_bytes(void)
 {
     struct rlimit space, data;
     if (getrlimit(RLIMIT_AS, &space) != 0 || getrlimit(RLIMIT_DATA, &data) != 0)
@@ -69,12 +69,13 @@ static uint64_t in_mib(uint64_t bytes)
 
 static uint64_t size_of(const struct budget *budget, uint64_t memory)
 {
-    return least(budget->most, least(memory, ration()) / budget->share);
+    return least(budget->most, least(memory, rlimit_bytes()) / budget->share);
 }
 
-static stipple_status take(struct budget *budget, struct claim *claim, uint64_t bytes, stipple_error *error)
+static stipple_status take(struct budget *budget, struct reservation *reservation, uint64_t bytes,
+                           stipple_error *error)
 {
-    budget_release(claim);
+    budget_release(reservation);
     if (bytes <= budget->uncounted)
         return STIPPLE_OK;
     /* Linux would grant more than it has, and then kill the process. */
@@ -93,22 +94,22 @@ static stipple_status take(struct budget *budget, struct claim *claim, uint64_t 
     budget->used += bytes;
     pthread_cond_broadcast(&changed);
     pthread_mutex_unlock(&lock);
-    *claim = (struct claim){budget, bytes};
+    *reservation = (struct reservation){budget, bytes};
     return STIPPLE_OK;
 }
 
-stipple_status budget_claim_file(struct claim *claim, uint64_t bytes, stipple_error *error)
+stipple_status budget_reserve_file(struct reservation *reservation, uint64_t bytes, stipple_error *error)
 {
-    return take(&files, claim, bytes, error);
+    return take(&files, reservation, bytes, error);
 }
 
-stipple_status budget_claim_decoding(struct claim *claim, uint64_t bytes, stipple_error *error)
+stipple_status budget_reserve_decoding(struct reservation *reservation, uint64_t bytes, stipple_error *error)
 {
     if (bytes > decoding.most)
         return FAIL(error, STIPPLE_TOO_LARGE,
                     "decoding it would take %" PRIu64 " MiB of memory, past the limit of %" PRIu64 " MiB",
                     in_mib(bytes), in_mib(decoding.most));
-    return take(&decoding, claim, bytes, error);
+    return take(&decoding, reservation, bytes, error);
 }
 
 unsigned budget_threads(unsigned wanted, uint64_t bytes_each)
@@ -117,18 +118,18 @@ unsigned budget_threads(unsigned wanted, uint64_t bytes_each)
     return room > 0 ? (unsigned)least(wanted, room) : 1;
 }
 
-void budget_release(struct claim *claim)
+void budget_release(struct reservation *reservation)
 {
-    if (!claim->budget)
+    if (!reservation->budget)
         return;
     pthread_mutex_lock(&lock);
-    claim->budget->used -= claim->bytes;
+    reservation->budget->used -= reservation->bytes;
     pthread_cond_broadcast(&changed);
     pthread_mutex_unlock(&lock);
-    *claim = (struct claim){0};
+    *reservation = (struct reservation){0};
 }
 
-bool budget_is_rationed(void)
+bool budget_has_rlimit(void)
 {
-    return ration() != UINT64_MAX;
+    return rlimit_bytes() != UINT64_MAX;
 }

@@ -8,24 +8,24 @@
 #include <stdint.h>
 
 /* A share of a budget. A zeroed struct is empty. */
-struct claim {
+struct reservation {
     struct budget *budget;
     uint64_t bytes;
 };
 
 /*
- * Each gives back what `claim` held, and waits until other threads leave room. A thread holds at most one
- * claim of each kind, and makes the one for the file first, so that no two can wait for each other.
+ * Each gives back what `reservation` held, and waits until other threads leave room. A thread holds at most
+ * one reservation of each kind, and makes the one for the file first, so that no two can wait for each other.
  */
-stipple_status budget_claim_file(struct claim *claim, uint64_t bytes, stipple_error *error);
-stipple_status budget_claim_decoding(struct claim *claim, uint64_t bytes, stipple_error *error);
-void budget_release(struct claim *claim);
+stipple_status budget_reserve_file(struct reservation *reservation, uint64_t bytes, stipple_error *error);
+stipple_status budget_reserve_decoding(struct reservation *reservation, uint64_t bytes, stipple_error *error);
+void budget_release(struct reservation *reservation);
 
 /* How many of the threads fit the budget for decoding, if each keeps this much decoded. It is at least one.
  */
 unsigned budget_threads(unsigned wanted, uint64_t bytes_each);
 
 /* Whether allocations can fail while the machine still has memory, as under `ulimit -v`. */
-bool budget_is_rationed(void);
+bool budget_has_rlimit(void);
 
 #endif

@@ -21,21 +21,22 @@ stipple_status codec_identify(const uint8_t *head, size_t size, const char **for
     return status == STIPPLE_OK && found.reader->load ? found.reader->load(found.name, error) : status;
 }
 
-static stipple_status find_parts(struct span file, struct format *format, struct parts *parts,
-                                 stipple_error *error)
+static stipple_status parse(struct span file, struct format *format, struct container *container,
+                            stipple_error *error)
 {
     TRY(format_identify(file, format, error));
-    TRY(format->reader->find_parts(file, parts, error));
-    return parts->out_of_memory ? FAIL_NO_MEMORY(error) : STIPPLE_OK;
+    TRY(format->reader->parse(file, container, error));
+    return container->out_of_memory ? FAIL_NO_MEMORY(error) : STIPPLE_OK;
 }
 
-static stipple_status find_appearance(struct span file, struct format *format, struct parts *parts,
+static stipple_status find_appearance(struct span file, struct format *format, struct container *container,
                                       stipple_error *error)
 {
-    TRY(find_parts(file, format, parts, error));
-    if (parts->orientation)
+    TRY(parse(file, format, container, error));
+    if (container->orientation)
         return STIPPLE_OK;
-    return exif_read_orientation(span_of_buffer(&parts->blocks[PART_EXIF]), &parts->orientation, error);
+    return exif_read_orientation(span_of_buffer(&container->blocks[BLOCK_EXIF]), &container->orientation,
+                                 error);
 }
 
 static bool is_blank(const struct image *image)
@@ -47,33 +48,33 @@ static bool is_blank(const struct image *image)
 }
 
 /* Transparency shows white, as on paper, unless that would hide a white drawing. */
-static stipple_status paint(struct span file, const struct reader *reader, struct canvas *canvas,
-                            stipple_error *error)
+static stipple_status decode_on_backdrop(struct span file, const struct reader *reader, struct sink *sink,
+                                         stipple_error *error)
 {
-    canvas->backdrop = WHITE;
-    TRY(reader->decode(file, canvas, error));
-    if (!canvas->has_alpha || !is_blank(&canvas->resizer.image))
+    sink->backdrop = WHITE;
+    TRY(reader->decode(file, sink, error));
+    if (!sink->has_alpha || !is_blank(&sink->resizer.image))
         return STIPPLE_OK;
-    canvas->backdrop = BLACK;
-    return reader->decode(file, canvas, error);
+    sink->backdrop = BLACK;
+    return reader->decode(file, sink, error);
 }
 
-static stipple_status decode(struct span file, struct parts *parts, struct canvas *canvas,
+static stipple_status decode(struct span file, struct container *container, struct sink *sink,
                              struct picture *picture, stipple_error *error)
 {
     struct format format;
-    TRY(find_appearance(file, &format, parts, error));
+    TRY(find_appearance(file, &format, container, error));
     picture->format = format.name;
-    canvas->profile = span_of_buffer(&parts->blocks[PART_ICC]);
-    TRY(paint(file, format.reader, canvas, error));
-    TRY(colour_apply_profile(canvas->profile, &canvas->resizer.image, error));
+    sink->profile = span_of_buffer(&container->blocks[BLOCK_ICC]);
+    TRY(decode_on_backdrop(file, format.reader, sink, error));
+    TRY(colour_apply_profile(sink->profile, &sink->resizer.image, error));
 
-    const bool swaps = parts->orientation >= ORIENTATION_TRANSPOSE;
-    picture->width = swaps ? canvas->height : canvas->width;
-    picture->height = swaps ? canvas->width : canvas->height;
-    if (parts->orientation != ORIENTATION_UPRIGHT)
-        return image_orient(&canvas->resizer.image, parts->orientation, &picture->image, error);
-    picture->image = resizer_take_image(&canvas->resizer);
+    const bool swaps = container->orientation >= ORIENTATION_TRANSPOSE;
+    picture->width = swaps ? sink->height : sink->width;
+    picture->height = swaps ? sink->width : sink->height;
+    if (container->orientation != ORIENTATION_UPRIGHT)
+        return image_orient(&sink->resizer.image, container->orientation, &picture->image, error);
+    picture->image = resizer_take_image(&sink->resizer);
     return STIPPLE_OK;
 }
 
@@ -83,16 +84,16 @@ stipple_status codec_decode(const uint8_t *bytes, size_t size, uint32_t short_si
     *picture = (struct picture){0};
     if (short_side == 0)
         return FAIL(error, STIPPLE_INVALID, "a picture needs at least one pixel on its short side");
-    struct parts parts = {0};
-    struct canvas canvas = {.short_side = short_side};
-    const stipple_status status = decode((struct span){bytes, size}, &parts, &canvas, picture, error);
-    canvas_release(&canvas);
-    parts_release(&parts);
+    struct container container = {0};
+    struct sink sink = {.short_side = short_side};
+    const stipple_status status = decode((struct span){bytes, size}, &container, &sink, picture, error);
+    sink_release(&sink);
+    container_release(&container);
     return status;
 }
 
-static stipple_status decode_planes(struct span file, unsigned manner, struct parts *parts,
-                                    struct canvas *canvas, struct planes *planes, stipple_error *error)
+static stipple_status decode_planes(struct span file, unsigned flags, struct container *container,
+                                    struct sink *sink, struct planes *planes, stipple_error *error)
 {
     static const unsigned turns[] = {
         [ORIENTATION_MIRROR] = FLIP_ACROSS,
@@ -104,35 +105,35 @@ static stipple_status decode_planes(struct span file, unsigned manner, struct pa
         [ORIENTATION_TURN_270] = FLIP_ACROSS | SWAP_AXES,
     };
     struct format format;
-    TRY(find_appearance(file, &format, parts, error));
-    canvas->profile = span_of_buffer(&parts->blocks[PART_ICC]);
-    const bool converts = (manner & PLANES_IN_SRGB) && canvas->profile.size > 0;
-    planes->orientation = turns[parts->orientation];
-    planes->profile = canvas->profile.size ? XXH3_64bits(canvas->profile.bytes, canvas->profile.size) : 0;
+    TRY(find_appearance(file, &format, container, error));
+    sink->profile = span_of_buffer(&container->blocks[BLOCK_ICC]);
+    const bool converts = (flags & PLANES_IN_SRGB) && sink->profile.size > 0;
+    planes->orientation = turns[container->orientation];
+    planes->profile = sink->profile.size ? XXH3_64bits(sink->profile.bytes, sink->profile.size) : 0;
     if (format.reader == &reader_jpeg)
-        TRY(jpeg_read_planes(file, !converts, canvas, planes, error));
+        TRY(jpeg_read_planes(file, !converts, sink, planes, error));
     if (planes->luma.levels)
         return STIPPLE_OK;
 
-    canvas->backdrop = BLACK;
-    TRY(manner & PLANES_ON_BLACK ? format.reader->decode(file, canvas, error)
-                                 : paint(file, format.reader, canvas, error));
-    planes->is_transparent = canvas->is_transparent;
+    sink->backdrop = BLACK;
+    TRY(flags & PLANES_ON_BLACK ? format.reader->decode(file, sink, error)
+                                : decode_on_backdrop(file, format.reader, sink, error));
+    planes->is_transparent = sink->is_transparent;
     if (converts)
-        TRY(colour_apply_profile(canvas->profile, &canvas->resizer.image, error));
-    return planes_set_pixels(planes, &canvas->resizer.image, error);
+        TRY(colour_apply_profile(sink->profile, &sink->resizer.image, error));
+    return planes_set_pixels(planes, &sink->resizer.image, error);
 }
 
-stipple_status codec_decode_planes(const uint8_t *bytes, size_t size, unsigned manner, struct planes *planes,
+stipple_status codec_decode_planes(const uint8_t *bytes, size_t size, unsigned flags, struct planes *planes,
                                    stipple_error *error)
 {
     *planes = (struct planes){0};
-    struct parts parts = {0};
-    struct canvas canvas = {.short_side = CODEC_FULL_SIZE};
+    struct container container = {0};
+    struct sink sink = {.short_side = CODEC_FULL_SIZE};
     const stipple_status status =
-        decode_planes((struct span){bytes, size}, manner, &parts, &canvas, planes, error);
-    canvas_release(&canvas);
-    parts_release(&parts);
+        decode_planes((struct span){bytes, size}, flags, &container, &sink, planes, error);
+    sink_release(&sink);
+    container_release(&container);
     return status;
 }
 
@@ -149,32 +150,32 @@ stipple_status codec_hash(const uint8_t *bytes, size_t size, uint8_t hash[CODEC_
                           stipple_error *error)
 {
     struct format format;
-    struct parts parts = {.picture = XXH3_createState()};
-    if (!parts.picture)
+    struct container container = {.picture = XXH3_createState()};
+    if (!container.picture)
         return FAIL_NO_MEMORY(error);
-    XXH3_128bits_reset(parts.picture);
-    const stipple_status status = find_appearance((struct span){bytes, size}, &format, &parts, error);
+    XXH3_128bits_reset(container.picture);
+    const stipple_status status = find_appearance((struct span){bytes, size}, &format, &container, error);
     if (status == STIPPLE_OK) {
-        const uint8_t orientation = (uint8_t)parts.orientation;
-        parts_add_picture(&parts, span_of_buffer(&parts.blocks[PART_ICC]));
-        parts_add_picture(&parts, (struct span){&orientation, 1});
+        const uint8_t orientation = (uint8_t)container.orientation;
+        container_hash(&container, span_of_buffer(&container.blocks[BLOCK_ICC]));
+        container_hash(&container, (struct span){&orientation, 1});
         XXH128_canonical_t canonical;
-        XXH128_canonicalFromHash(&canonical, XXH3_128bits_digest(parts.picture));
+        XXH128_canonicalFromHash(&canonical, XXH3_128bits_digest(container.picture));
         memcpy(hash, canonical.digest, CODEC_HASH_SIZE);
     }
-    XXH3_freeState(parts.picture);
-    parts_release(&parts);
+    XXH3_freeState(container.picture);
+    container_release(&container);
     return status;
 }
 
 static stipple_status read_blocks(const struct buffer *blocks, struct metadata *metadata,
                                   stipple_error *error)
 {
-    TRY(exif_read(span_of_buffer(&blocks[PART_EXIF]), metadata, error));
-    for (enum part part = PART_XMP; part <= PART_EXTENDED_XMP; part++)
-        if (blocks[part].size && xmp_read(span_of_buffer(&blocks[part]), metadata, NULL) == STIPPLE_NO_MEMORY)
+    TRY(exif_read(span_of_buffer(&blocks[BLOCK_EXIF]), metadata, error));
+    for (enum block type = BLOCK_XMP; type <= BLOCK_EXTENDED_XMP; type++)
+        if (blocks[type].size && xmp_read(span_of_buffer(&blocks[type]), metadata, NULL) == STIPPLE_NO_MEMORY)
             return FAIL_NO_MEMORY(error);
-    return iptc_read(span_of_buffer(&blocks[PART_IPTC]), metadata, error);
+    return iptc_read(span_of_buffer(&blocks[BLOCK_IPTC]), metadata, error);
 }
 
 stipple_status codec_read_metadata(const uint8_t *bytes, size_t size, struct metadata *metadata,
@@ -182,11 +183,11 @@ stipple_status codec_read_metadata(const uint8_t *bytes, size_t size, struct met
 {
     *metadata = (struct metadata){0};
     struct format format;
-    struct parts parts = {.metadata = metadata};
-    stipple_status status = find_parts((struct span){bytes, size}, &format, &parts, error);
+    struct container container = {.metadata = metadata};
+    stipple_status status = parse((struct span){bytes, size}, &format, &container, error);
     if (status == STIPPLE_OK)
-        status = read_blocks(parts.blocks, metadata, error);
-    parts_release(&parts);
+        status = read_blocks(container.blocks, metadata, error);
+    container_release(&container);
     return status;
 }
 
@@ -205,30 +206,30 @@ stipple_status codec_read_sidecar(const uint8_t *bytes, size_t size, struct text
     return status;
 }
 
-bool parts_want(const struct parts *parts, enum part part)
+bool container_wants(const struct container *container, enum block type)
 {
-    return part == PART_EXIF || (part == PART_ICC) == !parts->metadata;
+    return type == BLOCK_EXIF || (type == BLOCK_ICC) == !container->metadata;
 }
 
-void parts_add(struct parts *parts, enum part part, struct span bytes)
+void container_add(struct container *container, enum block type, struct span bytes)
 {
-    struct buffer *block = &parts->blocks[part];
-    if (!parts_want(parts, part) || bytes.size > STIPPLE_MAX_METADATA_BYTES - block->size)
+    struct buffer *block = &container->blocks[type];
+    if (!container_wants(container, type) || bytes.size > STIPPLE_MAX_METADATA_BYTES - block->size)
         return;
-    if (part == PART_EXIF)
+    if (type == BLOCK_EXIF)
         span_skip(&bytes, SPAN_OF("Exif\0\0"));
     if (buffer_append(block, bytes.bytes, bytes.size, NULL) != STIPPLE_OK)
-        parts->out_of_memory = true;
+        container->out_of_memory = true;
 }
 
-void parts_add_picture(struct parts *parts, struct span bytes)
+void container_hash(struct container *container, struct span bytes)
 {
-    if (parts->picture)
-        XXH3_128bits_update(parts->picture, bytes.bytes, bytes.size);
+    if (container->picture)
+        XXH3_128bits_update(container->picture, bytes.bytes, bytes.size);
 }
 
-void parts_release(struct parts *parts)
+void container_release(struct container *container)
 {
-    for (size_t part = 0; part < PART_KINDS; part++)
-        buffer_release(&parts->blocks[part]);
+    for (size_t type = 0; type < BLOCK_TYPES; type++)
+        buffer_release(&container->blocks[type]);
 }

@@ -54,8 +54,8 @@ enum {
     PLANES_ON_BLACK = 2 /* where it is transparent */
 };
 
-/* Decodes every pixel, not turned. `manner` is a sum of those. Release the result even after a failure. */
-stipple_status codec_decode_planes(const uint8_t *bytes, size_t size, unsigned manner, struct planes *planes,
+/* Decodes every pixel, not turned. `flags` is a sum of those. Release the result even after a failure. */
+stipple_status codec_decode_planes(const uint8_t *bytes, size_t size, unsigned flags, struct planes *planes,
                                    stipple_error *error);
 
 /* Identifies the picture as displayed, without decoding it: a change of keywords or date leaves it alone. */

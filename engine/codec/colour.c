@@ -31,7 +31,7 @@ static const double xyz_to_srgb[3][3] = {
 static const cmsTagSignature colorant_tags[] = {cmsSigRedColorantTag, cmsSigGreenColorantTag,
                                                 cmsSigBlueColorantTag};
 
-struct shaper {
+struct matrix_shaper {
     int32_t linear[3][LEVELS];
     int32_t matrix[3][3];
     uint8_t encoded[LINEAR_ONE + 1];
@@ -95,7 +95,7 @@ static void fill_encoding(uint8_t *encoded)
     }
 }
 
-static bool read_shaper(cmsHPROFILE profile, struct shaper *shaper)
+static bool read_shaper(cmsHPROFILE profile, struct matrix_shaper *shaper)
 {
     static const cmsTagSignature curves[] = {cmsSigRedTRCTag, cmsSigGreenTRCTag, cmsSigBlueTRCTag};
     const bool is_grey = cmsGetColorSpace(profile) == cmsSigGrayData;
@@ -119,7 +119,7 @@ static bool read_shaper(cmsHPROFILE profile, struct shaper *shaper)
     return true;
 }
 
-static bool is_srgb(const struct shaper *shaper)
+static bool is_srgb(const struct matrix_shaper *shaper)
 {
     for (size_t from = 0; from < 3; from++) {
         for (size_t to = 0; to < 3; to++)
@@ -132,7 +132,7 @@ static bool is_srgb(const struct shaper *shaper)
     return true;
 }
 
-static void apply_shaper(const struct shaper *restrict shaper, uint8_t *restrict rgb, size_t count)
+static void apply_shaper(const struct matrix_shaper *restrict shaper, uint8_t *restrict rgb, size_t count)
 {
     for (; count > 0; count--, rgb += 3) {
         const int32_t red = shaper->linear[0][rgb[0]], green = shaper->linear[1][rgb[1]],
@@ -167,7 +167,7 @@ static stipple_status fail_if_short_of_memory(stipple_error *error)
 static stipple_status apply(cmsHPROFILE profile, struct image *image, stipple_error *error)
 {
     const uint32_t count = image->width * image->height;
-    struct shaper shaper;
+    struct matrix_shaper shaper;
     if (profile && read_shaper(profile, &shaper)) {
         cmsCloseProfile(profile);
         if (!is_srgb(&shaper))
@@ -228,28 +228,29 @@ stipple_status colour_apply_primaries(const float xy[4][2], struct image *image,
     return status;
 }
 
-stipple_status colour_start_inks(struct span profile, bool inverted, struct inks *inks, stipple_error *error)
+stipple_status cmyk_start(struct span profile, bool inverted, struct cmyk_converter *converter,
+                          stipple_error *error)
 {
-    *inks = (struct inks){make_transform(open_profile(profile), inverted ? TYPE_CMYK_8_REV : TYPE_CMYK_8),
-                          inverted};
-    return inks->transform ? STIPPLE_OK : fail_if_short_of_memory(error);
+    *converter = (struct cmyk_converter){
+        make_transform(open_profile(profile), inverted ? TYPE_CMYK_8_REV : TYPE_CMYK_8), inverted};
+    return converter->transform ? STIPPLE_OK : fail_if_short_of_memory(error);
 }
 
-void colour_convert_inks(const struct inks *inks, const uint8_t *cmyk, uint32_t width, uint8_t *rgb)
+void cmyk_convert(const struct cmyk_converter *converter, const uint8_t *cmyk, uint32_t width, uint8_t *rgb)
 {
-    if (inks->transform) {
-        cmsDoTransform(inks->transform, cmyk, rgb, width);
+    if (converter->transform) {
+        cmsDoTransform(converter->transform, cmyk, rgb, width);
         return;
     }
-    const uint8_t flip = inks->inverted ? 0 : 255;
+    const uint8_t flip = converter->inverted ? 0 : 255;
     for (size_t x = 0; x < width; x++, cmyk += 4)
         for (size_t channel = 0; channel < 3; channel++)
             *rgb++ = (uint8_t)(((cmyk[channel] ^ flip) * (cmyk[3] ^ flip) + 127) / 255);
 }
 
-void colour_release_inks(struct inks *inks)
+void cmyk_release(struct cmyk_converter *converter)
 {
-    if (inks->transform)
-        cmsDeleteTransform(inks->transform);
-    *inks = (struct inks){0};
+    if (converter->transform)
+        cmsDeleteTransform(converter->transform);
+    *converter = (struct cmyk_converter){0};
 }

@@ -15,13 +15,14 @@ stipple_status colour_apply_primaries(const float xy[4][2], struct image *image,
 bool colour_read_colorants(struct span profile, double colorants[9]);
 
 /* Converts rows of CMYK. A zeroed struct is empty. */
-struct inks {
+struct cmyk_converter {
     void *transform; /* NULL without a profile */
     bool inverted;   /* 255 is no ink, as in Adobe's files */
 };
 
-stipple_status colour_start_inks(struct span profile, bool inverted, struct inks *inks, stipple_error *error);
-void colour_convert_inks(const struct inks *inks, const uint8_t *cmyk, uint32_t width, uint8_t *rgb);
-void colour_release_inks(struct inks *inks);
+stipple_status cmyk_start(struct span profile, bool inverted, struct cmyk_converter *converter,
+                          stipple_error *error);
+void cmyk_convert(const struct cmyk_converter *converter, const uint8_t *cmyk, uint32_t width, uint8_t *rgb);
+void cmyk_release(struct cmyk_converter *converter);
 
 #endif

@@ -8,16 +8,17 @@
 #include <string.h>
 #include <unistd.h>
 
-static stipple_status read_rest(int file, struct buffer *contents, struct claim *claim, stipple_error *error)
+static stipple_status read_rest(int file, struct buffer *contents, struct reservation *reservation,
+                                stipple_error *error)
 {
     struct stat status;
-    if (claim && fstat(file, &status) == 0 && status.st_size <= STIPPLE_MAX_FILE_BYTES)
-        TRY(budget_claim_file(claim, (uint64_t)status.st_size, error));
+    if (reservation && fstat(file, &status) == 0 && status.st_size <= STIPPLE_MAX_FILE_BYTES)
+        TRY(budget_reserve_file(reservation, (uint64_t)status.st_size, error));
     return file_read_rest(file, STIPPLE_MAX_FILE_BYTES, contents, error);
 }
 
-stipple_status picture_claim_file(const char *path, struct buffer *contents, struct claim *claim,
-                                  const char **format, stipple_error *error)
+stipple_status picture_read_file(const char *path, struct buffer *contents, struct reservation *reservation,
+                                 const char **format, stipple_error *error)
 {
     *format = NULL;
     contents->size = 0;
@@ -27,21 +28,15 @@ stipple_status picture_claim_file(const char *path, struct buffer *contents, str
     if (status == STIPPLE_OK)
         status = codec_identify(contents->bytes, contents->size, format, error);
     if (status == STIPPLE_OK && contents->size == CODEC_HEAD_SIZE)
-        status = read_rest(file, contents, claim, error);
+        status = read_rest(file, contents, reservation, error);
     close(file);
     return status;
 }
 
-void picture_release_file(struct buffer *contents, struct claim *claim)
+void picture_release_file(struct buffer *contents, struct reservation *reservation)
 {
     buffer_release(contents);
-    budget_release(claim);
-}
-
-stipple_status picture_read_file(const char *path, struct buffer *contents, const char **format,
-                                 stipple_error *error)
-{
-    return picture_claim_file(path, contents, NULL, format, error);
+    budget_release(reservation);
 }
 
 static stipple_status wrap(struct picture decoded, stipple_picture **picture, stipple_error *error)
@@ -68,14 +63,14 @@ stipple_status stipple_picture_read(const char *path, stipple_picture **picture,
 {
     *picture = NULL;
     struct buffer contents = {0};
-    struct claim claim = {0};
+    struct reservation reservation = {0};
     const char *format;
-    stipple_status status = picture_claim_file(path, &contents, &claim, &format, error);
+    stipple_status status = picture_read_file(path, &contents, &reservation, &format, error);
     if (status == STIPPLE_OK)
         status = stipple_picture_decode(contents.bytes, contents.size, picture, error);
     if (status != STIPPLE_OK)
         error_name(error, path);
-    picture_release_file(&contents, &claim);
+    picture_release_file(&contents, &reservation);
     return status;
 }
 

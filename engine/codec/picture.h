@@ -14,14 +14,12 @@ struct stipple_picture {
 /*
  * Replaces `contents` with an image file. One that is no readable image fails after its first few bytes,
  * with `format` set if it has a name. Messages do not name the file.
+ *
+ * Threads that read at once each pass a reservation, so that a large file waits for its share of memory, and
+ * call picture_release_file even after a failure. Other callers pass NULL.
  */
-stipple_status picture_read_file(const char *path, struct buffer *contents, const char **format,
-                                 stipple_error *error);
-
-/* The same, for many threads at once: a large file waits for its share of memory. Release even after a
- * failure. */
-stipple_status picture_claim_file(const char *path, struct buffer *contents, struct claim *claim,
-                                  const char **format, stipple_error *error);
-void picture_release_file(struct buffer *contents, struct claim *claim);
+stipple_status picture_read_file(const char *path, struct buffer *contents, struct reservation *reservation,
+                                 const char **format, stipple_error *error);
+void picture_release_file(struct buffer *contents, struct reservation *reservation);
 
 #endif

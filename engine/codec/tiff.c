@@ -83,18 +83,18 @@ enum tiff_kind tiff_identify(struct span file)
 }
 
 /* Pieces that overlap stop counting once they add up to the file's size. */
-static void add_pieces(struct span file, struct field offsets, struct field sizes, struct parts *parts,
-                       size_t *added)
+static void add_pieces(struct span file, struct field offsets, struct field sizes,
+                       struct container *container, size_t *added)
 {
     while (offsets.values.size > 0 && *added < file.size) {
         struct span rest = from_offset(file, take_value(file, &offsets));
         const struct span piece = span_take(&rest, take_value(file, &sizes));
-        parts_add_picture(parts, piece);
+        container_hash(container, piece);
         *added += piece.size;
     }
 }
 
-bool tiff_add_sensor_data(struct span file, struct parts *parts)
+bool tiff_add_sensor_data(struct span file, struct container *container)
 {
     if (!span_has_at(file, 0, SPAN_OF("II*\0")) && !span_has_at(file, 0, SPAN_OF("MM\0*")))
         return false;
@@ -106,9 +106,9 @@ bool tiff_add_sensor_data(struct span file, struct parts *parts)
         const uint32_t photometric = photometric_of(file, directory), next = take(file, &rest, 4);
         if (photometric == PHOTOMETRIC_SENSOR || photometric == PHOTOMETRIC_LINEAR_RAW) {
             add_pieces(file, find(file, directory, TAG_STRIP_OFFSETS), find(file, directory, TAG_STRIP_SIZES),
-                       parts, &added);
+                       container, &added);
             add_pieces(file, find(file, directory, TAG_TILE_OFFSETS), find(file, directory, TAG_TILE_SIZES),
-                       parts, &added);
+                       container, &added);
         }
         for (struct field below = find(file, directory, TAG_SUBDIRECTORIES);
              below.values.size > 0 && count < MOST_DIRECTORIES;)

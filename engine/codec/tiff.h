@@ -13,6 +13,6 @@ enum tiff_kind {
 enum tiff_kind tiff_identify(struct span file);
 
 /* Hashes the strips or tiles of sensor data. False if it finds none, as in a file of another form. */
-bool tiff_add_sensor_data(struct span file, struct parts *parts);
+bool tiff_add_sensor_data(struct span file, struct container *container);
 
 #endif

@@ -21,15 +21,15 @@ bool redescribe_read_original(const struct image_source *source, uint32_t short_
     if (!path)
         return false;
     struct buffer contents = {0};
-    struct claim claim = {0};
+    struct reservation reservation = {0};
     const char *format;
     uint8_t hash[CODEC_HASH_SIZE];
     const bool is_decoded =
-        picture_claim_file(path, &contents, &claim, &format, NULL) == STIPPLE_OK &&
+        picture_read_file(path, &contents, &reservation, &format, NULL) == STIPPLE_OK &&
         codec_hash(contents.bytes, contents.size, hash, NULL) == STIPPLE_OK &&
         memcmp(hash, source->hash, sizeof hash) == 0 &&
         codec_decode(contents.bytes, contents.size, short_side, picture, NULL) == STIPPLE_OK;
-    picture_release_file(&contents, &claim);
+    picture_release_file(&contents, &reservation);
     free(path);
     return is_decoded;
 }

@@ -64,16 +64,16 @@ static stipple_status read_image(struct job *job, const stipple_describer *descr
     if (!path)
         return FAIL_NO_MEMORY(error);
     stipple_error problem;
-    struct claim claim = {0};
-    job->outcome = picture_claim_file(path, contents, &claim, &job->format, &problem);
+    struct reservation reservation = {0};
+    job->outcome = picture_read_file(path, contents, &reservation, &job->format, &problem);
     free(path);
     const bool is_read = job->outcome == STIPPLE_OK;
     if (is_read)
         job->outcome = describe_contents(job, describer, contents, &problem);
     /* What LibRaw refuses is no matter of plugins, and is too large to read in every scan. */
     job->lacks_decoder = job->outcome == STIPPLE_UNSUPPORTED && !(is_read && strcmp(job->format, "raw") == 0);
-    if (claim.bytes > 0) /* a small file's buffer is used again */
-        picture_release_file(contents, &claim);
+    if (reservation.bytes > 0) /* a small file's buffer is used again */
+        picture_release_file(contents, &reservation);
     if (job->outcome == STIPPLE_OK)
         return STIPPLE_OK;
 

@@ -90,7 +90,7 @@ static bool has_picture(char *path, const struct placed_file *file)
     const char *format;
     uint8_t hash[CODEC_HASH_SIZE];
     text_to_path(path);
-    const bool is_there = picture_read_file(path, &contents, &format, NULL) == STIPPLE_OK &&
+    const bool is_there = picture_read_file(path, &contents, NULL, &format, NULL) == STIPPLE_OK &&
                           codec_hash(contents.bytes, contents.size, hash, NULL) == STIPPLE_OK &&
                           memcmp(hash, file->hash, sizeof hash) == 0;
     buffer_release(&contents);

@@ -49,14 +49,14 @@ static struct buffer derived_picture(uint8_t source)
     return file;
 }
 
-static stipple_status study(struct buffer file, struct workload *workload)
+static stipple_status study(struct buffer file, struct decode_cost *cost)
 {
     struct items items;
     assert_ok(items_read(span_of_buffer(&file), &items, NULL));
     items_are_plain(&items);
-    stipple_status status = items_workload(&items, items.primary, workload, NULL);
+    stipple_status status = items_decode_cost(&items, items.primary, cost, NULL);
     if (status == STIPPLE_OK)
-        status = items_add_pictures(&items, &(struct parts){0}, NULL);
+        status = items_add_pictures(&items, &(struct container){0}, NULL);
     items_release(&items);
     return status;
 }
@@ -64,11 +64,11 @@ static stipple_status study(struct buffer file, struct workload *workload)
 static void a_picture_counts_as_it_is_coded_and_a_loop_is_damage(void **state)
 {
     struct buffer file = derived_picture(2), loop = derived_picture(1);
-    struct workload workload;
-    assert_ok(study(file, &workload));
-    assert_int_equal(workload.pixels, 4000 * 3008);
-    assert_true(span_is(workload.coding, "hvc1"));
-    assert_int_equal(study(loop, &workload), STIPPLE_DAMAGED);
+    struct decode_cost cost;
+    assert_ok(study(file, &cost));
+    assert_int_equal(cost.pixels, 4000 * 3008);
+    assert_true(span_is(cost.coding, "hvc1"));
+    assert_int_equal(study(loop, &cost), STIPPLE_DAMAGED);
     buffer_release(&file);
     buffer_release(&loop);
 }
@@ -79,7 +79,7 @@ static void any_change_of_a_byte_is_survived(void **state)
     for (size_t at = 0; at < file.size; at++)
         for (int step = 0; step < 256; step++) {
             file.bytes[at]++;
-            const stipple_status status = study(file, &(struct workload){0});
+            const stipple_status status = study(file, &(struct decode_cost){0});
             assert_true(status == STIPPLE_OK || status == STIPPLE_DAMAGED);
         }
     buffer_release(&file);

@@ -185,7 +185,7 @@ static void all_else_counts(void **state)
         assert_poorer(bare(), files[i], LACKS_METADATA);
 }
 
-static void a_fact_is_held_in_any_place_and_spelling(void **state)
+static void a_tag_is_held_in_any_place_and_spelling(void **state)
 {
     assert_alike(IPTC("\x1c\2\x19\0\4caf\xe9"), XMP(BAG("dc:subject", "caf\xc3\xa9")));
     assert_alike(IPTC("\x1c\2\x19\0\1b\x1c\2\x19\0\1\xe9"), EXIF({0x9c9e, BYTE, 8, "\xe9\0;\0b\0\0", {0}}));
@@ -407,7 +407,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(traces_of_saving_do_not_count),
         cmocka_unit_test(all_else_counts),
-        cmocka_unit_test(a_fact_is_held_in_any_place_and_spelling),
+        cmocka_unit_test(a_tag_is_held_in_any_place_and_spelling),
         cmocka_unit_test(positions_are_compared_as_numbers),
         cmocka_unit_test(structures_keep_their_fields_together),
         cmocka_unit_test(a_maker_note_may_move),

@@ -22,7 +22,7 @@ static struct span find_segment(struct buffer file, uint8_t marker)
 {
     struct span rest = span_of_buffer(&file);
     struct segment segment;
-    while ((segment = segments_next(&rest)).marker != marker && segment.marker)
+    while ((segment = jpeg_take_segment(&rest)).marker != marker && segment.marker)
         continue;
     return segment.whole;
 }
@@ -94,7 +94,7 @@ static void a_file_cut_anywhere_is_refused(void **state)
 
         /* At the start of each segment, which falls between scans too. */
         for (struct span rest = {jpeg.bytes + 4, jpeg.size - 4};;) {
-            const struct segment segment = segments_next(&rest);
+            const struct segment segment = jpeg_take_segment(&rest);
             if (segment.marker == MARKER_END_OF_IMAGE)
                 break;
             expect_refusal(start_of(jpeg, segment.whole.bytes - jpeg.bytes), STIPPLE_DAMAGED, "truncated");
@@ -161,7 +161,7 @@ static void what_cannot_be_read_is_refused_with_its_cause(void **state)
     jpeg = jpeg_of_scene(6, 16, 16, (struct jpeg_style){.progressive = true});
     const uint8_t *scan = find_segment(jpeg, MARKER_START_OF_SCAN).bytes;
     const uint8_t *end =
-        segments_next(&(struct span){scan + 2, jpeg.bytes + jpeg.size - scan - 2}).whole.bytes;
+        jpeg_take_segment(&(struct span){scan + 2, jpeg.bytes + jpeg.size - scan - 2}).whole.bytes;
     struct buffer endless = {0};
     assert_ok(buffer_append(&endless, jpeg.bytes, scan - jpeg.bytes, NULL));
     for (int i = 0; i <= STIPPLE_MAX_JPEG_SCANS; i++)

@@ -21,11 +21,11 @@ static void check_holds_itself(struct inventory *inventory)
 static void check_inventories(struct span block)
 {
     struct inventory inventory = {0};
-    struct facts facts = {.inventory = &inventory};
-    list_exif(block, &facts);
-    list_xmp(block, &facts);
-    list_iptc(block, &facts);
-    facts_finish(&facts, NULL);
+    struct tags tags = {.inventory = &inventory};
+    list_exif(block, &tags);
+    list_xmp(block, &tags);
+    list_iptc(block, &tags);
+    tags_finish(&tags, NULL);
     check_holds_itself(&inventory);
     codec_read_inventory(block.bytes, block.size, &inventory, NULL);
     check_holds_itself(&inventory);

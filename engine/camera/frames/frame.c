@@ -109,7 +109,7 @@ static void convert_row(const stipple_frame *frame, size_t y, bool is_halved, ui
     }
 }
 
-static stipple_status paint_raw(const stipple_frame *frame, struct canvas *canvas, stipple_error *error)
+static stipple_status paint_raw(const stipple_frame *frame, struct sink *sink, stipple_error *error)
 {
     size_t size = 0;
     TRY(frame_raw_size(frame->layout, frame->width, frame->height, &size, error));
@@ -118,12 +118,12 @@ static stipple_status paint_raw(const stipple_frame *frame, struct canvas *canva
                     frame->size, frame->width, frame->height, size);
     const bool is_halved = frame->layout >= STIPPLE_YUV420 && frame->width % 2 == 0 &&
                            frame->height % 2 == 0 &&
-                           size_min(frame->width, frame->height) / 2 >= canvas->short_side;
-    TRY(canvas_set_size(canvas, frame->width, frame->height, error));
-    TRY(canvas_start(canvas, frame->width, frame->height, is_halved ? 2 : 1, error));
+                           size_min(frame->width, frame->height) / 2 >= sink->short_side;
+    TRY(sink_set_size(sink, frame->width, frame->height, error));
+    TRY(sink_start(sink, frame->width, frame->height, is_halved ? 2 : 1, error));
     for (size_t y = 0; y < frame->height >> is_halved; y++) {
-        convert_row(frame, y, is_halved, resizer_next_row(&canvas->resizer));
-        resizer_push_row(&canvas->resizer);
+        convert_row(frame, y, is_halved, resizer_next_row(&sink->resizer));
+        resizer_push_row(&sink->resizer);
     }
     return STIPPLE_OK;
 }
@@ -133,11 +133,11 @@ stipple_status frame_decode(const stipple_frame *frame, uint32_t short_side, str
 {
     if (frame->layout == STIPPLE_ENCODED)
         return codec_decode(frame->bytes, frame->size, short_side, picture, error);
-    struct canvas canvas = {.short_side = short_side};
-    const stipple_status status = paint_raw(frame, &canvas, error);
+    struct sink sink = {.short_side = short_side};
+    const stipple_status status = paint_raw(frame, &sink, error);
     *picture = (struct picture){.width = frame->width, .height = frame->height, .format = "raw"};
     if (status == STIPPLE_OK)
-        picture->image = resizer_take_image(&canvas.resizer);
-    resizer_release(&canvas.resizer);
+        picture->image = resizer_take_image(&sink.resizer);
+    resizer_release(&sink.resizer);
     return status;
 }

@@ -42,7 +42,7 @@ static size_t measure(struct mjpeg_splitter *splitter, struct span bytes, bool h
         /* What follows a segment shows whether its length was true, and that takes a marker's worth. */
         if (rest.size < MARKER_SIZE && !has_ended)
             return 0;
-        const struct segment segment = segments_next(&rest);
+        const struct segment segment = jpeg_take_segment(&rest);
         const size_t begin = splitter->examined + segment.before.size, end = bytes.size - rest.size;
 
         /* A segment that was cut short swallows the start of the next frame, and no marker follows it. */

@@ -25,15 +25,15 @@ struct segment {
 };
 
 /* Removes the next segment from `rest`. */
-struct segment segments_next(struct span *rest);
+struct segment jpeg_take_segment(struct span *rest);
 
-bool segments_is_frame(struct segment segment);
-bool segments_have_end(struct span file);
+bool jpeg_is_frame(struct segment segment);
+bool jpeg_has_end(struct span file);
 
 /* Whether the scans are about as short as those of a picture of one colour. It reads only the header. */
-bool segments_may_be_blank(struct span file);
+bool jpeg_may_be_blank(struct span file);
 
-stipple_status segments_find_parts(struct span file, struct parts *parts, stipple_error *error);
+stipple_status jpeg_parse(struct span file, struct container *container, stipple_error *error);
 
 /* The chunks of a PNG file. */
 
@@ -42,10 +42,10 @@ enum {
 };
 
 /* Removes the next chunk from `rest`. False if that was the end marker, or the bytes ran out. */
-bool chunks_take(struct span *rest, struct span *type, struct span *data);
+bool png_take_chunk(struct span *rest, struct span *type, struct span *data);
 
 /* The caller sets `chunks_left`, zeroes the rest, and releases `bytes`. */
-struct unpacker {
+struct inflater {
     size_t chunks_left;
     struct buffer bytes;
     bool out_of_memory;
@@ -55,11 +55,11 @@ struct unpacker {
  * Gives the text that follows a keyword, until the next call, or NULL bytes if it cannot be unpacked. `kind`
  * is the first letter of tEXt, zTXt or iTXt.
  */
-struct span chunks_read_text(struct unpacker *unpacker, uint8_t kind, struct span text);
+struct span png_chunk_read_text(struct inflater *inflater, uint8_t kind, struct span text);
 
 /* Fills all of `out` from the text of a raw profile. False for lack of memory. */
-bool chunks_read_hexadecimal(struct span text, struct buffer *out);
+bool png_chunk_read_hexadecimal(struct span text, struct buffer *out);
 
-stipple_status chunks_find_parts(struct span file, struct parts *parts, stipple_error *error);
+stipple_status png_parse(struct span file, struct container *container, stipple_error *error);
 
 #endif

@@ -70,22 +70,22 @@ static stipple_status load(const char *format, stipple_error *error)
     return check_decoder(strcmp(format, "heic") == 0, strcmp(format, "avif") == 0, error);
 }
 
-static stipple_status explain(struct heif_error fault, stipple_error *error)
+static stipple_status explain(struct heif_error cause, stipple_error *error)
 {
-    if (fault.code == heif_error_Ok)
+    if (cause.code == heif_error_Ok)
         return STIPPLE_OK;
-    const int line = (int)strcspn(fault.message, "\n");
-    if (fault.subcode == heif_suberror_Security_limit_exceeded)
+    const int line = (int)strcspn(cause.message, "\n");
+    if (cause.subcode == heif_suberror_Security_limit_exceeded)
         return FAIL(error, STIPPLE_TOO_LARGE, "the HEIF file is past a limit of libheif: %.*s", line,
-                    fault.message);
-    if (fault.code == heif_error_Memory_allocation_error)
+                    cause.message);
+    if (cause.code == heif_error_Memory_allocation_error)
         return FAIL_NO_MEMORY(error);
-    if ((int)fault.code == ERROR_NO_PLUGIN || fault.subcode == heif_suberror_Unsupported_codec)
+    if ((int)cause.code == ERROR_NO_PLUGIN || cause.subcode == heif_suberror_Unsupported_codec)
         return FAIL(error, STIPPLE_UNSUPPORTED, "install a libheif plugin for this kind of HEIF file: %.*s",
-                    line, fault.message);
-    if (fault.code == heif_error_Unsupported_feature || fault.code == heif_error_Unsupported_filetype)
-        return FAIL(error, STIPPLE_UNSUPPORTED, "unsupported kind of HEIF file: %.*s", line, fault.message);
-    return library_outcome(FAIL(error, STIPPLE_DAMAGED, "damaged HEIF file: %.*s", line, fault.message),
+                    line, cause.message);
+    if (cause.code == heif_error_Unsupported_feature || cause.code == heif_error_Unsupported_filetype)
+        return FAIL(error, STIPPLE_UNSUPPORTED, "unsupported kind of HEIF file: %.*s", line, cause.message);
+    return library_outcome(FAIL(error, STIPPLE_DAMAGED, "damaged HEIF file: %.*s", line, cause.message),
                            error);
 }
 
@@ -112,7 +112,7 @@ static void close_heif(struct heif *heif)
 }
 
 /* Metadata is stored among the coded pixels. libheif does not say where, so it is found by its bytes. */
-static void add_all_but_metadata(const struct heif *heif, struct span data, struct parts *parts)
+static void add_all_but_metadata(const struct heif *heif, struct span data, struct container *container)
 {
     const uint8_t *places[MOST_ITEMS] = {0};
     for (size_t i = 0; i < MOST_ITEMS && data.size > 0; i++)
@@ -125,33 +125,33 @@ static void add_all_but_metadata(const struct heif *heif, struct span data, stru
                 before = (size_t)(places[i] - data.bytes);
                 skipped = heif->blocks[i].size;
             }
-        parts_add_picture(parts, span_take(&data, before));
+        container_hash(container, span_take(&data, before));
         span_take(&data, skipped);
     }
 }
 
 /* The properties hold the size, the turns and the colour. Catalogues hold hashes of plain files made this
  * way. */
-static stipple_status add_picture(const struct heif *heif, struct span file, struct parts *parts,
+static stipple_status add_picture(const struct heif *heif, struct span file, struct container *container,
                                   stipple_error *error)
 {
     if (heif->items.count == 0) { /* as in the minimised form, which has none of these boxes */
-        parts_add_picture(parts, file);
+        container_hash(container, file);
         return STIPPLE_OK;
     }
     if (!items_are_plain(&heif->items))
-        return items_add_pictures(&heif->items, parts, error);
-    parts_add_picture(parts, heif->items.property_boxes);
-    add_all_but_metadata(heif, heif->items.inline_data, parts);
+        return items_add_pictures(&heif->items, container, error);
+    container_hash(container, heif->items.property_boxes);
+    add_all_but_metadata(heif, heif->items.inline_data, container);
     while (file.size > 0) {
         const struct box box = box_take(&file);
         if (span_is(box.type, "mdat"))
-            add_all_but_metadata(heif, box.contents, parts);
+            add_all_but_metadata(heif, box.contents, container);
     }
     return STIPPLE_OK;
 }
 
-static stipple_status add_metadata(struct heif *heif, struct parts *parts, stipple_error *error)
+static stipple_status add_metadata(struct heif *heif, struct container *container, stipple_error *error)
 {
     heif_item_id items[MOST_ITEMS];
     const int count =
@@ -166,27 +166,30 @@ static stipple_status add_metadata(struct heif *heif, struct parts *parts, stipp
         const char *type = lib.heif_image_handle_get_metadata_type(heif->primary, items[i]);
         if (strcmp(type, "Exif") == 0) {
             span_take(&block, span_take_big_endian(&block, 4));
-            parts_add(parts, PART_EXIF, block);
+            container_add(container, BLOCK_EXIF, block);
         } else if (strcmp(type, "mime") == 0) {
-            parts_add(parts, parts->blocks[PART_XMP].size ? PART_EXTENDED_XMP : PART_XMP, block);
+            container_add(container, container->blocks[BLOCK_XMP].size ? BLOCK_EXTENDED_XMP : BLOCK_XMP,
+                          block);
         } else if (strcmp(type, "iptc") == 0) {
-            parts_add(parts, PART_IPTC, block);
+            container_add(container, BLOCK_IPTC, block);
         }
     }
     return STIPPLE_OK;
 }
 
-static stipple_status gather(struct span file, struct heif *heif, struct parts *parts, stipple_error *error)
+static stipple_status gather(struct span file, struct heif *heif, struct container *container,
+                             stipple_error *error)
 {
     if (!box_find(file, "mdat").is_whole)
         return FAIL(error, STIPPLE_DAMAGED, "the HEIF file is truncated: it ends before the picture does");
     TRY(open_heif(file, heif, error));
-    TRY(add_metadata(heif, parts, error));
-    parts->orientation = ORIENTATION_UPRIGHT; /* libheif turns the pixels, and EXIF only repeats the turn */
-    if (parts->picture)
-        TRY(add_picture(heif, file, parts, error));
+    TRY(add_metadata(heif, container, error));
+    container->orientation =
+        ORIENTATION_UPRIGHT; /* libheif turns the pixels, and EXIF only repeats the turn */
+    if (container->picture)
+        TRY(add_picture(heif, file, container, error));
 
-    struct buffer *profile = &parts->blocks[PART_ICC];
+    struct buffer *profile = &container->blocks[BLOCK_ICC];
     const size_t size = lib.heif_image_handle_get_raw_color_profile_size(heif->primary);
     TRY(buffer_reserve(profile, size, error));
     if (size && !lib.heif_image_handle_get_raw_color_profile(heif->primary, profile->bytes).code)
@@ -194,15 +197,15 @@ static stipple_status gather(struct span file, struct heif *heif, struct parts *
     return STIPPLE_OK;
 }
 
-static stipple_status find_parts(struct span file, struct parts *parts, stipple_error *error)
+static stipple_status parse(struct span file, struct container *container, stipple_error *error)
 {
     struct heif heif = {0};
-    const stipple_status status = gather(file, &heif, parts, error);
+    const stipple_status status = gather(file, &heif, container, error);
     close_heif(&heif);
     return status;
 }
 
-static uint64_t bytes_to_decode(const struct heif_image_handle *handle, struct workload work)
+static uint64_t bytes_to_decode(const struct heif_image_handle *handle, struct decode_cost work)
 {
     const uint64_t tile_bytes = span_is(work.coding, "av01") ? AV1_TILE_BYTES : TILE_BYTES;
     const uint64_t tiles_at_once = work.tiles < TILE_THREADS ? work.tiles : TILE_THREADS;
@@ -213,12 +216,12 @@ static uint64_t bytes_to_decode(const struct heif_image_handle *handle, struct w
 
 /* libheif and its decoders crash on many an allocation that fails, so they start only where there is room. */
 static stipple_status make_room(const struct heif *heif, const struct heif_image_handle *handle,
-                                heif_item_id id, struct canvas *canvas, stipple_error *error)
+                                heif_item_id id, struct sink *sink, stipple_error *error)
 {
-    struct workload work;
-    TRY(items_workload(&heif->items, id, &work, error));
+    struct decode_cost work;
+    TRY(items_decode_cost(&heif->items, id, &work, error));
     if (work.tiles == 0) {
-        work.pixels = work.tile_pixels = (uint64_t)canvas->width * canvas->height;
+        work.pixels = work.tile_pixels = (uint64_t)sink->width * sink->height;
         work.tiles = 1;
     }
     TRY(check_decoder(span_is(work.coding, "hvc1"), span_is(work.coding, "av01"), error));
@@ -226,8 +229,8 @@ static stipple_status make_room(const struct heif *heif, const struct heif_image
         return FAIL(error, STIPPLE_TOO_LARGE, "a picture in the HEIF file is past the limit of %d megapixels",
                     STIPPLE_MAX_PIXELS / 1000000);
     const uint64_t bytes = bytes_to_decode(handle, work);
-    TRY(canvas_claim(canvas, bytes, error));
-    if (budget_is_rationed())
+    TRY(sink_reserve(sink, bytes, error));
+    if (budget_has_rlimit())
         lib.heif_context_set_max_decoding_threads(heif->context, 0);
     const uint64_t room = bytes + THREAD_STACKS;
     return library_has_room(room > THREAD_HEAP ? room + THREAD_HEAP : room) ? STIPPLE_OK
@@ -235,18 +238,18 @@ static stipple_status make_room(const struct heif *heif, const struct heif_image
 }
 
 static stipple_status draw(const struct heif *heif, const struct heif_image_handle *handle, heif_item_id id,
-                           struct canvas *canvas, stipple_error *error)
+                           struct sink *sink, stipple_error *error)
 {
-    TRY(make_room(heif, handle, id, canvas, error));
+    TRY(make_room(heif, handle, id, sink, error));
     const bool has_alpha = lib.heif_image_handle_has_alpha_channel(handle);
     struct heif_decoding_options *options = lib.heif_decoding_options_alloc();
     options->convert_hdr_to_8bit = true;
     struct heif_image *image = NULL;
-    const struct heif_error fault = lib.heif_decode_image(
+    const struct heif_error cause = lib.heif_decode_image(
         handle, &image, heif_colorspace_RGB,
         has_alpha ? heif_chroma_interleaved_RGBA : heif_chroma_interleaved_RGB, options);
     lib.heif_decoding_options_free(options);
-    TRY(explain(fault, error));
+    TRY(explain(cause, error));
     if (!image)
         return FAIL_NO_MEMORY(error);
 
@@ -255,22 +258,22 @@ static stipple_status draw(const struct heif *heif, const struct heif_image_hand
     const struct raster raster = {pixels, (uint32_t)lib.heif_image_get_width(image, heif_channel_interleaved),
                                   (uint32_t)lib.heif_image_get_height(image, heif_channel_interleaved),
                                   has_alpha ? 4 : 3, (size_t)stride};
-    const stipple_status status = canvas_draw(canvas, &raster, error);
+    const stipple_status status = sink_push_raster(sink, &raster, error);
     lib.heif_image_release(image);
     return status;
 }
 
-static bool can_stand_in(const struct heif_image_handle *thumbnail, const struct canvas *canvas)
+static bool can_stand_in(const struct heif_image_handle *thumbnail, const struct sink *sink)
 {
     const int64_t width = lib.heif_image_handle_get_width(thumbnail);
     const int64_t height = lib.heif_image_handle_get_height(thumbnail);
-    return width >= canvas->short_side && height >= canvas->short_side && width < canvas->width &&
-           llabs(width * canvas->height - height * canvas->width) <= width * canvas->height / SHAPE_TOLERANCE;
+    return width >= sink->short_side && height >= sink->short_side && width < sink->width &&
+           llabs(width * sink->height - height * sink->width) <= width * sink->height / SHAPE_TOLERANCE;
 }
 
 /* A lack of memory must not change which picture is described, and so is the one failure that is passed on.
  */
-static stipple_status draw_thumbnail(const struct heif *heif, struct canvas *canvas, bool *is_drawn,
+static stipple_status draw_thumbnail(const struct heif *heif, struct sink *sink, bool *is_drawn,
                                      stipple_error *error)
 {
     heif_item_id items[MOST_ITEMS];
@@ -280,7 +283,7 @@ static stipple_status draw_thumbnail(const struct heif *heif, struct canvas *can
         if (lib.heif_image_handle_get_thumbnail(heif->primary, items[i], &thumbnail).code)
             continue;
         const stipple_status status =
-            can_stand_in(thumbnail, canvas) ? draw(heif, thumbnail, items[i], canvas, NULL) : STIPPLE_INVALID;
+            can_stand_in(thumbnail, sink) ? draw(heif, thumbnail, items[i], sink, NULL) : STIPPLE_INVALID;
         lib.heif_image_handle_release(thumbnail);
         if (status == STIPPLE_NO_MEMORY)
             return FAIL_NO_MEMORY(error);
@@ -303,26 +306,26 @@ static stipple_status apply_primaries(const struct heif *heif, struct image *ima
     return xy[3][1] > 0 ? colour_apply_primaries(xy, image, error) : STIPPLE_OK;
 }
 
-static stipple_status read_picture(struct span file, struct heif *heif, struct canvas *canvas,
+static stipple_status read_picture(struct span file, struct heif *heif, struct sink *sink,
                                    stipple_error *error)
 {
     TRY(open_heif(file, heif, error));
-    TRY(canvas_set_size(canvas, (uint32_t)lib.heif_image_handle_get_width(heif->primary),
-                        (uint32_t)lib.heif_image_handle_get_height(heif->primary), error));
+    TRY(sink_set_size(sink, (uint32_t)lib.heif_image_handle_get_width(heif->primary),
+                      (uint32_t)lib.heif_image_handle_get_height(heif->primary), error));
     bool is_drawn = false;
     if (!lib.heif_image_handle_has_alpha_channel(heif->primary))
-        TRY(draw_thumbnail(heif, canvas, &is_drawn, error));
+        TRY(draw_thumbnail(heif, sink, &is_drawn, error));
     if (!is_drawn)
-        TRY(draw(heif, heif->primary, heif->items.primary, canvas, error));
-    return canvas->profile.size == 0 ? apply_primaries(heif, &canvas->resizer.image, error) : STIPPLE_OK;
+        TRY(draw(heif, heif->primary, heif->items.primary, sink, error));
+    return sink->profile.size == 0 ? apply_primaries(heif, &sink->resizer.image, error) : STIPPLE_OK;
 }
 
-static stipple_status decode(struct span file, struct canvas *canvas, stipple_error *error)
+static stipple_status decode(struct span file, struct sink *sink, stipple_error *error)
 {
     struct heif heif = {0};
-    const stipple_status status = read_picture(file, &heif, canvas, error);
+    const stipple_status status = read_picture(file, &heif, sink, error);
     close_heif(&heif);
     return status;
 }
 
-const struct reader reader_heif = {find_parts, decode, load};
+const struct reader reader_heif = {parse, decode, load};

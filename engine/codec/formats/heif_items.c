@@ -230,9 +230,9 @@ struct walk {
 
     const uint8_t *last_tile;
     bool is_disordered;
-    struct parts *parts;
+    struct container *container;
     uint64_t bytes_hashed;
-    struct workload workload;
+    struct decode_cost cost;
 };
 
 static void walk_from(struct walk *walk, const struct item *item,
@@ -317,7 +317,7 @@ static void add_bytes(struct walk *walk, struct span bytes)
 {
     walk->bytes_hashed += bytes.size + 1;
     if (walk->bytes_hashed <= 2ULL * STIPPLE_MAX_FILE_BYTES)
-        parts_add_picture(walk->parts, bytes);
+        container_hash(walk->container, bytes);
     else
         walk->visits = MOST_VISITS + 1;
 }
@@ -344,9 +344,10 @@ static stipple_status check_walk(const struct walk *walk, stipple_error *error)
     return STIPPLE_OK;
 }
 
-stipple_status items_add_pictures(const struct items *items, struct parts *parts, stipple_error *error)
+stipple_status items_add_pictures(const struct items *items, struct container *container,
+                                  stipple_error *error)
 {
-    struct walk walk = {.items = items, .visit = add_item, .parts = parts};
+    struct walk walk = {.items = items, .visit = add_item, .container = container};
     walk_from(&walk, items_find(items, items->primary), 0);
     add_bytes(&walk, SPAN_OF("and the rest"));
     for (size_t i = 0; i < items->count && walk.visits <= MOST_VISITS; i++)
@@ -383,23 +384,23 @@ static uint64_t made_area(const struct items *items, const struct item *item)
 
 static void add_work(struct walk *walk, const struct item *item)
 {
-    struct workload *workload = &walk->workload;
+    struct decode_cost *cost = &walk->cost;
     struct span declared = find_property(walk->items, item, "ispe");
     take_version(&declared);
     const uint64_t area = larger(take_area(&declared, 4), made_area(walk->items, item));
-    workload->pixels = larger(workload->pixels, area);
+    cost->pixels = larger(cost->pixels, area);
     if (item->sources.size > 0)
         return;
-    workload->tile_pixels = larger(workload->tile_pixels, area);
-    if (workload->tiles++ == 0)
-        workload->coding = item->type;
+    cost->tile_pixels = larger(cost->tile_pixels, area);
+    if (cost->tiles++ == 0)
+        cost->coding = item->type;
 }
 
-stipple_status items_workload(const struct items *items, uint32_t id, struct workload *workload,
-                              stipple_error *error)
+stipple_status items_decode_cost(const struct items *items, uint32_t id, struct decode_cost *cost,
+                                 stipple_error *error)
 {
     struct walk walk = {.items = items, .visit = add_work};
     walk_from(&walk, items_find(items, id), 0);
-    *workload = walk.workload;
+    *cost = walk.cost;
     return check_walk(&walk, error);
 }

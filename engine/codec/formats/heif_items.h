@@ -68,18 +68,19 @@ struct span items_take_extent(const struct items *items, const struct item *item
 bool items_are_plain(const struct items *items);
 
 /* Hashes the primary picture and then the rest, with nothing that an edit of metadata moves. */
-stipple_status items_add_pictures(const struct items *items, struct parts *parts, stipple_error *error);
+stipple_status items_add_pictures(const struct items *items, struct container *container,
+                                  stipple_error *error);
 
 /* What decoding an item involves. */
-struct workload {
+struct decode_cost {
     uint64_t pixels; /* of the largest picture on the way, which may be cropped later */
     uint64_t tile_pixels;
     uint64_t tiles;     /* 1 for a picture that is coded whole */
     struct span coding; /* an item type, such as "hvc1" */
 };
 
-stipple_status items_workload(const struct items *items, uint32_t id, struct workload *workload,
-                              stipple_error *error);
+stipple_status items_decode_cost(const struct items *items, uint32_t id, struct decode_cost *cost,
+                                 stipple_error *error);
 
 /* The size that a picture is coded at. A decoder goes by it, whatever the container declares. */
 

@@ -14,11 +14,11 @@ enum {
 
 struct decoder {
     struct jpeg_decompress_struct jpeg;
-    struct faults faults;
+    struct error_handler handler;
     struct buffer padded;
-    struct buffer means;
-    struct inks inks;
-    uint8_t *ink_row; /* NULL unless the file is CMYK */
+    struct buffer dc_scans;
+    struct cmyk_converter converter;
+    uint8_t *cmyk_row; /* NULL unless the file is CMYK */
 };
 
 /* A copy that was interrupted can end in zeros, which would decode as if they were the picture. */
@@ -81,22 +81,22 @@ static void spread_grey(uint8_t *row, size_t width)
         memset(row + 3 * width, row[width], 3);
 }
 
-static stipple_status read_rows(struct decoder *decoder, struct canvas *canvas, stipple_error *error)
+static stipple_status read_rows(struct decoder *decoder, struct sink *sink, stipple_error *error)
 {
     j_decompress_ptr jpeg = &decoder->jpeg;
     if (jpeg->out_color_space == JCS_CMYK) {
-        TRY(colour_start_inks(canvas->profile, jpeg->saw_Adobe_marker, &decoder->inks, error));
-        if (!(decoder->ink_row = array_new(jpeg->output_width, 4)))
+        TRY(cmyk_start(sink->profile, jpeg->saw_Adobe_marker, &decoder->converter, error));
+        if (!(decoder->cmyk_row = array_new(jpeg->output_width, 4)))
             return FAIL_NO_MEMORY(error);
     }
     while (jpeg->output_scanline < jpeg->output_height) {
-        uint8_t *rgb = resizer_next_row(&canvas->resizer);
-        jpeg_read_scanlines(jpeg, decoder->ink_row ? &decoder->ink_row : &rgb, 1);
-        if (decoder->ink_row)
-            colour_convert_inks(&decoder->inks, decoder->ink_row, jpeg->output_width, rgb);
+        uint8_t *rgb = resizer_next_row(&sink->resizer);
+        jpeg_read_scanlines(jpeg, decoder->cmyk_row ? &decoder->cmyk_row : &rgb, 1);
+        if (decoder->cmyk_row)
+            cmyk_convert(&decoder->converter, decoder->cmyk_row, jpeg->output_width, rgb);
         else if (jpeg->output_components == 1)
             spread_grey(rgb, jpeg->output_width);
-        resizer_push_row(&canvas->resizer);
+        resizer_push_row(&sink->resizer);
     }
     return STIPPLE_OK;
 }
@@ -123,13 +123,13 @@ static uint64_t whole_storage(j_decompress_ptr jpeg)
            sizeof(JCOEF);
 }
 
-static uint64_t choose_storage(j_decompress_ptr jpeg, bool has_means_only)
+static uint64_t choose_storage(j_decompress_ptr jpeg, bool is_dc_only)
 {
     if (!jpeg->buffered_image)
         return 0;
     jpeg_calc_output_dimensions(jpeg);
-    if (has_means_only || (!jpeg->progressive_mode && is_reduced_by(jpeg, GREATEST_REDUCTION)))
-        return means_use_small_storage(jpeg);
+    if (is_dc_only || (!jpeg->progressive_mode && is_reduced_by(jpeg, GREATEST_REDUCTION)))
+        return dc_use_small_storage(jpeg);
     return whole_storage(jpeg);
 }
 
@@ -137,75 +137,75 @@ static uint64_t choose_storage(j_decompress_ptr jpeg, bool has_means_only)
  * Later scans may go unread, and arithmetic coding may lawfully run out of bytes, so those files need a check
  * of their own. Others fail as their rows are read.
  */
-static stipple_status check_whole(j_decompress_ptr jpeg, struct span file, struct canvas *canvas,
+static stipple_status check_whole(j_decompress_ptr jpeg, struct span file, struct sink *sink,
                                   stipple_error *error)
 {
-    if ((!jpeg->arith_code && !jpeg_has_multiple_scans(jpeg)) || segments_have_end(file))
+    if ((!jpeg->arith_code && !jpeg_has_multiple_scans(jpeg)) || jpeg_has_end(file))
         return STIPPLE_OK;
     if (jpeg->arith_code)
-        return faults_cut_short(error);
-    TRY(canvas_claim(canvas, whole_storage(jpeg), error));
+        return fail_truncated(error);
+    TRY(sink_reserve(sink, whole_storage(jpeg), error));
     jpeg->buffered_image = TRUE;
     jpeg_start_decompress(jpeg);
     TRY(scans_read_all(jpeg, error));
     return read_header(jpeg, file, error);
 }
 
-static stipple_status read_picture(struct decoder *decoder, struct span file, struct canvas *canvas,
+static stipple_status read_picture(struct decoder *decoder, struct span file, struct sink *sink,
                                    stipple_error *error)
 {
     j_decompress_ptr jpeg = &decoder->jpeg;
     TRY(pad_if_small(&file, &decoder->padded, error));
     jpeg_create_decompress(jpeg);
     TRY(read_header(jpeg, file, error));
-    TRY(canvas_set_size(canvas, jpeg->image_width, jpeg->image_height, error));
-    TRY(check_whole(jpeg, file, canvas, error));
-    const bool has_means_only = means_are_enough(jpeg, canvas->short_side);
-    if (has_means_only) {
-        TRY(means_extract(file, &decoder->means, error));
-        TRY(read_header(jpeg, span_of_buffer(&decoder->means), error));
+    TRY(sink_set_size(sink, jpeg->image_width, jpeg->image_height, error));
+    TRY(check_whole(jpeg, file, sink, error));
+    const bool is_dc_only = dc_is_enough(jpeg, sink->short_side);
+    if (is_dc_only) {
+        TRY(dc_extract(file, &decoder->dc_scans, error));
+        TRY(read_header(jpeg, span_of_buffer(&decoder->dc_scans), error));
     }
 
     jpeg->scale_num = 1;
-    jpeg->scale_denom = choose_reduction(canvas->width, canvas->height, canvas->short_side);
+    jpeg->scale_denom = choose_reduction(sink->width, sink->height, sink->short_side);
     jpeg->out_color_space = choose_colours(jpeg);
     jpeg->dct_method = JDCT_ISLOW; /* the one that gives the same bytes on every CPU */
     jpeg->do_block_smoothing = FALSE;
     jpeg->buffered_image = jpeg_has_multiple_scans(jpeg);
-    TRY(canvas_claim(canvas, choose_storage(jpeg, has_means_only) + decoder->means.size, error));
+    TRY(sink_reserve(sink, choose_storage(jpeg, is_dc_only) + decoder->dc_scans.size, error));
     uint32_t reduction;
     TRY(start_decoding(jpeg, &reduction, error));
-    TRY(canvas_start(canvas, jpeg->image_width, jpeg->image_height, reduction, error));
+    TRY(sink_start(sink, jpeg->image_width, jpeg->image_height, reduction, error));
 
     if (jpeg->buffered_image) {
-        TRY(scans_read_enough(jpeg, canvas->short_side, error));
+        TRY(scans_read_enough(jpeg, sink->short_side, error));
         jpeg_start_output(jpeg, jpeg->input_scan_number);
     }
-    return read_rows(decoder, canvas, error);
+    return read_rows(decoder, sink, error);
 }
 
-static stipple_status read_guarded(struct decoder *decoder, struct span file, struct canvas *canvas,
+static stipple_status read_guarded(struct decoder *decoder, struct span file, struct sink *sink,
                                    stipple_error *error)
 {
-    if (setjmp(decoder->faults.escape))
-        return decoder->faults.status;
-    return read_picture(decoder, file, canvas, error);
+    if (setjmp(decoder->handler.escape))
+        return decoder->handler.status;
+    return read_picture(decoder, file, sink, error);
 }
 
-static stipple_status decode(struct span file, struct canvas *canvas, stipple_error *error)
+static stipple_status decode(struct span file, struct sink *sink, stipple_error *error)
 {
     struct decoder decoder = {0};
-    decoder.jpeg.err = faults_start(&decoder.faults, error);
-    const stipple_status status = read_guarded(&decoder, without_unwritten_end(file), canvas, error);
+    decoder.jpeg.err = error_handler_start(&decoder.handler, error);
+    const stipple_status status = read_guarded(&decoder, without_unwritten_end(file), sink, error);
     jpeg_destroy_decompress(&decoder.jpeg);
     buffer_release(&decoder.padded);
-    buffer_release(&decoder.means);
-    colour_release_inks(&decoder.inks);
-    free(decoder.ink_row);
+    buffer_release(&decoder.dc_scans);
+    cmyk_release(&decoder.converter);
+    free(decoder.cmyk_row);
     return status;
 }
 
-const struct reader reader_jpeg = {segments_find_parts, decode, NULL};
+const struct reader reader_jpeg = {jpeg_parse, decode, NULL};
 
 static stipple_status read_grey(struct decoder *decoder, struct span file, uint32_t short_side,
                                 struct grey_thumbnail *grey, stipple_error *error)
@@ -238,8 +238,8 @@ static stipple_status read_grey(struct decoder *decoder, struct span file, uint3
 static stipple_status read_grey_guarded(struct decoder *decoder, struct span file, uint32_t short_side,
                                         struct grey_thumbnail *grey, stipple_error *error)
 {
-    if (setjmp(decoder->faults.escape))
-        return decoder->faults.status;
+    if (setjmp(decoder->handler.escape))
+        return decoder->handler.status;
     return read_grey(decoder, file, short_side, grey, error);
 }
 
@@ -247,9 +247,9 @@ stipple_status codec_decode_grey(const struct buffer *jpeg, uint32_t short_side,
                                  stipple_error *error)
 {
     if (jpeg->size < 2)
-        return faults_cut_short(error);
+        return fail_truncated(error);
     struct decoder decoder = {0};
-    decoder.jpeg.err = faults_start(&decoder.faults, error);
+    decoder.jpeg.err = error_handler_start(&decoder.handler, error);
     const stipple_status status = read_grey_guarded(&decoder, span_of_buffer(jpeg), short_side, grey, error);
     jpeg_destroy_decompress(&decoder.jpeg);
     buffer_release(&decoder.padded);
@@ -299,8 +299,8 @@ static stipple_status read_pixels(j_decompress_ptr jpeg, struct planes *planes, 
     return STIPPLE_OK;
 }
 
-static stipple_status read_file(j_decompress_ptr jpeg, struct span file, bool wants_pixels,
-                                struct canvas *canvas, struct planes *planes, stipple_error *error)
+static stipple_status read_file(j_decompress_ptr jpeg, struct span file, bool wants_pixels, struct sink *sink,
+                                struct planes *planes, stipple_error *error)
 {
     jpeg_create_decompress(jpeg);
     jpeg_mem_src(jpeg, file.bytes, file.size);
@@ -316,10 +316,9 @@ static stipple_status read_file(j_decompress_ptr jpeg, struct span file, bool wa
     jpeg->dct_method = JDCT_ISLOW;
     jpeg->do_block_smoothing = FALSE;
     jpeg->buffered_image = jpeg_has_multiple_scans(jpeg);
-    TRY(canvas_set_size(canvas, jpeg->image_width, jpeg->image_height, error));
-    TRY(canvas_claim(canvas,
-                     jpeg->buffered_image ? 3 * sizeof(JCOEF) * (uint64_t)canvas->width * canvas->height : 0,
-                     error));
+    TRY(sink_set_size(sink, jpeg->image_width, jpeg->image_height, error));
+    TRY(sink_reserve(
+        sink, jpeg->buffered_image ? 3 * sizeof(JCOEF) * (uint64_t)sink->width * sink->height : 0, error));
     jpeg_start_decompress(jpeg);
     if (jpeg->buffered_image) {
         TRY(scans_read_all(jpeg, error));
@@ -330,47 +329,48 @@ static stipple_status read_file(j_decompress_ptr jpeg, struct span file, bool wa
 
 struct reading {
     struct jpeg_decompress_struct jpeg;
-    struct faults faults;
+    struct error_handler handler;
 };
 
 static stipple_status read_planes_guarded(struct reading *reading, struct span file, bool wants_pixels,
-                                          struct canvas *canvas, struct planes *planes, stipple_error *error)
+                                          struct sink *sink, struct planes *planes, stipple_error *error)
 {
-    if (setjmp(reading->faults.escape))
-        return reading->faults.status;
-    return read_file(&reading->jpeg, file, wants_pixels, canvas, planes, error);
+    if (setjmp(reading->handler.escape))
+        return reading->handler.status;
+    return read_file(&reading->jpeg, file, wants_pixels, sink, planes, error);
 }
 
-stipple_status jpeg_read_planes(struct span file, bool wants_pixels, struct canvas *canvas,
-                                struct planes *planes, stipple_error *error)
+stipple_status jpeg_read_planes(struct span file, bool wants_pixels, struct sink *sink, struct planes *planes,
+                                stipple_error *error)
 {
     struct reading reading = {0};
-    reading.jpeg.err = faults_start(&reading.faults, error);
-    const stipple_status status = read_planes_guarded(&reading, file, wants_pixels, canvas, planes, error);
+    reading.jpeg.err = error_handler_start(&reading.handler, error);
+    const stipple_status status = read_planes_guarded(&reading, file, wants_pixels, sink, planes, error);
     jpeg_destroy_decompress(&reading.jpeg);
     return status;
 }
 
-stipple_status faults_cut_short(stipple_error *error)
+stipple_status fail_truncated(stipple_error *error)
 {
     return FAIL(error, STIPPLE_DAMAGED, "the JPEG is truncated: the file ends before the picture does");
 }
 
-static stipple_status explain(j_common_ptr jpeg, const struct faults *faults)
+static stipple_status explain(j_common_ptr jpeg, const struct error_handler *handler)
 {
     char message[JMSG_LENGTH_MAX];
     jpeg->err->format_message(jpeg, message);
     if (jpeg->err->msg_code == JERR_OUT_OF_MEMORY || jpeg->err->msg_code == JERR_NO_BACKING_STORE)
-        return FAIL_NO_MEMORY(faults->error);
+        return FAIL_NO_MEMORY(handler->error);
     if (!jpeg->is_decompressor)
-        return FAIL(faults->error, STIPPLE_INVALID, "cannot write a JPEG: %s", message);
-    if (faults->ran_out)
-        return faults_cut_short(faults->error);
+        return FAIL(handler->error, STIPPLE_INVALID, "cannot write a JPEG: %s", message);
+    if (handler->ran_out)
+        return fail_truncated(handler->error);
     if (jpeg->err->msg_code == JERR_SOF_UNSUPPORTED && jpeg->err->msg_parm.i[0] == MARKER_LOSSLESS_FRAME)
-        return FAIL(faults->error, STIPPLE_UNSUPPORTED, "a lossless JPEG needs a build with libjpeg-turbo 3");
+        return FAIL(handler->error, STIPPLE_UNSUPPORTED,
+                    "a lossless JPEG needs a build with libjpeg-turbo 3");
     switch (jpeg->err->msg_code) {
     case JERR_IMAGE_TOO_BIG:
-        return FAIL(faults->error, STIPPLE_TOO_LARGE, "the JPEG is past a limit of libjpeg: %s", message);
+        return FAIL(handler->error, STIPPLE_TOO_LARGE, "the JPEG is past a limit of libjpeg: %s", message);
     case JERR_NOTIMPL:
     case JERR_BAD_PRECISION:
     case JERR_SOF_UNSUPPORTED:
@@ -379,17 +379,17 @@ static stipple_status explain(j_common_ptr jpeg, const struct faults *faults)
 #endif
     case JERR_CONVERSION_NOTIMPL:
     case JERR_FRACT_SAMPLE_NOTIMPL:
-        return FAIL(faults->error, STIPPLE_UNSUPPORTED, "unsupported kind of JPEG: %s", message);
+        return FAIL(handler->error, STIPPLE_UNSUPPORTED, "unsupported kind of JPEG: %s", message);
     default:
-        return FAIL(faults->error, STIPPLE_DAMAGED, "damaged JPEG: %s", message);
+        return FAIL(handler->error, STIPPLE_DAMAGED, "damaged JPEG: %s", message);
     }
 }
 
 static void escape(j_common_ptr jpeg)
 {
-    struct faults *faults = (struct faults *)jpeg->err;
-    faults->status = explain(jpeg, faults);
-    longjmp(faults->escape, 1);
+    struct error_handler *handler = (struct error_handler *)jpeg->err;
+    handler->status = explain(jpeg, handler);
+    longjmp(handler->escape, 1);
 }
 
 /* Running out of bytes is harmless until a block needs them, which is a warning of its own. */
@@ -398,18 +398,18 @@ static void hear_warning(j_common_ptr jpeg, int level)
     const int code = jpeg->err->msg_code;
     (void)level;
     if (code == JWRN_JPEG_EOF)
-        ((struct faults *)jpeg->err)->ran_out = true;
+        ((struct error_handler *)jpeg->err)->ran_out = true;
     if (code == JWRN_HIT_MARKER || code == JWRN_MUST_RESYNC || code == JWRN_HUFF_BAD_CODE ||
         code == JWRN_ARITH_BAD_CODE)
         escape(jpeg);
 }
 
-struct jpeg_error_mgr *faults_start(struct faults *faults, stipple_error *error)
+struct jpeg_error_mgr *error_handler_start(struct error_handler *handler, stipple_error *error)
 {
-    jpeg_std_error(&faults->manager);
-    faults->manager.error_exit = escape;
-    faults->manager.emit_message = hear_warning;
-    faults->error = error;
-    faults->ran_out = false;
-    return &faults->manager;
+    jpeg_std_error(&handler->manager);
+    handler->manager.error_exit = escape;
+    handler->manager.emit_message = hear_warning;
+    handler->error = error;
+    handler->ran_out = false;
+    return &handler->manager;
 }

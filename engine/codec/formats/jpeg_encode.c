@@ -13,7 +13,7 @@ enum {
 struct encoder {
     struct jpeg_compress_struct jpeg;
     struct jpeg_destination_mgr destination;
-    struct faults faults;
+    struct error_handler handler;
     struct buffer *out;
 };
 
@@ -62,8 +62,8 @@ static void write_picture(struct encoder *encoder, const struct image *image, in
 
 static stipple_status write_guarded(struct encoder *encoder, const struct image *image, int quality)
 {
-    if (setjmp(encoder->faults.escape))
-        return encoder->faults.status;
+    if (setjmp(encoder->handler.escape))
+        return encoder->handler.status;
     write_picture(encoder, image, quality);
     return STIPPLE_OK;
 }
@@ -75,7 +75,7 @@ stipple_status codec_encode_jpeg(const struct image *image, int quality, struct 
                               .destination = {.init_destination = offer_room,
                                               .empty_output_buffer = offer_more_room,
                                               .term_destination = take_back_room}};
-    encoder.jpeg.err = faults_start(&encoder.faults, error);
+    encoder.jpeg.err = error_handler_start(&encoder.handler, error);
     jpeg->size = 0;
     const stipple_status status = write_guarded(&encoder, image, quality);
     jpeg_destroy_compress(&encoder.jpeg);

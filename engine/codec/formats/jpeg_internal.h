@@ -18,7 +18,7 @@
 
 #include <jerror.h>
 
-struct faults {
+struct error_handler {
     struct jpeg_error_mgr manager;
     jmp_buf escape; /* for the caller to set */
     stipple_status status;
@@ -27,9 +27,9 @@ struct faults {
 };
 
 /* Gives the value for a libjpeg object's `err`. */
-struct jpeg_error_mgr *faults_start(struct faults *faults, stipple_error *error);
+struct jpeg_error_mgr *error_handler_start(struct error_handler *handler, stipple_error *error);
 
-stipple_status faults_cut_short(stipple_error *error);
+stipple_status fail_truncated(stipple_error *error);
 
 /* Reading a JPEG that has several scans, and stopping at those that a small picture needs. */
 
@@ -48,22 +48,22 @@ stipple_status scans_read_all(j_decompress_ptr jpeg, stipple_error *error);
  */
 
 /* Given a file whose header has been read. */
-bool means_are_enough(j_decompress_ptr jpeg, uint32_t short_side);
+bool dc_is_enough(j_decompress_ptr jpeg, uint32_t short_side);
 
 /* Copies a file, less its scans of detail. */
-stipple_status means_extract(struct span file, struct buffer *means, stipple_error *error);
+stipple_status dc_extract(struct span file, struct buffer *dc_scans, stipple_error *error);
 
 /*
- * Call it after jpeg_calc_output_dimensions, for a file that means_extract made, or for a sequential one that
+ * Call it after jpeg_calc_output_dimensions, for a file that dc_extract made, or for a sequential one that
  * is decoded at an eighth of its size. Gives the bytes that will be stored.
  */
-uint64_t means_use_small_storage(j_decompress_ptr jpeg);
+uint64_t dc_use_small_storage(j_decompress_ptr jpeg);
 
 /* A JPEG's own luma and chroma, with no conversion to RGB and back. */
 
 /* Sets the steps, and if `wants_pixels`, the planes. A file that is not coded as luma and chroma gives
  * neither. */
-stipple_status jpeg_read_planes(struct span file, bool wants_pixels, struct canvas *canvas,
-                                struct planes *planes, stipple_error *error);
+stipple_status jpeg_read_planes(struct span file, bool wants_pixels, struct sink *sink, struct planes *planes,
+                                stipple_error *error);
 
 #endif

@@ -11,8 +11,8 @@
 
 /* A step of 8 is one level in the pixels. */
 enum {
-    COARSEST_MEAN_STEP = 20,
-    COARSEST_DETAIL_STEP = 32
+    COARSEST_DC_STEP = 20,
+    COARSEST_AC_STEP = 32
 };
 
 /* The place in scan order of a frequency in the upper left half of a block, which is walked in diagonals. */
@@ -40,7 +40,7 @@ static bool has_enough(j_decompress_ptr jpeg, int component, uint32_t short_side
     for (size_t row = 0; row < kept; row++)
         for (size_t column = 0; column < kept; column++) {
             const int bits_missing = jpeg->coef_bits[component][zigzag(row, column)];
-            const int coarsest = row + column == 0 ? COARSEST_MEAN_STEP : COARSEST_DETAIL_STEP;
+            const int coarsest = row + column == 0 ? COARSEST_DC_STEP : COARSEST_AC_STEP;
             if (bits_missing < 0 ||
                 (bits_missing > 0 &&
                  info->quant_table->quantval[row * DCTSIZE + column] << bits_missing > coarsest))
@@ -72,17 +72,17 @@ stipple_status scans_read_enough(j_decompress_ptr jpeg, uint32_t short_side, sti
         if (!unseen && all_have_enough(jpeg, short_side))
             return STIPPLE_OK;
     }
-    return unseen ? faults_cut_short(error) : STIPPLE_OK;
+    return unseen ? fail_truncated(error) : STIPPLE_OK;
 }
 
 stipple_status scans_read_all(j_decompress_ptr jpeg, stipple_error *error)
 {
     TRY(scans_read_enough(jpeg, UINT32_MAX, error));
-    return all_have_enough(jpeg, UINT32_MAX) ? STIPPLE_OK : faults_cut_short(error);
+    return all_have_enough(jpeg, UINT32_MAX) ? STIPPLE_OK : fail_truncated(error);
 }
 
 /* Colour may fall a little short: a small JPEG has only half the resolution there. */
-bool means_are_enough(j_decompress_ptr jpeg, uint32_t short_side)
+bool dc_is_enough(j_decompress_ptr jpeg, uint32_t short_side)
 {
     for (int component = 0; component < jpeg->num_components; component++) {
         const jpeg_component_info *info = &jpeg->comp_info[component];
@@ -95,23 +95,23 @@ bool means_are_enough(j_decompress_ptr jpeg, uint32_t short_side)
 }
 
 /* After a scan's components comes the first frequency that it holds. */
-static bool is_detail_scan(struct segment segment)
+static bool is_ac_scan(struct segment segment)
 {
     span_take(&segment.payload, 2 * (size_t)span_take_big_endian(&segment.payload, 1));
     return segment.marker == MARKER_START_OF_SCAN && span_take_big_endian(&segment.payload, 1) != 0;
 }
 
-stipple_status means_extract(struct span file, struct buffer *means, stipple_error *error)
+stipple_status dc_extract(struct span file, struct buffer *dc_scans, stipple_error *error)
 {
     struct segment segment;
-    bool in_detail = false;
+    bool in_ac_scan = false;
     do {
-        segment = segments_next(&file);
-        if (!in_detail)
-            TRY(buffer_append(means, segment.before.bytes, segment.before.size, error));
-        in_detail = is_detail_scan(segment);
-        if (!in_detail)
-            TRY(buffer_append(means, segment.whole.bytes, segment.whole.size, error));
+        segment = jpeg_take_segment(&file);
+        if (!in_ac_scan)
+            TRY(buffer_append(dc_scans, segment.before.bytes, segment.before.size, error));
+        in_ac_scan = is_ac_scan(segment);
+        if (!in_ac_scan)
+            TRY(buffer_append(dc_scans, segment.whole.bytes, segment.whole.size, error));
     } while (segment.marker && segment.marker != MARKER_END_OF_IMAGE);
 
     return STIPPLE_OK;
@@ -130,9 +130,9 @@ struct storage {
 /* Subsampled colour is shown at more than a pixel a block, and so needs the detail that the file has. */
 static size_t depth_of(j_decompress_ptr jpeg, const jpeg_component_info *info)
 {
-    const bool shows_means = info->downsampled_width == info->width_in_blocks &&
-                             info->downsampled_height == info->height_in_blocks;
-    return jpeg->progressive_mode || shows_means ? 1 : DCTSIZE2;
+    const bool shows_dc_only = info->downsampled_width == info->width_in_blocks &&
+                               info->downsampled_height == info->height_in_blocks;
+    return jpeg->progressive_mode || shows_dc_only ? 1 : DCTSIZE2;
 }
 
 /* libjpeg asks for each component's in turn, and `client_data` points at the next. */
@@ -188,7 +188,7 @@ static JBLOCKARRAY move_window(j_common_ptr jpeg, jvirt_barray_ptr array, JDIMEN
     return storage->window;
 }
 
-uint64_t means_use_small_storage(j_decompress_ptr jpeg)
+uint64_t dc_use_small_storage(j_decompress_ptr jpeg)
 {
     jpeg->mem->request_virt_barray = make_storage;
     jpeg->mem->access_virt_barray = move_window;

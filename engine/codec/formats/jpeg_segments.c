@@ -31,7 +31,7 @@ static size_t find_marker(struct span rest)
     return rest.size;
 }
 
-struct segment segments_next(struct span *rest)
+struct segment jpeg_take_segment(struct span *rest)
 {
     struct segment segment = {.before = span_take(rest, find_marker(*rest))};
     segment.whole = *rest;
@@ -42,28 +42,28 @@ struct segment segments_next(struct span *rest)
     return segment;
 }
 
-bool segments_have_end(struct span file)
+bool jpeg_has_end(struct span file)
 {
-    for (uint8_t marker; (marker = segments_next(&file).marker) != 0;)
+    for (uint8_t marker; (marker = jpeg_take_segment(&file).marker) != 0;)
         if (marker == MARKER_END_OF_IMAGE)
             return true;
     return false;
 }
 
 /* Three markers among those of frames stand for tables or are reserved. */
-bool segments_is_frame(struct segment segment)
+bool jpeg_is_frame(struct segment segment)
 {
     return segment.marker >> 4 == MARKER_FIRST_FRAME >> 4 &&
            (segment.marker == MARKER_FIRST_FRAME || segment.marker % 4 != 0);
 }
 
-bool segments_may_be_blank(struct span file)
+bool jpeg_may_be_blank(struct span file)
 {
     uint64_t pixels = 0;
-    for (struct segment segment; (segment = segments_next(&file)).marker != 0;) {
+    for (struct segment segment; (segment = jpeg_take_segment(&file)).marker != 0;) {
         if (segment.marker == MARKER_START_OF_SCAN)
             return file.size <= pixels / BLANK_PIXELS_A_BYTE + BLANK_SPARE_BYTES;
-        if (segments_is_frame(segment)) {
+        if (jpeg_is_frame(segment)) {
             span_take(&segment.payload, 1); /* its precision */
             pixels = span_take_big_endian(&segment.payload, 2);
             pixels *= span_take_big_endian(&segment.payload, 2);
@@ -72,25 +72,25 @@ bool segments_may_be_blank(struct span file)
     return false;
 }
 
-static void add_metadata(struct segment segment, struct parts *parts, struct span *profile_pieces)
+static void add_metadata(struct segment segment, struct container *container, struct span *profile_pieces)
 {
     struct span payload = segment.payload;
     if (segment.marker == MARKER_APP1 && span_skip(&payload, SPAN_OF("Exif\0"))) {
         span_take(&payload, 1);
-        parts_add(parts, PART_EXIF, payload);
+        container_add(container, BLOCK_EXIF, payload);
     } else if (segment.marker == MARKER_APP1 &&
                span_skip(&payload, SPAN_OF("http://ns.adobe.com/xap/1.0/\0"))) {
-        parts_add(parts, parts->blocks[PART_XMP].size ? PART_EXTENDED_XMP : PART_XMP, payload);
+        container_add(container, container->blocks[BLOCK_XMP].size ? BLOCK_EXTENDED_XMP : BLOCK_XMP, payload);
     } else if (segment.marker == MARKER_APP1 &&
                span_skip(&payload, SPAN_OF("http://ns.adobe.com/xmp/extension/\0"))) {
         span_take(&payload, EXTENDED_XMP_HEADER);
-        parts_add(parts, PART_EXTENDED_XMP, payload);
+        container_add(container, BLOCK_EXTENDED_XMP, payload);
     } else if (segment.marker == MARKER_APP2 && span_skip(&payload, SPAN_OF("ICC_PROFILE\0"))) {
         const uint32_t number = span_take_big_endian(&payload, 1);
         span_take(&payload, 1);
         profile_pieces[number] = payload;
     } else if (segment.marker == MARKER_APP13 && span_skip(&payload, SPAN_OF("Photoshop 3.0\0"))) {
-        parts_add(parts, PART_IPTC, payload);
+        container_add(container, BLOCK_IPTC, payload);
     }
 }
 
@@ -120,7 +120,7 @@ static void note_colour(struct segment segment, struct colour_signs *signs)
     signs->has_jfif |= segment.marker == MARKER_APP0 && span_has_at(payload, 0, SPAN_OF("JFIF\0"));
     signs->adobe_says_ycbcr |= is_adobe(segment) && !changes_colour(segment);
     signs->adobe_says_rgb |= is_adobe(segment) && span_has_at(payload, 11, SPAN_OF("\0"));
-    if (segments_is_frame(segment)) {
+    if (jpeg_is_frame(segment)) {
         signs->is_colour = span_has_at(payload, 5, SPAN_OF("\3"));
         signs->is_named_rgb = span_has_at(payload, 6, SPAN_OF("R")) &&
                               span_has_at(payload, 9, SPAN_OF("G")) && span_has_at(payload, 12, SPAN_OF("B"));
@@ -134,30 +134,30 @@ static bool overrules_rgb(struct colour_signs signs)
 }
 
 /* What follows the end marker, such as a gain map or a motion photo's video, is no part of the picture. */
-stipple_status segments_find_parts(struct span file, struct parts *parts, stipple_error *error)
+stipple_status jpeg_parse(struct span file, struct container *container, stipple_error *error)
 {
     (void)error;
     struct span profile_pieces[MOST_PROFILE_PIECES] = {{0}};
     struct colour_signs signs = {0};
-    for (bool in_scan = false, in_header = true; in_header || parts->picture;) {
-        const struct segment segment = segments_next(&file);
+    for (bool in_scan = false, in_header = true; in_header || container->picture;) {
+        const struct segment segment = jpeg_take_segment(&file);
         if (in_scan)
-            parts_add_picture(parts, segment.before);
+            container_hash(container, segment.before);
         if (!segment.marker || segment.marker == MARKER_END_OF_IMAGE)
             break;
         if (segment.marker < MARKER_APP0 || changes_colour(segment))
-            parts_add_picture(parts, segment.whole);
+            container_hash(container, segment.whole);
         else if (in_header)
-            add_metadata(segment, parts, profile_pieces);
+            add_metadata(segment, container, profile_pieces);
         if (in_header)
             note_colour(segment, &signs);
         in_scan = segment.marker == MARKER_START_OF_SCAN;
         in_header = in_header && !in_scan;
     }
     if (overrules_rgb(signs))
-        parts_add_picture(parts, SPAN_OF("YCbCr"));
+        container_hash(container, SPAN_OF("YCbCr"));
     for (size_t i = 0; i < MOST_PROFILE_PIECES; i++)
         if (profile_pieces[i].size > 0)
-            parts_add(parts, PART_ICC, profile_pieces[i]);
+            container_add(container, BLOCK_ICC, profile_pieces[i]);
     return STIPPLE_OK;
 }

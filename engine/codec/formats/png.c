@@ -17,32 +17,32 @@
 enum {
     CHECKSUM_SIZE = 4,
     INFLATE_STEP = 16384,
-    MOST_PACKED_CHUNKS = 8 /* that are unpacked, so that a file full of them cannot take long */
+    MOST_COMPRESSED_CHUNKS = 8 /* that are unpacked, so that a file full of them cannot take long */
 };
 
 /* ImageMagick and Exiv2 keep metadata in text chunks, in hexadecimal. */
 static const struct text_chunk {
     const char *keyword;
-    enum part part;
+    enum block type;
     bool is_hexadecimal;
 } text_chunks[] = {
-    {"XML:com.adobe.xmp", PART_XMP, false},     {"Raw profile type xmp", PART_EXTENDED_XMP, true},
-    {"Raw profile type exif", PART_EXIF, true}, {"Raw profile type APP1", PART_EXIF, true},
-    {"Raw profile type iptc", PART_IPTC, true}, {"Raw profile type 8bim", PART_IPTC, true},
+    {"XML:com.adobe.xmp", BLOCK_XMP, false},     {"Raw profile type xmp", BLOCK_EXTENDED_XMP, true},
+    {"Raw profile type exif", BLOCK_EXIF, true}, {"Raw profile type APP1", BLOCK_EXIF, true},
+    {"Raw profile type iptc", BLOCK_IPTC, true}, {"Raw profile type 8bim", BLOCK_IPTC, true},
 };
 
 struct walk {
-    struct parts *parts;
-    struct unpacker unpacker;
+    struct container *container;
+    struct inflater inflater;
 };
 
 /* Gives nothing if the stream is damaged or too large. */
-static struct span unpack(struct unpacker *unpacker, struct span packed)
+static struct span decompress(struct inflater *inflater, struct span packed)
 {
-    if (unpacker->chunks_left == 0)
+    if (inflater->chunks_left == 0)
         return (struct span){0};
-    unpacker->chunks_left--;
-    struct buffer *out = &unpacker->bytes;
+    inflater->chunks_left--;
+    struct buffer *out = &inflater->bytes;
     z_stream stream = {.next_in = packed.bytes, .avail_in = (uInt)packed.size};
     int result = inflateInit(&stream);
     for (out->size = 0; result == Z_OK && out->size <= STIPPLE_MAX_METADATA_BYTES;
@@ -56,12 +56,12 @@ static struct span unpack(struct unpacker *unpacker, struct span packed)
         result = inflate(&stream, Z_NO_FLUSH);
     }
     inflateEnd(&stream);
-    unpacker->out_of_memory |= result == Z_MEM_ERROR;
+    inflater->out_of_memory |= result == Z_MEM_ERROR;
     return result == Z_STREAM_END ? span_of_buffer(out) : (struct span){0};
 }
 
 /* The digits follow an empty line, a line with a name and a line with a size. */
-bool chunks_read_hexadecimal(struct span text, struct buffer *out)
+bool png_chunk_read_hexadecimal(struct span text, struct buffer *out)
 {
     for (int line = 0; line < 3; line++)
         span_take_through(&text, '\n');
@@ -79,11 +79,11 @@ bool chunks_read_hexadecimal(struct span text, struct buffer *out)
     return bytes != NULL;
 }
 
-static void add_hexadecimal(struct parts *parts, enum part part, struct span text)
+static void add_hexadecimal(struct container *container, enum block type, struct span text)
 {
     struct buffer bytes;
-    parts->out_of_memory |= !chunks_read_hexadecimal(text, &bytes);
-    parts_add(parts, part, span_of_buffer(&bytes));
+    container->out_of_memory |= !png_chunk_read_hexadecimal(text, &bytes);
+    container_add(container, type, span_of_buffer(&bytes));
     buffer_release(&bytes);
 }
 
@@ -95,47 +95,48 @@ static const struct text_chunk *find_text_chunk(struct span keyword)
     return NULL;
 }
 
-struct span chunks_read_text(struct unpacker *unpacker, uint8_t kind, struct span text)
+struct span png_chunk_read_text(struct inflater *inflater, uint8_t kind, struct span text)
 {
-    const bool is_packed = kind == 'z' || (kind == 'i' && span_take_big_endian(&text, 1));
+    const bool is_compressed = kind == 'z' || (kind == 'i' && span_take_big_endian(&text, 1));
     if (kind != 't')
         span_take(&text, 1); /* the method of compression */
     for (int field = 0; kind == 'i' && field < 2; field++)
         span_take_through(&text, 0); /* the language, and the translated keyword */
-    return is_packed ? unpack(unpacker, text) : text;
+    return is_compressed ? decompress(inflater, text) : text;
 }
 
 static void add_text(struct walk *walk, uint8_t kind, struct span text)
 {
     const struct text_chunk *known = find_text_chunk(span_take_through(&text, 0));
-    if (!known || !parts_want(walk->parts, known->part) || walk->parts->blocks[known->part].size > 0)
+    if (!known || !container_wants(walk->container, known->type) ||
+        walk->container->blocks[known->type].size > 0)
         return;
-    text = chunks_read_text(&walk->unpacker, kind, text);
+    text = png_chunk_read_text(&walk->inflater, kind, text);
     if (known->is_hexadecimal)
-        add_hexadecimal(walk->parts, known->part, text);
+        add_hexadecimal(walk->container, known->type, text);
     else
-        parts_add(walk->parts, known->part, text);
+        container_add(walk->container, known->type, text);
 }
 
 static void add_chunk(struct walk *walk, struct span type, struct span data)
 {
     if (span_is(type, "IDAT") || span_is(type, "fdAT")) {
-        parts_add_picture(walk->parts, data); /* however it is split into chunks */
+        container_hash(walk->container, data); /* however it is split into chunks */
     } else if (span_is(type, "IHDR") || span_is(type, "PLTE") || span_is(type, "tRNS")) {
-        parts_add_picture(walk->parts, type);
-        parts_add_picture(walk->parts, data);
+        container_hash(walk->container, type);
+        container_hash(walk->container, data);
     } else if (span_is(type, "eXIf")) {
-        parts_add(walk->parts, PART_EXIF, data);
-    } else if (span_is(type, "iCCP") && parts_want(walk->parts, PART_ICC)) {
+        container_add(walk->container, BLOCK_EXIF, data);
+    } else if (span_is(type, "iCCP") && container_wants(walk->container, BLOCK_ICC)) {
         span_take_through(&data, 0);
         span_take(&data, 1);
-        parts_add(walk->parts, PART_ICC, unpack(&walk->unpacker, data));
+        container_add(walk->container, BLOCK_ICC, decompress(&walk->inflater, data));
     } else if (span_is(type, "tEXt") || span_is(type, "zTXt") || span_is(type, "iTXt")) {
         add_text(walk, type.bytes[0], data);
     }
 }
 
-bool chunks_take(struct span *rest, struct span *type, struct span *data)
+bool png_take_chunk(struct span *rest, struct span *type, struct span *data)
 {
     const uint32_t size = span_take_big_endian(rest, 4);
     *type = span_take(rest, 4);
@@ -144,15 +145,15 @@ bool chunks_take(struct span *rest, struct span *type, struct span *data)
     return type->size == 4 && !span_is(*type, "IEND");
 }
 
-stipple_status chunks_find_parts(struct span file, struct parts *parts, stipple_error *error)
+stipple_status png_parse(struct span file, struct container *container, stipple_error *error)
 {
     (void)error;
-    struct walk walk = {parts, {.chunks_left = MOST_PACKED_CHUNKS}};
+    struct walk walk = {container, {.chunks_left = MOST_COMPRESSED_CHUNKS}};
     span_take(&file, PNG_SIGNATURE_SIZE);
-    for (struct span type, data; chunks_take(&file, &type, &data);)
+    for (struct span type, data; png_take_chunk(&file, &type, &data);)
         add_chunk(&walk, type, data);
-    parts->out_of_memory |= walk.unpacker.out_of_memory;
-    buffer_release(&walk.unpacker.bytes);
+    container->out_of_memory |= walk.inflater.out_of_memory;
+    buffer_release(&walk.inflater.bytes);
     return STIPPLE_OK;
 }
 
@@ -203,76 +204,75 @@ static void read_bytes(png_structp png, png_bytep out, size_t size)
  * Each pass of an interlaced file adds to every row. Where they are too many to hold, the odd rows, which
  * the last pass brings whole, stand in for the even ones too.
  */
-static stipple_status read_rows(struct decoder *decoder, struct canvas *canvas, int passes,
-                                stipple_error *error)
+static stipple_status read_rows(struct decoder *decoder, struct sink *sink, int passes, stipple_error *error)
 {
     const size_t row_size = png_get_rowbytes(decoder->png, decoder->info);
     const size_t channels = png_get_channels(decoder->png, decoder->info);
-    if ((channels != 3 && channels != 4) || row_size != canvas->width * channels)
+    if ((channels != 3 && channels != 4) || row_size != sink->width * channels)
         return FAIL(error, STIPPLE_UNSUPPORTED, "this libpng cannot give the PNG as 8-bit RGB");
-    const bool odd_only = passes > 1 && (uint64_t)row_size * canvas->height > MOST_INTERLACED_BYTES &&
-                          canvas->resizer.image.height <= canvas->height / 4;
-    const size_t held = passes > 1 && !odd_only ? canvas->height : 1;
-    TRY(canvas_claim(canvas, (uint64_t)held * row_size, error));
+    const bool odd_only = passes > 1 && (uint64_t)row_size * sink->height > MOST_INTERLACED_BYTES &&
+                          sink->resizer.image.height <= sink->height / 4;
+    const size_t held = passes > 1 && !odd_only ? sink->height : 1;
+    TRY(sink_reserve(sink, (uint64_t)held * row_size, error));
     if (!(decoder->rows = array_zeroed(held, row_size)))
         return FAIL_NO_MEMORY(error);
 
     for (int pass = 1; pass <= passes; pass++)
-        for (size_t y = 0; y < canvas->height; y++) {
+        for (size_t y = 0; y < sink->height; y++) {
             uint8_t *row = decoder->rows + y % held * row_size;
             png_read_row(decoder->png, row, NULL);
             if (pass == passes && odd_only && y == 1)
-                canvas_push_row(canvas, row, channels);
+                sink_push_row(sink, row, channels);
             if (pass == passes && (!odd_only || y > 0))
-                canvas_push_row(canvas, row, channels);
+                sink_push_row(sink, row, channels);
         }
     return STIPPLE_OK;
 }
 
-static stipple_status read_picture(struct decoder *decoder, struct canvas *canvas, stipple_error *error)
+static stipple_status read_picture(struct decoder *decoder, struct sink *sink, stipple_error *error)
 {
     png_structp png = decoder->png;
     png_set_read_fn(png, decoder, read_bytes);
-    png_set_user_limits(png, PNG_UINT_31_MAX, PNG_UINT_31_MAX);         /* the canvas has its own */
+    png_set_user_limits(png, PNG_UINT_31_MAX, PNG_UINT_31_MAX);         /* the sink has its own */
     png_set_keep_unknown_chunks(png, PNG_HANDLE_CHUNK_NEVER, NULL, -1); /* skips all metadata */
 #ifdef PNG_IGNORE_ADLER32 /* libpng 1.6.41 and later have it only if built to */
     png_set_option(png, PNG_IGNORE_ADLER32, PNG_OPTION_ON); /* each chunk has a checksum too */
 #endif
     png_read_info(png, decoder->info);
-    TRY(canvas_set_size(canvas, png_get_image_width(png, decoder->info),
-                        png_get_image_height(png, decoder->info), error));
-    TRY(canvas_start(canvas, canvas->width, canvas->height, 1, error));
+    TRY(sink_set_size(sink, png_get_image_width(png, decoder->info), png_get_image_height(png, decoder->info),
+                      error));
+    TRY(sink_start(sink, sink->width, sink->height, 1, error));
 
     png_set_expand(png);
     png_set_scale_16(png);
     png_set_gray_to_rgb(png);
     const int passes = png_set_interlace_handling(png);
     png_read_update_info(png, decoder->info);
-    return read_rows(decoder, canvas, passes, error);
+    return read_rows(decoder, sink, passes, error);
 }
 
-static stipple_status read_guarded(struct decoder *decoder, struct canvas *canvas, stipple_error *error)
+static stipple_status read_guarded(struct decoder *decoder, struct sink *sink, stipple_error *error)
 {
     if (!decoder->info)
         return FAIL_NO_MEMORY(error);
     if (setjmp(png_jmpbuf(decoder->png)))
         return decoder->out_of_memory ? FAIL_NO_MEMORY(error) : STIPPLE_DAMAGED;
-    return read_picture(decoder, canvas, error);
+    return read_picture(decoder, sink, error);
 }
 
-static stipple_status decode(struct span file, struct canvas *canvas, stipple_error *error)
+static stipple_status decode(struct span file, struct sink *sink, stipple_error *error)
 {
     struct decoder decoder = {.unread = file, .error = error};
     decoder.png = png_create_read_struct_2(PNG_LIBPNG_VER_STRING, &decoder, escape, ignore_warning, &decoder,
                                            allocate, NULL);
     decoder.info = png_create_info_struct(decoder.png);
-    const stipple_status status = read_guarded(&decoder, canvas, error);
+    const stipple_status status = read_guarded(&decoder, sink, error);
     png_destroy_read_struct(&decoder.png, &decoder.info, NULL);
     free(decoder.rows);
     return status;
 }
 
-const struct reader reader_png = {chunks_find_parts, decode, NULL};
+const struct reader reader_png = {png_parse, decode, NULL};
 
 /* Writing PNG. */
 

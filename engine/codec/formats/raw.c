@@ -74,19 +74,19 @@ static stipple_status add_metadata(struct span file, const libraw_data_t *raw, s
     return STIPPLE_OK;
 }
 
-static stipple_status draw(const libraw_data_t *raw, struct canvas *canvas, stipple_error *error)
+static stipple_status draw(const libraw_data_t *raw, struct sink *sink, stipple_error *error)
 {
     const libraw_thumbnail_t *preview = &raw->thumbnail;
     const struct raster raster = {preview_of(raw).bytes, preview->twidth, preview->theight, 3,
                                   (size_t)preview->twidth * 3};
     if (preview->tformat == LIBRAW_THUMBNAIL_JPEG)
-        TRY(reader_jpeg.decode(preview_of(raw), canvas, error));
+        TRY(reader_jpeg.decode(preview_of(raw), sink, error));
     else if (preview->tformat == LIBRAW_THUMBNAIL_BITMAP &&
              preview->tlength >= (uint64_t)raster.stride * raster.height)
-        TRY(canvas_draw(canvas, &raster, error));
+        TRY(sink_push_raster(sink, &raster, error));
     else
         return library_outcome(explain(LIBRAW_UNSUPPORTED_THUMBNAIL, error), error);
-    return canvas_set_size(canvas, raw->sizes.width, raw->sizes.height, error);
+    return sink_set_size(sink, raw->sizes.width, raw->sizes.height, error);
 }
 
 static bool is_one_colour(const struct image *image)
@@ -99,57 +99,58 @@ static bool is_one_colour(const struct image *image)
 
 /* Some programs write the same blank preview into every file, and then only the sensor data tells them apart.
  */
-static stipple_status add_sensor_if_blank(struct span file, const libraw_data_t *raw, struct parts *parts,
-                                          stipple_error *error)
+static stipple_status add_sensor_if_blank(struct span file, const libraw_data_t *raw,
+                                          struct container *container, stipple_error *error)
 {
-    if (raw->thumbnail.tformat == LIBRAW_THUMBNAIL_JPEG && !segments_may_be_blank(preview_of(raw)))
+    if (raw->thumbnail.tformat == LIBRAW_THUMBNAIL_JPEG && !jpeg_may_be_blank(preview_of(raw)))
         return STIPPLE_OK;
-    struct canvas canvas = {.short_side = BLANK_SIDE};
-    const stipple_status status = draw(raw, &canvas, error);
-    if (status == STIPPLE_OK && is_one_colour(&canvas.resizer.image) && !tiff_add_sensor_data(file, parts))
-        parts_add_picture(parts, file);
-    canvas_release(&canvas);
+    struct sink sink = {.short_side = BLANK_SIDE};
+    const stipple_status status = draw(raw, &sink, error);
+    if (status == STIPPLE_OK && is_one_colour(&sink.resizer.image) && !tiff_add_sensor_data(file, container))
+        container_hash(container, file);
+    sink_release(&sink);
     return status == STIPPLE_NO_MEMORY ? status : STIPPLE_OK;
 }
 
-static stipple_status gather(struct span file, const libraw_data_t *raw, struct parts *parts,
+static stipple_status gather(struct span file, const libraw_data_t *raw, struct container *container,
                              stipple_error *error)
 {
     static const enum orientation by_flip[] = {
         ORIENTATION_UPRIGHT,   ORIENTATION_MIRROR,   ORIENTATION_FLIP,    ORIENTATION_TURN_180,
         ORIENTATION_TRANSPOSE, ORIENTATION_TURN_270, ORIENTATION_TURN_90, ORIENTATION_TRANSVERSE};
-    parts->orientation = by_flip[(unsigned)raw->sizes.flip % COUNT_OF(by_flip)];
-    parts_add(parts, PART_XMP, (struct span){(const uint8_t *)raw->idata.xmpdata, raw->idata.xmplen});
+    container->orientation = by_flip[(unsigned)raw->sizes.flip % COUNT_OF(by_flip)];
+    container_add(container, BLOCK_XMP,
+                  (struct span){(const uint8_t *)raw->idata.xmpdata, raw->idata.xmplen});
 
     /* The sensor's size sets the RAW file apart from a copy of its preview. */
     const uint16_t sensor[] = {raw->sizes.raw_width, raw->sizes.raw_height};
-    parts_add_picture(parts, (struct span){(const uint8_t *)sensor, sizeof sensor});
+    container_hash(container, (struct span){(const uint8_t *)sensor, sizeof sensor});
     if (raw->thumbnail.tformat == LIBRAW_THUMBNAIL_JPEG)
-        TRY(reader_jpeg.find_parts(preview_of(raw), parts, error));
+        TRY(reader_jpeg.parse(preview_of(raw), container, error));
     else
-        parts_add_picture(parts, preview_of(raw));
-    if (parts->picture)
-        TRY(add_sensor_if_blank(file, raw, parts, error));
-    return parts->metadata ? add_metadata(file, raw, parts->metadata, error) : STIPPLE_OK;
+        container_hash(container, preview_of(raw));
+    if (container->picture)
+        TRY(add_sensor_if_blank(file, raw, container, error));
+    return container->metadata ? add_metadata(file, raw, container->metadata, error) : STIPPLE_OK;
 }
 
-static stipple_status find_parts(struct span file, struct parts *parts, stipple_error *error)
+static stipple_status parse(struct span file, struct container *container, stipple_error *error)
 {
     libraw_data_t *raw = NULL;
     stipple_status status = open_raw(file, &raw, error);
     if (status == STIPPLE_OK)
-        status = gather(file, raw, parts, error);
+        status = gather(file, raw, container, error);
     if (raw)
         lib.libraw_close(raw);
     return status;
 }
 
-static stipple_status decode(struct span file, struct canvas *canvas, stipple_error *error)
+static stipple_status decode(struct span file, struct sink *sink, stipple_error *error)
 {
     libraw_data_t *raw = NULL;
     stipple_status status = open_raw(file, &raw, error);
     if (status == STIPPLE_OK)
-        status = draw(raw, canvas, error);
+        status = draw(raw, sink, error);
     if (raw)
         lib.libraw_close(raw);
     return status;
@@ -161,4 +162,4 @@ static stipple_status load(const char *format, stipple_error *error)
     return library_load(&library, error);
 }
 
-const struct reader reader_raw = {find_parts, decode, load};
+const struct reader reader_raw = {parse, decode, load};

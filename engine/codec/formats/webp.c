@@ -39,7 +39,7 @@ static bool has_margin(struct span canvas_size, const uint32_t reach[2])
  * VP8X is left out of the picture, because its flags change when metadata is added. The size in it counts
  * only where the frames do not imply it.
  */
-static stipple_status find_parts(struct span file, struct parts *parts, stipple_error *error)
+static stipple_status parse(struct span file, struct container *container, stipple_error *error)
 {
     (void)error;
     struct span canvas_size = {0};
@@ -51,14 +51,14 @@ static stipple_status find_parts(struct span file, struct parts *parts, stipple_
         const struct span data = span_take(&file, span_take_little_endian(&file, 4));
         span_take(&file, data.size % 2);
         if (span_is(type, "EXIF"))
-            parts_add(parts, PART_EXIF, data);
+            container_add(container, BLOCK_EXIF, data);
         else if (span_is(type, "XMP "))
-            parts_add(parts, PART_XMP, data);
+            container_add(container, BLOCK_XMP, data);
         else if (span_is(type, "ICCP"))
-            parts_add(parts, PART_ICC, data);
+            container_add(container, BLOCK_ICC, data);
         else if (span_is(type, "VP8 ") || span_is(type, "VP8L") || span_is(type, "ALPH") ||
                  span_is(type, "ANMF"))
-            parts_add_picture(parts, data);
+            container_hash(container, data);
         if (span_is(type, "VP8X")) {
             canvas_size = data;
             span_take(&canvas_size, 4);
@@ -68,7 +68,7 @@ static stipple_status find_parts(struct span file, struct parts *parts, stipple_
         }
     }
     if (is_animated && has_margin(canvas_size, reach))
-        parts_add_picture(parts, canvas_size);
+        container_hash(container, canvas_size);
     return STIPPLE_OK;
 }
 
@@ -92,7 +92,7 @@ static stipple_status read_features(struct span file, WebPDecoderConfig *config,
 }
 
 /* libwebp holds lossless pixels whole at any scale, and codes alpha as a lossless picture of its own. */
-static stipple_status decode_whole(struct span file, WebPDecoderConfig *config, struct canvas *canvas,
+static stipple_status decode_whole(struct span file, WebPDecoderConfig *config, struct sink *sink,
                                    struct raster *raster, stipple_error *error)
 {
     const WebPDecoderOptions *options = &config->options;
@@ -102,77 +102,77 @@ static stipple_status decode_whole(struct span file, WebPDecoderConfig *config, 
     const uint64_t held = config->input.format != FORMAT_LOSSY ? 4 : config->input.has_alpha ? 5 : 0;
     const WebPDecBuffer *out = &config->output;
     const size_t channels = out->colorspace == MODE_RGBA ? 4 : 3;
-    TRY(canvas_claim(canvas, held * pixels + channels * kept, error));
+    TRY(sink_reserve(sink, held * pixels + channels * kept, error));
     TRY(explain(lib.WebPDecode(file.bytes, file.size, config), error));
     *raster = (struct raster){out->u.RGBA.rgba, (uint32_t)out->width, (uint32_t)out->height, channels,
                               (size_t)out->u.RGBA.stride};
     return STIPPLE_OK;
 }
 
-static stipple_status decode_still(struct span file, WebPDecoderConfig *config, struct canvas *canvas,
+static stipple_status decode_still(struct span file, WebPDecoderConfig *config, struct sink *sink,
                                    stipple_error *error)
 {
-    const size_t reduction = size_min(canvas->width, canvas->height) / SPARE_RESOLUTION / canvas->short_side;
+    const size_t reduction = size_min(sink->width, sink->height) / SPARE_RESOLUTION / sink->short_side;
     if (reduction > 1) {
         config->options.use_scaling = 1;
-        config->options.scaled_width = (int)(canvas->width / reduction);
-        config->options.scaled_height = (int)(canvas->height / reduction);
+        config->options.scaled_width = (int)(sink->width / reduction);
+        config->options.scaled_height = (int)(sink->height / reduction);
     }
     config->output.colorspace = config->input.has_alpha ? MODE_RGBA : MODE_RGB;
     struct raster raster;
-    TRY(decode_whole(file, config, canvas, &raster, error));
-    return canvas_draw(canvas, &raster, error);
+    TRY(decode_whole(file, config, sink, &raster, error));
+    return sink_push_raster(sink, &raster, error);
 }
 
 /* The rest of the animation's canvas is transparent, and so is made a row at a time. */
-static stipple_status draw_frame(const WebPIterator *frame, WebPDecoderConfig *config, struct canvas *canvas,
+static stipple_status draw_frame(const WebPIterator *frame, WebPDecoderConfig *config, struct sink *sink,
                                  stipple_error *error)
 {
     const struct span coded = {frame->fragment.bytes, frame->fragment.size};
     TRY(read_features(coded, config, error));
     config->output.colorspace = MODE_RGBA;
     struct raster raster;
-    TRY(decode_whole(coded, config, canvas, &raster, error));
+    TRY(decode_whole(coded, config, sink, &raster, error));
     const size_t left = (size_t)frame->x_offset, top = (size_t)frame->y_offset;
-    if (left + raster.width > canvas->width || top + raster.height > canvas->height)
+    if (left + raster.width > sink->width || top + raster.height > sink->height)
         return explain(VP8_STATUS_BITSTREAM_ERROR, error);
-    TRY(canvas_start(canvas, canvas->width, canvas->height, 1, error));
-    uint8_t *row = array_zeroed(canvas->width, 4);
+    TRY(sink_start(sink, sink->width, sink->height, 1, error));
+    uint8_t *row = array_zeroed(sink->width, 4);
     if (!row)
         return FAIL_NO_MEMORY(error);
-    for (size_t y = 0; y < canvas->height; y++) {
+    for (size_t y = 0; y < sink->height; y++) {
         if (y >= top && y < top + raster.height)
             memcpy(row + left * 4, raster.pixels + (y - top) * raster.stride, (size_t)raster.width * 4);
         else if (y == top + raster.height)
-            memset(row, 0, (size_t)canvas->width * 4);
-        canvas_push_row(canvas, row, 4);
+            memset(row, 0, (size_t)sink->width * 4);
+        sink_push_row(sink, row, 4);
     }
     free(row);
     return STIPPLE_OK;
 }
 
-static stipple_status read_picture(struct span file, WebPDecoderConfig *config, struct canvas *canvas,
+static stipple_status read_picture(struct span file, WebPDecoderConfig *config, struct sink *sink,
                                    stipple_error *error)
 {
     TRY(read_features(file, config, error));
-    TRY(canvas_set_size(canvas, (uint32_t)config->input.width, (uint32_t)config->input.height, error));
+    TRY(sink_set_size(sink, (uint32_t)config->input.width, (uint32_t)config->input.height, error));
     if (!config->input.has_animation)
-        return decode_still(file, config, canvas, error);
+        return decode_still(file, config, sink, error);
     WebPDemuxer *frames =
         lib.WebPDemuxInternal(&(WebPData){file.bytes, file.size}, 0, NULL, WEBP_DEMUX_ABI_VERSION);
     WebPIterator first;
     const stipple_status status = frames && lib.WebPDemuxGetFrame(frames, 1, &first)
-                                      ? draw_frame(&first, config, canvas, error)
+                                      ? draw_frame(&first, config, sink, error)
                                       : explain(VP8_STATUS_BITSTREAM_ERROR, error);
     lib.WebPDemuxDelete(frames);
     return status;
 }
 
-static stipple_status decode(struct span file, struct canvas *canvas, stipple_error *error)
+static stipple_status decode(struct span file, struct sink *sink, stipple_error *error)
 {
     TRY(library_load(&library, error));
     WebPDecoderConfig config = {0};
-    const stipple_status status = library_outcome(read_picture(file, &config, canvas, error), error);
+    const stipple_status status = library_outcome(read_picture(file, &config, sink, error), error);
     lib.WebPFreeDecBuffer(&config.output);
     return status;
 }
@@ -183,4 +183,4 @@ static stipple_status load(const char *format, stipple_error *error)
     return library_load(&library, error);
 }
 
-const struct reader reader_webp = {find_parts, decode, load};
+const struct reader reader_webp = {parse, decode, load};

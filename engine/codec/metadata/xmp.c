@@ -155,14 +155,14 @@ static void refuse_document_type(void *context, const char *name, const char *sy
 
 static stipple_status explain(const struct walk *walk, stipple_error *error)
 {
-    const enum XML_Error fault = XML_GetErrorCode(walk->parser);
-    if (fault == XML_ERROR_NO_MEMORY)
+    const enum XML_Error cause = XML_GetErrorCode(walk->parser);
+    if (cause == XML_ERROR_NO_MEMORY)
         return FAIL_NO_MEMORY(error);
     if (walk->is_complete)
         return STIPPLE_OK;
     return FAIL(error, STIPPLE_DAMAGED, "damaged XMP, at line %lu: %s",
                 (unsigned long)XML_GetCurrentLineNumber64(walk->parser),
-                walk->has_document_type ? "a DOCTYPE is not allowed" : XML_ErrorString(fault));
+                walk->has_document_type ? "a DOCTYPE is not allowed" : XML_ErrorString(cause));
 }
 
 stipple_status xmp_walk(struct span packet, const struct xmp_visitor *visitor, stipple_error *error)

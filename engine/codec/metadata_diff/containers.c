@@ -8,7 +8,7 @@
 enum {
     DUCKY_WITH_QUALITY_ALONE = 15, /* bytes, in the segment of Photoshop's Save for Web */
     MOST_PICTURES = 256,           /* after the first, that are told apart */
-    MOST_PACKED_CHUNKS = 32,
+    MOST_COMPRESSED_CHUNKS = 32,
     PNG_PALETTE = 3,
     PNG_ALPHA = 4,
     WEBP_ALPHA = 0x10
@@ -23,24 +23,24 @@ static void skip_padding(struct span *rest)
 }
 
 /* `index` is a JPEG's multi-picture index, or empty. */
-static void list_trailer(struct span rest, struct span index, struct facts *facts)
+static void list_trailer(struct span rest, struct span index, struct tags *tags)
 {
     skip_padding(&rest);
     for (size_t i = 0; i < MOST_PICTURES && span_has_at(rest, 0, SPAN_OF("\xff\xd8\xff")); i++) {
         struct span picture = rest;
         for (uint8_t marker = 1; marker && marker != MARKER_END_OF_IMAGE;)
-            marker = segments_next(&rest).marker;
+            marker = jpeg_take_segment(&rest).marker;
         picture.size -= rest.size;
         if (!mpf_is_preview(index, picture))
-            facts_add_bytes(facts, LACKS_MEDIA, "payload", picture);
+            tags_add_bytes(tags, LACKS_MEDIA, "payload", picture);
         skip_padding(&rest);
     }
-    facts_add_bytes(facts, LACKS_MEDIA, "payload", rest);
+    tags_add_bytes(tags, LACKS_MEDIA, "payload", rest);
 }
 
 /* The blocks that may be spread over several segments. */
 struct jpeg {
-    struct facts *facts;
+    struct tags *tags;
     struct buffer extended_xmp;
     struct buffer resources;
     struct span index;
@@ -48,13 +48,13 @@ struct jpeg {
 
 static void append(struct jpeg *jpeg, struct buffer *block, struct span bytes)
 {
-    jpeg->facts->out_of_memory |= buffer_append(block, bytes.bytes, bytes.size, NULL) != STIPPLE_OK;
+    jpeg->tags->out_of_memory |= buffer_append(block, bytes.bytes, bytes.size, NULL) != STIPPLE_OK;
 }
 
 static void end_extended_xmp(struct jpeg *jpeg)
 {
     if (jpeg->extended_xmp.size > 0)
-        list_xmp(span_of_buffer(&jpeg->extended_xmp), jpeg->facts);
+        list_xmp(span_of_buffer(&jpeg->extended_xmp), jpeg->tags);
     jpeg->extended_xmp.size = 0;
 }
 
@@ -71,20 +71,20 @@ static bool describes_coding(struct segment segment)
 
 static void list_segment(struct jpeg *jpeg, struct segment segment)
 {
-    struct facts *facts = jpeg->facts;
+    struct tags *tags = jpeg->tags;
     struct span payload = segment.payload;
-    if (segments_is_frame(segment)) {
-        facts->inventory->depth = span_take_big_endian(&payload, 1);
-        facts->inventory->is_lossy = segment.marker % 4 != MARKER_LOSSLESS_FRAME % 4;
+    if (jpeg_is_frame(segment)) {
+        tags->inventory->depth = span_take_big_endian(&payload, 1);
+        tags->inventory->is_lossy = segment.marker % 4 != MARKER_LOSSLESS_FRAME % 4;
         if (span_has_at(payload, 4, SPAN_OF("\4")))
-            facts_add_bytes(facts, LACKS_DEPTH, "inks", SPAN_OF("CMYK"));
+            tags_add_bytes(tags, LACKS_DEPTH, "inks", SPAN_OF("CMYK"));
     } else if (segment.marker == MARKER_COMMENT) {
-        facts_add_text(facts, "comment", payload);
+        tags_add_text(tags, "comment", payload);
     } else if (span_skip(&payload, SPAN_OF("Exif\0"))) {
         span_take(&payload, 1);
-        list_exif(payload, facts);
+        list_exif(payload, tags);
     } else if (span_skip(&payload, SPAN_OF("http://ns.adobe.com/xap/1.0/\0"))) {
-        list_xmp(payload, facts);
+        list_xmp(payload, tags);
     } else if (span_skip(&payload, SPAN_OF("http://ns.adobe.com/xmp/extension/\0"))) {
         if (span_has_at(span_take(&payload, EXTENDED_XMP_HEADER), EXTENDED_XMP_HEADER - 4,
                         SPAN_OF("\0\0\0\0")))
@@ -95,34 +95,34 @@ static void list_segment(struct jpeg *jpeg, struct segment segment)
     } else if (span_skip(&payload, SPAN_OF("MPF\0"))) {
         jpeg->index = payload;
     } else if (!describes_coding(segment)) {
-        facts_add_unknown(facts, payload);
+        tags_add_unknown(tags, payload);
     }
 }
 
-void list_jpeg(struct span file, struct facts *facts)
+void list_jpeg(struct span file, struct tags *tags)
 {
-    struct parts parts = {0};
-    segments_find_parts(file, &parts, NULL);
-    facts->out_of_memory |= parts.out_of_memory;
-    facts_add_profile(facts, span_of_buffer(&parts.blocks[PART_ICC]));
-    parts_release(&parts);
+    struct container container = {0};
+    jpeg_parse(file, &container, NULL);
+    tags->out_of_memory |= container.out_of_memory;
+    tags_add_profile(tags, span_of_buffer(&container.blocks[BLOCK_ICC]));
+    container_release(&container);
 
-    struct jpeg jpeg = {.facts = facts};
+    struct jpeg jpeg = {.tags = tags};
     for (struct segment segment;
-         (segment = segments_next(&file)).marker && segment.marker != MARKER_END_OF_IMAGE;)
+         (segment = jpeg_take_segment(&file)).marker && segment.marker != MARKER_END_OF_IMAGE;)
         list_segment(&jpeg, segment);
     end_extended_xmp(&jpeg);
-    list_iptc(span_of_buffer(&jpeg.resources), facts);
-    list_trailer(file, jpeg.index, facts);
+    list_iptc(span_of_buffer(&jpeg.resources), tags);
+    list_trailer(file, jpeg.index, tags);
     buffer_release(&jpeg.extended_xmp);
     buffer_release(&jpeg.resources);
 }
 
-/* An animation is one fact, so that the order and the timing of its frames count. */
-static void add_animation(struct facts *facts, uint64_t hash, bool has_more_frames)
+/* An animation is one tag, so that the order and the timing of its frames count. */
+static void add_animation(struct tags *tags, uint64_t hash, bool has_more_frames)
 {
     if (has_more_frames)
-        facts_add(facts, (struct fact){.hash = hash, .kind = LACKS_MEDIA});
+        tags_add(tags, (struct inventory_tag){.hash = hash, .kind = LACKS_MEDIA});
 }
 
 static bool is_type_among(struct span type, const char *types)
@@ -134,9 +134,9 @@ static bool is_type_among(struct span type, const char *types)
 }
 
 struct png {
-    struct facts *facts;
-    struct unpacker unpacker;
-    struct parts parts; /* the blocks that ImageMagick repeats as text */
+    struct tags *tags;
+    struct inflater inflater;
+    struct container container; /* the blocks that ImageMagick repeats as text */
 };
 
 /* ImageMagick writes what it knows of a file as text, with names such as "exif:Make" and "date:create". */
@@ -159,14 +159,14 @@ static bool is_repeated(const struct png *png, struct span keyword, struct span 
     if (skip_prefix(&keyword, " date png jpeg icc webp heic Thumb ") ||
         span_has_at(keyword, 0, SPAN_OF("exif:thumbnail:")))
         return true;
-    if (png->parts.blocks[PART_EXIF].size > 0 &&
+    if (png->container.blocks[BLOCK_EXIF].size > 0 &&
         (span_is(keyword, "unknown") || skip_prefix(&keyword, " exif ")))
         return true;
     span_take_through(&keyword, ':');
     if (keyword.size == 0)
         return false;
-    for (enum part part = PART_XMP; part <= PART_EXTENDED_XMP; part++) {
-        const struct buffer *packet = &png->parts.blocks[part];
+    for (enum block type = BLOCK_XMP; type <= BLOCK_EXTENDED_XMP; type++) {
+        const struct buffer *packet = &png->container.blocks[type];
         if (packet->size > 0 && packet->size <= UINT16_MAX &&
             memmem(packet->bytes, packet->size, keyword.bytes, keyword.size) &&
             memmem(packet->bytes, packet->size, text.bytes, text.size))
@@ -175,49 +175,49 @@ static bool is_repeated(const struct png *png, struct span keyword, struct span 
     return false;
 }
 
-static void list_raw_profile(struct facts *facts, struct span kind, struct span text)
+static void list_raw_profile(struct tags *tags, struct span kind, struct span text)
 {
     struct buffer bytes = {0};
-    facts->out_of_memory |= !chunks_read_hexadecimal(text, &bytes);
+    tags->out_of_memory |= !png_chunk_read_hexadecimal(text, &bytes);
     struct span block = span_of_buffer(&bytes);
     if (block.size == 0)
-        facts_add_unknown(facts, text);
+        tags_add_unknown(tags, text);
     else if (span_is(kind, "xmp") || span_skip(&block, SPAN_OF("http://ns.adobe.com/xap/1.0/\0")))
-        list_xmp(block, facts);
+        list_xmp(block, tags);
     else if (span_is(kind, "exif") || span_is(kind, "APP1"))
-        list_exif(block, facts);
+        list_exif(block, tags);
     else if (span_is(kind, "iptc") || span_is(kind, "8bim"))
-        list_iptc(block, facts);
+        list_iptc(block, tags);
     else if (span_is(kind, "icc") || span_is(kind, "icm"))
-        facts_add_profile(facts, block);
+        tags_add_profile(tags, block);
     else if (!describes_coding((struct segment){.marker = MARKER_APP14, .payload = block}) &&
              !span_has_at(block, 0, SPAN_OF("MPF\0")))
-        facts_add_unknown(facts, block);
+        tags_add_unknown(tags, block);
     buffer_release(&bytes);
 }
 
 static void list_png_text(struct png *png, uint8_t kind, struct span data)
 {
     struct span text = data, keyword = span_take_through(&text, 0);
-    text = chunks_read_text(&png->unpacker, kind, text);
+    text = png_chunk_read_text(&png->inflater, kind, text);
     if (!text.bytes) {
-        facts_add_unknown(png->facts, data);
+        tags_add_unknown(png->tags, data);
     } else if (span_is(keyword, "XML:com.adobe.xmp")) {
-        list_xmp(text, png->facts);
+        list_xmp(text, png->tags);
     } else if (span_skip(&keyword, SPAN_OF("Raw profile type "))) {
-        list_raw_profile(png->facts, keyword, text);
+        list_raw_profile(png->tags, keyword, text);
     } else if (!is_repeated(png, keyword, text)) {
         char name[96];
         skip_prefix(&keyword, " exif exifEX aux tiff dc xmp xap xmpMM xapMM xmpRights xapRights photoshop ");
         snprintf(name, sizeof name, "%.*s", (int)size_min(keyword.size, sizeof name),
                  (const char *)keyword.bytes);
-        facts_add_text(png->facts, strcmp(name, "Creation Time") == 0 ? "DateTimeDigitized" : name, text);
+        tags_add_text(png->tags, strcmp(name, "Creation Time") == 0 ? "DateTimeDigitized" : name, text);
     }
 }
 
 static void list_png_chunk(struct png *png, struct span type, struct span data)
 {
-    struct inventory *inventory = png->facts->inventory;
+    struct inventory *inventory = png->tags->inventory;
     if (span_is(type, "IHDR")) {
         span_take(&data, 8); /* the width and the height */
         const uint32_t depth = span_take_big_endian(&data, 1), colour = span_take_big_endian(&data, 1);
@@ -227,53 +227,54 @@ static void list_png_chunk(struct png *png, struct span type, struct span data)
         inventory->has_alpha = true;
     } else if (span_is(type, "cICP")) {
         const uint32_t primaries = span_take_big_endian(&data, 1);
-        facts_add_code_points(png->facts, primaries, span_take_big_endian(&data, 1));
+        tags_add_code_points(png->tags, primaries, span_take_big_endian(&data, 1));
     } else if (is_type_among(type, "eXIf exIf")) {
-        list_exif(data, png->facts);
+        list_exif(data, png->tags);
     } else if (is_type_among(type, "tEXt zTXt iTXt")) {
         list_png_text(png, type.bytes[0], data);
     } else if (!is_type_among(type, "IDAT PLTE iCCP sRGB gAMA cHRM sBIT bKGD hIST sPLT pHYs tIME oFFs vpAg "
                                     "caNv orNT iDOT")) {
-        facts_add_unknown(png->facts, data);
+        tags_add_unknown(png->tags, data);
     }
 }
 
-void list_png(struct span file, struct facts *facts)
+void list_png(struct span file, struct tags *tags)
 {
     struct metadata unused = {0};
-    struct png png = {facts, {.chunks_left = MOST_PACKED_CHUNKS}, {.metadata = &unused}};
-    struct parts appearance = {0};
-    chunks_find_parts(file, &png.parts, NULL);
-    chunks_find_parts(file, &appearance, NULL);
-    facts_add_profile(facts, span_of_buffer(&appearance.blocks[PART_ICC]));
+    struct png png = {tags, {.chunks_left = MOST_COMPRESSED_CHUNKS}, {.metadata = &unused}};
+    struct container appearance = {0};
+    png_parse(file, &png.container, NULL);
+    png_parse(file, &appearance, NULL);
+    tags_add_profile(tags, span_of_buffer(&appearance.blocks[BLOCK_ICC]));
 
     uint64_t animation = 0;
     bool has_more_frames = false;
     span_take(&file, PNG_SIGNATURE_SIZE);
-    for (struct span type, data; chunks_take(&file, &type, &data);) {
+    for (struct span type, data; png_take_chunk(&file, &type, &data);) {
         has_more_frames |= span_is(type, "fdAT");
         if (is_type_among(type, "acTL fcTL fdAT"))
-            animation = facts_hash(animation, data);
+            animation = tags_hash(animation, data);
         else
             list_png_chunk(&png, type, data);
     }
-    add_animation(facts, animation, has_more_frames);
-    list_trailer(file, (struct span){0}, facts);
-    facts->out_of_memory |= png.unpacker.out_of_memory || png.parts.out_of_memory || appearance.out_of_memory;
-    buffer_release(&png.unpacker.bytes);
-    parts_release(&png.parts);
-    parts_release(&appearance);
+    add_animation(tags, animation, has_more_frames);
+    list_trailer(file, (struct span){0}, tags);
+    tags->out_of_memory |=
+        png.inflater.out_of_memory || png.container.out_of_memory || appearance.out_of_memory;
+    buffer_release(&png.inflater.bytes);
+    container_release(&png.container);
+    container_release(&appearance);
 }
 
-static void list_webp_chunk(struct facts *facts, struct span type, struct span data)
+static void list_webp_chunk(struct tags *tags, struct span type, struct span data)
 {
-    struct inventory *inventory = facts->inventory;
+    struct inventory *inventory = tags->inventory;
     if (span_is(type, "EXIF"))
-        list_exif(data, facts);
+        list_exif(data, tags);
     else if (span_has_at(type, 0, SPAN_OF("XMP"))) /* which ImageMagick ends with a zero */
-        list_xmp(data, facts);
+        list_xmp(data, tags);
     else if (span_is(type, "ICCP"))
-        facts_add_profile(facts, data);
+        tags_add_profile(tags, data);
     else if (span_is(type, "VP8X"))
         inventory->has_alpha |= data.size > 0 && data.bytes[0] & WEBP_ALPHA;
     else if (span_is(type, "VP8L"))
@@ -285,10 +286,10 @@ static void list_webp_chunk(struct facts *facts, struct span type, struct span d
     else if (span_is(type, "ANMF")) /* whose own chunks follow its place and its timing */
         inventory->is_lossy |= !span_has_at(data, 16, SPAN_OF("VP8L"));
     else if (!span_is(type, "ANIM"))
-        facts_add_unknown(facts, data);
+        tags_add_unknown(tags, data);
 }
 
-void list_webp(struct span file, struct facts *facts)
+void list_webp(struct span file, struct tags *tags)
 {
     span_take(&file, 4);
     struct span chunks = span_take(&file, span_take_little_endian(&file, 4));
@@ -301,11 +302,11 @@ void list_webp(struct span file, struct facts *facts)
         span_take(&chunks, data.size % 2);
         frames += span_is(type, "ANMF");
         if (is_type_among(type, "ANIM ANMF"))
-            animation = facts_hash(animation, data);
-        list_webp_chunk(facts, type, data);
+            animation = tags_hash(animation, data);
+        list_webp_chunk(tags, type, data);
     }
-    add_animation(facts, animation, frames > 1);
-    list_trailer(file, (struct span){0}, facts);
+    add_animation(tags, animation, frames > 1);
+    list_trailer(file, (struct span){0}, tags);
 }
 
 /* What the items and boxes of a HEIF file hold. */
@@ -323,7 +324,7 @@ enum role {
 };
 
 struct reading {
-    struct facts *facts;
+    struct tags *tags;
     struct items items;
     uint8_t *roles; /* of each item */
     struct buffer data;
@@ -343,7 +344,7 @@ static void give_role(struct reading *reading, const struct item *item, enum rol
     while (ids.size > 0)
         give_role(reading, items_find(items, span_take_big_endian(&ids, items->id_size)), role, depth + 1);
     if (item->alpha) {
-        reading->facts->inventory->has_alpha |= role == ROLE_MAIN;
+        reading->tags->inventory->has_alpha |= role == ROLE_MAIN;
         give_role(reading, items_find(items, item->alpha), role == ROLE_MAIN ? ROLE_ALPHA : role, depth + 1);
     }
 }
@@ -360,19 +361,19 @@ static unsigned depth_of(struct box property)
     return 0;
 }
 
-static void list_property(struct facts *facts, struct box property)
+static void list_property(struct tags *tags, struct box property)
 {
     struct span contents = property.contents;
-    facts->inventory->depth = (unsigned)size_max(facts->inventory->depth, depth_of(property));
+    tags->inventory->depth = (unsigned)size_max(tags->inventory->depth, depth_of(property));
     if (span_is(property.type, "udes")) {
         span_take(&contents, 4);
         span_take_through(&contents, 0); /* the language */
-        facts_add_text(facts, "description", contents);
+        tags_add_text(tags, "description", contents);
     } else if (span_is(property.type, "colr") && span_is(span_take(&contents, 4), "nclx")) {
         const uint32_t primaries = span_take_big_endian(&contents, 2);
-        facts_add_code_points(facts, primaries, span_take_big_endian(&contents, 2));
+        tags_add_code_points(tags, primaries, span_take_big_endian(&contents, 2));
     } else if (span_is(property.type, "colr")) {
-        facts_add_profile(facts, contents);
+        tags_add_profile(tags, contents);
     }
 }
 
@@ -381,13 +382,13 @@ static void list_properties(struct reading *reading)
 {
     const struct items *items = &reading->items;
     bool *is_listed_already = array_zeroed(items->property_count, sizeof(bool));
-    reading->facts->out_of_memory |= !is_listed_already;
+    reading->tags->out_of_memory |= !is_listed_already;
     for (size_t i = 0; is_listed_already && i < items->count; i++)
         for (struct span links = items->all[i].links; reading->roles[i] == ROLE_MAIN && links.size > 0;) {
             const struct property *property = items_take_property(items, &items->all[i], &links);
             if (property && !is_listed_already[property - items->properties]) {
                 is_listed_already[property - items->properties] = true;
-                list_property(reading->facts, property->box);
+                list_property(reading->tags, property->box);
             }
         }
     free(is_listed_already);
@@ -400,29 +401,28 @@ static bool is_overused(const struct reading *reading)
 
 static void list_item(struct reading *reading, const struct item *item, enum role role)
 {
-    struct facts *facts = reading->facts;
+    struct tags *tags = reading->tags;
     reading->data.size = 0;
     for (struct span extents = item->extents; extents.size > 0 && !is_overused(reading);) {
         const struct span piece = items_take_extent(&reading->items, item, &extents);
         reading->bytes_used += piece.size + 1;
         if (role == ROLE_OTHER)
-            facts->out_of_memory |=
-                buffer_append(&reading->data, piece.bytes, piece.size, NULL) != STIPPLE_OK;
+            tags->out_of_memory |= buffer_append(&reading->data, piece.bytes, piece.size, NULL) != STIPPLE_OK;
     }
     struct span data = span_of_buffer(&reading->data);
     if (data.size == 0)
         return;
     if (span_is(item->type, "Exif")) {
         span_take(&data, span_take_big_endian(&data, 4));
-        list_exif(data, facts);
+        list_exif(data, tags);
     } else if (span_is(item->type, "iptc")) {
-        list_iptc(data, facts);
+        list_iptc(data, tags);
     } else if (span_is(item->type, "mime") && span_has_at(data, 0, SPAN_OF("<"))) {
-        list_xmp(data, facts);
+        list_xmp(data, tags);
     } else if (span_is(item->type, "mime") || span_is(item->type, "uri ")) {
-        facts_add_unknown(facts, data);
+        tags_add_unknown(tags, data);
     } else {
-        facts_add_bytes(facts, LACKS_MEDIA, "payload", data);
+        tags_add_bytes(tags, LACKS_MEDIA, "payload", data);
     }
 }
 
@@ -438,19 +438,19 @@ static void list_boxes(struct reading *reading)
             media_size += box.contents.size;
         else if (!span_is(box.type, "ftyp") && !span_is(box.type, "meta") &&
                  !(span_is(box.type, "free") && box.contents.size <= SPARE_BYTES))
-            facts_add_bytes(reading->facts, LACKS_MEDIA, "payload",
-                            (struct span){from_here.bytes, from_here.size - rest.size});
+            tags_add_bytes(reading->tags, LACKS_MEDIA, "payload",
+                           (struct span){from_here.bytes, from_here.size - rest.size});
     }
     if (media_size > reading->bytes_used + SPARE_BYTES || is_overused(reading) ||
         box_find(reading->items.file, "moov").contents.size > 0)
-        facts_add_bytes(reading->facts, LACKS_MEDIA, "payload", reading->items.file);
+        tags_add_bytes(reading->tags, LACKS_MEDIA, "payload", reading->items.file);
 }
 
-void list_heif(struct span file, struct facts *facts)
+void list_heif(struct span file, struct tags *tags)
 {
-    struct reading reading = {.facts = facts};
+    struct reading reading = {.tags = tags};
     const struct items *items = &reading.items;
-    facts->inventory->is_lossy = true;
+    tags->inventory->is_lossy = true;
     if (items_read(file, &reading.items, NULL) == STIPPLE_OK &&
         (reading.roles = array_zeroed(items->count, 1))) {
         give_role(&reading, items_find(items, items->primary), ROLE_MAIN, 0);
@@ -462,7 +462,7 @@ void list_heif(struct span file, struct facts *facts)
             list_item(&reading, &items->all[i], (enum role)reading.roles[i]);
         list_boxes(&reading);
     } else {
-        facts->out_of_memory = true;
+        tags->out_of_memory = true;
     }
     free(reading.roles);
     buffer_release(&reading.data);

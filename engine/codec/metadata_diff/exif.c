@@ -1,5 +1,5 @@
 /*
- * The facts in EXIF's directories and maker notes. libexif gives only their names: it passes in silence over
+ * The tags in EXIF's directories and maker notes. libexif gives only their names: it passes in silence over
  * damaged entries, repeated ones and all that lies past 64 KiB, and here nothing may be overlooked.
  */
 #include "codec/metadata_diff/tags.h"
@@ -75,7 +75,7 @@ struct entry {
 };
 
 struct reading {
-    struct facts *facts;
+    struct tags *tags;
     size_t bytes_left;
     bool is_damaged;
     struct span make;
@@ -166,17 +166,17 @@ static uint64_t hash_values(struct tiff tiff, struct entry entry, uint64_t hash)
     if (size_of_type(entry.type) <= 1) {
         while (entry.value.size > 0 && entry.value.bytes[entry.value.size - 1] == 0)
             entry.value.size--;
-        return facts_hash(hash, entry.value);
+        return tags_hash(hash, entry.value);
     }
     while (entry.value.size > 0) {
         const double number = take_number(tiff, entry.type, &entry.value);
-        hash = facts_hash(hash, (struct span){(const uint8_t *)&number, sizeof number});
+        hash = tags_hash(hash, (struct span){(const uint8_t *)&number, sizeof number});
     }
     return hash;
 }
 
 /* A maker note's directory, where it has one that can be found. */
-struct note {
+struct maker_note {
     struct tiff tiff;
     size_t start;
     uint64_t hash;
@@ -203,7 +203,7 @@ static bool is_directory(struct tiff tiff, size_t start, struct span within)
 }
 
 /* Makers differ in the header before the directory, in byte order, and in where offsets count from. */
-static bool find_note(struct tiff outer, struct span bytes, struct note *note)
+static bool find_note(struct tiff outer, struct span bytes, struct maker_note *note)
 {
     static const size_t headers[] = {0, 6, 8, 10, 12, 14, 16, 18};
     struct span nikon = bytes;
@@ -222,8 +222,8 @@ static bool find_note(struct tiff outer, struct span bytes, struct note *note)
 }
 
 /* NOLINTNEXTLINE(misc-no-recursion) */
-static void list_note_entries(struct reading *reading, const struct note *note, size_t start, uint64_t path,
-                              size_t depth)
+static void list_note_entries(struct reading *reading, const struct maker_note *note, size_t start,
+                              uint64_t path, size_t depth)
 {
     struct span entries;
     find_entries(note->tiff, start, &entries);
@@ -234,13 +234,14 @@ static void list_note_entries(struct reading *reading, const struct note *note, 
         const uint64_t name = path << 16 | entry.tag;
         const bool is_one_long = entry.value.size == 4 && size_of_type(entry.type) == 4;
         if (!is_one_long) { /* which may be an offset, and says little without the rest */
-            facts_add(reading->facts, (struct fact){.hash = hash_values(note->tiff, entry, name),
-                                                    .source = note->hash,
-                                                    .kind = entry.value.size ? LACKS_METADATA : IMPLIED});
+            tags_add(reading->tags,
+                     (struct inventory_tag){.hash = hash_values(note->tiff, entry, name),
+                                            .source = note->hash,
+                                            .kind = entry.value.size ? LACKS_METADATA : IMPLIED});
         } else if (entry.type == TYPE_DIRECTORY && depth < DEEPEST) {
             list_note_entries(reading, note, take(note->tiff, &entry.value, 4), name, depth + 1);
         } else if (depth == 0 && note->counter_tag && entry.tag == note->counter_tag) {
-            reading->facts->inventory->marks[MARK_MAKERS_NUMBER] = take(note->tiff, &entry.value, 4);
+            reading->tags->inventory->exposure_ids[EXPOSURE_MAKER_NUMBER] = take(note->tiff, &entry.value, 4);
         }
     }
 }
@@ -248,22 +249,24 @@ static void list_note_entries(struct reading *reading, const struct note *note, 
 /* Some programs move a note's bytes as they are, and some correct its offsets, so either form holds it. */
 static void list_note(struct reading *reading, struct tiff outer, struct span bytes)
 {
-    struct note note = {.hash = facts_hash(EXIF_TAG_MAKER_NOTE, bytes)};
+    struct maker_note note = {.hash = tags_hash(EXIF_TAG_MAKER_NOTE, bytes)};
     if (span_has_at(reading->make, 0, SPAN_OF("Canon")))
         note.counter_tag = CANON_FILE_NUMBER;
     const bool is_found = find_note(outer, bytes, &note);
-    facts_add(reading->facts, (struct fact){.hash = note.hash, .kind = is_found ? IMPLIED : LACKS_METADATA});
+    tags_add(reading->tags,
+             (struct inventory_tag){.hash = note.hash, .kind = is_found ? IMPLIED : LACKS_METADATA});
     if (is_found) {
-        facts_add(reading->facts,
-                  (struct fact){.hash = EXIF_TAG_MAKER_NOTE, .kind = LACKS_METADATA, .source = note.hash});
+        tags_add(
+            reading->tags,
+            (struct inventory_tag){.hash = EXIF_TAG_MAKER_NOTE, .kind = LACKS_METADATA, .source = note.hash});
         list_note_entries(reading, &note, note.start, 1, 0);
     }
 }
 
-static void list_utf16(struct facts *facts, const char *name, struct tiff text)
+static void list_utf16(struct tags *tags, const char *name, struct tiff text)
 {
     uint8_t *utf8 = array_new(text.bytes.size / 2 + 1, 4);
-    facts->out_of_memory |= !utf8;
+    tags->out_of_memory |= !utf8;
     size_t size = 0;
     while (utf8 && text.bytes.size >= 2) {
         uint32_t code = take(text, &text.bytes, 2);
@@ -277,21 +280,21 @@ static void list_utf16(struct facts *facts, const char *name, struct tiff text)
         while (more-- > 0)
             utf8[size++] = (uint8_t)(0x80 | (code >> 6 * more & 0x3f));
     }
-    facts_add_text(facts, name, (struct span){utf8, size});
+    tags_add_text(tags, name, (struct span){utf8, size});
     free(utf8);
 }
 
 /* Eight bytes name the encoding, though some programs leave them out. */
-static void list_coded_text(struct facts *facts, const char *name, struct tiff text)
+static void list_coded_text(struct tags *tags, const char *name, struct tiff text)
 {
     if (span_skip(&text.bytes, SPAN_OF("UNICODE\0"))) {
         if (text.bytes.size >= 2 && !text.bytes.bytes[0] != !text.bytes.bytes[1])
             text.is_big_endian =
                 !text.bytes.bytes[0]; /* it is often left as it was when the rest is turned */
-        list_utf16(facts, name, text);
+        list_utf16(tags, name, text);
     } else {
         span_skip(&text.bytes, SPAN_OF("ASCII\0"));
-        facts_add_text(facts, name, text.bytes);
+        tags_add_text(tags, name, text.bytes);
     }
 }
 
@@ -307,22 +310,23 @@ static const char *name_tag(uint32_t tag, ExifIfd directory, char unknown[32])
     return name ? name : unknown;
 }
 
-static void list_value(struct facts *facts, const char *name, struct tiff tiff, struct entry entry)
+static void list_value(struct tags *tags, const char *name, struct tiff tiff, struct entry entry)
 {
     double numbers[MOST_NUMBERS];
     size_t count = 0;
     if (strncmp(name, "XP", 2) == 0) {
-        list_utf16(facts, name, (struct tiff){entry.value, false});
+        list_utf16(tags, name, (struct tiff){entry.value, false});
     } else if (is_listed(name, " UserComment GPSProcessingMethod GPSAreaInformation ")) {
-        list_coded_text(facts, name, (struct tiff){entry.value, tiff.is_big_endian});
+        list_coded_text(tags, name, (struct tiff){entry.value, tiff.is_big_endian});
     } else if (entry.type == EXIF_FORMAT_ASCII || entry.type == TYPE_UTF8) {
-        facts_add_text(facts, name, entry.value);
+        tags_add_text(tags, name, entry.value);
     } else if (entry.value.size <= MOST_NUMBERS * size_of_type(entry.type)) {
         while (entry.value.size > 0)
             numbers[count++] = take_number(tiff, entry.type, &entry.value);
-        facts_add_numbers(facts, name, numbers, count);
-    } else if (!facts_is_incidental(name)) {
-        facts_add(facts, (struct fact){.hash = hash_values(tiff, entry, entry.tag), .kind = LACKS_METADATA});
+        tags_add_numbers(tags, name, numbers, count);
+    } else if (!tags_is_incidental(name)) {
+        tags_add(tags,
+                 (struct inventory_tag){.hash = hash_values(tiff, entry, entry.tag), .kind = LACKS_METADATA});
     }
 }
 
@@ -333,7 +337,7 @@ static bool keep_date_part(struct reading *reading, struct entry entry)
             if (date_tags[date].parts[part] == entry.tag) {
                 struct span *kept = &reading->dates[date][part];
                 if (kept->size > 0 && part == 0)
-                    facts_add_text(reading->facts, date_tags[date].name, *kept);
+                    tags_add_text(reading->tags, date_tags[date].name, *kept);
                 *kept = span_take_through(&entry.value, 0);
                 return true;
             }
@@ -350,9 +354,9 @@ static void list_dates(const struct reading *reading)
                 continue;
             if (part.size > 0 && (buffer_append(&text, ".", i == 1, NULL) != STIPPLE_OK ||
                                   buffer_append(&text, part.bytes, part.size, NULL) != STIPPLE_OK))
-                reading->facts->out_of_memory = true;
+                reading->tags->out_of_memory = true;
         }
-        facts_add_text(reading->facts, date_tags[date].name, span_of_buffer(&text));
+        tags_add_text(reading->tags, date_tags[date].name, span_of_buffer(&text));
         buffer_release(&text);
     }
 }
@@ -367,13 +371,13 @@ static void list_entry(struct reading *reading, struct tiff tiff, ExifIfd direct
     if (entry.tag == EXIF_TAG_MAKER_NOTE)
         list_note(reading, tiff, entry.value);
     else if (entry.tag == TAG_XMP)
-        list_xmp(entry.value, reading->facts);
+        list_xmp(entry.value, reading->tags);
     else if (entry.tag == TAG_IPTC || entry.tag == TAG_PHOTOSHOP)
-        list_iptc(entry.value, reading->facts);
+        list_iptc(entry.value, reading->tags);
     else if (entry.tag == TAG_PROFILE)
-        facts_add_profile(reading->facts, entry.value);
+        tags_add_profile(reading->tags, entry.value);
     else
-        list_value(reading->facts, name_tag(entry.tag, directory, unknown), tiff, entry);
+        list_value(reading->tags, name_tag(entry.tag, directory, unknown), tiff, entry);
 }
 
 /* The directory that follows the first is the thumbnail's, and is not read. */
@@ -400,18 +404,18 @@ static void list_directory(struct reading *reading, struct tiff tiff, size_t sta
     }
 }
 
-void list_exif(struct span bytes, struct facts *facts)
+void list_exif(struct span bytes, struct tags *tags)
 {
     while (span_skip(&bytes, SPAN_OF("Exif\0\0")))
         continue;
     struct tiff tiff;
     struct reading reading = {
-        .facts = facts, .bytes_left = MOST_READINGS * bytes.size, .is_damaged = !open_tiff(bytes, &tiff)};
+        .tags = tags, .bytes_left = MOST_READINGS * bytes.size, .is_damaged = !open_tiff(bytes, &tiff)};
     if (!reading.is_damaged)
         list_directory(&reading, tiff, number_at(tiff, 4, 4), EXIF_IFD_0, 0);
     list_dates(&reading);
     if (reading.is_damaged)
-        facts_add_bytes(facts, LACKS_METADATA, "exif", bytes);
+        tags_add_bytes(tags, LACKS_METADATA, "exif", bytes);
 }
 
 /* An editor that moves the pictures may leave their offsets behind, so the size can identify one too. */

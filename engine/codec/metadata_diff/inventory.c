@@ -9,29 +9,29 @@ enum {
 };
 
 /* No other file stands in for a RAW file. Its metadata is read so that it can stand in for others. */
-static void list_raw(struct span file, struct facts *facts)
+static void list_raw(struct span file, struct tags *tags)
 {
-    facts->inventory->depth = SENSOR_DEPTH;
-    facts_add_bytes(facts, LACKS_MEDIA, "raw", file);
-    list_exif(file, facts);
+    tags->inventory->depth = SENSOR_DEPTH;
+    tags_add_bytes(tags, LACKS_MEDIA, "raw", file);
+    list_exif(file, tags);
     struct metadata metadata;
-    facts->out_of_memory |= codec_read_metadata(file.bytes, file.size, &metadata, NULL) == STIPPLE_NO_MEMORY;
-    facts_add_text(facts, "DateTimeOriginal", span_of_text(metadata.taken_at));
+    tags->out_of_memory |= codec_read_metadata(file.bytes, file.size, &metadata, NULL) == STIPPLE_NO_MEMORY;
+    tags_add_text(tags, "DateTimeOriginal", span_of_text(metadata.taken_at));
     metadata_release(&metadata);
 }
 
-static void list_file(struct span file, const char *format, struct facts *facts)
+static void list_file(struct span file, const char *format, struct tags *tags)
 {
     if (strcmp(format, "jpeg") == 0)
-        list_jpeg(file, facts);
+        list_jpeg(file, tags);
     else if (strcmp(format, "png") == 0)
-        list_png(file, facts);
+        list_png(file, tags);
     else if (strcmp(format, "webp") == 0)
-        list_webp(file, facts);
+        list_webp(file, tags);
     else if (strcmp(format, "raw") == 0)
-        list_raw(file, facts);
+        list_raw(file, tags);
     else
-        list_heif(file, facts);
+        list_heif(file, tags);
 }
 
 stipple_status codec_read_inventory(const uint8_t *bytes, size_t size, struct inventory *inventory,
@@ -42,14 +42,14 @@ stipple_status codec_read_inventory(const uint8_t *bytes, size_t size, struct in
     struct format format;
     TRY(format_identify(file, &format, error));
     inventory->depth = USUAL_DEPTH;
-    struct facts facts = {.inventory = inventory};
-    list_file(file, format.name, &facts);
-    return facts_finish(&facts, error);
+    struct tags tags = {.inventory = inventory};
+    list_file(file, format.name, &tags);
+    return tags_finish(&tags, error);
 }
 
 void inventory_release(struct inventory *inventory)
 {
-    free(inventory->facts);
+    free(inventory->tags);
     *inventory = (struct inventory){0};
 }
 
@@ -58,13 +58,13 @@ unsigned inventory_lacks(const struct inventory *holder, const struct inventory 
     const bool is_deeper = other->depth > holder->depth && other->depth > USUAL_DEPTH;
     unsigned lacks = is_deeper || (other->has_alpha && !holder->has_alpha) ? LACKS_DEPTH : 0;
     for (size_t i = 0; i < other->count; i++)
-        if ((other->facts[i].kind & ~lacks) && !fact_is_held(&other->facts[i], holder))
-            lacks |= other->facts[i].kind;
+        if ((other->tags[i].kind & ~lacks) && !tag_is_held(&other->tags[i], holder))
+            lacks |= other->tags[i].kind;
     return lacks;
 }
 
-/* A clock that was moved to another zone names the same moment, and so do sub-seconds that were cut short. */
-static bool is_same_moment(const struct moment *a, const struct moment *b)
+/* A clock that was moved to another zone names the same stamp, and so do sub-seconds that were cut short. */
+static bool is_same_time(const struct timestamp *a, const struct timestamp *b)
 {
     const int64_t unit = a->has_seconds && b->has_seconds ? 1 : 60;
     const bool is_same_instant =
@@ -76,20 +76,20 @@ static bool is_same_moment(const struct moment *a, const struct moment *b)
 static bool is_other_time(const struct inventory *a, const struct inventory *b)
 {
     if (a->taken.is_known && b->taken.is_known)
-        return !is_same_moment(&a->taken, &b->taken);
+        return !is_same_time(&a->taken, &b->taken);
 
     /* A file with no other time has that of its last change, which a copy may have inherited. */
     const struct inventory *vague = a->taken.is_known ? b : a, *other = vague == a ? b : a;
     if (!vague->modified.is_known || (!other->taken.is_known && !other->modified.is_known))
         return false;
-    return !(other->taken.is_known && is_same_moment(&vague->modified, &other->taken)) &&
-           !(other->modified.is_known && is_same_moment(&vague->modified, &other->modified));
+    return !(other->taken.is_known && is_same_time(&vague->modified, &other->taken)) &&
+           !(other->modified.is_known && is_same_time(&vague->modified, &other->modified));
 }
 
 bool inventory_is_other_exposure(const struct inventory *a, const struct inventory *b)
 {
-    for (size_t i = 0; i < MARK_KINDS; i++)
-        if (a->marks[i] && b->marks[i] && a->marks[i] != b->marks[i])
+    for (size_t i = 0; i < EXPOSURE_IDS; i++)
+        if (a->exposure_ids[i] && b->exposure_ids[i] && a->exposure_ids[i] != b->exposure_ids[i])
             return true;
     return is_other_time(a, b);
 }

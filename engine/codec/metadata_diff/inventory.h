@@ -15,15 +15,15 @@ enum {
 };
 
 /* The marks by which a camera tells its exposures apart. */
-enum mark {
-    MARK_NUMBER,
-    MARK_MAKERS_NUMBER,
-    MARK_UNIQUE_ID,
-    MARK_SERIAL,
-    MARK_KINDS
+enum exposure_id {
+    EXPOSURE_NUMBER,
+    EXPOSURE_MAKER_NUMBER,
+    EXPOSURE_UNIQUE_ID,
+    EXPOSURE_CAMERA_SERIAL,
+    EXPOSURE_IDS
 };
 
-struct moment {
+struct timestamp {
     bool is_known;
     bool has_seconds;
     bool has_zone;
@@ -38,11 +38,11 @@ struct inventory {
     bool has_alpha; /* the caller may clear it, if every pixel is opaque */
     bool is_lossy;
 
-    struct fact *facts; /* hashes, in order */
+    struct inventory_tag *tags; /* hashes, in order */
     size_t count;
-    struct moment taken;
-    struct moment modified;
-    uint64_t marks[MARK_KINDS]; /* 0 where there is none */
+    struct timestamp taken;
+    struct timestamp modified;
+    uint64_t exposure_ids[EXPOSURE_IDS]; /* 0 where there is none */
 };
 
 /* Decodes no pixels, and is thread-safe. Broken metadata is no failure. A failure leaves `inventory` empty.

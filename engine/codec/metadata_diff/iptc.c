@@ -1,4 +1,4 @@
-/* The facts in IPTC's records and in Photoshop's other resources, under the names that XMP gives them. */
+/* The tags in IPTC's records and in Photoshop's other resources, under the names that XMP gives them. */
 #include "codec/metadata/metadata.h"
 #include "codec/metadata_diff/tags.h"
 
@@ -31,21 +31,21 @@ static const char incidental_resources[] =
     " 428 42d 42f 430 43a 43b 43c 43d 43e 2710 ";
 
 /* From "20210304" and "050607+0100". */
-static void list_date(struct facts *facts, const char *name, struct span date, struct span time)
+static void list_date(struct tags *tags, const char *name, struct span date, struct span time)
 {
     char text[40];
     const char *day = (const char *)date.bytes, *hour = (const char *)time.bytes;
     if (date.size == 8 && time.size >= 6 && time.size <= 12) {
         snprintf(text, sizeof text, "%.4s-%.2s-%.2sT%.2s:%.2s:%.*s", day, day + 4, day + 6, hour, hour + 2,
                  (int)time.size - 4, hour + 4);
-        facts_add_text(facts, name, span_of_text(text));
+        tags_add_text(tags, name, span_of_text(text));
     } else {
-        facts_add_text(facts, name, date);
-        facts_add_text(facts, "time", time);
+        tags_add_text(tags, name, date);
+        tags_add_text(tags, "time", time);
     }
 }
 
-static void list_records(struct span records, struct facts *facts)
+static void list_records(struct span records, struct tags *tags)
 {
     struct span dates[TIME_DIGITISED_SET + 1] = {{0}};
     for (struct iptc_item record; iptc_take_record(&records, &record);) {
@@ -57,27 +57,27 @@ static void list_records(struct span records, struct facts *facts)
             dates[number].size == 0)
             dates[number] = record.value;
         else if (number < COUNT_OF(names) && names[number])
-            facts_add_text(facts, names[number], record.value);
+            tags_add_text(tags, names[number], record.value);
         else if (!is_listed(name, incidental_datasets))
-            facts_add_bytes(facts, LACKS_METADATA, name, record.value);
+            tags_add_bytes(tags, LACKS_METADATA, name, record.value);
     }
-    list_date(facts, "DateTimeOriginal", dates[DATE_CREATED], dates[TIME_CREATED]);
-    list_date(facts, "DateTimeDigitized", dates[DATE_DIGITISED_SET], dates[TIME_DIGITISED_SET]);
-    facts_add_bytes(facts, LACKS_METADATA, "iptc", records);
+    list_date(tags, "DateTimeOriginal", dates[DATE_CREATED], dates[TIME_CREATED]);
+    list_date(tags, "DateTimeDigitized", dates[DATE_DIGITISED_SET], dates[TIME_DIGITISED_SET]);
+    tags_add_bytes(tags, LACKS_METADATA, "iptc", records);
 }
 
-void list_iptc(struct span block, struct facts *facts)
+void list_iptc(struct span block, struct tags *tags)
 {
     span_skip(&block, SPAN_OF("Photoshop 3.0\0"));
     for (struct iptc_item resource; iptc_take_resource(&block, &resource);) {
         char name[16];
         snprintf(name, sizeof name, "%x", resource.kind);
         if (resource.kind == IPTC_RESOURCE)
-            list_records(resource.value, facts);
+            list_records(resource.value, tags);
         else if (resource.kind == XMP_RESOURCE)
-            list_xmp(resource.value, facts);
+            list_xmp(resource.value, tags);
         else if (!is_listed(name, incidental_resources))
-            facts_add_bytes(facts, LACKS_METADATA, name, resource.value);
+            tags_add_bytes(tags, LACKS_METADATA, name, resource.value);
     }
-    list_records(block, facts);
+    list_records(block, tags);
 }

@@ -16,7 +16,7 @@
 #include <xxhash.h>
 
 enum {
-    MOST_FACTS = 1 << 14,
+    MOST_TAGS = 1 << 14,
     MOST_NUMBERS = 16,
     MOST_DIGITS = 9, /* of a number, since more make a serial or an id that must match exactly */
     LARGE_CHUNK = 4096,
@@ -107,7 +107,7 @@ bool is_listed(const char *word, const char *words)
     return false;
 }
 
-bool facts_is_incidental(const char *name)
+bool tags_is_incidental(const char *name)
 {
     return is_listed(name, incidental);
 }
@@ -125,52 +125,52 @@ static bool is(const char *name, const char *wanted)
     return strcmp(name, wanted) == 0;
 }
 
-uint64_t facts_hash(uint64_t seed, struct span bytes)
+uint64_t tags_hash(uint64_t seed, struct span bytes)
 {
     return XXH3_64bits_withSeed(bytes.bytes, bytes.size, seed);
 }
 
 static uint64_t hash_name(const char *name)
 {
-    return facts_hash(0, span_of_text(name));
+    return tags_hash(0, span_of_text(name));
 }
 
-void facts_add(struct facts *facts, struct fact fact)
+void tags_add(struct tags *tags, struct inventory_tag tag)
 {
-    struct inventory *inventory = facts->inventory;
-    if (inventory->count >= MOST_FACTS) {
-        facts->surplus.hash += facts_hash(fact.hash, (struct span){(uint8_t *)&fact.number, sizeof(double)});
-        facts->surplus.kind |= fact.kind;
-    } else if (array_reserve(&inventory->facts, &facts->capacity, inventory->count + 1, sizeof fact)) {
-        inventory->facts[inventory->count++] = fact;
+    struct inventory *inventory = tags->inventory;
+    if (inventory->count >= MOST_TAGS) {
+        tags->overflow.hash += tags_hash(tag.hash, (struct span){(uint8_t *)&tag.number, sizeof(double)});
+        tags->overflow.kind |= tag.kind;
+    } else if (array_reserve(&inventory->tags, &tags->capacity, inventory->count + 1, sizeof tag)) {
+        inventory->tags[inventory->count++] = tag;
     } else {
-        facts->out_of_memory = true;
+        tags->out_of_memory = true;
     }
 }
 
-void facts_add_bytes(struct facts *facts, unsigned kind, const char *name, struct span bytes)
+void tags_add_bytes(struct tags *tags, unsigned kind, const char *name, struct span bytes)
 {
     while (bytes.size > 0 && bytes.bytes[bytes.size - 1] == 0)
         bytes.size--;
     if (bytes.size > 0)
-        facts_add(facts, (struct fact){.hash = facts_hash(hash_name(name), bytes), .kind = kind});
+        tags_add(tags, (struct inventory_tag){.hash = tags_hash(hash_name(name), bytes), .kind = kind});
 }
 
-void facts_add_unknown(struct facts *facts, struct span bytes)
+void tags_add_unknown(struct tags *tags, struct span bytes)
 {
-    facts_add_bytes(facts, bytes.size < LARGE_CHUNK ? LACKS_METADATA : LACKS_MEDIA, "payload", bytes);
+    tags_add_bytes(tags, bytes.size < LARGE_CHUNK ? LACKS_METADATA : LACKS_MEDIA, "payload", bytes);
 }
 
-static void add_number(struct facts *facts, unsigned kind, uint64_t hash, double number, double tolerance)
+static void add_number(struct tags *tags, unsigned kind, uint64_t hash, double number, double tolerance)
 {
-    facts_add(facts,
-              (struct fact){.hash = hash, .number = number, .tolerance = (float)tolerance, .kind = kind});
+    tags_add(tags, (struct inventory_tag){
+                       .hash = hash, .number = number, .tolerance = (float)tolerance, .kind = kind});
 }
 
-static void set_mark(struct facts *facts, enum mark mark, uint64_t value)
+static void set_exposure_id(struct tags *tags, enum exposure_id id, uint64_t value)
 {
-    if (!facts->inventory->marks[mark])
-        facts->inventory->marks[mark] = value;
+    if (!tags->inventory->exposure_ids[id])
+        tags->inventory->exposure_ids[id] = value;
 }
 
 static double tolerance_of(const char *name, double number)
@@ -184,27 +184,27 @@ static double tolerance_of(const char *name, double number)
     return number == floor(number) ? 0 : fabs(number) * NUMBER_TOLERANCE;
 }
 
-void facts_add_numbers(struct facts *facts, const char *name, const double *numbers, size_t count)
+void tags_add_numbers(struct tags *tags, const char *name, const double *numbers, size_t count)
 {
-    if (count == 0 || facts_is_incidental(name))
+    if (count == 0 || tags_is_incidental(name))
         return;
     name = usual_name(name);
     const double first = numbers[0];
     if (first == 0 && is_listed(name, " Rating RatingPercent GPSAltitudeRef ImageNumber BodySerialNumber "))
         return; /* which is what saying nothing means */
     if (first > 0 && first <= UINT32_MAX && is_listed(name, " ImageNumber BodySerialNumber "))
-        set_mark(facts, is(name, "ImageNumber") ? MARK_NUMBER : MARK_SERIAL, (uint64_t)first);
+        set_exposure_id(tags, is(name, "ImageNumber") ? EXPOSURE_NUMBER : EXPOSURE_CAMERA_SERIAL,
+                        (uint64_t)first);
 
     if (is(name, "RatingPercent")) { /* Windows writes 1, 25, 50, 75 and 99 for the stars */
-        add_number(facts, LACKS_METADATA, hash_name("Rating"), round(first / 25) + 1, 0);
+        add_number(tags, LACKS_METADATA, hash_name("Rating"), round(first / 25) + 1, 0);
     } else if (is_listed(name, " GPSLatitude GPSLongitude GPSDestLatitude GPSDestLongitude ") && count <= 3) {
         const double degrees =
             first + (count > 1 ? numbers[1] / 60 : 0) + (count > 2 ? numbers[2] / 3600 : 0);
-        add_number(facts, LACKS_METADATA, hash_name(name), degrees, DEGREE_TOLERANCE);
+        add_number(tags, LACKS_METADATA, hash_name(name), degrees, DEGREE_TOLERANCE);
     } else {
         for (size_t i = 0; i < count; i++)
-            add_number(facts, LACKS_METADATA, hash_name(name) + i, numbers[i],
-                       tolerance_of(name, numbers[i]));
+            add_number(tags, LACKS_METADATA, hash_name(name) + i, numbers[i], tolerance_of(name, numbers[i]));
     }
 }
 
@@ -224,7 +224,7 @@ static double take_decimal(const char **text)
 }
 
 /* Takes text such as "28/10", "24/1 70/1" or "48,51.5N", and says whether it was of that form. */
-static bool add_as_numbers(struct facts *facts, const char *name, const char *text)
+static bool add_as_numbers(struct tags *tags, const char *name, const char *text)
 {
     double numbers[MOST_NUMBERS];
     size_t count = 0;
@@ -245,29 +245,29 @@ static bool add_as_numbers(struct facts *facts, const char *name, const char *te
     }
     char reference[64];
     snprintf(reference, sizeof reference, "%sRef", name);
-    facts_add_bytes(facts, LACKS_METADATA, reference, span_of_text(text));
-    facts_add_numbers(facts, name, numbers, count);
+    tags_add_bytes(tags, LACKS_METADATA, reference, span_of_text(text));
+    tags_add_numbers(tags, name, numbers, count);
     return true;
 }
 
 /* Reads what follows the minutes: ":07.25+01:00" or any part of it. */
-static void read_rest_of_time(const char *rest, struct moment *moment)
+static void read_rest_of_time(const char *rest, struct timestamp *stamp)
 {
-    moment->has_seconds = *rest == ':';
+    stamp->has_seconds = *rest == ':';
     rest += strspn(rest, ":0123456789");
     if (*rest == '.') {
         const size_t digits = strspn(++rest, "0123456789");
-        memcpy(moment->fraction, rest, size_min(digits, sizeof moment->fraction - 1));
+        memcpy(stamp->fraction, rest, size_min(digits, sizeof stamp->fraction - 1));
         rest += digits;
     }
     rest += strspn(rest, " ");
     struct tm zone = {0};
-    moment->has_zone = strptime(rest, "%z", &zone) != NULL;
-    moment->zone = (int32_t)zone.tm_gmtoff;
+    stamp->has_zone = strptime(rest, "%z", &zone) != NULL;
+    stamp->zone = (int32_t)zone.tm_gmtoff;
 }
 
 /* A date holds its coarser forms too. Says whether the text was a date. */
-static bool add_date(struct facts *facts, enum date date, unsigned kind, const char *text)
+static bool add_date(struct tags *tags, enum date date, unsigned kind, const char *text)
 {
     struct metadata parsed = {0};
     fields_set_date(&parsed, span_of_text(text));
@@ -275,31 +275,30 @@ static bool add_date(struct facts *facts, enum date date, unsigned kind, const c
     const struct span whole = span_of_text(parsed.taken_at);
     if (whole.size == 0)
         return strspn(text, "0:-+. ") == strlen(text); /* as from a clock that was never set */
-    facts->has_date |= kind != IMPLIED;
-    facts_add_bytes(facts, whole.size == day ? kind : IMPLIED, "date", (struct span){whole.bytes, day});
+    tags->has_date |= kind != IMPLIED;
+    tags_add_bytes(tags, whole.size == day ? kind : IMPLIED, "date", (struct span){whole.bytes, day});
     struct tm time = {0};
     if (!strptime(parsed.taken_at, "%Y-%m-%dT%H:%M:%S", &time))
         return true;
 
-    struct moment moment = {.is_known = true, .seconds = timegm(&time)};
+    struct timestamp stamp = {.is_known = true, .seconds = timegm(&time)};
     if (strlen(text) > minute && text[day + 3] == ':')
-        read_rest_of_time(text + minute, &moment);
-    moment.has_seconds |= time.tm_sec > 0;
-    facts_add_bytes(facts, IMPLIED, "date", (struct span){whole.bytes, minute});
-    facts_add_bytes(facts, kind, "date",
-                    (struct span){whole.bytes, moment.has_seconds ? whole.size : minute});
-    struct span digits = span_of_text(moment.fraction);
+        read_rest_of_time(text + minute, &stamp);
+    stamp.has_seconds |= time.tm_sec > 0;
+    tags_add_bytes(tags, IMPLIED, "date", (struct span){whole.bytes, minute});
+    tags_add_bytes(tags, kind, "date", (struct span){whole.bytes, stamp.has_seconds ? whole.size : minute});
+    struct span digits = span_of_text(stamp.fraction);
     while (digits.size > 0 && digits.bytes[digits.size - 1] == '0')
         digits.size--;
     for (size_t size = 1; size <= digits.size; size++)
-        facts_add_bytes(facts, size == digits.size ? kind : IMPLIED, parsed.taken_at,
-                        (struct span){digits.bytes, size});
-    if (moment.has_zone)
-        add_number(facts, kind, hash_name("zone") + (uint64_t)(moment.seconds / 60), moment.zone, 0);
+        tags_add_bytes(tags, size == digits.size ? kind : IMPLIED, parsed.taken_at,
+                       (struct span){digits.bytes, size});
+    if (stamp.has_zone)
+        add_number(tags, kind, hash_name("zone") + (uint64_t)(stamp.seconds / 60), stamp.zone, 0);
 
-    struct moment *kept = &facts->dates[date];
-    if (!kept->is_known || (kept->seconds == moment.seconds && !kept->fraction[0] && moment.fraction[0]))
-        *kept = moment;
+    struct timestamp *kept = &tags->dates[date];
+    if (!kept->is_known || (kept->seconds == stamp.seconds && !kept->fraction[0] && stamp.fraction[0]))
+        *kept = stamp;
     return true;
 }
 
@@ -310,22 +309,22 @@ static struct span trimmed(struct span text)
     return text;
 }
 
-static void add_each(struct facts *facts, unsigned kind, const char *name, const char *text, char separator)
+static void add_each(struct tags *tags, unsigned kind, const char *name, const char *text, char separator)
 {
     for (struct span rest = span_of_text(text); rest.size > 0;)
-        facts_add_bytes(facts, kind, name, trimmed(span_take_through(&rest, (uint8_t)separator)));
+        tags_add_bytes(tags, kind, name, trimmed(span_take_through(&rest, (uint8_t)separator)));
 }
 
 /* A hierarchical keyword holds each of its levels, and the path to each. */
-static void add_path(struct facts *facts, char *path, char separator)
+static void add_path(struct tags *tags, char *path, char separator)
 {
     for (char *at = path; (at = strchr(at, separator));)
         *at++ = '|';
-    add_each(facts, IMPLIED, "keyword", path, '|');
+    add_each(tags, IMPLIED, "keyword", path, '|');
     size_t levels = 0;
     for (const char *at = path; (at = strchr(at, '|')) && levels++ < MOST_NUMBERS; at++)
-        facts_add_bytes(facts, IMPLIED, "keyword", (struct span){(uint8_t *)path, (size_t)(at - path)});
-    facts_add_bytes(facts, LACKS_METADATA, "keyword", span_of_text(path));
+        tags_add_bytes(tags, IMPLIED, "keyword", (struct span){(uint8_t *)path, (size_t)(at - path)});
+    tags_add_bytes(tags, LACKS_METADATA, "keyword", span_of_text(path));
 }
 
 static bool is_signature(const char *comment)
@@ -336,83 +335,81 @@ static bool is_signature(const char *comment)
     return false;
 }
 
-static void add_words(struct facts *facts, const char *name, const char *text)
+static void add_words(struct tags *tags, const char *name, const char *text)
 {
-    const uint64_t hash = facts_hash(0, span_of_text(text));
+    const uint64_t hash = tags_hash(0, span_of_text(text));
     if (is(name, "BodySerialNumber") && strpbrk(text, "123456789"))
-        set_mark(facts, MARK_SERIAL, hash);
+        set_exposure_id(tags, EXPOSURE_CAMERA_SERIAL, hash);
 
     /* Some phones write the model of their sensor here, which is shorter than EXIF's 128 bits. */
     if (is(name, "ImageUniqueID") && strspn(text, "0123456789abcdefABCDEF") == UNIQUE_ID_DIGITS &&
         strspn(text, "0") < UNIQUE_ID_DIGITS)
-        set_mark(facts, MARK_UNIQUE_ID, hash);
+        set_exposure_id(tags, EXPOSURE_UNIQUE_ID, hash);
     else
-        facts_add_bytes(facts, LACKS_METADATA, name, span_of_text(text));
+        tags_add_bytes(tags, LACKS_METADATA, name, span_of_text(text));
 }
 
-static void add_clean_text(struct facts *facts, const char *name, char *text)
+static void add_clean_text(struct tags *tags, const char *name, char *text)
 {
     if (is(name, "caption")) {
         if (!is_signature(text))
-            facts_add_bytes(facts, LACKS_METADATA, name, span_of_text(text));
+            tags_add_bytes(tags, LACKS_METADATA, name, span_of_text(text));
     } else if (is(name, "keyword") || is(name, "creator")) {
-        add_each(facts, LACKS_METADATA, name, text, ';');
+        add_each(tags, LACKS_METADATA, name, text, ';');
     } else if (is(name, "path") || is(name, "slashed path")) {
-        add_path(facts, text, is(name, "path") ? '|' : '/');
-    } else if (is(name, "DateTime") && add_date(facts, DATE_MODIFIED, IMPLIED, text)) {
-        facts->out_of_memory |=
-            buffer_append(&facts->last_changes, text, strlen(text) + 1, NULL) != STIPPLE_OK;
+        add_path(tags, text, is(name, "path") ? '|' : '/');
+    } else if (is(name, "DateTime") && add_date(tags, DATE_MODIFIED, IMPLIED, text)) {
+        tags->out_of_memory |= buffer_append(&tags->last_changes, text, strlen(text) + 1, NULL) != STIPPLE_OK;
     } else if (is(name, "DateTimeOriginal") || is(name, "DateTimeDigitized")) {
-        if (!add_date(facts, is(name, "DateTimeOriginal") ? DATE_TAKEN : DATE_DIGITISED, LACKS_METADATA,
-                      text))
-            add_words(facts, name, text);
-    } else if (strchr(name, ' ') || !add_as_numbers(facts, name, text)) { /* a space follows a namespace */
-        add_words(facts, name, text);
+        if (!add_date(tags, is(name, "DateTimeOriginal") ? DATE_TAKEN : DATE_DIGITISED, LACKS_METADATA, text))
+            add_words(tags, name, text);
+    } else if (strchr(name, ' ') || !add_as_numbers(tags, name, text)) { /* a space follows a namespace */
+        add_words(tags, name, text);
     }
 }
 
-static void note_program(struct facts *facts, struct span program)
+static void note_program(struct tags *tags, struct span program)
 {
     for (size_t i = 0; i < COUNT_OF(editors); i++)
-        facts->is_edited |= memmem(program.bytes, program.size, editors[i], strlen(editors[i])) != NULL;
+        tags->is_edited |= memmem(program.bytes, program.size, editors[i], strlen(editors[i])) != NULL;
 }
 
-void facts_add_text(struct facts *facts, const char *name, struct span text)
+void tags_add_text(struct tags *tags, const char *name, struct span text)
 {
     if (text.size > 0 && is_listed(name, " Software ProcessingSoftware CreatorTool "))
-        note_program(facts, text);
-    if (text.size == 0 || facts_is_incidental(name))
+        note_program(tags, text);
+    if (text.size == 0 || tags_is_incidental(name))
         return;
     const size_t capacity = 2 * text.size + 1; /* since Latin-1 grows */
     char *clean = array_new(capacity, 1);
-    facts->out_of_memory |= !clean;
+    tags->out_of_memory |= !clean;
     while (clean && text.size > 0)
         if (fields_clean(span_take_through(&text, 0), clean, capacity) > 0)
-            add_clean_text(facts, usual_name(name), clean);
+            add_clean_text(tags, usual_name(name), clean);
     free(clean);
 }
 
-static void add_gamut(struct facts *facts, const double colorants[9])
+static void add_gamut(struct tags *tags, const double colorants[9])
 {
     bool is_srgb = true;
     for (size_t i = 0; i < 9; i++)
         is_srgb &= fabs(colorants[i] - gamuts[0].colorants[i]) <= 2 * (double)GAMUT_TOLERANCE;
     for (size_t i = 0; i < 9 && !is_srgb; i++)
-        add_number(facts, LACKS_DEPTH, hash_name("gamut") + i, colorants[i], (double)GAMUT_TOLERANCE);
+        add_number(tags, LACKS_DEPTH, hash_name("gamut") + i, colorants[i], (double)GAMUT_TOLERANCE);
 }
 
-void facts_add_profile(struct facts *facts, struct span profile)
+void tags_add_profile(struct tags *tags, struct span profile)
 {
     double colorants[9];
     if (profile.size == 0 || span_has_at(profile, 16, SPAN_OF("GRAY")))
         return;
     if (colour_read_colorants(profile, colorants))
-        add_gamut(facts, colorants);
+        add_gamut(tags, colorants);
     else
-        facts_add_bytes(facts, LACKS_DEPTH, "profile", profile);
+        tags_add_bytes(tags, LACKS_DEPTH, "profile", profile);
 }
 
-void facts_add_code_points(struct facts *facts, uint32_t primaries, uint32_t transfer)
+void tags_add_code_points(struct tags *tags, uint32_t primaries, uint32_t transfer)
 {
     enum {
         LAST_LIKE_SRGB = 7,
@@ -421,19 +418,19 @@ void facts_add_code_points(struct facts *facts, uint32_t primaries, uint32_t tra
         HYBRID_LOG_GAMMA = 18
     };
     if (transfer == PERCEPTUAL_QUANTISER || transfer == HYBRID_LOG_GAMMA)
-        add_number(facts, LACKS_DEPTH, hash_name("transfer"), transfer, 0);
+        add_number(tags, LACKS_DEPTH, hash_name("transfer"), transfer, 0);
     for (size_t i = 0; i < COUNT_OF(gamuts); i++)
         if (gamuts[i].code == primaries) {
-            add_gamut(facts, gamuts[i].colorants);
+            add_gamut(tags, gamuts[i].colorants);
             return;
         }
     if (primaries > LAST_LIKE_SRGB || primaries == NTSC_1953)
-        add_number(facts, LACKS_DEPTH, hash_name("primaries"), primaries, 0);
+        add_number(tags, LACKS_DEPTH, hash_name("primaries"), primaries, 0);
 }
 
-static int compare_facts(const void *first, const void *second)
+static int compare_tags(const void *first, const void *second)
 {
-    const struct fact *a = first, *b = second;
+    const struct inventory_tag *a = first, *b = second;
     if (a->hash != b->hash)
         return a->hash < b->hash ? -1 : 1;
     return (a->number > b->number) - (a->number < b->number);
@@ -441,57 +438,58 @@ static int compare_facts(const void *first, const void *second)
 
 /* An editor's id says nothing of the exposure, but can still hold that of a copy which lost the editor's
  * name. */
-static void settle_unique_id(struct facts *facts)
+static void settle_unique_id(struct tags *tags)
 {
-    uint64_t *id = &facts->inventory->marks[MARK_UNIQUE_ID];
+    uint64_t *id = &tags->inventory->exposure_ids[EXPOSURE_UNIQUE_ID];
     if (*id)
-        facts_add(facts, (struct fact){.hash = *id, .kind = facts->is_edited ? IMPLIED : LACKS_METADATA});
-    if (facts->is_edited)
+        tags_add(tags,
+                 (struct inventory_tag){.hash = *id, .kind = tags->is_edited ? IMPLIED : LACKS_METADATA});
+    if (tags->is_edited)
         *id = 0;
 }
 
-stipple_status facts_finish(struct facts *facts, stipple_error *error)
+stipple_status tags_finish(struct tags *tags, stipple_error *error)
 {
-    struct inventory *inventory = facts->inventory;
-    for (struct span rest = span_of_buffer(&facts->last_changes); !facts->has_date && rest.size > 0;)
-        add_date(facts, DATE_MODIFIED, LACKS_METADATA, (const char *)span_take_through(&rest, 0).bytes);
-    buffer_release(&facts->last_changes);
-    inventory->taken = facts->dates[facts->dates[DATE_TAKEN].is_known ? DATE_TAKEN : DATE_DIGITISED];
-    inventory->modified = facts->dates[DATE_MODIFIED];
-    settle_unique_id(facts);
-    if (facts->surplus.kind) {
-        struct fact surplus = facts->surplus, last = inventory->facts[--inventory->count];
-        surplus.hash += last.hash;
-        surplus.number = last.number;
-        surplus.kind |= last.kind;
-        facts_add(facts, surplus);
+    struct inventory *inventory = tags->inventory;
+    for (struct span rest = span_of_buffer(&tags->last_changes); !tags->has_date && rest.size > 0;)
+        add_date(tags, DATE_MODIFIED, LACKS_METADATA, (const char *)span_take_through(&rest, 0).bytes);
+    buffer_release(&tags->last_changes);
+    inventory->taken = tags->dates[tags->dates[DATE_TAKEN].is_known ? DATE_TAKEN : DATE_DIGITISED];
+    inventory->modified = tags->dates[DATE_MODIFIED];
+    settle_unique_id(tags);
+    if (tags->overflow.kind) {
+        struct inventory_tag overflow = tags->overflow, last = inventory->tags[--inventory->count];
+        overflow.hash += last.hash;
+        overflow.number = last.number;
+        overflow.kind |= last.kind;
+        tags_add(tags, overflow);
     }
-    if (facts->out_of_memory) {
+    if (tags->out_of_memory) {
         inventory_release(inventory);
         return FAIL_NO_MEMORY(error);
     }
     if (inventory->count > 0)
-        qsort(inventory->facts, inventory->count, sizeof *inventory->facts, compare_facts);
+        qsort(inventory->tags, inventory->count, sizeof *inventory->tags, compare_tags);
     return STIPPLE_OK;
 }
 
 static bool has(const struct inventory *holder, uint64_t hash, double number, double tolerance)
 {
-    const struct fact least = {.hash = hash, .number = number - tolerance};
+    const struct inventory_tag least = {.hash = hash, .number = number - tolerance};
     size_t low = 0;
     for (size_t high = holder->count; low < high;) {
         const size_t middle = low + (high - low) / 2;
-        if (compare_facts(&holder->facts[middle], &least) < 0)
+        if (compare_tags(&holder->tags[middle], &least) < 0)
             low = middle + 1;
         else
             high = middle;
     }
-    return low < holder->count && holder->facts[low].hash == hash &&
-           holder->facts[low].number <= number + tolerance;
+    return low < holder->count && holder->tags[low].hash == hash &&
+           holder->tags[low].number <= number + tolerance;
 }
 
-bool fact_is_held(const struct fact *fact, const struct inventory *holder)
+bool tag_is_held(const struct inventory_tag *tag, const struct inventory *holder)
 {
-    return has(holder, fact->hash, fact->number, (double)fact->tolerance) ||
-           (fact->source && has(holder, fact->source, 0, 0));
+    return has(holder, tag->hash, tag->number, (double)tag->tolerance) ||
+           (tag->source && has(holder, tag->source, 0, 0));
 }

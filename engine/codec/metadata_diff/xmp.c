@@ -1,5 +1,5 @@
 /*
- * The facts in an XMP packet. A simple value is one fact, and so is each item of a list. A structure, such as
+ * The tags in an XMP packet. A simple value is one tag, and so is each item of a list. A structure, such as
  * a face with its name and place, is the sum of its fields' hashes, whatever their order and RDF's spelling.
  */
 #include "codec/metadata/metadata.h"
@@ -31,7 +31,7 @@ static const struct flash_field {
 } flash_fields[] = {{"Fired", 0}, {"Return", 1}, {"Mode", 3}, {"Function", 5}, {"RedEyeMode", 6}};
 
 struct reading {
-    struct facts *facts;
+    struct tags *tags;
     struct buffer text;
     size_t depth;
     bool is_too_deep;
@@ -83,19 +83,19 @@ static void name_property(struct reading *reading, const char *name)
 
 static void append(struct reading *reading, struct buffer *buffer, struct span text)
 {
-    reading->facts->out_of_memory |= buffer_append(buffer, text.bytes, text.size, NULL) != STIPPLE_OK;
+    reading->tags->out_of_memory |= buffer_append(buffer, text.bytes, text.size, NULL) != STIPPLE_OK;
 }
 
 static void add_value(struct reading *reading, struct span text)
 {
     const char *name = reading->property;
     if (strstr(name, "ns.google.com/photos") && is_listed(local_name(name), " Data Confidence ")) {
-        facts_add_bytes(reading->facts, LACKS_MEDIA, name, text); /* a depth map, a picture or a sound */
+        tags_add_bytes(reading->tags, LACKS_MEDIA, name, text); /* a depth map, a picture or a sound */
     } else if (reading->item_depth && is_listed(name, " LensSpecification SubjectArea SubjectLocation ")) {
         append(reading, &reading->numbers, text);
         append(reading, &reading->numbers, SPAN_OF(" "));
     } else {
-        facts_add_text(reading->facts, name, text);
+        tags_add_text(reading->tags, name, text);
     }
 }
 
@@ -111,7 +111,7 @@ static void add_field(struct reading *reading, const char *name, uint64_t path, 
         }
     uint64_t *sum = reading->item_depth ? &reading->item_sum : &reading->sum;
     /* The items of an inner list, such as the points of a curve, keep their order. */
-    *sum += facts_hash(is_rdf(name) ? path + *sum : path, text);
+    *sum += tags_hash(is_rdf(name) ? path + *sum : path, text);
 }
 
 static void add_leaf(struct reading *reading, const char *name, uint64_t path, struct span text)
@@ -127,10 +127,11 @@ static void add_leaf(struct reading *reading, const char *name, uint64_t path, s
 static void end_structure(struct reading *reading, uint64_t *sum)
 {
     if (*sum && strcmp(reading->property, "Flash") == 0)
-        facts_add_numbers(reading->facts, "Flash", &(double){reading->flash}, 1);
-    else if (*sum && !facts_is_incidental(reading->property))
-        facts_add(reading->facts, (struct fact){.hash = facts_hash(*sum, span_of_text(reading->property)),
-                                                .kind = LACKS_METADATA});
+        tags_add_numbers(reading->tags, "Flash", &(double){reading->flash}, 1);
+    else if (*sum && !tags_is_incidental(reading->property))
+        tags_add(reading->tags,
+                 (struct inventory_tag){.hash = tags_hash(*sum, span_of_text(reading->property)),
+                                        .kind = LACKS_METADATA});
     *sum = reading->flash = 0;
 }
 
@@ -141,7 +142,7 @@ static void add_attribute(struct reading *reading, const char *name, struct span
         name_property(reading, name);
         add_value(reading, value);
     } else if (!is_syntax(name)) {
-        add_leaf(reading, name, facts_hash(path, span_of_text(name)), value);
+        add_leaf(reading, name, tags_hash(path, span_of_text(name)), value);
     } else if (reading->property_depth && is_rdf(name) && is_listed(local_name(name), " resource value ")) {
         add_leaf(reading, name, path, value);
     }
@@ -157,7 +158,7 @@ static void start_element(void *context, const char *name, const char **attribut
     uint64_t *path = &reading->paths[reading->depth];
     *path = path[-1];
     if (reading->property_depth && !is_rdf(name)) {
-        *path = facts_hash(*path, span_of_text(name));
+        *path = tags_hash(*path, span_of_text(name));
     } else if (reading->property_depth && !reading->item_depth && strcmp(name, RDF "li") == 0) {
         reading->item_depth = reading->depth;
     } else if (!is_rdf(name) && !is_in(name, " adobe:ns:meta/ ")) {
@@ -187,19 +188,19 @@ static void end_element(void *context, const char *name)
         reading->item_depth = 0;
     } else if (depth == reading->property_depth) {
         end_structure(reading, &reading->sum);
-        facts_add_text(reading->facts, reading->property, span_of_buffer(&reading->numbers));
+        tags_add_text(reading->tags, reading->property, span_of_buffer(&reading->numbers));
         reading->numbers.size = reading->property_depth = 0;
     }
 }
 
-void list_xmp(struct span packet, struct facts *facts)
+void list_xmp(struct span packet, struct tags *tags)
 {
-    struct reading reading = {.facts = facts};
+    struct reading reading = {.tags = tags};
     const stipple_status status =
         xmp_walk(packet, &(struct xmp_visitor){&reading, start_element, add_text, end_element}, NULL);
-    facts->out_of_memory |= status == STIPPLE_NO_MEMORY;
+    tags->out_of_memory |= status == STIPPLE_NO_MEMORY;
     if (status != STIPPLE_OK || reading.is_too_deep)
-        facts_add_bytes(facts, LACKS_METADATA, "xmp", packet);
+        tags_add_bytes(tags, LACKS_METADATA, "xmp", packet);
     buffer_release(&reading.text);
     buffer_release(&reading.numbers);
 }

@@ -76,12 +76,12 @@ static stipple_status read_inventory(const struct burst_frame *frame, struct inv
     if (!path)
         return FAIL_NO_MEMORY(error);
     struct buffer contents = {0};
-    struct claim claim = {0};
+    struct reservation reservation = {0};
     const char *format;
-    stipple_status status = picture_claim_file(path, &contents, &claim, &format, NULL);
+    stipple_status status = picture_read_file(path, &contents, &reservation, &format, NULL);
     if (status == STIPPLE_OK)
         status = codec_read_inventory(contents.bytes, contents.size, inventory, NULL);
-    picture_release_file(&contents, &claim);
+    picture_release_file(&contents, &reservation);
     free(path);
     return status == STIPPLE_NO_MEMORY ? FAIL_NO_MEMORY(error) : STIPPLE_OK;
 }

@@ -120,13 +120,13 @@ static struct decoded *make_room(struct compare_cache *cache)
 /* A file's bytes, within the threads' share of memory. */
 struct contents {
     struct buffer bytes;
-    struct claim claim;
+    struct reservation reservation;
     const char *format;
 };
 
 static stipple_status load(struct group_file *file, struct contents *contents, stipple_error *error)
 {
-    TRY(picture_claim_file(file->path, &contents->bytes, &contents->claim, &contents->format, error));
+    TRY(picture_read_file(file->path, &contents->bytes, &contents->reservation, &contents->format, error));
     const XXH128_hash_t hash = XXH3_128bits(contents->bytes.bytes, contents->bytes.size);
     if (file->is_read && memcmp(&hash, file->contents_hash, sizeof hash) != 0)
         return STIPPLE_INVALID;
@@ -186,7 +186,7 @@ static stipple_status read_again(struct compare_cache *cache, struct group_file 
     stipple_status status = fresh ? load(file, &contents, NULL) : examine(cache, file, &contents, NULL);
     if (status == STIPPLE_OK && fresh)
         status = decode(file, &contents, flags, fresh, NULL);
-    picture_release_file(&contents.bytes, &contents.claim);
+    picture_release_file(&contents.bytes, &contents.reservation);
     file->is_read = true;
     if (status != STIPPLE_OK)
         file->presence = CHANGED_FILE;
