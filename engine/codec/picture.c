@@ -17,6 +17,18 @@ static stipple_status read_rest(int file, struct buffer *contents, struct reserv
     return file_read_rest(file, STIPPLE_MAX_FILE_BYTES, contents, error);
 }
 
+stipple_status picture_use_file(const char *path, picture_file_user *use, void *context, stipple_error *error)
+{
+    struct buffer contents = {0};
+    struct claim claim = {0};
+    const char *format;
+    stipple_status status = picture_claim_file(path, &contents, &claim, &format, error);
+    if (status == STIPPLE_OK)
+        status = use(context, &contents, format, error);
+    picture_release_file(&contents, &claim);
+    return status;
+}
+
 stipple_status picture_read_file(const char *path, struct buffer *contents, struct reservation *reservation,
                                  const char **format, stipple_error *error)
 {
@@ -59,18 +71,19 @@ stipple_status stipple_picture_decode(const void *bytes, size_t size, stipple_pi
     return wrap(decoded, picture, error);
 }
 
+static stipple_status decode_file(void *picture, const struct buffer *contents, const char *format,
+                                  stipple_error *error)
+{
+    (void)format;
+    return stipple_picture_decode(contents->bytes, contents->size, picture, error);
+}
+
 stipple_status stipple_picture_read(const char *path, stipple_picture **picture, stipple_error *error)
 {
     *picture = NULL;
-    struct buffer contents = {0};
-    struct reservation reservation = {0};
-    const char *format;
-    stipple_status status = picture_read_file(path, &contents, &reservation, &format, error);
-    if (status == STIPPLE_OK)
-        status = stipple_picture_decode(contents.bytes, contents.size, picture, error);
+    const stipple_status status = picture_use_file(path, decode_file, picture, error);
     if (status != STIPPLE_OK)
         error_name(error, path);
-    picture_release_file(&contents, &reservation);
     return status;
 }
 

@@ -68,20 +68,20 @@ static struct burst_frame *find_same_shot(struct burst_frame *first, const struc
     return same_shot;
 }
 
+static stipple_status parse_inventory(void *inventory, const struct buffer *contents, const char *format,
+                                      stipple_error *error)
+{
+    (void)format;
+    return codec_read_inventory(contents->bytes, contents->size, inventory, error);
+}
+
 /* Leaves the inventory empty if the file cannot be read. */
 static stipple_status read_inventory(const struct burst_frame *frame, struct inventory *inventory,
                                      stipple_error *error)
 {
     char *path = stipple_path_bytes(frame->file->shot.path);
-    if (!path)
-        return FAIL_NO_MEMORY(error);
-    struct buffer contents = {0};
-    struct reservation reservation = {0};
-    const char *format;
-    stipple_status status = picture_read_file(path, &contents, &reservation, &format, NULL);
-    if (status == STIPPLE_OK)
-        status = codec_read_inventory(contents.bytes, contents.size, inventory, NULL);
-    picture_release_file(&contents, &reservation);
+    const stipple_status status =
+        path ? picture_use_file(path, parse_inventory, inventory, NULL) : STIPPLE_NO_MEMORY;
     free(path);
     return status == STIPPLE_NO_MEMORY ? FAIL_NO_MEMORY(error) : STIPPLE_OK;
 }

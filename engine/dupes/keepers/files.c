@@ -117,45 +117,27 @@ static struct decoded *make_room(struct compare_cache *cache)
     }
 }
 
-/* A file's bytes, within the threads' share of memory. */
-struct contents {
-    struct buffer bytes;
-    struct reservation reservation;
-    const char *format;
-};
-
-static stipple_status load(struct group_file *file, struct contents *contents, stipple_error *error)
-{
-    TRY(picture_read_file(file->path, &contents->bytes, &contents->reservation, &contents->format, error));
-    const XXH128_hash_t hash = XXH3_128bits(contents->bytes.bytes, contents->bytes.size);
-    if (file->is_read && memcmp(&hash, file->contents_hash, sizeof hash) != 0)
-        return STIPPLE_INVALID;
-    memcpy(file->contents_hash, &hash, sizeof hash);
-    return STIPPLE_OK;
-}
-
 /* Leaves `planes` empty if the picture cannot be decoded whole. */
-static stipple_status decode(const struct group_file *file, const struct contents *contents, unsigned flags,
-                             struct planes *planes, stipple_error *error)
+static stipple_status decode(const struct group_file *file, const struct buffer *contents, const char *format,
+                             unsigned flags, struct planes *planes, stipple_error *error)
 {
-    const stipple_status status =
-        codec_decode_planes(contents->bytes.bytes, contents->bytes.size, flags, planes, error);
+    const stipple_status status = codec_decode_planes(contents->bytes, contents->size, flags, planes, error);
     if (status != STIPPLE_OK)
         planes_release(planes);
     planes->is_lossy = file->inventory.is_lossy;
-    planes->is_lossy_webp = planes->is_lossy && strcmp(contents->format, "webp") == 0;
+    planes->is_lossy_webp = planes->is_lossy && strcmp(format, "webp") == 0;
     return status == STIPPLE_NO_MEMORY ? status : STIPPLE_OK;
 }
 
 static stipple_status keep_decoded(struct compare_cache *cache, struct group_file *file,
-                                   const struct contents *contents, stipple_error *error)
+                                   const struct buffer *contents, const char *format, stipple_error *error)
 {
     struct decoded *picture = find_picture(cache, file->copy.image_id);
     if (!picture) {
         picture = make_room(cache);
         picture->image_id = file->copy.image_id;
         picture->used_at = ++cache->clock;
-        TRY(decode(file, contents, 0, &picture->planes, error));
+        TRY(decode(file, contents, format, 0, &picture->planes, error));
     }
     if (file->preview || !picture->planes.luma.levels)
         return STIPPLE_OK;
@@ -164,29 +146,42 @@ static stipple_status keep_decoded(struct compare_cache *cache, struct group_fil
     return file->preview ? preview_make(&picture->planes.luma, file->preview, error) : FAIL_NO_MEMORY(error);
 }
 
-static stipple_status examine(struct compare_cache *cache, struct group_file *file, struct contents *contents,
+struct file_read {
+    struct compare_cache *cache;
+    struct group_file *file;
+    struct planes *fresh; /* if set, the picture is decoded into it with `flags`, and is not cached */
+    unsigned flags;
+};
+
+/* Fails if the file no longer holds its image, or has changed since it was first read. */
+static stipple_status examine(void *context, const struct buffer *contents, const char *format,
                               stipple_error *error)
 {
-    TRY(load(file, contents, error));
+    const struct file_read *read = context;
+    struct group_file *file = read->file;
+    const XXH128_hash_t contents_hash = XXH3_128bits(contents->bytes, contents->size);
+    if (file->is_read && memcmp(&contents_hash, file->contents_hash, sizeof contents_hash) != 0)
+        return STIPPLE_INVALID;
+    memcpy(file->contents_hash, &contents_hash, sizeof contents_hash);
+    if (read->fresh)
+        return decode(file, contents, format, read->flags, read->fresh, error);
     if (!file->is_read) {
         uint8_t hash[CODEC_HASH_SIZE];
-        TRY(codec_hash(contents->bytes.bytes, contents->bytes.size, hash, error));
+        TRY(codec_hash(contents->bytes, contents->size, hash, error));
         if (memcmp(hash, file->hash, sizeof hash) != 0)
             return STIPPLE_INVALID;
-        TRY(codec_read_inventory(contents->bytes.bytes, contents->bytes.size, &file->inventory, error));
+        TRY(codec_read_inventory(contents->bytes, contents->size, &file->inventory, error));
     }
-    return cache->needs_pixels && !file->row.is_raw ? keep_decoded(cache, file, contents, error) : STIPPLE_OK;
+    return read->cache->needs_pixels && !file->row.is_raw
+               ? keep_decoded(read->cache, file, contents, format, error)
+               : STIPPLE_OK;
 }
 
-/* With `fresh`, it decodes into that in the given manner, and keeps nothing. */
 static stipple_status read_again(struct compare_cache *cache, struct group_file *file, struct planes *fresh,
                                  unsigned flags, stipple_error *error)
 {
-    struct contents contents = {0};
-    stipple_status status = fresh ? load(file, &contents, NULL) : examine(cache, file, &contents, NULL);
-    if (status == STIPPLE_OK && fresh)
-        status = decode(file, &contents, flags, fresh, NULL);
-    picture_release_file(&contents.bytes, &contents.reservation);
+    const stipple_status status =
+        picture_use_file(file->path, examine, &(struct file_read){cache, file, fresh, flags}, NULL);
     file->is_read = true;
     if (status != STIPPLE_OK)
         file->presence = CHANGED_FILE;
