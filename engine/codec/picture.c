@@ -17,18 +17,6 @@ static stipple_status read_rest(int file, struct buffer *contents, struct reserv
     return file_read_rest(file, STIPPLE_MAX_FILE_BYTES, contents, error);
 }
 
-stipple_status picture_use_file(const char *path, picture_file_user *use, void *context, stipple_error *error)
-{
-    struct buffer contents = {0};
-    struct claim claim = {0};
-    const char *format;
-    stipple_status status = picture_claim_file(path, &contents, &claim, &format, error);
-    if (status == STIPPLE_OK)
-        status = use(context, &contents, format, error);
-    picture_release_file(&contents, &claim);
-    return status;
-}
-
 stipple_status picture_read_file(const char *path, struct buffer *contents, struct reservation *reservation,
                                  const char **format, stipple_error *error)
 {
@@ -49,6 +37,18 @@ void picture_release_file(struct buffer *contents, struct reservation *reservati
 {
     buffer_release(contents);
     budget_release(reservation);
+}
+
+stipple_status picture_use_file(const char *path, picture_file_user *use, void *context, stipple_error *error)
+{
+    struct buffer contents = {0};
+    struct reservation reservation = {0};
+    const char *format;
+    stipple_status status = picture_read_file(path, &contents, &reservation, &format, error);
+    if (status == STIPPLE_OK)
+        status = use(context, &contents, format, error);
+    picture_release_file(&contents, &reservation);
+    return status;
 }
 
 static stipple_status wrap(struct picture decoded, stipple_picture **picture, stipple_error *error)

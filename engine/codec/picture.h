@@ -22,7 +22,7 @@ stipple_status picture_read_file(const char *path, struct buffer *contents, stru
                                  const char **format, stipple_error *error);
 void picture_release_file(struct buffer *contents, struct reservation *reservation);
 
-/* Claims a file, passes its contents to `use`, and releases it. */
+/* Reads a file within the memory budget, passes its contents to `use`, and releases it. */
 typedef stipple_status picture_file_user(void *context, const struct buffer *contents, const char *format,
                                          stipple_error *error);
 stipple_status picture_use_file(const char *path, picture_file_user *use, void *context,
