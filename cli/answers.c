@@ -1,3 +1,4 @@
+/* Printing what the recogniser answered, for a person or as JSON. */
 #include "cli/answers.h"
 
 #include "cli/output.h"
@@ -33,9 +34,10 @@ static stipple_status add_nearest(json_t *nearest, stipple_catalogue *catalogue,
     return status;
 }
 
-stipple_status answer_add_json(json_t *object, stipple_catalogue *catalogue, const stipple_answer *answer,
-                               stipple_error *error)
+stipple_status answer_add_json(json_t *object, stipple_catalogue *catalogue,
+                               const stipple_recognition *recognition, stipple_error *error)
 {
+    const stipple_answer *answer = &recognition->answer;
     json_t *candidates = json_array(), *nearest = json_array();
     for (size_t i = 0; i < answer->candidate_count; i++)
         json_array_append_new(candidates,
@@ -44,13 +46,22 @@ stipple_status answer_add_json(json_t *object, stipple_catalogue *catalogue, con
     const stipple_status status = add_nearest(nearest, catalogue, answer, error);
     json_object_update_new(object, or_exit(json_pack("{so so so}", "label", json_text(answer->label),
                                                      "candidates", candidates, "nearest", nearest)));
+    const stipple_sighting *seen = &recognition->sighting;
+    if (seen->sight == STIPPLE_EMPTY)
+        json_object_set_new(object, "empty", json_true());
+    if (seen->sight == STIPPLE_OBJECT)
+        json_object_set_new(object, "box",
+                            json_pack("{si si si si}", "x", (int)seen->left, "y", (int)seen->top, "width",
+                                      (int)seen->width, "height", (int)seen->height));
     return status;
 }
 
-void answer_print_line(const char *name, const stipple_answer *answer)
+void answer_print_line(const char *name, const stipple_recognition *recognition)
 {
+    const stipple_answer *answer = &recognition->answer;
+    const bool is_empty = recognition->sighting.sight == STIPPLE_EMPTY;
     print_text(stdout, name);
-    fputs(answer->label ? ": " : ": unknown", stdout);
+    fputs(is_empty ? ": nothing there" : answer->label ? ": " : ": unknown", stdout);
     for (size_t shown = 0; shown < answer->candidate_count; shown++) {
         const struct stipple_candidate *candidate = &answer->candidates[shown];
         if (shown > 0 && candidate->confidence < LEAST_SHOWN)

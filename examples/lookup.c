@@ -24,31 +24,32 @@ static stipple_status learn(stipple_catalogue *catalogue, const char *folder, st
     return status ? status : stipple_train(catalogue, &(stipple_train_options){0}, NULL, error);
 }
 
-static stipple_status look_up(stipple_catalogue *catalogue, const char *path, stipple_error *error)
+static stipple_status print_label(stipple_catalogue *catalogue, const stipple_picture *picture,
+                                  stipple_error *error)
 {
-    stipple_picture *picture = NULL;
-    stipple_describer *describer = NULL;
-    stipple_classifier *classifier = NULL;
-    int8_t vector[256]; /* the size of the default kind; stipple_describer_kind gives that of any */
-    stipple_answer answer;
-
-    stipple_status status = stipple_picture_read(path, &picture, error);
+    stipple_recogniser *recogniser;
+    stipple_recognition recognition;
+    stipple_status status = stipple_recogniser_open(catalogue, NULL, NULL, &recogniser, error);
     if (!status)
-        status = stipple_describer_create(catalogue, NULL, &describer, error);
+        status = stipple_recognise_picture(recogniser, picture, &recognition, error);
+    if (!status)
+        puts(recognition.answer.label ? recognition.answer.label : "unknown");
+    stipple_recogniser_close(recogniser);
+    return status;
+}
+
+static stipple_status print_similar(stipple_catalogue *catalogue, const stipple_picture *picture,
+                                    stipple_error *error)
+{
+    stipple_describer *describer;
+    int8_t vector[256]; /* the size of the default kind; stipple_describer_kind gives that of any */
+    const stipple_search search = {.vectors = vector, .count = 1, .k = 3};
+    stipple_status status = stipple_describer_create(catalogue, NULL, &describer, error);
     if (!status)
         status = stipple_describe(describer, picture, vector, error);
     if (!status)
-        status = stipple_classifier_open(catalogue, NULL, &classifier, error);
-    if (!status)
-        status = stipple_classify(classifier, vector, 1, 1, &answer, error);
-    if (!status) {
-        puts(answer.label ? answer.label : "unknown");
-        const stipple_search search = {.vectors = vector, .count = 1, .k = 3};
         status = stipple_search_photos(catalogue, &search, print_match, NULL, error);
-    }
-    stipple_classifier_close(classifier);
     stipple_describer_destroy(describer);
-    stipple_picture_destroy(picture);
     return status;
 }
 
@@ -59,14 +60,20 @@ int main(int count, char **words)
         return 2;
     }
     stipple_catalogue *catalogue;
+    stipple_picture *picture = NULL;
     stipple_error error;
     stipple_status status = stipple_catalogue_open(words[1], STIPPLE_CREATE, &catalogue, &error);
     if (!status)
         status = learn(catalogue, words[2], &error);
     if (!status)
-        status = look_up(catalogue, words[3], &error);
+        status = stipple_picture_read(words[3], &picture, &error);
+    if (!status)
+        status = print_label(catalogue, picture, &error);
+    if (!status)
+        status = print_similar(catalogue, picture, &error);
     if (status)
         fprintf(stderr, "%s\n", error.message);
+    stipple_picture_destroy(picture);
     stipple_catalogue_close(catalogue);
     return status != STIPPLE_OK;
 }

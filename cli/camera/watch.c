@@ -1,6 +1,9 @@
+/* Classifying the stream on standard input: a line a frame, smoothed by a majority vote. */
 #include "cli/camera/watch.h"
 
+#include "cli/answers.h"
 #include "cli/output.h"
+#include "common/error.h"
 
 #include <stdlib.h>
 
@@ -10,57 +13,57 @@ enum {
 static const double refresh_seconds = 0.25, patience_seconds = 3600;
 
 struct watch {
-    struct recogniser *recogniser;
+    const struct invocation *call;
+    stipple_catalogue *catalogue;
     const struct camera_options *options;
-    void *vector;
-    struct recognition *recent; /* a ring of the frames to smooth over */
+    stipple_recogniser *recogniser;
+    json_t *examples;            /* what the catalogue last said of the nearest examples, by their ids */
+    stipple_recognition *recent; /* a ring of the frames to smooth over */
     size_t recent_count;
     size_t newest;
     double refreshed;
     uint64_t answered, skipped, dropped, elsewhere;
 };
 
-static void make_room(struct watch *watch)
+/* Replaces the recogniser, unless the new one cannot be opened. */
+static stipple_status open_recogniser(struct watch *watch, stipple_error *error)
 {
-    watch->vector =
-        or_exit(realloc(watch->vector, stipple_classifier_kind(watch->recogniser->classifier)->size));
+    stipple_recogniser *opened;
+    TRY(stipple_recogniser_open(watch->catalogue, option_text(watch->call, "model"), &watch->options->scene,
+                                &opened, error));
+    stipple_recogniser_close(watch->recogniser);
+    watch->recogniser = opened;
     watch->recent_count = 0;
+    json_decref(watch->examples);
+    watch->examples = or_exit(json_object());
+    return STIPPLE_OK;
 }
 
-/* If the catalogue cannot be used just now, as while it is locked or in the middle of relabelling, the old
- * answers go on. */
+/* While the catalogue is locked or half relabelled, the old recogniser goes on answering. */
 static void refresh(struct watch *watch, double seconds)
 {
-    struct recogniser *present = watch->recogniser, next;
     if (seconds - watch->refreshed < refresh_seconds)
         return;
     watch->refreshed = seconds;
-    if (recogniser_is_current(present))
-        return;
-    if (recogniser_open(&next, present->call, present->catalogue, &watch->options->scene, NULL) !=
-        STIPPLE_OK) {
-        recogniser_close(&next);
-        return;
-    }
-    recogniser_close(present);
-    *present = next;
-    make_room(watch);
+    bool is_current;
+    if (stipple_recogniser_is_current(watch->recogniser, &is_current, NULL) == STIPPLE_OK && !is_current)
+        open_recogniser(watch, NULL);
 }
 
-static bool agree(const struct recognition *a, const struct recognition *b)
+static bool agree(const stipple_recognition *a, const stipple_recognition *b)
 {
     return a->answer.label == b->answer.label &&
            (a->sighting.sight == STIPPLE_EMPTY) == (b->sighting.sight == STIPPLE_EMPTY);
 }
 
-static const struct recognition *recent_at(const struct watch *watch, size_t age)
+static const stipple_recognition *recent_at(const struct watch *watch, size_t age)
 {
     const size_t length = watch->options->smoothed_frames;
     return &watch->recent[(watch->newest + length - age) % length];
 }
 
 /* The latest of the recent frames that gave the commonest answer. */
-static const struct recognition *smooth(struct watch *watch, const struct recognition *recognition)
+static const stipple_recognition *smooth(struct watch *watch, const stipple_recognition *recognition)
 {
     watch->newest = (watch->newest + 1) % watch->options->smoothed_frames;
     watch->recent[watch->newest] = *recognition;
@@ -78,12 +81,49 @@ static const struct recognition *smooth(struct watch *watch, const struct recogn
     return recent_at(watch, winner);
 }
 
+/* Keeps what the catalogue says of the nearest examples, or fills that in if it could not be asked. */
+static void remember_examples(json_t *examples, json_t *nearest, bool was_asked)
+{
+    for (size_t i = 0; i < json_array_size(nearest); i++) {
+        json_t *example = json_array_get(nearest, i);
+        char id[32];
+        snprintf(id, sizeof id, "%" JSON_INTEGER_FORMAT,
+                 json_integer_value(json_object_get(example, "image_id")));
+        json_t *known = json_object_get(examples, id);
+        if (was_asked) {
+            json_object_set(examples, id, example);
+        } else if (known) {
+            json_object_set(example, "path", json_object_get(known, "path"));
+            json_object_update_missing(example, known);
+        }
+    }
+}
+
+/* While the catalogue is locked, an example that has not come up before has no path. */
+static stipple_status print_frame(struct watch *watch, uint64_t number,
+                                  const stipple_recognition *recognition, stipple_error *error)
+{
+    if (!watch->call->json) {
+        char name[32];
+        snprintf(name, sizeof name, "frame %llu", (unsigned long long)number);
+        answer_print_line(name, recognition);
+        return STIPPLE_OK;
+    }
+    json_t *line = or_exit(json_pack("{ss sI}", "path", "-", "frame", (json_int_t)number));
+    stipple_status status = answer_add_json(line, watch->catalogue, recognition, error);
+    const bool is_locked = status == STIPPLE_BUSY;
+    if (is_locked)
+        status = answer_add_json(line, NULL, recognition, error);
+    remember_examples(watch->examples, json_object_get(line, "nearest"), !is_locked);
+    print_json(line);
+    return status;
+}
+
 static stipple_status answer_frame(struct watch *watch, const stipple_arrival *arrival, stipple_error *error)
 {
-    struct recogniser *recogniser = watch->recogniser;
-    struct recognition recognition = {0};
-    stipple_status status = stipple_scene_describe(recogniser->scene, recogniser->describer, &arrival->frame,
-                                                   watch->vector, &recognition.sighting, error);
+    stipple_recognition recognition;
+    const stipple_status status =
+        stipple_recognise_frame(watch->recogniser, &arrival->frame, &recognition, error);
     if (status == STIPPLE_NO_MEMORY || (status == STIPPLE_INVALID && watch->answered == 0))
         return status;
     if (status != STIPPLE_OK) {
@@ -97,13 +137,8 @@ static stipple_status answer_frame(struct watch *watch, const stipple_arrival *a
     if (watch->elsewhere == FRAMES_ELSEWHERE)
         say("the frames do not show the background; if the camera has moved, run `stipple learn --background "
             "-`");
-    if (recognition.sighting.sight != STIPPLE_EMPTY)
-        status = stipple_classify(recogniser->classifier, watch->vector, 1, 1, &recognition.answer, error);
-    if (status != STIPPLE_OK)
-        return status;
-    stipple_scene_settle(recogniser->scene, &recognition.sighting, &recognition.answer);
     watch->answered++;
-    return recogniser_print_frame(recogniser, arrival->number, smooth(watch, &recognition), error);
+    return print_frame(watch, arrival->number, smooth(watch, &recognition), error);
 }
 
 static stipple_status answer_frames(struct watch *watch, stipple_stream *stream, stipple_error *error)
@@ -121,26 +156,35 @@ static stipple_status answer_frames(struct watch *watch, stipple_stream *stream,
     return status;
 }
 
-enum exit_status watch_stream(struct recogniser *recogniser, const struct camera_options *options)
+static enum exit_status watch_input(struct watch *watch)
 {
-    stipple_stream *stream = camera_open_stream(options);
+    stipple_stream *stream = camera_open_stream(watch->options);
     if (!stream)
         return EXIT_FAILED;
-    struct watch watch = {.recogniser = recogniser,
-                          .options = options,
-                          .recent = or_exit(calloc(options->smoothed_frames, sizeof *watch.recent))};
-    make_room(&watch);
-    stipple_catalogue_set_waiting(recogniser->catalogue, false);
+    stipple_catalogue_set_waiting(watch->catalogue, false);
     stipple_error error;
-    const stipple_status status = answer_frames(&watch, stream, &error);
+    const stipple_status status = answer_frames(watch, stream, &error);
     stipple_stream_close(stream);
-    free(watch.recent);
-    free(watch.vector);
-    if (watch.dropped > 0)
+    if (watch->dropped > 0)
         say("dropped %llu stale frame%s of a live source; --every-frame keeps them",
-            (unsigned long long)watch.dropped, plural(watch.dropped));
-    if (status != STIPPLE_OK || watch.answered > 0)
+            (unsigned long long)watch->dropped, plural(watch->dropped));
+    if (status != STIPPLE_OK || watch->answered > 0)
         return camera_conclude(status, &error);
     say("standard input: no frame could be read");
     return EXIT_FAILED;
+}
+
+enum exit_status watch_stream(const struct invocation *call, stipple_catalogue *catalogue,
+                              const struct camera_options *options)
+{
+    struct watch watch = {call, catalogue, options,
+                          .recent = or_exit(calloc(options->smoothed_frames, sizeof *watch.recent))};
+    stipple_error error;
+    enum exit_status result = conclude(open_recogniser(&watch, &error), &error);
+    if (result == EXIT_DONE)
+        result = watch_input(&watch);
+    stipple_recogniser_close(watch.recogniser);
+    json_decref(watch.examples);
+    free(watch.recent);
+    return result;
 }

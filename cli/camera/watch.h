@@ -3,9 +3,9 @@
 #define STIPPLE_CLI_CAMERA_WATCH_H
 
 #include "cli/camera/options.h"
-#include "cli/camera/recogniser.h"
 
-/* Prints a line a frame until the stream ends. Opens the recogniser afresh when the catalogue has changed. */
-enum exit_status watch_stream(struct recogniser *recogniser, const struct camera_options *options);
+/* Prints a line a frame until the stream ends. It takes up changes to the catalogue as they are made. */
+enum exit_status watch_stream(const struct invocation *call, stipple_catalogue *catalogue,
+                              const struct camera_options *options);
 
 #endif

@@ -1,49 +1,61 @@
-#include "cli/camera/options.h"
-#include "cli/camera/recogniser.h"
+/* `stipple classify`: recognising image files or a stream, or storing predictions for catalogued photos. */
+#include "cli/answers.h"
 #include "cli/camera/watch.h"
 #include "cli/output.h"
-#include "cli/queries.h"
 #include "cli/report/report.h"
 
 #include <stdlib.h>
 
-struct answering {
-    struct recogniser *recogniser;
-    struct query_scene scene;
+enum {
+    BATCH_SIZE = 256
 };
 
-static stipple_status answer_batch(void *context, const char *const *paths, const void *vectors, size_t count,
-                                   stipple_error *error)
+/* A file that could not be read gets a message, and with --json a line that holds its "error". */
+static stipple_status print_file(const struct invocation *call, stipple_catalogue *catalogue,
+                                 const char *path, const stipple_recognition *recognition,
+                                 const stipple_error *outcome, stipple_error *error)
 {
-    const struct answering *answering = context;
-    const struct recogniser *recogniser = answering->recogniser;
-    stipple_answer *answers = or_exit(calloc(count, sizeof *answers));
-    stipple_status status =
-        stipple_classify(recogniser->classifier, vectors, count, recogniser->call->threads, answers, error);
-    for (size_t i = 0; i < count && status == STIPPLE_OK; i++) {
-        stipple_scene_settle(recogniser->scene, &answering->scene.sightings[i], &answers[i]);
-        const struct recognition recognition = {answering->scene.sightings[i], answers[i]};
-        status = recogniser_print_file(recogniser, paths[i], &recognition, error);
+    if (outcome->status != STIPPLE_OK) {
+        output_flush();
+        say_error(outcome);
+        if (call->json)
+            print_json(json_pack("{so so}", "path", json_text(path), "error", json_text(outcome->message)));
+        return STIPPLE_OK;
     }
-    free(answers);
+    if (!call->json) {
+        answer_print_line(path, recognition);
+        return answer_print_nearest(catalogue, &recognition->answer, error);
+    }
+    json_t *line = or_exit(json_pack("{so}", "path", json_text(path)));
+    const stipple_status status = answer_add_json(line, catalogue, recognition, error);
+    print_json(line);
     return status;
 }
 
-static enum exit_status classify_images(const struct invocation *call, stipple_catalogue *catalogue,
-                                        const struct camera_options *camera)
+static enum exit_status classify_files(const struct invocation *call, stipple_catalogue *catalogue,
+                                       const stipple_scene_options *scene)
 {
-    struct recogniser recogniser;
-    stipple_error error;
-    enum exit_status result =
-        conclude(recogniser_open(&recogniser, call, catalogue, &camera->scene, &error), &error);
-    struct answering answering = {&recogniser, {.scene = recogniser.scene}};
-    if (result == EXIT_DONE && camera->is_stream)
-        result = watch_stream(&recogniser, camera);
-    else if (result == EXIT_DONE)
-        result = queries_answer_in_scene(call, recogniser.describer, &answering.scene, "path", answer_batch,
-                                         &answering);
-    recogniser_close(&recogniser);
-    return result;
+    stipple_recognition *recognitions = or_exit(calloc(BATCH_SIZE, sizeof *recognitions));
+    stipple_error *outcomes = or_exit(calloc(BATCH_SIZE, sizeof *outcomes)), error;
+    stipple_recogniser *recogniser;
+    stipple_status status =
+        stipple_recogniser_open(catalogue, option_text(call, "model"), scene, &recogniser, &error);
+    bool has_unread = false;
+    for (size_t first = 0; first < call->operand_count && status == STIPPLE_OK && output_flush();
+         first += BATCH_SIZE) {
+        const char *const *paths = call->operands + first;
+        const size_t left = call->operand_count - first, count = left < BATCH_SIZE ? left : BATCH_SIZE;
+        status =
+            stipple_recognise_files(recogniser, paths, count, call->threads, recognitions, outcomes, &error);
+        for (size_t i = 0; i < count && status == STIPPLE_OK; i++) {
+            has_unread |= outcomes[i].status != STIPPLE_OK;
+            status = print_file(call, catalogue, paths[i], &recognitions[i], &outcomes[i], &error);
+        }
+    }
+    stipple_recogniser_close(recogniser);
+    free(outcomes);
+    free(recognitions);
+    return conclude(status, &error) != EXIT_DONE || has_unread ? EXIT_FAILED : EXIT_DONE;
 }
 
 static enum exit_status classify_rows(const struct invocation *call, stipple_catalogue *catalogue)
@@ -85,8 +97,9 @@ static enum exit_status run(const struct invocation *call)
     stipple_catalogue *catalogue = open_catalogue(call, by_condition ? STIPPLE_WRITE : STIPPLE_READ);
     if (!catalogue)
         return EXIT_FAILED;
-    const enum exit_status result =
-        by_condition ? classify_rows(call, catalogue) : classify_images(call, catalogue, &camera);
+    const enum exit_status result = by_condition       ? classify_rows(call, catalogue)
+                                    : camera.is_stream ? watch_stream(call, catalogue, &camera)
+                                                       : classify_files(call, catalogue, &camera.scene);
     close_catalogue(catalogue, true);
     return result;
 }

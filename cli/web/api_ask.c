@@ -1,4 +1,5 @@
 /* "What looks like this?" and "what is this?", of an uploaded picture or a catalogued image. */
+#include "cli/answers.h"
 #include "cli/output.h"
 #include "cli/web/api.h"
 
@@ -12,27 +13,16 @@ enum {
     MOST_MATCHES = 10000
 };
 
-static bool is_upload(const struct api_call *call)
+/* Gives the id of the image that a GET asks about, or 0 for a POST, which must have a body. */
+static stipple_status read_image_id(struct api_call *call, int64_t *image_id, stipple_error *error)
 {
-    return strcmp(call->request->method, "POST") == 0;
-}
-
-/* Fetches the stored vector that a GET asks about. For a POST, it only checks that there is a body. */
-static stipple_status prepare_vector(struct api_call *call, const stipple_kind *kind, void **vector,
-                                     stipple_error *error)
-{
-    *vector = or_exit(calloc(1, kind->size));
-    if (is_upload(call))
+    *image_id = 0;
+    if (strcmp(call->request->method, "POST") == 0)
         return call->request->body_size > 0
                    ? STIPPLE_OK
                    : FAIL(error, STIPPLE_INVALID, "send the image's bytes as the body");
-
-    int64_t image_id = 0;
-    const stipple_status status = api_number(call, "image", INT64_MAX, &image_id, error);
-    if (status == STIPPLE_OK && image_id == 0)
-        return FAIL(error, STIPPLE_INVALID, "give an 'image' id, or POST a picture");
-    return status == STIPPLE_OK ? stipple_image_vector(call->catalogue, image_id, kind->name, *vector, error)
-                                : status;
+    TRY(api_number(call, "image", INT64_MAX, image_id, error));
+    return *image_id ? STIPPLE_OK : FAIL(error, STIPPLE_INVALID, "give an 'image' id, or POST a picture");
 }
 
 static stipple_status describe_upload(const struct http_request *request, const stipple_describer *describer,
@@ -63,16 +53,20 @@ static stipple_status add_match(void *matches, size_t query, const stipple_photo
 stipple_status api_similar(struct api_call *call, stipple_error *error)
 {
     const char *kind = http_parameter(call->request, "descriptor");
-    int64_t k = DEFAULT_MATCHES;
+    int64_t k = DEFAULT_MATCHES, image_id = 0;
     stipple_describer *describer = NULL;
     void *vector = NULL;
     stipple_status status = api_number(call, "k", MOST_MATCHES, &k, error);
     if (status == STIPPLE_OK)
         status = stipple_describer_create(call->catalogue, kind, &describer, error);
     if (status == STIPPLE_OK)
-        status = prepare_vector(call, stipple_describer_kind(describer), &vector, error);
-    if (status == STIPPLE_OK && is_upload(call))
-        status = describe_upload(call->request, describer, vector, error);
+        status = read_image_id(call, &image_id, error);
+    if (status == STIPPLE_OK) {
+        const stipple_kind *shape = stipple_describer_kind(describer);
+        vector = or_exit(calloc(1, shape->size));
+        status = image_id ? stipple_image_vector(call->catalogue, image_id, shape->name, vector, error)
+                          : describe_upload(call->request, describer, vector, error);
+    }
 
     const stipple_filter filter = {.label = http_parameter(call->request, "label")};
     const stipple_search search = {
@@ -89,24 +83,14 @@ stipple_status api_similar(struct api_call *call, stipple_error *error)
 stipple_status api_classify(struct api_call *call, stipple_error *error)
 {
     const char *model = http_parameter(call->request, "model");
-    const struct recogniser *recogniser = &call->session->recogniser;
+    int64_t image_id;
+    TRY(session_use_model(call->session, model ? model : STIPPLE_DEFAULT_MODEL, error));
+    TRY(read_image_id(call, &image_id, error));
+    const stipple_recogniser *recogniser = call->session->recogniser;
     const stipple_frame upload = {.bytes = call->request->body, .size = call->request->body_size};
-    struct recognition recognition = {0};
-    void *vector = NULL;
-    stipple_status status = session_use_model(call->session, model ? model : STIPPLE_DEFAULT_MODEL, error);
-    if (status == STIPPLE_OK)
-        status = prepare_vector(call, stipple_classifier_kind(recogniser->classifier), &vector, error);
-    if (status == STIPPLE_OK && is_upload(call))
-        status = stipple_scene_describe(recogniser->scene, recogniser->describer, &upload, vector,
-                                        &recognition.sighting, error);
-    if (status == STIPPLE_OK)
-        status = stipple_classify(recogniser->classifier, vector, 1, 1, &recognition.answer, error);
-    if (status == STIPPLE_OK)
-        stipple_scene_settle(recogniser->scene, &recognition.sighting, &recognition.answer);
-
+    stipple_recognition recognition;
+    TRY(image_id ? stipple_recognise_image(recogniser, image_id, &recognition, error)
+                 : stipple_recognise_frame(recogniser, &upload, &recognition, error));
     json_object_set_new(call->result, "path", query_name(call));
-    if (status == STIPPLE_OK)
-        status = recogniser_add_json(recogniser, call->result, &recognition, error);
-    free(vector);
-    return status;
+    return answer_add_json(call->result, call->catalogue, &recognition, error);
 }

@@ -1,3 +1,4 @@
+/* A pool of catalogue handles for the server, each with the recogniser that it last used. */
 #include "cli/web/sessions.h"
 
 #include "cli/command.h"
@@ -19,9 +20,9 @@ stipple_status sessions_open(struct sessions *sessions, const char *path, stippl
 
 static void drop_model(struct session *session)
 {
-    recogniser_close(&session->recogniser);
+    stipple_recogniser_close(session->recogniser);
     free(session->model);
-    session->recogniser = (struct recogniser){0};
+    session->recogniser = NULL;
     session->model = NULL;
 }
 
@@ -88,11 +89,14 @@ void sessions_return(struct sessions *sessions, struct session *session)
 
 stipple_status session_use_model(struct session *session, const char *model, stipple_error *error)
 {
-    if (session->model && strcmp(session->model, model) == 0 && recogniser_is_current(&session->recogniser))
+    /* If the catalogue cannot be asked just now, the old recogniser answers. */
+    bool is_current;
+    if (session->model && strcmp(session->model, model) == 0 &&
+        (stipple_recogniser_is_current(session->recogniser, &is_current, NULL) != STIPPLE_OK || is_current))
         return STIPPLE_OK;
     drop_model(session);
     const stipple_status status =
-        recogniser_open_model(&session->recogniser, session->catalogue, model, NULL, error);
+        stipple_recogniser_open(session->catalogue, model, NULL, &session->recogniser, error);
     if (status == STIPPLE_OK)
         session->model = or_exit(strdup(model));
     return status;

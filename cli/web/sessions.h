@@ -2,7 +2,7 @@
 #ifndef STIPPLE_CLI_WEB_SESSIONS_H
 #define STIPPLE_CLI_WEB_SESSIONS_H
 
-#include "cli/camera/recogniser.h"
+#include <stipple/recognise.h>
 
 #include <pthread.h>
 
@@ -18,7 +18,7 @@ struct generation {
 struct session {
     stipple_catalogue *catalogue;
     struct generation generation;
-    struct recogniser recogniser;
+    stipple_recogniser *recogniser;
     char *model; /* the recogniser's, or NULL while it is not open */
     bool is_lent;
 };

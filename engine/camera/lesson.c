@@ -33,7 +33,7 @@ stipple_status lesson_look(const struct lesson *lesson, const stipple_frame *fra
                            stipple_error *error)
 {
     if (lesson->options->label)
-        return scene_look(lesson->scene, frame, look, error);
+        return scene_look(lesson->scene, &(struct scene_input){.frame = frame}, look, error);
     *look = (struct look){0};
     return frame_decode(frame, VIEW_SIDE, &look->picture, error);
 }

@@ -5,8 +5,20 @@
 #include "camera/frames/frame.h"
 #include "camera/segment/cutout.h"
 #include "camera/segment/nudge.h"
+#include "codec/picture.h"
 
 static const float clear_likeness = 0.6F; /* no other background need be tried */
+
+/* A picture that is decoded already is copied at the size that it has. */
+static stipple_status decode(const struct scene_input *input, uint32_t short_side, struct picture *picture,
+                             stipple_error *error)
+{
+    if (input->frame)
+        return frame_decode(input->frame, short_side, picture, error);
+    *picture = input->picture->decoded;
+    const struct image *image = &input->picture->decoded.image;
+    return image_crop(image, 0, 0, image->width, image->height, &picture->image, error);
+}
 
 /* The scene's crop of a picture, in its own pixels. */
 static stipple_status find_crop(const stipple_scene *scene, uint32_t width, uint32_t height, struct box *box,
@@ -34,21 +46,22 @@ static uint32_t side_for_crop(struct box crop, uint32_t width, uint32_t height)
     return (uint32_t)(((uint64_t)SQUARE_SIDE * size_min(width, height) + crop_side - 1) / crop_side);
 }
 
-static stipple_status decode_crop(const stipple_scene *scene, const stipple_frame *frame,
+static stipple_status decode_crop(const stipple_scene *scene, const struct scene_input *input,
                                   struct picture *picture, stipple_error *error)
 {
     /* Only decoding tells the size as displayed, so the frame's own is a guess that may need a second try. */
     struct box crop;
     uint32_t side = SQUARE_SIDE;
-    if (frame->width && frame->height &&
+    const stipple_frame *frame = input->frame;
+    if (frame && frame->width && frame->height &&
         find_crop(scene, frame->width, frame->height, &crop, NULL) == STIPPLE_OK)
         side = side_for_crop(crop, frame->width, frame->height);
     struct picture whole;
-    TRY(frame_decode(frame, side, &whole, error));
+    TRY(decode(input, side, &whole, error));
     stipple_status status = find_crop(scene, whole.width, whole.height, &crop, error);
-    if (status == STIPPLE_OK && side != side_for_crop(crop, whole.width, whole.height)) {
+    if (status == STIPPLE_OK && frame && side != side_for_crop(crop, whole.width, whole.height)) {
         image_release(&whole.image);
-        status = frame_decode(frame, side_for_crop(crop, whole.width, whole.height), &whole, error);
+        status = decode(input, side_for_crop(crop, whole.width, whole.height), &whole, error);
     }
     if (status == STIPPLE_OK) {
         const struct box part =
@@ -141,11 +154,11 @@ static stipple_status look_in_view(const stipple_scene *scene, const struct pict
     return status;
 }
 
-static stipple_status look_for_object(const stipple_scene *scene, const stipple_frame *frame,
+static stipple_status look_for_object(const stipple_scene *scene, const struct scene_input *input,
                                       struct look *look, stipple_error *error)
 {
     struct picture whole;
-    TRY(frame_decode(frame, VIEW_SIDE, &whole, error));
+    TRY(decode(input, VIEW_SIDE, &whole, error));
     struct view view;
     stipple_status status = view_adopt(&view, &whole.image, error);
     if (status == STIPPLE_OK)
@@ -154,15 +167,15 @@ static stipple_status look_for_object(const stipple_scene *scene, const stipple_
     return status;
 }
 
-stipple_status scene_look(const stipple_scene *scene, const stipple_frame *frame, struct look *look,
+stipple_status scene_look(const stipple_scene *scene, const struct scene_input *input, struct look *look,
                           stipple_error *error)
 {
     *look = (struct look){0};
     if (scene->ids.count > 0)
-        TRY(look_for_object(scene, frame, look, error));
+        TRY(look_for_object(scene, input, look, error));
     if (look->sighting.sight == STIPPLE_OBJECT || look->sighting.sight == STIPPLE_EMPTY)
         return STIPPLE_OK;
     /* Decoding afresh gives a picture of somewhere else the very vector that it has with no background. */
-    return scene_is_cropped(scene) ? decode_crop(scene, frame, &look->picture, error)
-                                   : frame_decode(frame, SQUARE_SIDE, &look->picture, error);
+    return scene_is_cropped(scene) ? decode_crop(scene, input, &look->picture, error)
+                                   : decode(input, SQUARE_SIDE, &look->picture, error);
 }

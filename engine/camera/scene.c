@@ -82,9 +82,9 @@ stipple_status scene_look_at_file(const stipple_scene *scene, const char *path, 
     struct reservation reservation = {0};
     const char *format;
     stipple_status status = picture_read_file(path, &contents, &reservation, &format, error);
+    const stipple_frame frame = {.bytes = contents.bytes, .size = contents.size};
     if (status == STIPPLE_OK)
-        status =
-            scene_look(scene, &(stipple_frame){.bytes = contents.bytes, .size = contents.size}, look, error);
+        status = scene_look(scene, &(struct scene_input){.frame = &frame}, look, error);
     if (status != STIPPLE_OK)
         error_name(error, path);
     picture_release_file(&contents, &reservation);
@@ -102,13 +102,20 @@ static stipple_status describe_and_release(const stipple_describer *describer, s
     return status;
 }
 
+stipple_status scene_describe(const stipple_scene *scene, const stipple_describer *describer,
+                              const struct scene_input *input, void *vector, stipple_sighting *sighting,
+                              stipple_error *error)
+{
+    struct look look;
+    TRY(scene_look(scene, input, &look, error));
+    return describe_and_release(describer, &look, vector, sighting, error);
+}
+
 stipple_status stipple_scene_describe(const stipple_scene *scene, const stipple_describer *describer,
                                       const stipple_frame *frame, void *vector, stipple_sighting *sighting,
                                       stipple_error *error)
 {
-    struct look look;
-    TRY(scene_look(scene, frame, &look, error));
-    return describe_and_release(describer, &look, vector, sighting, error);
+    return scene_describe(scene, describer, &(struct scene_input){.frame = frame}, vector, sighting, error);
 }
 
 struct scene_batch {

@@ -17,18 +17,29 @@ struct stipple_scene {
     int64_t schema_version; /* when it was opened */
 };
 
+/* A frame that is still to be decoded, or else a picture that has been. */
+struct scene_input {
+    const stipple_frame *frame;
+    const stipple_picture *picture;
+};
+
 /* What counts in a picture. Its image is empty if nothing is there, and is otherwise to be released. */
 struct look {
     stipple_sighting sighting;
     struct picture picture;
 };
 
-stipple_status scene_look(const stipple_scene *scene, const stipple_frame *frame, struct look *look,
+stipple_status scene_look(const stipple_scene *scene, const struct scene_input *input, struct look *look,
                           stipple_error *error);
 
 /* Messages name the file. */
 stipple_status scene_look_at_file(const stipple_scene *scene, const char *path, struct look *look,
                                   stipple_error *error);
+
+/* As stipple_scene_describe. */
+stipple_status scene_describe(const stipple_scene *scene, const stipple_describer *describer,
+                              const struct scene_input *input, void *vector, stipple_sighting *sighting,
+                              stipple_error *error);
 
 static inline bool scene_is_cropped(const stipple_scene *scene)
 {

@@ -18,6 +18,7 @@
 #include <stipple/learn.h>
 #include <stipple/limits.h>
 #include <stipple/photos.h>
+#include <stipple/recognise.h>
 #include <stipple/removal.h>
 #include <stipple/scene.h>
 #include <stipple/search.h>
