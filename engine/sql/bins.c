@@ -1,5 +1,5 @@
 /* stipple_bins(vector [, kind]): a row for each value of a vector, counting from 0. */
-#include "sql/table.h"
+#include "sql/sql.h"
 
 #include <string.h>
 

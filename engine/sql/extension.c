@@ -1,13 +1,20 @@
 /* The entry point of stipple_sqlite.so, which calls the SQLite that loaded it and links none of its own. */
 #include "sql/sql.h"
 
-#include "sql/host.h"
-
 SQLITE_EXTENSION_INIT1
 
 enum {
     LOCK_WAIT_MILLISECONDS = 5000
 };
+
+/* Sets a busy timeout unless there is one. The shell has none, and would fail whenever an indexer commits. */
+static void store_wait_for_locks(sqlite3 *connection, int milliseconds)
+{
+    struct store store = {.connection = connection, .is_borrowed = true};
+    int64_t timeout;
+    if (store_integer(&store, "PRAGMA busy_timeout", NO_ARGS, &timeout, NULL) == STIPPLE_OK && timeout == 0)
+        sqlite3_busy_timeout(connection, milliseconds);
+}
 
 /* SQLite derives this name from the file's. */
 STIPPLE_API int sqlite3_stipplesqlite_init(sqlite3 *connection, char **message,

@@ -3,7 +3,7 @@
  *
  * Without k, it searches for a small page of neighbours, then for ever larger ones behind it as SQLite asks.
  */
-#include "sql/table.h"
+#include "sql/sql.h"
 
 #include <math.h>
 

@@ -1,4 +1,4 @@
-#include "sql/table.h"
+#include "sql/sql.h"
 
 #include <string.h>
 

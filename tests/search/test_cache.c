@@ -1,7 +1,7 @@
 #include "support/test.h"
 
 #include "base/random.h"
-#include "search/exact/cache.h"
+#include "search/exact/nearest.h"
 
 enum {
     CHUNKS = 10,

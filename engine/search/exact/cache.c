@@ -1,4 +1,4 @@
-#include "search/exact/cache.h"
+#include "search/exact/nearest.h"
 
 #include "base/memory.h"
 

@@ -3,7 +3,50 @@
 #define STIPPLE_SEARCH_EXACT_NEAREST_H
 
 #include "base/ids.h"
-#include "search/exact/chunk.h"
+#include "search/exact/space.h"
+
+struct chunk {
+    int64_t first_id;
+    uint8_t count;
+    uint8_t members[CHUNK_ROWS]; /* row r has the id first_id + members[r]; they ascend */
+};
+
+/* The room that one slice of a full chunk takes. */
+static inline size_t chunk_slice_size(const struct space *space)
+{
+    return CHUNK_ROWS * space_slice_size(space);
+}
+
+/* The room for all the slices of a chunk, end to end. */
+static inline size_t chunk_size(const struct space *space)
+{
+    return CHUNK_ROWS * space_prepared_size(space);
+}
+
+/* Appends a stored vector to the chunk and its `slices`, unless no distance to it is defined. */
+static inline void chunk_add(const struct space *space, struct chunk *chunk, uint8_t *slices, int64_t id,
+                             const void *vector)
+{
+    if (space_prepare(space, vector, slices + chunk->count * space_slice_size(space),
+                      chunk_slice_size(space)))
+        chunk->members[chunk->count++] = (uint8_t)(id - chunk->first_id);
+}
+
+/* Only the thread that started a search calls these. */
+struct chunk_source {
+    size_t count; /* chunks, by rising id */
+    void *context;
+
+    /* Known without reading the chunk. */
+    int64_t (*first_id)(void *context, size_t index);
+
+    /* The chunk lasts until the next one is opened. */
+    stipple_status (*open)(void *context, size_t index, const struct chunk **chunk, stipple_error *error);
+
+    /* A slice of the chunk last opened, which lasts until the next call. */
+    stipple_status (*read)(void *context, size_t index, size_t slice, const void **rows,
+                           stipple_error *error);
+};
 
 struct neighbour {
     int64_t id;
@@ -40,5 +83,25 @@ stipple_status nearest_find(const struct space *space, const struct chunk_source
 stipple_status nearest_among(const struct space *space, const void *rows, size_t row_count,
                              const struct nearest_request *request, struct nearest_result *result,
                              stipple_error *error);
+
+/* Memory of a fixed size that keeps slices between searches (cache.c). */
+struct shelf;
+
+/* The most that one shelf takes: STIPPLE_MAX_SEARCH_CACHE_BYTES, or a quarter of the machine's memory. */
+size_t shelf_most_bytes(void);
+
+/* NULL if memory is short; search then does without. */
+struct shelf *shelf_create(const struct space *space, size_t chunk_count, size_t most_bytes);
+void shelf_destroy(struct shelf *shelf);
+
+/* NULL if the slice is not kept. Accepts a NULL shelf, as does shelf_keep. */
+const void *shelf_find(const struct shelf *shelf, size_t index, size_t slice);
+
+/*
+ * Keeps a copy of the slice if there is room. A chunk's slices must be offered in order. Where not all fit,
+ * every chunk keeps its first few, but one that `needs_all` keeps all or none.
+ */
+void shelf_keep(struct shelf *shelf, size_t index, size_t row_count, bool needs_all, size_t slice,
+                const void *rows);
 
 #endif

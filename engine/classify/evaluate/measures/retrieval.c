@@ -10,7 +10,7 @@
 #include "base/memory.h"
 #include "base/random.h"
 #include "classify/evaluate/measures/scores.h"
-#include "search/exact/chunk.h"
+#include "search/exact/nearest.h"
 
 #include <math.h>
 #include <string.h>
