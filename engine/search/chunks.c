@@ -6,9 +6,9 @@
 #define LAST_ID (INT64_MAX - 2 * CHUNK_ROWS)
 
 #define CHUNKS_IN_A_KIND ((int64_t)1 << 32)
-#define SCAN_CACHE_PAGES 16
+#define STREAMING_CACHE_PAGES 16
 
-bool store_can_pack(int64_t kind_id, int64_t first_id)
+bool chunk_can_pack(int64_t kind_id, int64_t first_id)
 {
     return kind_id > 0 && kind_id < INT64_MAX / CHUNKS_IN_A_KIND / PACKED_MOST_SLICES &&
            first_id / CHUNK_ROWS < CHUNKS_IN_A_KIND;
@@ -38,7 +38,7 @@ static void select_again(struct store *store, struct rows *rows, const char *sql
         sqlite3_bind_int64(rows->statement, (int)i + 1, integers.items[i].integer);
 }
 
-stipple_status store_vector_stamp(struct store *store, int64_t *stamp, stipple_error *error)
+stipple_status read_vector_stamp(struct store *store, int64_t *stamp, stipple_error *error)
 {
     return store_integer(store, "SELECT min(stamp) FROM vector_stamps", NO_ARGS, stamp, error);
 }
@@ -115,11 +115,11 @@ static stipple_status list_up_to_last_packed(struct listing *listing, stipple_er
     return rows_finish(&rows);
 }
 
-stipple_status store_list_chunks(struct store *store, int64_t kind_id, struct chunk_list *list,
-                                 stipple_error *error)
+stipple_status chunks_list(struct store *store, int64_t kind_id, struct chunk_list *list,
+                           stipple_error *error)
 {
     struct listing listing = {.store = store, .kind_id = kind_id, .list = list};
-    stipple_status status = store_can_pack(kind_id, 0) ? list_up_to_last_packed(&listing, error) : STIPPLE_OK;
+    stipple_status status = chunk_can_pack(kind_id, 0) ? list_up_to_last_packed(&listing, error) : STIPPLE_OK;
     if (status == STIPPLE_OK)
         status = list_unpacked(&listing, LAST_ID, error);
     rows_finish(&listing.probe);
@@ -207,25 +207,25 @@ static void set_cache_size(struct store *store, int64_t size)
     store_script(store, sql, NULL);
 }
 
-int64_t store_shrink_cache(struct store *store)
+int64_t shrink_page_cache(struct store *store)
 {
     /* A writer's cache holds its changes, which would spill to the file and lock readers out. */
     int64_t size = 0;
     if (!store->is_borrowed && sqlite3_txn_state(store->connection, NULL) != SQLITE_TXN_WRITE)
         store_integer(store, "PRAGMA cache_size", NO_ARGS, &size, NULL);
     if (size != 0)
-        set_cache_size(store, SCAN_CACHE_PAGES);
+        set_cache_size(store, STREAMING_CACHE_PAGES);
     return size;
 }
 
-void store_restore_cache(struct store *store, int64_t size)
+void restore_page_cache(struct store *store, int64_t size)
 {
     if (size != 0)
         set_cache_size(store, size);
 }
 
-stipple_status store_put_chunk(struct store *store, int64_t kind_id, const struct space *space,
-                               const struct chunk *chunk, const uint8_t *slices, stipple_error *error)
+stipple_status put_chunk(struct store *store, int64_t kind_id, const struct space *space,
+                         const struct chunk *chunk, const uint8_t *slices, stipple_error *error)
 {
     for (size_t slice = 0; slice < space_slice_count(space); slice++)
         TRY(store_run(
@@ -317,10 +317,10 @@ struct cache_key {
 struct search_cache {
     struct cache_key key;
     struct chunk_list chunks;
-    struct shelf *shelf;
+    struct slice_cache *slices;
 };
 
-struct feed {
+struct stored_source {
     struct search_cache *cache;
     struct space space;
     struct chunk_loader loader;
@@ -331,7 +331,7 @@ static void destroy_cache(void *contents)
 {
     struct search_cache *cache = contents;
     if (cache) {
-        shelf_destroy(cache->shelf);
+        slice_cache_destroy(cache->slices);
         free(cache->chunks.items);
     }
     free(cache);
@@ -345,7 +345,7 @@ static stipple_status make_cache(stipple_catalogue *catalogue, const struct kind
     catalogue->search_cache = (struct catalogue_cache){cache, destroy_cache};
     if (!cache)
         return FAIL_NO_MEMORY(error);
-    TRY(store_list_chunks(&catalogue->store, kind->parts[0].stored.id, &cache->chunks, error));
+    TRY(chunks_list(&catalogue->store, kind->parts[0].stored.id, &cache->chunks, error));
 
     const struct space space = kind_chunk_space(kind);
     if (kind->part_count > 1 || !space_prepares_bytes(&space))
@@ -363,89 +363,93 @@ static stipple_status refresh_cache(stipple_catalogue *catalogue, const struct k
                             .slice_size = space_slice_size(&space)};
     for (size_t i = 0; i < kind->part_count; i++)
         key.ids[i] = kind->parts[i].stored.id;
-    TRY(store_vector_stamp(&catalogue->store, &key.stamp, error));
+    TRY(read_vector_stamp(&catalogue->store, &key.stamp, error));
     struct search_cache *cache = catalogue->search_cache.contents;
     if (!cache || key.stamp == 0 || memcmp(&cache->key, &key, sizeof key) != 0)
         return make_cache(catalogue, kind, &key, error);
-    if (may_keep_rows && !cache->shelf)
-        cache->shelf = shelf_create(&space, cache->chunks.count, shelf_most_bytes());
+    if (may_keep_rows && !cache->slices)
+        cache->slices = slice_cache_create(&space, cache->chunks.count, slice_cache_most_bytes());
     return STIPPLE_OK;
 }
 
 static int64_t first_id(void *context, size_t index)
 {
-    const struct feed *feed = context;
-    return feed->cache->chunks.items[index].chunk.first_id;
+    const struct stored_source *stored = context;
+    return stored->cache->chunks.items[index].chunk.first_id;
 }
 
-static const void *loaded_slice(const struct feed *feed, size_t slice)
+static const void *loaded_slice(const struct stored_source *stored, size_t slice)
 {
-    return feed->loader.slices + slice * chunk_slice_size(&feed->space);
+    return stored->loader.slices + slice * chunk_slice_size(&stored->space);
 }
 
 static stipple_status open_chunk(void *context, size_t index, const struct chunk **chunk,
                                  stipple_error *error)
 {
-    struct feed *feed = context;
-    struct stored_chunk *stored = &feed->cache->chunks.items[index];
-    *chunk = &stored->chunk;
-    if (stored->is_packed || shelf_find(feed->cache->shelf, index, 0))
+    struct stored_source *stored = context;
+    struct stored_chunk *listed = &stored->cache->chunks.items[index];
+    *chunk = &listed->chunk;
+    if (listed->is_packed || slice_cache_find(stored->cache->slices, index, 0))
         return STIPPLE_OK;
 
-    TRY(chunk_loader_load(&feed->loader, &stored->chunk, error));
-    feed->loaded = index;
-    for (size_t slice = 0; slice < space_slice_count(&feed->space); slice++)
-        shelf_keep(feed->cache->shelf, index, stored->chunk.count, true, slice, loaded_slice(feed, slice));
+    TRY(chunk_loader_load(&stored->loader, &listed->chunk, error));
+    stored->loaded = index;
+    for (size_t slice = 0; slice < space_slice_count(&stored->space); slice++)
+        slice_cache_keep(stored->cache->slices, index, listed->chunk.count, true, slice,
+                         loaded_slice(stored, slice));
     return STIPPLE_OK;
 }
 
 /* For a packed chunk that has lost a slice. */
-static stipple_status load_in_place_of_packed(struct feed *feed, size_t index, stipple_error *error)
+static stipple_status load_in_place_of_packed(struct stored_source *stored, size_t index,
+                                              stipple_error *error)
 {
-    const struct chunk *packed = &feed->cache->chunks.items[index].chunk;
+    const struct chunk *packed = &stored->cache->chunks.items[index].chunk;
     struct chunk chunk = {.first_id = packed->first_id};
-    TRY(chunk_loader_load(&feed->loader, &chunk, error));
+    TRY(chunk_loader_load(&stored->loader, &chunk, error));
     if (chunk.count != packed->count || memcmp(chunk.members, packed->members, chunk.count) != 0)
-        return FAIL_PACKED_COPY(error, feed->loader.reader.store);
-    feed->loaded = index;
+        return FAIL_PACKED_COPY(error, stored->loader.reader.store);
+    stored->loaded = index;
     return STIPPLE_OK;
 }
 
 static stipple_status read_slice(void *context, size_t index, size_t slice, const void **rows,
                                  stipple_error *error)
 {
-    struct feed *feed = context;
-    const struct chunk *chunk = &feed->cache->chunks.items[index].chunk;
-    *rows = feed->loaded == index ? loaded_slice(feed, slice) : shelf_find(feed->cache->shelf, index, slice);
+    struct stored_source *stored = context;
+    const struct chunk *chunk = &stored->cache->chunks.items[index].chunk;
+    *rows = stored->loaded == index ? loaded_slice(stored, slice)
+                                    : slice_cache_find(stored->cache->slices, index, slice);
     if (*rows)
         return STIPPLE_OK;
 
-    TRY(chunk_reader_slice(&feed->loader.reader, feed->loader.kind->parts[0].stored.id, chunk, slice, rows,
-                           error));
+    TRY(chunk_reader_slice(&stored->loader.reader, stored->loader.kind->parts[0].stored.id, chunk, slice,
+                           rows, error));
     if (!*rows) {
-        TRY(load_in_place_of_packed(feed, index, error));
-        *rows = loaded_slice(feed, slice);
+        TRY(load_in_place_of_packed(stored, index, error));
+        *rows = loaded_slice(stored, slice);
     }
-    shelf_keep(feed->cache->shelf, index, chunk->count, false, slice, *rows);
+    slice_cache_keep(stored->cache->slices, index, chunk->count, false, slice, *rows);
     return STIPPLE_OK;
 }
 
-stipple_status catalogue_scan(stipple_catalogue *catalogue, const struct kind *kind,
+stipple_status chunks_nearest(stipple_catalogue *catalogue, const struct kind *kind,
                               const struct nearest_request *request, bool may_keep_rows,
                               struct nearest_result *result, stipple_error *error)
 {
     *result = (struct nearest_result){0};
     TRY(refresh_cache(catalogue, kind, may_keep_rows, error));
-    struct feed feed = {
+    struct stored_source stored = {
         .cache = catalogue->search_cache.contents,
         .space = kind_chunk_space(kind),
         .loader = {.kind = kind, .reader.store = &catalogue->store},
         .loaded = SIZE_MAX,
     };
-    const struct chunk_source source = {feed.cache->chunks.count, &feed, first_id, open_chunk, read_slice};
-    const int64_t page_cache = feed.cache->shelf ? 0 : store_shrink_cache(&catalogue->store);
-    const stipple_status status = nearest_find(&feed.space, &source, request, result, error);
-    chunk_loader_release(&feed.loader);
-    store_restore_cache(&catalogue->store, page_cache);
+    const struct chunk_source source = {stored.cache->chunks.count, &stored, first_id, open_chunk,
+                                        read_slice};
+    const int64_t page_cache = stored.cache->slices ? 0 : shrink_page_cache(&catalogue->store);
+    const stipple_status status = nearest_find(&stored.space, &source, request, result, error);
+    chunk_loader_release(&stored.loader);
+    restore_page_cache(&catalogue->store, page_cache);
     return status;
 }

@@ -12,7 +12,7 @@ enum {
 
 /* Chunks of bytes, of the default kind or an imported one: those that a catalogue is searched by.
  */
-static bool deserves_packing(const struct kind *kind)
+static bool should_pack(const struct kind *kind)
 {
     const struct space space = kind_chunk_space(kind);
     return kind->part_count == 1 && space_prepares_bytes(&space) &&
@@ -29,11 +29,11 @@ static stipple_status pack_chunks(stipple_catalogue *catalogue, const struct kin
     stipple_status status = STIPPLE_OK;
     for (size_t i = 0; i < count && status == STIPPLE_OK; i++) {
         struct chunk *chunk = &chunks[i].chunk;
-        if (chunks[i].is_packed || !store_can_pack(kind_id, chunk->first_id))
+        if (chunks[i].is_packed || !chunk_can_pack(kind_id, chunk->first_id))
             continue;
         status = chunk_loader_load(&loader, chunk, error);
         if (status == STIPPLE_OK && chunk->count > 0)
-            status = store_put_chunk(&catalogue->store, kind_id, &space, chunk, loader.slices, error);
+            status = put_chunk(&catalogue->store, kind_id, &space, chunk, loader.slices, error);
     }
     chunk_loader_release(&loader);
     return status;
@@ -46,7 +46,7 @@ static stipple_status pack_step(stipple_catalogue *catalogue, const char *name, 
     struct kind kind;
     TRY(store_begin(&catalogue->store, error));
     stipple_status status = kind_resolve(catalogue, name, &kind, error);
-    if (status == STIPPLE_OK && deserves_packing(&kind))
+    if (status == STIPPLE_OK && should_pack(&kind))
         status = pack_chunks(catalogue, &kind, chunks, count, error);
     return store_end(&catalogue->store, status, error);
 }
@@ -113,10 +113,10 @@ static stipple_status for_each_packed_kind(stipple_catalogue *catalogue, chunk_w
     for (size_t i = 0; i < names.count && status == STIPPLE_OK; i++) {
         /* A kind that this version cannot search needs no copy. */
         struct kind kind;
-        if (kind_resolve(catalogue, names.items[i], &kind, NULL) != STIPPLE_OK || !deserves_packing(&kind))
+        if (kind_resolve(catalogue, names.items[i], &kind, NULL) != STIPPLE_OK || !should_pack(&kind))
             continue;
         struct chunk_list list = {0};
-        status = store_list_chunks(&catalogue->store, kind.parts[0].stored.id, &list, error);
+        status = chunks_list(&catalogue->store, kind.parts[0].stored.id, &list, error);
         if (status == STIPPLE_OK)
             status = work(catalogue, names.items[i], &list, error);
         free(list.items);

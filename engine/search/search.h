@@ -21,11 +21,11 @@ struct chunk_list {
 };
 
 /* Differs whenever any vector does. 0 if that cannot be told. */
-stipple_status store_vector_stamp(struct store *store, int64_t *stamp, stipple_error *error);
+stipple_status read_vector_stamp(struct store *store, int64_t *stamp, stipple_error *error);
 
 /* Appends the chunks that hold any of the kind's vectors. */
-stipple_status store_list_chunks(struct store *store, int64_t kind_id, struct chunk_list *list,
-                                 stipple_error *error);
+stipple_status chunks_list(struct store *store, int64_t kind_id, struct chunk_list *list,
+                           stipple_error *error);
 
 /* Thousands of reads on a few statements, which even a borrowed connection then prepares only once. */
 struct chunk_reader {
@@ -55,16 +55,16 @@ void chunk_reader_finish(struct chunk_reader *reader);
 
 /*
  * Shrinks the page cache for a scan that reads each page once, since reusing a few buffers costs far less
- * than faulting in a cache full. Give the result to store_restore_cache. A borrowed connection is left alone.
+ * than faulting in a cache full. Give the result to restore_page_cache. A borrowed connection is left alone.
  */
-int64_t store_shrink_cache(struct store *store);
-void store_restore_cache(struct store *store, int64_t size);
+int64_t shrink_page_cache(struct store *store);
+void restore_page_cache(struct store *store, int64_t size);
 
 /* Whether the ids of the packed copy have room for this chunk. */
-bool store_can_pack(int64_t kind_id, int64_t first_id);
+bool chunk_can_pack(int64_t kind_id, int64_t first_id);
 
-stipple_status store_put_chunk(struct store *store, int64_t kind_id, const struct space *space,
-                               const struct chunk *chunk, const uint8_t *slices, stipple_error *error);
+stipple_status put_chunk(struct store *store, int64_t kind_id, const struct space *space,
+                         const struct chunk *chunk, const uint8_t *slices, stipple_error *error);
 
 #define FAIL_PACKED_COPY(error, store)                                                                       \
     FAIL_WITH(error, STIPPLE_DAMAGED, STIPPLE_REMEDY_REPACK,                                                 \
@@ -89,8 +89,8 @@ struct chunk_loader {
 stipple_status chunk_loader_load(struct chunk_loader *loader, struct chunk *chunk, stipple_error *error);
 void chunk_loader_release(struct chunk_loader *loader);
 
-/* As catalogue_nearest, but by the sums of kind_chunk_space. Only `may_keep_rows` lets it fill the memory. */
-stipple_status catalogue_scan(stipple_catalogue *catalogue, const struct kind *kind,
+/* As search_nearest, but by the sums of kind_chunk_space. Only `may_keep_rows` lets it fill the memory. */
+stipple_status chunks_nearest(stipple_catalogue *catalogue, const struct kind *kind,
                               const struct nearest_request *request, bool may_keep_rows,
                               struct nearest_result *result, stipple_error *error);
 
@@ -99,8 +99,8 @@ stipple_status catalogue_scan(stipple_catalogue *catalogue, const struct kind *k
  * search only streams the rows; if another finds them unchanged, it keeps them in memory, unless it merely
  * asks for a further page.
  */
-stipple_status catalogue_nearest(stipple_catalogue *catalogue, const struct kind *kind,
-                                 const struct nearest_request *request, struct nearest_result *result,
-                                 stipple_error *error);
+stipple_status search_nearest(stipple_catalogue *catalogue, const struct kind *kind,
+                              const struct nearest_request *request, struct nearest_result *result,
+                              stipple_error *error);
 
 #endif

@@ -70,7 +70,7 @@ static int bins_filter(sqlite3_vtab_cursor *cursor, int plan, const char *unused
     (void)unused, (void)count;
     stipple_error error;
     const stipple_status status = start((struct bins_cursor *)cursor, plan, values, &error);
-    return sql_conclude_table(cursor->pVtab, "stipple_bins", status, &error);
+    return sql_report_table(cursor->pVtab, "stipple_bins", status, &error);
 }
 
 static int bins_next(sqlite3_vtab_cursor *base)

@@ -8,7 +8,7 @@ enum {
 };
 
 /* Sets a busy timeout unless there is one. The shell has none, and would fail whenever an indexer commits. */
-static void store_wait_for_locks(sqlite3 *connection, int milliseconds)
+static void ensure_busy_timeout(sqlite3 *connection, int milliseconds)
 {
     struct store store = {.connection = connection, .is_borrowed = true};
     int64_t timeout;
@@ -28,6 +28,6 @@ int sqlite3_stipplesqlite_init(sqlite3 *connection, char **message, const sqlite
             sqlite3_mprintf("stipple needs SQLite 3.38 or later, and this is %s", sqlite3_libversion());
         return SQLITE_ERROR;
     }
-    store_wait_for_locks(connection, LOCK_WAIT_MILLISECONDS);
+    ensure_busy_timeout(connection, LOCK_WAIT_MILLISECONDS);
     return sql_register(connection);
 }

@@ -21,7 +21,7 @@ static void run(sqlite3_context *call, const char *function, function_body *body
     stipple_status status = sql_name(count > required ? arguments[required] : NULL, &name, &error);
     if (status == STIPPLE_OK)
         status = body(call, arguments, name, &error);
-    sql_conclude(call, function, status, &error);
+    sql_report(call, function, status, &error);
 }
 
 /* `catalogue` may be NULL. */
@@ -141,8 +141,7 @@ void sql_distance(sqlite3_context *call, int count, sqlite3_value **arguments)
     run(call, "stipple_distance", distance, 2, count, arguments);
 }
 
-static stipple_status refresh_model(struct sql_state *state, struct remembered_model *model,
-                                    stipple_error *error)
+static stipple_status refresh_model(struct sql_state *state, struct cached_model *model, stipple_error *error)
 {
     bool is_current = false;
     if (model->classifier)
@@ -155,15 +154,15 @@ static stipple_status refresh_model(struct sql_state *state, struct remembered_m
 }
 
 /* NULL if memory ran out. */
-static struct remembered_model *remember_model(struct sql_state *state, const char *name)
+static struct cached_model *find_cached_model(struct sql_state *state, const char *name)
 {
-    for (size_t i = 0; i < SQL_REMEMBERED_MODELS; i++)
+    for (size_t i = 0; i < SQL_CACHED_MODELS; i++)
         if (state->models[i].name && strcmp(state->models[i].name, name) == 0)
             return &state->models[i];
-    struct remembered_model *model = &state->models[state->next_model++ % SQL_REMEMBERED_MODELS];
+    struct cached_model *model = &state->models[state->next_model++ % SQL_CACHED_MODELS];
     free(model->name);
     stipple_classifier_close(model->classifier);
-    *model = (struct remembered_model){.name = strdup(name)};
+    *model = (struct cached_model){.name = strdup(name)};
     return model->name ? model : NULL;
 }
 
@@ -173,7 +172,7 @@ static stipple_status classify(sqlite3_context *call, sqlite3_value **arguments,
     struct sql_state *state = sqlite3_user_data(call);
     if (state->is_reading)
         return sql_begin_read(state, error);
-    struct remembered_model *model = remember_model(state, name ? name : STIPPLE_DEFAULT_MODEL);
+    struct cached_model *model = find_cached_model(state, name ? name : STIPPLE_DEFAULT_MODEL);
     if (!model)
         return FAIL_NO_MEMORY(error);
 
@@ -209,7 +208,7 @@ static void release_state(void *pointer)
     struct sql_state *state = pointer;
     if (--state->users > 0)
         return;
-    for (size_t i = 0; i < SQL_REMEMBERED_MODELS; i++) {
+    for (size_t i = 0; i < SQL_CACHED_MODELS; i++) {
         free(state->models[i].name);
         stipple_classifier_close(state->models[i].classifier);
     }
@@ -321,7 +320,7 @@ static int result_code(stipple_status status)
     }
 }
 
-void sql_conclude(sqlite3_context *call, const char *function, stipple_status status, stipple_error *error)
+void sql_report(sqlite3_context *call, const char *function, stipple_status status, stipple_error *error)
 {
     if (status == STIPPLE_OK)
         return;
@@ -330,7 +329,7 @@ void sql_conclude(sqlite3_context *call, const char *function, stipple_status st
     sqlite3_result_error_code(call, result_code(status));
 }
 
-int sql_conclude_table(sqlite3_vtab *table, const char *function, stipple_status status, stipple_error *error)
+int sql_report_table(sqlite3_vtab *table, const char *function, stipple_status status, stipple_error *error)
 {
     if (status == STIPPLE_OK)
         return SQLITE_OK;

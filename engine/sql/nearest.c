@@ -192,7 +192,7 @@ static stipple_status search(struct nearest_cursor *cursor, const struct neighbo
     TRY(kind_resolve(catalogue, name, &kind, error));
     TRY(sql_vector(cursor->table.arguments[ARGUMENT_VECTOR], &kind.shape, &request.queries, error));
     cursor->space = kind_space(&kind);
-    return catalogue_nearest(catalogue, &kind, &request, &cursor->page, error);
+    return search_nearest(catalogue, &kind, &request, &cursor->page, error);
 }
 
 static stipple_status fetch_page(struct nearest_cursor *cursor, const struct neighbour *after,
@@ -215,7 +215,7 @@ static int settle(struct nearest_cursor *cursor, stipple_status status, stipple_
 {
     cursor->table.is_done = status != STIPPLE_OK || cursor->table.row >= cursor->page.count ||
                             present_distance(cursor) > cursor->farthest;
-    return sql_conclude_table(cursor->table.base.pVtab, "stipple_nearest", status, error);
+    return sql_report_table(cursor->table.base.pVtab, "stipple_nearest", status, error);
 }
 
 static stipple_status start(struct nearest_cursor *cursor, int plan, const char *hints,

@@ -49,7 +49,7 @@ static void readfile(sqlite3_context *call, int count, sqlite3_value **arguments
                               SQLITE_TRANSIENT);
     else
         error_name(&error, text);
-    sql_conclude(call, "readfile", status, &error);
+    sql_report(call, "readfile", status, &error);
     buffer_release(&contents);
     free(path);
 }
@@ -78,7 +78,7 @@ enum {
     MOST_REPEATS = 8
 };
 
-struct running {
+struct script_run {
     struct store *store;
     const char *script;
     stipple_sql_visitor *visit;
@@ -88,18 +88,18 @@ struct running {
 };
 
 /* A mistake in the SQL is no fault of the catalogue, so its message does not name that. */
-static stipple_status fail_sql(const struct running *running, stipple_error *error)
+static stipple_status fail_sql(const struct script_run *run, stipple_error *error)
 {
-    const struct store *store = running->store;
+    const struct store *store = run->store;
     const int code = sqlite3_errcode(store->connection) & 0xff;
     if (code == SQLITE_ERROR || code == SQLITE_CONSTRAINT)
         return FAIL(error, STIPPLE_INVALID, "%s%s", sqlite3_errmsg(store->connection),
-                    store_quoting_hint(store, running->script));
+                    store_quoting_hint(store, run->script));
     return store_fail(store, error);
 }
 
 /* `result` is that of the first step. */
-static stipple_status visit_rows(struct running *running, sqlite3_stmt *statement, int result,
+static stipple_status visit_rows(struct script_run *run, sqlite3_stmt *statement, int result,
                                  const char **names, stipple_sql_value *values, stipple_error *error)
 {
     stipple_sql_row row = {.column_count = (size_t)sqlite3_column_count(statement), .names = names};
@@ -108,10 +108,10 @@ static stipple_status visit_rows(struct running *running, sqlite3_stmt *statemen
         if (!names[i])
             return FAIL_NO_MEMORY(error);
     }
-    const bool is_visited = row.column_count > 0 && running->visit;
-    running->has_shown_results |= is_visited;
+    const bool is_visited = row.column_count > 0 && run->visit;
+    run->has_shown_results |= is_visited;
     if (is_visited)
-        TRY(running->visit(running->context, &row, error));
+        TRY(run->visit(run->context, &row, error));
 
     row.values = values;
     for (; result == SQLITE_ROW; result = sqlite3_step(statement)) {
@@ -119,12 +119,12 @@ static stipple_status visit_rows(struct running *running, sqlite3_stmt *statemen
             if (!read_value(statement, (int)i, &values[i]))
                 return FAIL_NO_MEMORY(error);
         if (is_visited)
-            TRY(running->visit(running->context, &row, error));
+            TRY(run->visit(run->context, &row, error));
     }
-    return result == SQLITE_DONE ? STIPPLE_OK : fail_sql(running, error);
+    return result == SQLITE_DONE ? STIPPLE_OK : fail_sql(run, error);
 }
 
-static stipple_status run_statement(struct running *running, sqlite3_stmt *statement, stipple_error *error)
+static stipple_status run_statement(struct script_run *run, sqlite3_stmt *statement, stipple_error *error)
 {
     if (sqlite3_bind_parameter_count(statement) > 0)
         return FAIL(error, STIPPLE_INVALID,
@@ -133,13 +133,12 @@ static stipple_status run_statement(struct running *running, sqlite3_stmt *state
     /* The first step can prepare the statement again, with other columns. */
     const int result = sqlite3_step(statement);
     if (result != SQLITE_ROW && result != SQLITE_DONE)
-        return fail_sql(running, error);
+        return fail_sql(run, error);
     const size_t count = (size_t)sqlite3_column_count(statement);
     const char **names = array_new(count, sizeof *names);
     stipple_sql_value *values = array_new(count, sizeof *values);
-    const stipple_status status = names && values
-                                      ? visit_rows(running, statement, result, names, values, error)
-                                      : FAIL_NO_MEMORY(error);
+    const stipple_status status =
+        names && values ? visit_rows(run, statement, result, names, values, error) : FAIL_NO_MEMORY(error);
     free(names);
     free(values);
     return status;
@@ -153,49 +152,49 @@ static stipple_status wait_for_turn(struct store *store, stipple_error *error)
 }
 
 /* Results that were shown cannot be shown again, so their transaction waits for as long as it must. */
-static stipple_status run_in_turn(struct running *running, sqlite3_stmt *statement, stipple_error *error)
+static stipple_status run_in_turn(struct script_run *run, sqlite3_stmt *statement, stipple_error *error)
 {
-    struct store *store = running->store;
+    struct store *store = run->store;
     const bool writes = !sqlite3_stmt_readonly(statement);
     const bool writes_and_shows = writes && sqlite3_column_count(statement) > 0;
     if (writes_and_shows && sqlite3_get_autocommit(store->connection) && !sqlite3_stmt_isexplain(statement))
         TRY(wait_for_turn(store, error));
     if (store->depth == 0)
-        store->wait.patience = running->has_shown_results || writes_and_shows ? WAIT_ALWAYS
-                               : writes                                       ? WAIT_BRIEFLY
-                                                                              : WAIT_FULLY;
-    const stipple_status status = run_statement(running, statement, error);
+        store->wait.patience = run->has_shown_results || writes_and_shows ? WAIT_ALWAYS
+                               : writes                                   ? WAIT_BRIEFLY
+                                                                          : WAIT_FULLY;
+    const stipple_status status = run_statement(run, statement, error);
     store->wait.patience = WAIT_FULLY;
     return status;
 }
 
 /* Runs the statement at `*sql`, and moves past it. */
-static stipple_status run_next(struct running *running, const char **sql, stipple_error *error)
+static stipple_status run_next(struct script_run *run, const char **sql, stipple_error *error)
 {
     sqlite3_stmt *statement;
-    if (sqlite3_prepare_v2(running->store->connection, *sql, -1, &statement, sql) != SQLITE_OK)
-        return fail_sql(running, error);
-    const stipple_status status = statement ? run_in_turn(running, statement, error) : STIPPLE_OK;
+    if (sqlite3_prepare_v2(run->store->connection, *sql, -1, &statement, sql) != SQLITE_OK)
+        return fail_sql(run, error);
+    const stipple_status status = statement ? run_in_turn(run, statement, error) : STIPPLE_OK;
     sqlite3_finalize(statement);
     return status;
 }
 
 /* A write that waited would hold back readers. So its transaction is undone, and run again in its turn. */
-static stipple_status run_script(struct running *running, stipple_error *error)
+static stipple_status run_script(struct script_run *run, stipple_error *error)
 {
-    struct store *store = running->store;
-    const char *transaction = running->script;
+    struct store *store = run->store;
+    const char *transaction = run->script;
     for (const char *sql = transaction, *repeated = NULL; *sql;) {
         if (sqlite3_get_autocommit(store->connection)) {
             transaction = sql;
-            running->has_shown_results = false;
+            run->has_shown_results = false;
         }
-        const stipple_status status = run_next(running, &sql, error);
+        const stipple_status status = run_next(run, &sql, error);
         if (status == STIPPLE_OK)
             continue;
-        running->repeats = repeated == transaction ? running->repeats + 1 : 0;
-        if (status != STIPPLE_BUSY || store->depth > 0 || running->has_shown_results ||
-            running->repeats == MOST_REPEATS)
+        run->repeats = repeated == transaction ? run->repeats + 1 : 0;
+        if (status != STIPPLE_BUSY || store->depth > 0 || run->has_shown_results ||
+            run->repeats == MOST_REPEATS)
             return status;
         store_script(store, "ROLLBACK", NULL);
         TRY(wait_for_turn(store, error));
@@ -221,7 +220,7 @@ stipple_status stipple_sql_run(stipple_catalogue *catalogue, const char *sql, st
         return store_fail(store, error);
 
     const sqlite3_int64 earlier_changes = sqlite3_total_changes64(store->connection);
-    stipple_status status = run_script(&(struct running){store, sql, visit, context, false, 0}, error);
+    stipple_status status = run_script(&(struct script_run){store, sql, visit, context, false, 0}, error);
     if (store->depth == 0 && !sqlite3_get_autocommit(store->connection)) {
         store_script(store, "ROLLBACK", NULL);
         if (status == STIPPLE_OK)

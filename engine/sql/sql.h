@@ -6,7 +6,7 @@
 
 #include <stipple/classify.h>
 
-#define SQL_REMEMBERED_MODELS 4
+#define SQL_CACHED_MODELS 4
 
 struct sql_state {
     sqlite3 *connection;
@@ -18,10 +18,10 @@ struct sql_state {
     uint64_t described_hash[2];
     struct buffer described;
 
-    struct remembered_model {
+    struct cached_model {
         char *name;
         stipple_classifier *classifier;
-    } models[SQL_REMEMBERED_MODELS];
+    } models[SQL_CACHED_MODELS];
     unsigned next_model;
 };
 
@@ -44,9 +44,8 @@ stipple_status sql_vector(sqlite3_value *value, const stipple_kind *kind, const 
 stipple_status sql_name(sqlite3_value *value, const char **name, stipple_error *error);
 
 /* Report any failure to SQLite, after the name of the function. */
-void sql_conclude(sqlite3_context *call, const char *function, stipple_status status, stipple_error *error);
-int sql_conclude_table(sqlite3_vtab *table, const char *function, stipple_status status,
-                       stipple_error *error);
+void sql_report(sqlite3_context *call, const char *function, stipple_status status, stipple_error *error);
+int sql_report_table(sqlite3_vtab *table, const char *function, stipple_status status, stipple_error *error);
 
 void sql_describe(sqlite3_context *call, int count, sqlite3_value **arguments);
 void sql_distance(sqlite3_context *call, int count, sqlite3_value **arguments);

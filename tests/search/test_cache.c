@@ -16,22 +16,22 @@ static void make_slice(size_t index, size_t slice, uint8_t *rows)
     random_fill(&(struct random){index * SLICES + slice}, rows, SLICE_SIZE);
 }
 
-/* Offers every slice to a shelf with room for `room` of them, and counts how many each chunk kept. */
+/* Offers every slice to a cache with room for `room` of them, and counts how many each chunk kept. */
 static void fill(size_t room, bool needs_all, size_t kept[CHUNKS])
 {
     uint8_t rows[SLICE_SIZE];
-    struct shelf *shelf = shelf_create(&space, CHUNKS, room * SLICE_SIZE + 70);
-    assert_non_null(shelf);
+    struct slice_cache *cache = slice_cache_create(&space, CHUNKS, room * SLICE_SIZE + 70);
+    assert_non_null(cache);
     for (size_t i = 0; i < (size_t)CHUNKS * SLICES; i++) {
         make_slice(i / SLICES, i % SLICES, rows);
-        shelf_keep(shelf, i / SLICES, CHUNK_ROWS, needs_all, i % SLICES, rows);
+        slice_cache_keep(cache, i / SLICES, CHUNK_ROWS, needs_all, i % SLICES, rows);
     }
     for (size_t index = 0; index < CHUNKS; index++)
-        for (kept[index] = 0; shelf_find(shelf, index, kept[index]); kept[index]++) {
+        for (kept[index] = 0; slice_cache_find(cache, index, kept[index]); kept[index]++) {
             make_slice(index, kept[index], rows);
-            assert_memory_equal(shelf_find(shelf, index, kept[index]), rows, SLICE_SIZE);
+            assert_memory_equal(slice_cache_find(cache, index, kept[index]), rows, SLICE_SIZE);
         }
-    shelf_destroy(shelf);
+    slice_cache_destroy(cache);
 }
 
 static void first_slices_are_kept_before_any_later_one(void **state)

@@ -46,14 +46,14 @@ static void add_one(const int8_t *restrict query, const int8_t *rows, size_t row
 }
 
 /* Rows with a row in each lane, so that a product needs no sum across lanes. */
-struct turned_rows {
+struct transposed_rows {
     _Alignas(32) uint32_t pairs[CHUNK_ROOM / TILE_ROWS][PAIRS][TILE_ROWS]; /* two 16-bit values each */
     uint32_t squares[CHUNK_ROOM];
 };
 
 static const int8_t origin[SLICE_VALUES];
 
-static void turn_rows(const int8_t *rows, size_t row_count, struct turned_rows *turned)
+static void transpose_rows(const int8_t *rows, size_t row_count, struct transposed_rows *transposed)
 {
     const size_t padded_count = (row_count + TILE_ROWS - 1) / TILE_ROWS * TILE_ROWS;
     for (size_t r = 0; r < padded_count; r++) {
@@ -62,13 +62,13 @@ static void turn_rows(const int8_t *rows, size_t row_count, struct turned_rows *
         for (size_t i = 0; i < SLICE_VALUES; i += 16)
             _mm256_storeu_si256((__m256i *)(pairs + i / 2), widen(row + i));
         for (size_t pair = 0; pair < PAIRS; pair++)
-            turned->pairs[r / TILE_ROWS][pair][r % TILE_ROWS] = pairs[pair];
-        turned->squares[r] = byte_squares(origin, row);
+            transposed->pairs[r / TILE_ROWS][pair][r % TILE_ROWS] = pairs[pair];
+        transposed->squares[r] = byte_squares(origin, row);
     }
 }
 
 /* By |q - r|^2 = |q|^2 + |r|^2 - 2 q.r, which halves the work for each pair. */
-static void add_tile(const int8_t *const *queries, const struct turned_rows *turned, size_t row_count,
+static void add_tile(const int8_t *const *queries, const struct transposed_rows *transposed, size_t row_count,
                      uint32_t *const *sums)
 {
     int32_t factors[TILE_QUERIES][PAIRS], squares[TILE_QUERIES];
@@ -84,10 +84,10 @@ static void add_tile(const int8_t *const *queries, const struct turned_rows *tur
         for (size_t q = 0; q < TILE_QUERIES; q++)
             for (size_t half = 0; half < 2; half++)
                 tile[q][half] = _mm256_add_epi32(_mm256_set1_epi32(squares[q]),
-                                                 ((const __m256i *)(turned->squares + r))[half]);
+                                                 ((const __m256i *)(transposed->squares + r))[half]);
 #pragma GCC unroll 4
         for (size_t pair = 0; pair < PAIRS; pair++) {
-            const __m256i *stored = (const __m256i *)turned->pairs[r / TILE_ROWS][pair];
+            const __m256i *stored = (const __m256i *)transposed->pairs[r / TILE_ROWS][pair];
             const __m256i values[2] = {pinned(stored[0]), pinned(stored[1])};
             for (size_t q = 0; q < TILE_QUERIES; q++)
                 for (size_t half = 0; half < 2; half++)
@@ -107,10 +107,10 @@ static void add_all_bytes(const int8_t *const *queries, size_t query_count, cons
 {
     size_t q = 0;
     if (query_count >= 4 * TILE_QUERIES) {
-        struct turned_rows turned;
-        turn_rows(rows, row_count, &turned);
+        struct transposed_rows transposed;
+        transpose_rows(rows, row_count, &transposed);
         for (; q + TILE_QUERIES <= query_count; q += TILE_QUERIES)
-            add_tile(queries + q, &turned, row_count, sums + q);
+            add_tile(queries + q, &transposed, row_count, sums + q);
     }
     for (; q < query_count; q++)
         add_one(queries[q], rows, row_count, sums[q]);

@@ -23,7 +23,7 @@ enum {
 };
 
 /* The rows of a chunk that the request allows. */
-struct visit {
+struct open_chunk {
     struct chunk chunk;
     size_t allowed_count;
     uint8_t allowed[CHUNK_ROOM];
@@ -53,8 +53,8 @@ struct search {
     uint32_t (*sums)[CHUNK_ROOM]; /* group_size for each thread */
     struct survivors *survivors;  /* likewise */
 
-    struct visit *visits;
-    size_t visit_count;
+    struct open_chunk *open_chunks;
+    size_t open_count;
 };
 
 static void replace_top(struct neighbour *heap, size_t count, struct neighbour entering)
@@ -112,15 +112,16 @@ struct group {
 };
 
 /* Bytes are several times as fast in bulk, so it pays to carry dropped rows along while many survive. */
-static void begin_chunk(const struct search *search, const struct group *group, const struct visit *visit)
+static void begin_chunk(const struct search *search, const struct group *group,
+                        const struct open_chunk *opened)
 {
-    const bool in_bulk = space_prepares_bytes(search->space) && visit->allowed_count == visit->chunk.count;
+    const bool in_bulk = space_prepares_bytes(search->space) && opened->allowed_count == opened->chunk.count;
     memset(group->sums, 0, group->count * sizeof *group->sums);
     for (size_t q = 0; q < group->count; q++) {
-        group->survivors[q].count = visit->allowed_count;
+        group->survivors[q].count = opened->allowed_count;
         group->survivors[q].in_bulk = in_bulk;
         if (!in_bulk)
-            memcpy(group->survivors[q].rows, visit->allowed, visit->allowed_count);
+            memcpy(group->survivors[q].rows, opened->allowed, opened->allowed_count);
     }
 }
 
@@ -164,20 +165,20 @@ static bool add_slice(const struct search *search, const struct group *group, si
 }
 
 static stipple_status search_chunk(const struct search *search, const struct group *group,
-                                   const struct visit *visit, stipple_error *error)
+                                   const struct open_chunk *opened, stipple_error *error)
 {
-    begin_chunk(search, group, visit);
+    begin_chunk(search, group, opened);
     for (size_t slice = 0; slice < space_slice_count(search->space); slice++) {
         const void *rows;
-        if (visit->slices)
-            rows = visit->slices + slice * chunk_slice_size(search->space);
+        if (opened->slices)
+            rows = opened->slices + slice * chunk_slice_size(search->space);
         else
-            TRY(search->source->read(search->source->context, visit->index, slice, &rows, error));
-        if (!add_slice(search, group, slice, rows, visit->chunk.count))
+            TRY(search->source->read(search->source->context, opened->index, slice, &rows, error));
+        if (!add_slice(search, group, slice, rows, opened->chunk.count))
             return STIPPLE_OK;
     }
     for (size_t q = 0; q < group->count; q++)
-        offer(search, group->first + q, &visit->chunk, &group->survivors[q], group->sums[q]);
+        offer(search, group->first + q, &opened->chunk, &group->survivors[q], group->sums[q]);
     return STIPPLE_OK;
 }
 
@@ -191,8 +192,8 @@ static stipple_status search_window(void *context, size_t index, unsigned worker
         .sums = search->sums + worker * search->group_size,
         .survivors = search->survivors + worker * search->group_size,
     };
-    for (size_t i = 0; i < search->visit_count; i++)
-        TRY(search_chunk(search, &group, &search->visits[i], error));
+    for (size_t i = 0; i < search->open_count; i++)
+        TRY(search_chunk(search, &group, &search->open_chunks[i], error));
     return STIPPLE_OK;
 }
 
@@ -211,25 +212,25 @@ static size_t seek_id(const struct id_list *list, int64_t id)
 }
 
 /* Opens a chunk, unless the request allows no id in its range, and lists its allowed rows. */
-static stipple_status open_visit(const struct search *search, size_t index, struct visit *visit,
-                                 stipple_error *error)
+static stipple_status open_allowed_rows(const struct search *search, size_t index, struct open_chunk *opened,
+                                        stipple_error *error)
 {
     const struct chunk_source *source = search->source;
     const struct id_list *allowed = search->request->allowed;
     const int64_t first_id = source->first_id(source->context, index);
     size_t place = allowed ? seek_id(allowed, first_id) : 0;
-    visit->index = index;
-    visit->allowed_count = 0;
+    opened->index = index;
+    opened->allowed_count = 0;
     if (allowed && (place == allowed->count || allowed->items[place] - first_id >= CHUNK_ROWS))
         return STIPPLE_OK;
 
     const struct chunk *chunk;
     TRY(source->open(source->context, index, &chunk, error));
-    visit->chunk = *chunk;
+    opened->chunk = *chunk;
     if (!allowed) {
         for (size_t row = 0; row < CHUNK_ROOM; row++)
-            visit->allowed[row] = (uint8_t)row;
-        visit->allowed_count = chunk->count;
+            opened->allowed[row] = (uint8_t)row;
+        opened->allowed_count = chunk->count;
         return STIPPLE_OK;
     }
     for (uint8_t row = 0; row < chunk->count; row++) {
@@ -237,21 +238,21 @@ static stipple_status open_visit(const struct search *search, size_t index, stru
         while (place < allowed->count && allowed->items[place] < id)
             place++;
         if (place < allowed->count && allowed->items[place] == id)
-            visit->allowed[visit->allowed_count++] = row;
+            opened->allowed[opened->allowed_count++] = row;
     }
     return STIPPLE_OK;
 }
 
-static stipple_status copy_slices(const struct search *search, struct visit *visit, uint8_t *room,
+static stipple_status copy_slices(const struct search *search, struct open_chunk *opened, uint8_t *room,
                                   stipple_error *error)
 {
     for (size_t slice = 0; slice < space_slice_count(search->space); slice++) {
         const void *rows;
-        TRY(search->source->read(search->source->context, visit->index, slice, &rows, error));
+        TRY(search->source->read(search->source->context, opened->index, slice, &rows, error));
         memcpy(room + slice * chunk_slice_size(search->space), rows,
-               visit->chunk.count * space_slice_size(search->space));
+               opened->chunk.count * space_slice_size(search->space));
     }
-    visit->slices = room;
+    opened->slices = room;
     return STIPPLE_OK;
 }
 
@@ -261,14 +262,14 @@ static stipple_status search_chunks(struct search *search, uint8_t *window, size
 {
     const size_t groups = (search->request->query_count - 1) / search->group_size + 1;
     for (size_t index = 0; index < search->source->count;) {
-        search->visit_count = 0;
-        while (index < search->source->count && search->visit_count < window_chunks) {
-            struct visit *visit = &search->visits[search->visit_count];
-            TRY(open_visit(search, index++, visit, error));
-            if (visit->allowed_count && window)
-                TRY(copy_slices(search, visit, window + search->visit_count * chunk_size(search->space),
+        search->open_count = 0;
+        while (index < search->source->count && search->open_count < window_chunks) {
+            struct open_chunk *opened = &search->open_chunks[search->open_count];
+            TRY(open_allowed_rows(search, index++, opened, error));
+            if (opened->allowed_count && window)
+                TRY(copy_slices(search, opened, window + search->open_count * chunk_size(search->space),
                                 error));
-            search->visit_count += visit->allowed_count > 0;
+            search->open_count += opened->allowed_count > 0;
         }
         TRY(window ? parallel_for(search->request->threads, groups, search_window, search, error)
                    : search_window(search, 0, 0, error));
@@ -293,16 +294,16 @@ static stipple_status run(struct search *search, stipple_error *error)
     const size_t window_chunks = batch ? WINDOW_BYTES / chunk_size(search->space) + 1 : 1;
 
     uint8_t *window = batch ? array_new(window_chunks, chunk_size(search->space)) : NULL;
-    search->visits = array_zeroed(window_chunks, sizeof *search->visits);
+    search->open_chunks = array_zeroed(window_chunks, sizeof *search->open_chunks);
     search->sums = array_zeroed(threads * search->group_size, sizeof *search->sums);
     search->survivors = array_new(threads * search->group_size, sizeof *search->survivors);
     stipple_status status;
-    if ((window || !batch) && search->visits && search->sums && search->survivors)
+    if ((window || !batch) && search->open_chunks && search->sums && search->survivors)
         status = search_chunks(search, window, window_chunks, error);
     else
         status = FAIL_NO_MEMORY(error);
     free(window);
-    free(search->visits);
+    free(search->open_chunks);
     free(search->sums);
     free(search->survivors);
     return status;
@@ -360,18 +361,18 @@ struct array_source {
     uint8_t *slices;
 };
 
-static int64_t first_id(void *context, size_t index)
+static int64_t array_first_id(void *context, size_t index)
 {
     (void)context;
     return (int64_t)index * CHUNK_ROWS;
 }
 
-static stipple_status open_chunk(void *context, size_t index, const struct chunk **chunk,
-                                 stipple_error *error)
+static stipple_status open_array_chunk(void *context, size_t index, const struct chunk **chunk,
+                                       stipple_error *error)
 {
     (void)error;
     struct array_source *array = context;
-    array->chunk = (struct chunk){.first_id = first_id(context, index)};
+    array->chunk = (struct chunk){.first_id = array_first_id(context, index)};
     for (size_t row = index * CHUNK_ROWS; row < size_min((index + 1) * CHUNK_ROWS, array->row_count); row++)
         chunk_add(array->space, &array->chunk, array->slices, (int64_t)row,
                   array->rows + row * space_vector_size(array->space));
@@ -379,8 +380,8 @@ static stipple_status open_chunk(void *context, size_t index, const struct chunk
     return STIPPLE_OK;
 }
 
-static stipple_status read_slice(void *context, size_t index, size_t slice, const void **rows,
-                                 stipple_error *error)
+static stipple_status read_array_slice(void *context, size_t index, size_t slice, const void **rows,
+                                       stipple_error *error)
 {
     (void)index, (void)error;
     const struct array_source *array = context;
@@ -399,9 +400,9 @@ stipple_status nearest_among(const struct space *space, const void *rows, size_t
     const struct chunk_source source = {
         .count = (row_count + CHUNK_ROWS - 1) / CHUNK_ROWS,
         .context = &array,
-        .first_id = first_id,
-        .open = open_chunk,
-        .read = read_slice,
+        .first_id = array_first_id,
+        .open = open_array_chunk,
+        .read = read_array_slice,
     };
     const stipple_status status = nearest_find(space, &source, request, result, error);
     free(array.slices);

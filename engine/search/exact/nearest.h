@@ -85,23 +85,23 @@ stipple_status nearest_among(const struct space *space, const void *rows, size_t
                              stipple_error *error);
 
 /* Memory of a fixed size that keeps slices between searches (cache.c). */
-struct shelf;
+struct slice_cache;
 
-/* The most that one shelf takes: STIPPLE_MAX_SEARCH_CACHE_BYTES, or a quarter of the machine's memory. */
-size_t shelf_most_bytes(void);
+/* The most that one cache takes: STIPPLE_MAX_SEARCH_CACHE_BYTES, or a quarter of the machine's memory. */
+size_t slice_cache_most_bytes(void);
 
 /* NULL if memory is short; search then does without. */
-struct shelf *shelf_create(const struct space *space, size_t chunk_count, size_t most_bytes);
-void shelf_destroy(struct shelf *shelf);
+struct slice_cache *slice_cache_create(const struct space *space, size_t chunk_count, size_t most_bytes);
+void slice_cache_destroy(struct slice_cache *cache);
 
-/* NULL if the slice is not kept. Accepts a NULL shelf, as does shelf_keep. */
-const void *shelf_find(const struct shelf *shelf, size_t index, size_t slice);
+/* NULL if the slice is not kept. Accepts a NULL cache, as does slice_cache_keep. */
+const void *slice_cache_find(const struct slice_cache *cache, size_t index, size_t slice);
 
 /*
  * Keeps a copy of the slice if there is room. A chunk's slices must be offered in order. Where not all fit,
  * every chunk keeps its first few, but one that `needs_all` keeps all or none.
  */
-void shelf_keep(struct shelf *shelf, size_t index, size_t row_count, bool needs_all, size_t slice,
-                const void *rows);
+void slice_cache_keep(struct slice_cache *cache, size_t index, size_t row_count, bool needs_all, size_t slice,
+                      const void *rows);
 
 #endif

@@ -122,8 +122,8 @@ double space_distance_of_sum(const struct space *space, uint32_t sum)
 
 double space_least_distance(const struct space *space, uint32_t sum)
 {
-    const double slack = 1.01; /* far more than floating point can add to either side */
-    const double apart = fmax(sqrt(sum) - sqrt((double)space->length) * slack, 0) / rounding_scale(space);
+    const double margin = 1.01; /* far more than floating point can add to either side */
+    const double apart = fmax(sqrt(sum) - sqrt((double)space->length) * margin, 0) / rounding_scale(space);
     return apart * apart / 2;
 }
 
