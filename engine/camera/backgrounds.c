@@ -1,8 +1,149 @@
-/* Storing and forgetting backgrounds. */
+/* Storing, loading and forgetting backgrounds. */
+#include "camera/scene.h"
+
+#include "base/parallel.h"
 #include "camera/lesson.h"
+#include "codec/picture.h"
+#include "db/statement.h"
+#include "descriptors/describer.h"
 
-#include "camera/backgrounds_sql.h"
+#include <stdlib.h>
+#include <string.h>
 
+static stipple_status store_list_backgrounds(struct store *store, size_t most, struct id_list *ids,
+                                             stipple_error *error)
+{
+    return store_ids(store, "SELECT id FROM backgrounds ORDER BY id DESC LIMIT ?", ARGS(INTEGER(most)), ids,
+                     error);
+}
+
+static bool is_view_side(int64_t side)
+{
+    return side >= VIEW_SIDE && side <= VIEW_LONGEST;
+}
+
+static stipple_status read_background(const struct rows *rows, struct background *background)
+{
+    const int64_t width = rows_integer(rows, 0), height = rows_integer(rows, 1);
+    size_t slack_size, pixels_size;
+    const void *slack = rows_blob(rows, 2, &slack_size), *pixels = rows_blob(rows, 3, &pixels_size);
+    if (!is_view_side(width) || !is_view_side(height) || (width != VIEW_SIDE && height != VIEW_SIDE) ||
+        pixels_size != (size_t)(3 * width * height) ||
+        slack_size != (size_t)(width / CELL_SIDE * (height / CELL_SIDE)))
+        return FAIL_WITH(rows->error, STIPPLE_DAMAGED, STIPPLE_REMEDY_FORGET_BACKGROUND,
+                         "%s: a background is damaged; forget it, and learn it again",
+                         store_path(rows->store));
+    background->slack = array_new(slack_size, 1);
+    if (!background->slack)
+        return FAIL_NO_MEMORY(rows->error);
+    memcpy(background->slack, slack, slack_size);
+    struct image image;
+    TRY(image_create(&image, (uint32_t)width, (uint32_t)height, rows->error));
+    memcpy(image.rgb, pixels, pixels_size);
+    return view_adopt(&background->view, &image, rows->error);
+}
+
+static stipple_status store_get_background(struct store *store, int64_t id, struct background *background,
+                                           stipple_error *error)
+{
+    *background = (struct background){0};
+    struct rows rows = store_select(
+        store, "SELECT width, height, slack, pixels FROM backgrounds WHERE id = ?", ARGS(INTEGER(id)), error);
+    if (rows_next(&rows))
+        rows.status = read_background(&rows, background);
+    return rows_finish(&rows);
+}
+
+static stipple_status store_add_background(struct store *store, const struct background *background,
+                                           size_t most, stipple_error *error)
+{
+    const struct image *sharp = &background->view.sharp, *cells = &background->view.cells;
+    TRY(store_run(store, "INSERT INTO backgrounds VALUES (NULL, " SQL_NOW ", ?, ?, ?, ?)",
+                  ARGS(INTEGER(sharp->width), INTEGER(sharp->height),
+                       BLOB(background->slack, (size_t)cells->width * cells->height),
+                       BLOB(sharp->rgb, 3 * (size_t)sharp->width * sharp->height)),
+                  error));
+    return store_run(
+        store,
+        "DELETE FROM backgrounds WHERE id NOT IN (SELECT id FROM backgrounds ORDER BY id DESC LIMIT ?)",
+        ARGS(INTEGER(most)), error);
+}
+
+static stipple_status store_delete_background(struct store *store, int64_t id, size_t *count,
+                                              stipple_error *error)
+{
+    TRY(store_run(store, "DELETE FROM backgrounds WHERE ? IN (0, id)", ARGS(INTEGER(id)), error));
+    if (count)
+        *count = store_changes(store);
+    return STIPPLE_OK;
+}
+
+static stipple_status list_backgrounds(stipple_catalogue *catalogue, const stipple_scene *scene,
+                                       struct id_list *ids, stipple_error *error)
+{
+    if (scene->options.ignore_backgrounds)
+        return STIPPLE_OK;
+    return store_list_backgrounds(&catalogue->store, STIPPLE_MAX_BACKGROUNDS, ids, error);
+}
+
+static stipple_status load(stipple_catalogue *catalogue, stipple_scene *scene, stipple_error *error)
+{
+    TRY(store_begin_read(&catalogue->store, error));
+    stipple_status status = store_schema_version(&catalogue->store, &scene->schema_version, error);
+    if (status == STIPPLE_OK)
+        status = list_backgrounds(catalogue, scene, &scene->ids, error);
+    for (size_t i = 0; i < scene->ids.count && status == STIPPLE_OK; i++)
+        status = store_get_background(&catalogue->store, scene->ids.items[i], &scene->backgrounds[i], error);
+    if (status == STIPPLE_OK && scene->ids.count > 0)
+        status = store_has_captures(&catalogue->store, &scene->has_captures, error);
+    return store_end(&catalogue->store, status, error);
+}
+
+stipple_status stipple_scene_open(stipple_catalogue *catalogue, const stipple_scene_options *options,
+                                  stipple_scene **scene, stipple_error *error)
+{
+    *scene = NULL;
+    const struct stipple_crop *crop = options ? &options->crop : NULL;
+    if (crop && crop->width != 0 &&
+        !(crop->left >= 0 && crop->top >= 0 && crop->width > 0 && crop->height > 0))
+        return FAIL(error, STIPPLE_INVALID, "a crop needs a width and a height, and cannot start outside");
+    stipple_scene *made = calloc(1, sizeof *made);
+    if (!made)
+        return FAIL_NO_MEMORY(error);
+    if (options)
+        made->options = *options;
+    const stipple_status status = load(catalogue, made, error);
+    if (status == STIPPLE_OK)
+        *scene = made;
+    else
+        stipple_scene_close(made);
+    return status;
+}
+
+void stipple_scene_close(stipple_scene *scene)
+{
+    if (!scene)
+        return;
+    for (size_t i = 0; i < STIPPLE_MAX_BACKGROUNDS; i++)
+        background_release(&scene->backgrounds[i]);
+    id_list_release(&scene->ids);
+    free(scene);
+}
+
+stipple_status stipple_scene_is_current(const stipple_scene *scene, stipple_catalogue *catalogue,
+                                        bool *is_current, stipple_error *error)
+{
+    int64_t schema_version;
+    TRY(store_schema_version(&catalogue->store, &schema_version, error));
+    struct id_list ids = {0};
+    const stipple_status status = list_backgrounds(catalogue, scene, &ids, error);
+    *is_current = schema_version == scene->schema_version && ids.count == scene->ids.count &&
+                  (ids.count == 0 || memcmp(ids.items, scene->ids.items, ids.count * sizeof *ids.items) == 0);
+    id_list_release(&ids);
+    return status;
+}
+
+/* Storing and forgetting backgrounds. */
 static bool is_same_place(const struct view *before, const struct view *now)
 {
     struct lighting lighting;

@@ -5,8 +5,7 @@
 #include "camera/lesson.h"
 
 #include "base/memory.h"
-#include "camera/frames/frame.h"
-#include "camera/segment/glimpse.h"
+#include "camera/frames/frames.h"
 
 #include <inttypes.h>
 #include <stdio.h>

@@ -1,77 +1,187 @@
+/* From a frame to the pixels that count: the object before a background, the crop, or the whole. */
 #include "camera/scene.h"
 
+#include "base/memory.h"
 #include "base/parallel.h"
-#include "camera/backgrounds_sql.h"
-#include "camera/captures_sql.h"
+#include "camera/frames/frames.h"
+#include "camera/segment/segment.h"
 #include "codec/picture.h"
 #include "descriptors/describer.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-static stipple_status list_backgrounds(stipple_catalogue *catalogue, const stipple_scene *scene,
-                                       struct id_list *ids, stipple_error *error)
+static const float clear_likeness = 0.6F; /* no other background need be tried */
+
+/* A picture that is decoded already is copied at the size that it has. */
+static stipple_status decode(const struct scene_input *input, uint32_t short_side, struct picture *picture,
+                             stipple_error *error)
 {
-    if (scene->options.ignore_backgrounds)
+    if (input->frame)
+        return frame_decode(input->frame, short_side, picture, error);
+    *picture = input->picture->decoded;
+    const struct image *image = &input->picture->decoded.image;
+    return image_crop(image, 0, 0, image->width, image->height, &picture->image, error);
+}
+
+/* The scene's crop of a picture, in its own pixels. */
+static stipple_status find_crop(const stipple_scene *scene, uint32_t width, uint32_t height, struct box *box,
+                                stipple_error *error)
+{
+    *box = (struct box){0, 0, width, height};
+    if (!scene_is_cropped(scene))
         return STIPPLE_OK;
-    return store_list_backgrounds(&catalogue->store, STIPPLE_MAX_BACKGROUNDS, ids, error);
+    const struct stipple_crop *crop = &scene->options.crop;
+    const bool in_shares = crop->left <= 1 && crop->top <= 1 && crop->width <= 1 && crop->height <= 1;
+    const double across = in_shares ? width : 1, down = in_shares ? height : 1;
+    const double left = round(crop->left * across), right = round((crop->left + crop->width) * across);
+    const double top = round(crop->top * down), bottom = round((crop->top + crop->height) * down);
+    if (right > width || bottom > height || right == left || bottom == top)
+        return FAIL(error, STIPPLE_INVALID, "the crop %.0fx%.0f+%.0f+%.0f does not fit a picture of %ux%u",
+                    right - left, bottom - top, left, top, width, height);
+    *box = (struct box){(uint32_t)left, (uint32_t)top, (uint32_t)right, (uint32_t)bottom};
+    return STIPPLE_OK;
 }
 
-static stipple_status load(stipple_catalogue *catalogue, stipple_scene *scene, stipple_error *error)
+/* The short side to decode to, so that the crop keeps the pixels that a descriptor needs. */
+static uint32_t side_for_crop(struct box crop, uint32_t width, uint32_t height)
 {
-    TRY(store_begin_read(&catalogue->store, error));
-    stipple_status status = store_schema_version(&catalogue->store, &scene->schema_version, error);
-    if (status == STIPPLE_OK)
-        status = list_backgrounds(catalogue, scene, &scene->ids, error);
-    for (size_t i = 0; i < scene->ids.count && status == STIPPLE_OK; i++)
-        status = store_get_background(&catalogue->store, scene->ids.items[i], &scene->backgrounds[i], error);
-    if (status == STIPPLE_OK && scene->ids.count > 0)
-        status = store_has_captures(&catalogue->store, &scene->has_captures, error);
-    return store_end(&catalogue->store, status, error);
+    const uint64_t crop_side = size_min(box_width(crop), box_height(crop));
+    return (uint32_t)(((uint64_t)SQUARE_SIDE * size_min(width, height) + crop_side - 1) / crop_side);
 }
 
-stipple_status stipple_scene_open(stipple_catalogue *catalogue, const stipple_scene_options *options,
-                                  stipple_scene **scene, stipple_error *error)
+static stipple_status decode_crop(const stipple_scene *scene, const struct scene_input *input,
+                                  struct picture *picture, stipple_error *error)
 {
-    *scene = NULL;
-    const struct stipple_crop *crop = options ? &options->crop : NULL;
-    if (crop && crop->width != 0 &&
-        !(crop->left >= 0 && crop->top >= 0 && crop->width > 0 && crop->height > 0))
-        return FAIL(error, STIPPLE_INVALID, "a crop needs a width and a height, and cannot start outside");
-    stipple_scene *made = calloc(1, sizeof *made);
-    if (!made)
-        return FAIL_NO_MEMORY(error);
-    if (options)
-        made->options = *options;
-    const stipple_status status = load(catalogue, made, error);
-    if (status == STIPPLE_OK)
-        *scene = made;
-    else
-        stipple_scene_close(made);
+    /* Only decoding tells the size as displayed, so the frame's own is a guess that may need a second try. */
+    struct box crop;
+    uint32_t side = SQUARE_SIDE;
+    const stipple_frame *frame = input->frame;
+    if (frame && frame->width && frame->height &&
+        find_crop(scene, frame->width, frame->height, &crop, NULL) == STIPPLE_OK)
+        side = side_for_crop(crop, frame->width, frame->height);
+    struct picture whole;
+    TRY(decode(input, side, &whole, error));
+    stipple_status status = find_crop(scene, whole.width, whole.height, &crop, error);
+    if (status == STIPPLE_OK && frame && side != side_for_crop(crop, whole.width, whole.height)) {
+        image_release(&whole.image);
+        status = decode(input, side_for_crop(crop, whole.width, whole.height), &whole, error);
+    }
+    if (status == STIPPLE_OK) {
+        const struct box part =
+            box_scale(crop, whole.width, whole.height, whole.image.width, whole.image.height);
+        *picture = (struct picture){.width = box_width(crop), .height = box_height(crop), .format = "crop"};
+        status = image_crop(&whole.image, part.left, part.top, box_width(part), box_height(part),
+                            &picture->image, error);
+    }
+    image_release(&whole.image);
     return status;
 }
 
-void stipple_scene_close(stipple_scene *scene)
+static const struct background *find_background(const stipple_scene *scene, const struct view *view,
+                                                struct box window, struct lighting *best)
 {
-    if (!scene)
-        return;
-    for (size_t i = 0; i < STIPPLE_MAX_BACKGROUNDS; i++)
-        background_release(&scene->backgrounds[i]);
-    id_list_release(&scene->ids);
-    free(scene);
+    const struct background *found = NULL;
+    *best = (struct lighting){0};
+    for (size_t i = 0; i < scene->ids.count && best->likeness < clear_likeness; i++) {
+        struct lighting lighting;
+        if (view_matches(&scene->backgrounds[i].view, view, window, &lighting) &&
+            lighting.likeness > best->likeness) {
+            found = &scene->backgrounds[i];
+            *best = lighting;
+        }
+    }
+    return found;
 }
 
-stipple_status stipple_scene_is_current(const stipple_scene *scene, stipple_catalogue *catalogue,
-                                        bool *is_current, stipple_error *error)
+/* Where a view is compared with a background. */
+struct comparison {
+    const struct background *background; /* NULL if the view is of somewhere else */
+    const struct view *view;
+    struct lighting lighting;
+    struct box window;
+    struct nudge nudge;
+};
+
+/* Changes the comparison if the view shows that background better once it is steadied. */
+static stipple_status follow_nudge(const struct background *background, struct comparison *comparison,
+                                   struct view *steadied, stipple_error *error)
 {
-    int64_t schema_version;
-    TRY(store_schema_version(&catalogue->store, &schema_version, error));
-    struct id_list ids = {0};
-    const stipple_status status = list_backgrounds(catalogue, scene, &ids, error);
-    *is_current = schema_version == scene->schema_version && ids.count == scene->ids.count &&
-                  (ids.count == 0 || memcmp(ids.items, scene->ids.items, ids.count * sizeof *ids.items) == 0);
-    id_list_release(&ids);
+    struct comparison moved = {.background = background, .view = steadied};
+    moved.nudge = nudge_find(moved.background, comparison->view);
+    moved.window = nudge_window(moved.nudge, comparison->view, comparison->window);
+    if ((!moved.nudge.across && !moved.nudge.down) || !box_width(moved.window) || !box_height(moved.window))
+        return STIPPLE_OK;
+    view_release(steadied);
+    TRY(nudge_undo(moved.nudge, comparison->view, steadied, error));
+    if (view_matches(&moved.background->view, steadied, moved.window, &moved.lighting) &&
+        moved.lighting.likeness >= comparison->lighting.likeness)
+        *comparison = moved;
+    return STIPPLE_OK;
+}
+
+static stipple_status cut_out(const struct comparison *comparison, const struct picture *whole,
+                              struct look *look, stipple_error *error)
+{
+    const struct view *view = comparison->view;
+    struct cutout cutout;
+    TRY(cutout_make(comparison->background, view, &comparison->lighting, comparison->window, &cutout, error));
+    look->sighting.sight = STIPPLE_EMPTY;
+    if (!cutout.square.rgb)
+        return STIPPLE_OK;
+    const struct box box = box_scale(nudge_box(comparison->nudge, view, cutout.box), view->sharp.width,
+                                     view->sharp.height, whole->width, whole->height);
+    look->sighting = (stipple_sighting){STIPPLE_OBJECT, box.left, box.top, box_width(box), box_height(box)};
+    look->picture = (struct picture){cutout.square, SQUARE_SIDE, SQUARE_SIDE, "cutout"};
+    return STIPPLE_OK;
+}
+
+static stipple_status look_in_view(const stipple_scene *scene, const struct picture *whole,
+                                   const struct view *view, struct look *look, stipple_error *error)
+{
+    struct box crop;
+    TRY(find_crop(scene, whole->width, whole->height, &crop, error));
+    struct comparison comparison = {
+        .view = view,
+        .window = box_scale(crop, whole->width, whole->height, view->cells.width, view->cells.height)};
+    comparison.background = find_background(scene, view, comparison.window, &comparison.lighting);
+    look->sighting.sight = STIPPLE_ELSEWHERE;
+    struct view steadied = {0};
+    stipple_status status = comparison.background
+                                ? follow_nudge(comparison.background, &comparison, &steadied, error)
+                                : STIPPLE_OK;
+    for (size_t i = 0; i < scene->ids.count && !comparison.background && status == STIPPLE_OK; i++)
+        status = follow_nudge(&scene->backgrounds[i], &comparison, &steadied, error);
+    if (status == STIPPLE_OK && comparison.background)
+        status = cut_out(&comparison, whole, look, error);
+    view_release(&steadied);
     return status;
+}
+
+static stipple_status look_for_object(const stipple_scene *scene, const struct scene_input *input,
+                                      struct look *look, stipple_error *error)
+{
+    struct picture whole;
+    TRY(decode(input, VIEW_SIDE, &whole, error));
+    struct view view;
+    stipple_status status = view_adopt(&view, &whole.image, error);
+    if (status == STIPPLE_OK)
+        status = look_in_view(scene, &whole, &view, look, error);
+    view_release(&view);
+    return status;
+}
+
+stipple_status scene_look(const stipple_scene *scene, const struct scene_input *input, struct look *look,
+                          stipple_error *error)
+{
+    *look = (struct look){0};
+    if (scene->ids.count > 0)
+        TRY(look_for_object(scene, input, look, error));
+    if (look->sighting.sight == STIPPLE_OBJECT || look->sighting.sight == STIPPLE_EMPTY)
+        return STIPPLE_OK;
+    /* Decoding afresh gives a picture of somewhere else the very vector that it has with no background. */
+    return scene_is_cropped(scene) ? decode_crop(scene, input, &look->picture, error)
+                                   : decode(input, SQUARE_SIDE, &look->picture, error);
 }
 
 stipple_status scene_look_at_file(const stipple_scene *scene, const char *path, struct look *look,

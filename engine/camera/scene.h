@@ -3,8 +3,9 @@
 #define STIPPLE_CAMERA_SCENE_H
 
 #include "base/ids.h"
-#include "camera/segment/background.h"
+#include "camera/segment/segment.h"
 #include "codec/codec.h"
+#include "db/store.h"
 
 #include <stipple/limits.h>
 #include <stipple/scene.h>
@@ -51,5 +52,13 @@ static inline bool scene_is_plain(const stipple_scene *scene)
 {
     return scene->ids.count == 0 && !scene_is_cropped(scene);
 }
+
+stipple_status store_add_capture(struct store *store, const char *label, int64_t *capture_id,
+                                 stipple_error *error);
+
+stipple_status store_has_captures(struct store *store, bool *has_captures, stipple_error *error);
+
+stipple_status store_image_has_file(struct store *store, int64_t image_id, bool *has_file,
+                                    stipple_error *error);
 
 #endif

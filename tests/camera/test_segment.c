@@ -2,7 +2,7 @@
 
 #include "base/memory.h"
 #include "base/random.h"
-#include "camera/segment/cutout.h"
+#include "camera/segment/segment.h"
 #include "image/camera_augment.h"
 #include "support/pictures.h"
 

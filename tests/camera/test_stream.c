@@ -1,9 +1,7 @@
 #include "support/test.h"
 
 #include "base/random.h"
-#include "camera/frames/frame.h"
-#include "camera/frames/mjpeg.h"
-#include "camera/frames/pace.h"
+#include "camera/frames/frames.h"
 #include "support/pictures.h"
 
 static struct buffer make_frame(uint64_t seed, bool has_thumbnail)

@@ -1,5 +1,5 @@
 /* MJPEG streams: the frames must not depend on the pieces in which the bytes arrive. */
-#include "camera/frames/mjpeg.h"
+#include "camera/frames/frames.h"
 
 #include <stdlib.h>
 

@@ -1,5 +1,5 @@
 /* Raw frames are converted a row at a time, with the matrix of ITU-R BT.601 in 14-bit fixed point. */
-#include "camera/frames/frame.h"
+#include "camera/frames/frames.h"
 
 #include "codec/format.h"
 

@@ -1,5 +1,5 @@
 /* A background is the median of its views, pixel by pixel, once all are brought to the same light. */
-#include "camera/segment/background.h"
+#include "camera/segment/segment.h"
 
 #include "base/memory.h"
 

@@ -7,7 +7,7 @@
  * Davis, 1999). The departure is that shade must also be soft, so a grey object on a white table keeps its
  * outline, and with that its inside.
  */
-#include "camera/segment/cutout.h"
+#include "camera/segment/segment.h"
 
 #include "base/memory.h"
 

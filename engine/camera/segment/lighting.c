@@ -5,7 +5,7 @@
  * at a few cells along the border, with which most cells agree (after RANSAC: Fischler and Bolles, 1981, but
  * with fixed trials). Ridge regression on the agreeing cells then gives all five, so an object has no say.
  */
-#include "camera/segment/lighting.h"
+#include "camera/segment/segment.h"
 
 #include "base/memory.h"
 

@@ -2,7 +2,7 @@
  * Block matching on landmarks: the steepest pixel of each part of the background. A shift scores, at each,
  * 2 a.b / (a.a + b.b) for the slopes a and b before and now, which a change of light hardly alters.
  */
-#include "camera/segment/nudge.h"
+#include "camera/segment/segment.h"
 
 #include "base/memory.h"
 

@@ -1,4 +1,4 @@
-#include "camera/segment/glimpse.h"
+#include "camera/frames/frames.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,9 +1,7 @@
 /* A thread reads frames into a short queue. Since it is never busy, it sees the source's own pace. */
-#include <stipple/stream.h>
+#include "camera/frames/frames.h"
 
-#include "camera/frames/frame.h"
-#include "camera/frames/pace.h"
-#include "camera/frames/source.h"
+#include <stipple/stream.h>
 
 #include <errno.h>
 #include <fcntl.h>
@@ -11,6 +9,26 @@
 #include <pthread.h>
 #include <sys/stat.h>
 #include <unistd.h>
+
+enum {
+    GAPS_TO_BEGIN = 13, /* of those that are alike */
+    GAPS_TO_GO_ON = 5
+};
+static const double shortest_gap = 1.0 / 125, most_jitter = 0.08;
+
+void pace_note(struct pace *pace, double seconds)
+{
+    pace->gaps[pace->count++ % PACE_GAPS] = seconds - pace->last_arrival;
+    pace->last_arrival = seconds;
+    int most_alike = 0;
+    for (size_t i = 0; i < PACE_GAPS; i++) {
+        int alike = 0;
+        for (size_t other = 0; other < PACE_GAPS && pace->gaps[i] >= shortest_gap; other++)
+            alike += fabs(pace->gaps[other] - pace->gaps[i]) <= most_jitter * pace->gaps[i];
+        most_alike = alike > most_alike ? alike : most_alike;
+    }
+    pace->is_steady = most_alike >= (pace->is_steady ? GAPS_TO_GO_ON : GAPS_TO_BEGIN);
+}
 
 enum {
     QUEUE_LENGTH = PACE_GAPS + 8,
