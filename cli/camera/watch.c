@@ -10,7 +10,7 @@
 enum {
     FRAMES_ELSEWHERE = 60 /* in a row: longer than warm-up, or than an arm is in the way */
 };
-static const double refresh_seconds = 0.25, patience_seconds = 3600;
+static const double refresh_seconds = 0.25, timeout_seconds = 3600;
 
 struct watch {
     const struct invocation *call;
@@ -146,7 +146,7 @@ static stipple_status answer_frames(struct watch *watch, stipple_stream *stream,
     stipple_arrival arrival = {0};
     stipple_status status = STIPPLE_OK;
     while (status == STIPPLE_OK && output_flush() && !arrival.has_ended) {
-        status = stipple_stream_next(stream, patience_seconds, &arrival, error);
+        status = stipple_stream_next(stream, timeout_seconds, &arrival, error);
         if (!arrival.frame.bytes)
             continue;
         watch->dropped = arrival.number - watch->answered - watch->skipped;

@@ -2,7 +2,7 @@
 #include "camera/scene.h"
 
 #include "base/parallel.h"
-#include "camera/lesson.h"
+#include "camera/capture.h"
 #include "codec/picture.h"
 #include "db/statement.h"
 #include "descriptors/describer.h"
@@ -10,8 +10,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-static stipple_status store_list_backgrounds(struct store *store, size_t most, struct id_list *ids,
-                                             stipple_error *error)
+static stipple_status read_ids(struct store *store, size_t most, struct id_list *ids, stipple_error *error)
 {
     return store_ids(store, "SELECT id FROM backgrounds ORDER BY id DESC LIMIT ?", ARGS(INTEGER(most)), ids,
                      error);
@@ -25,26 +24,26 @@ static bool is_view_side(int64_t side)
 static stipple_status read_background(const struct rows *rows, struct background *background)
 {
     const int64_t width = rows_integer(rows, 0), height = rows_integer(rows, 1);
-    size_t slack_size, pixels_size;
-    const void *slack = rows_blob(rows, 2, &slack_size), *pixels = rows_blob(rows, 3, &pixels_size);
+    size_t tolerance_size, pixels_size;
+    const void *tolerance = rows_blob(rows, 2, &tolerance_size), *pixels = rows_blob(rows, 3, &pixels_size);
     if (!is_view_side(width) || !is_view_side(height) || (width != VIEW_SIDE && height != VIEW_SIDE) ||
         pixels_size != (size_t)(3 * width * height) ||
-        slack_size != (size_t)(width / CELL_SIDE * (height / CELL_SIDE)))
+        tolerance_size != (size_t)(width / CELL_SIDE * (height / CELL_SIDE)))
         return FAIL_WITH(rows->error, STIPPLE_DAMAGED, STIPPLE_REMEDY_FORGET_BACKGROUND,
                          "%s: a background is damaged; forget it, and learn it again",
                          store_path(rows->store));
-    background->slack = array_new(slack_size, 1);
-    if (!background->slack)
+    background->tolerance = array_new(tolerance_size, 1);
+    if (!background->tolerance)
         return FAIL_NO_MEMORY(rows->error);
-    memcpy(background->slack, slack, slack_size);
+    memcpy(background->tolerance, tolerance, tolerance_size);
     struct image image;
     TRY(image_create(&image, (uint32_t)width, (uint32_t)height, rows->error));
     memcpy(image.rgb, pixels, pixels_size);
     return view_adopt(&background->view, &image, rows->error);
 }
 
-static stipple_status store_get_background(struct store *store, int64_t id, struct background *background,
-                                           stipple_error *error)
+static stipple_status get_background(struct store *store, int64_t id, struct background *background,
+                                     stipple_error *error)
 {
     *background = (struct background){0};
     struct rows rows = store_select(
@@ -54,14 +53,14 @@ static stipple_status store_get_background(struct store *store, int64_t id, stru
     return rows_finish(&rows);
 }
 
-static stipple_status store_add_background(struct store *store, const struct background *background,
-                                           size_t most, stipple_error *error)
+static stipple_status add_background(struct store *store, const struct background *background, size_t most,
+                                     stipple_error *error)
 {
-    const struct image *sharp = &background->view.sharp, *cells = &background->view.cells;
+    const struct image *pixels = &background->view.pixels, *cells = &background->view.cells;
     TRY(store_run(store, "INSERT INTO backgrounds VALUES (NULL, " SQL_NOW ", ?, ?, ?, ?)",
-                  ARGS(INTEGER(sharp->width), INTEGER(sharp->height),
-                       BLOB(background->slack, (size_t)cells->width * cells->height),
-                       BLOB(sharp->rgb, 3 * (size_t)sharp->width * sharp->height)),
+                  ARGS(INTEGER(pixels->width), INTEGER(pixels->height),
+                       BLOB(background->tolerance, (size_t)cells->width * cells->height),
+                       BLOB(pixels->rgb, 3 * (size_t)pixels->width * pixels->height)),
                   error));
     return store_run(
         store,
@@ -69,8 +68,7 @@ static stipple_status store_add_background(struct store *store, const struct bac
         ARGS(INTEGER(most)), error);
 }
 
-static stipple_status store_delete_background(struct store *store, int64_t id, size_t *count,
-                                              stipple_error *error)
+static stipple_status delete_background(struct store *store, int64_t id, size_t *count, stipple_error *error)
 {
     TRY(store_run(store, "DELETE FROM backgrounds WHERE ? IN (0, id)", ARGS(INTEGER(id)), error));
     if (count)
@@ -83,7 +81,7 @@ static stipple_status list_backgrounds(stipple_catalogue *catalogue, const stipp
 {
     if (scene->options.ignore_backgrounds)
         return STIPPLE_OK;
-    return store_list_backgrounds(&catalogue->store, STIPPLE_MAX_BACKGROUNDS, ids, error);
+    return read_ids(&catalogue->store, STIPPLE_MAX_BACKGROUNDS, ids, error);
 }
 
 static stipple_status load(stipple_catalogue *catalogue, stipple_scene *scene, stipple_error *error)
@@ -93,9 +91,9 @@ static stipple_status load(stipple_catalogue *catalogue, stipple_scene *scene, s
     if (status == STIPPLE_OK)
         status = list_backgrounds(catalogue, scene, &scene->ids, error);
     for (size_t i = 0; i < scene->ids.count && status == STIPPLE_OK; i++)
-        status = store_get_background(&catalogue->store, scene->ids.items[i], &scene->backgrounds[i], error);
+        status = get_background(&catalogue->store, scene->ids.items[i], &scene->backgrounds[i], error);
     if (status == STIPPLE_OK && scene->ids.count > 0)
-        status = store_has_captures(&catalogue->store, &scene->has_captures, error);
+        status = captures_exist(&catalogue->store, &scene->has_captures, error);
     return store_end(&catalogue->store, status, error);
 }
 
@@ -180,10 +178,10 @@ static stipple_status replace(stipple_catalogue *catalogue, const struct backgro
     stipple_status status = STIPPLE_OK;
     for (size_t i = 0; i < scene->ids.count && status == STIPPLE_OK; i++)
         if (is_same_place(&scene->backgrounds[i].view, &background->view))
-            status = store_delete_background(&catalogue->store, scene->ids.items[i], NULL, error);
+            status = delete_background(&catalogue->store, scene->ids.items[i], NULL, error);
     stipple_scene_close(scene);
     TRY(status);
-    return store_add_background(&catalogue->store, background, STIPPLE_MAX_BACKGROUNDS, error);
+    return add_background(&catalogue->store, background, STIPPLE_MAX_BACKGROUNDS, error);
 }
 
 static stipple_status save_place(stipple_catalogue *catalogue, const struct view *views, size_t count,
@@ -199,22 +197,22 @@ static stipple_status save_place(stipple_catalogue *catalogue, const struct view
     return status;
 }
 
-stipple_status lesson_save_backgrounds(struct lesson *lesson, stipple_error *error)
+stipple_status capture_save_backgrounds(struct capture *capture, stipple_error *error)
 {
-    const size_t count = lesson->view_count;
-    lesson->view_count = 0;
+    const size_t count = capture->view_count;
+    capture->view_count = 0;
     size_t done = 0;
     do {
-        const size_t gathered = gather_place(lesson->views + done, count - done);
-        TRY(save_place(lesson->catalogue, lesson->views + done, gathered, error));
-        lesson->counts->learnt += gathered;
+        const size_t gathered = gather_place(capture->views + done, count - done);
+        TRY(save_place(capture->catalogue, capture->views + done, gathered, error));
+        capture->counts->learnt += gathered;
         done += gathered;
-    } while (done < count && !lesson->is_of_one_place);
+    } while (done < count && !capture->is_of_one_place);
     return STIPPLE_OK;
 }
 
 stipple_status stipple_backgrounds_forget(stipple_catalogue *catalogue, size_t *count, stipple_error *error)
 {
     TRY(store_begin(&catalogue->store, error));
-    return store_end(&catalogue->store, store_delete_background(&catalogue->store, 0, count, error), error);
+    return store_end(&catalogue->store, delete_background(&catalogue->store, 0, count, error), error);
 }

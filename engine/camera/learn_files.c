@@ -1,5 +1,5 @@
 /* Learning from pictures that a person chose, so that all of them count. */
-#include "camera/lesson.h"
+#include "camera/capture.h"
 
 #include "base/memory.h"
 #include "codec/picture.h"
@@ -12,40 +12,40 @@
 #include <string.h>
 #include <unistd.h>
 
-static stipple_status learn_frame(struct lesson *lesson, const stipple_frame *frame, const char *name,
+static stipple_status learn_frame(struct capture *capture, const stipple_frame *frame, const char *name,
                                   stipple_error *error)
 {
-    struct look look;
+    struct segmentation segmentation;
     stipple_error cause;
-    if (lesson_look(lesson, frame, &look, &cause) == STIPPLE_OK)
-        return lesson_add(lesson, &look, error);
+    if (capture_segment(capture, frame, &segmentation, &cause) == STIPPLE_OK)
+        return capture_add(capture, &segmentation, error);
     error_name(&cause, name);
-    return lesson_skip(lesson, &cause, error);
+    return capture_skip(capture, &cause, error);
 }
 
 stipple_status stipple_learn_frames(stipple_catalogue *catalogue, const stipple_frame *frames, size_t count,
                                     const stipple_learn_options *options, stipple_learn_counts *counts,
                                     stipple_error *error)
 {
-    struct lesson lesson;
-    stipple_status status = lesson_begin(&lesson, catalogue, options, counts, error);
+    struct capture capture;
+    stipple_status status = capture_begin(&capture, catalogue, options, counts, error);
     for (size_t i = 0; i < count && status == STIPPLE_OK; i++)
-        status = learn_frame(&lesson, &frames[i], "the picture", error);
-    return lesson_end(&lesson, status, error);
+        status = learn_frame(&capture, &frames[i], "the picture", error);
+    return capture_end(&capture, status, error);
 }
 
-static stipple_status learn_background_file(struct lesson *lesson, const char *path, stipple_error *error)
+static stipple_status learn_background_file(struct capture *capture, const char *path, stipple_error *error)
 {
     struct buffer contents = {0};
     const char *format;
     stipple_error cause;
     stipple_status status = picture_read_file(path, &contents, NULL, &format, &cause);
     if (status == STIPPLE_OK) {
-        status = learn_frame(lesson, &(stipple_frame){.bytes = contents.bytes, .size = contents.size}, path,
+        status = learn_frame(capture, &(stipple_frame){.bytes = contents.bytes, .size = contents.size}, path,
                              error);
     } else {
         error_name(&cause, path);
-        status = lesson_skip(lesson, &cause, error);
+        status = capture_skip(capture, &cause, error);
     }
     buffer_release(&contents);
     return status;
@@ -66,9 +66,9 @@ static stipple_status note_photo(void *context, const stipple_photo *photo, stip
     return id_list_add(&found->images, photo->image_id, error);
 }
 
-static stipple_status skip_problems(struct lesson *lesson, const char *path, stipple_error *error)
+static stipple_status skip_problems(struct capture *capture, const char *path, stipple_error *error)
 {
-    struct store *store = &lesson->catalogue->store;
+    struct store *store = &capture->catalogue->store;
     char *text;
     TRY(store_resolve_path(store, path, &text, error));
     struct text_list messages = {0};
@@ -77,7 +77,7 @@ static stipple_status skip_problems(struct lesson *lesson, const char *path, sti
         stipple_error cause;
         text_to_path(messages.items[i]);
         stipple_error_write(&cause, STIPPLE_DAMAGED, "%s", messages.items[i]);
-        status = lesson_skip(lesson, &cause, error);
+        status = capture_skip(capture, &cause, error);
     }
     text_list_release(&messages);
     free(text);
@@ -85,14 +85,14 @@ static stipple_status skip_problems(struct lesson *lesson, const char *path, sti
 }
 
 /* For a path of which the index has neither a photo nor a problem. Reading it again finds out why. */
-static stipple_status skip_path(struct lesson *lesson, const char *path, stipple_error *error)
+static stipple_status skip_path(struct capture *capture, const char *path, stipple_error *error)
 {
     stipple_error cause;
     stipple_picture *picture;
     if (stipple_picture_read(path, &picture, &cause) == STIPPLE_OK || cause.status == STIPPLE_IO)
         stipple_error_write(&cause, STIPPLE_NOT_FOUND, "%s: holds no image that can be read", path);
     stipple_picture_destroy(picture);
-    return lesson_skip(lesson, &cause, error);
+    return capture_skip(capture, &cause, error);
 }
 
 static stipple_status index_paths(stipple_catalogue *catalogue, const char *const *paths, size_t count,
@@ -111,73 +111,73 @@ static stipple_status index_paths(stipple_catalogue *catalogue, const char *cons
     return status;
 }
 
-static stipple_status find_photos(struct lesson *lesson, const char *const *paths, size_t count,
+static stipple_status find_photos(struct capture *capture, const char *const *paths, size_t count,
                                   struct found_photos *found, stipple_error *error)
 {
-    TRY(index_paths(lesson->catalogue, paths, count, error));
+    TRY(index_paths(capture->catalogue, paths, count, error));
     for (size_t i = 0; i < count; i++) {
-        const size_t before = found->images.count + lesson->counts->unreadable;
+        const size_t before = found->images.count + capture->counts->unreadable;
         const stipple_filter filter = {.paths = paths + i, .path_count = 1};
         const stipple_status status =
-            stipple_photos_each(lesson->catalogue, &filter, note_photo, found, error);
+            stipple_photos_each(capture->catalogue, &filter, note_photo, found, error);
         if (status != STIPPLE_OK && status != STIPPLE_NOT_FOUND)
             return status;
-        TRY(skip_problems(lesson, paths[i], error));
-        if (found->images.count + lesson->counts->unreadable == before)
-            TRY(skip_path(lesson, paths[i], error));
+        TRY(skip_problems(capture, paths[i], error));
+        if (found->images.count + capture->counts->unreadable == before)
+            TRY(skip_path(capture, paths[i], error));
     }
     return STIPPLE_OK;
 }
 
 /* `is_whole` tells that the photo itself is the example. */
-static stipple_status learn_part(struct lesson *lesson, const char *path, bool *is_whole,
+static stipple_status learn_part(struct capture *capture, const char *path, bool *is_whole,
                                  stipple_error *error)
 {
-    *is_whole = scene_is_plain(lesson->scene);
+    *is_whole = scene_is_plain(capture->scene);
     if (*is_whole)
         return STIPPLE_OK;
-    struct look look;
+    struct segmentation segmentation;
     stipple_error cause;
-    if (scene_look_at_file(lesson->scene, path, &look, &cause) != STIPPLE_OK)
-        return lesson_skip(lesson, &cause, error);
-    *is_whole = look.sighting.sight == STIPPLE_ELSEWHERE && !scene_is_cropped(lesson->scene);
+    if (scene_segment_file(capture->scene, path, &segmentation, &cause) != STIPPLE_OK)
+        return capture_skip(capture, &cause, error);
+    *is_whole = segmentation.sighting.sight == STIPPLE_ELSEWHERE && !scene_is_cropped(capture->scene);
     if (!*is_whole)
-        return lesson_add(lesson, &look, error);
-    lesson->counts->elsewhere++;
-    image_release(&look.picture.image);
+        return capture_add(capture, &segmentation, error);
+    capture->counts->elsewhere++;
+    image_release(&segmentation.picture.image);
     return STIPPLE_OK;
 }
 
-static stipple_status learn_photos(struct lesson *lesson, struct found_photos *found, stipple_error *error)
+static stipple_status learn_photos(struct capture *capture, struct found_photos *found, stipple_error *error)
 {
     stipple_filter wholes = {.image_ids = found->images.items};
     for (size_t i = 0; i < found->images.count; i++) {
         bool is_whole;
-        TRY(work_report(&lesson->catalogue->work, "learning", i, found->images.count, error));
-        TRY(learn_part(lesson, found->paths.items[i], &is_whole, error));
+        TRY(work_report(&capture->catalogue->work, "learning", i, found->images.count, error));
+        TRY(learn_part(capture, found->paths.items[i], &is_whole, error));
         if (is_whole)
             found->images.items[wholes.image_count++] = found->images.items[i];
     }
     if (wholes.image_count > 0)
-        TRY(stipple_label_add(lesson->catalogue, lesson->options->label, &wholes, NULL, error));
-    lesson->counts->learnt += wholes.image_count;
+        TRY(stipple_label_add(capture->catalogue, capture->options->label, &wholes, NULL, error));
+    capture->counts->learnt += wholes.image_count;
     for (size_t i = 0; i < wholes.image_count; i++)
-        TRY(id_list_add(&lesson->images, wholes.image_ids[i], error));
+        TRY(id_list_add(&capture->images, wholes.image_ids[i], error));
     return STIPPLE_OK;
 }
 
-static stipple_status learn_paths(struct lesson *lesson, const char *const *paths, size_t count,
+static stipple_status learn_paths(struct capture *capture, const char *const *paths, size_t count,
                                   stipple_error *error)
 {
-    if (!lesson->options->label) {
+    if (!capture->options->label) {
         for (size_t i = 0; i < count; i++)
-            TRY(learn_background_file(lesson, paths[i], error));
+            TRY(learn_background_file(capture, paths[i], error));
         return STIPPLE_OK;
     }
     struct found_photos found = {0};
-    stipple_status status = find_photos(lesson, paths, count, &found, error);
+    stipple_status status = find_photos(capture, paths, count, &found, error);
     if (status == STIPPLE_OK)
-        status = learn_photos(lesson, &found, error);
+        status = learn_photos(capture, &found, error);
     text_list_release(&found.paths);
     id_list_release(&found.images);
     return status;
@@ -187,9 +187,9 @@ stipple_status stipple_learn_files(stipple_catalogue *catalogue, const char *con
                                    const stipple_learn_options *options, stipple_learn_counts *counts,
                                    stipple_error *error)
 {
-    struct lesson lesson;
-    stipple_status status = lesson_begin(&lesson, catalogue, options, counts, error);
+    struct capture capture;
+    stipple_status status = capture_begin(&capture, catalogue, options, counts, error);
     if (status == STIPPLE_OK)
-        status = learn_paths(&lesson, paths, count, error);
-    return lesson_end(&lesson, status, error);
+        status = learn_paths(&capture, paths, count, error);
+    return capture_end(&capture, status, error);
 }

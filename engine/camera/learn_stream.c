@@ -2,7 +2,7 @@
  * Choosing the frames of a stream to learn. Warm-up is judged in hindsight, by holding the first frames until
  * later ones show the settled exposure, so a short recording with no warm-up loses nothing.
  */
-#include "camera/lesson.h"
+#include "camera/capture.h"
 
 #include "base/memory.h"
 #include "camera/frames/frames.h"
@@ -21,174 +21,176 @@ static const double poll_seconds = 0.1, start_up_seconds = 3;
 static const double live_spacing = 0.2; /* gives a person the time to turn the object */
 
 struct candidate {
-    struct look look;
+    struct segmentation segmentation;
     double seconds;
 };
 
-struct chooser {
-    struct lesson lesson;
+struct selector {
+    struct capture capture;
     bool is_live;
     bool is_warm;
     bool has_seen_object;
     struct candidate opening[OPENING_FRAMES];
     struct exposure exposures[OPENING_FRAMES];
     size_t opening_count;
-    struct candidate spares[LESSON_BATCH]; /* distinct but too soon; they make up a count that falls short */
-    size_t spare_count;
-    struct glimpse *learnt; /* the latest MOST_REMEMBERED */
+    struct candidate
+        deferred[CAPTURE_BATCH]; /* distinct but too soon; they make up a count that falls short */
+    size_t deferred_count;
+    struct small_frame *learnt; /* the latest MOST_REMEMBERED */
     double last_learnt;
 };
 
-static size_t wanted_frames(const struct chooser *chooser)
+static size_t wanted_frames(const struct selector *selector)
 {
-    const stipple_learn_options *options = chooser->lesson.options;
-    return options->frames    ? options->frames
-           : !options->label  ? BACKGROUND_FRAMES
-           : chooser->is_live ? LIVE_FRAMES
-                              : RECORDED_FRAMES;
+    const stipple_learn_options *options = selector->capture.options;
+    return options->frames     ? options->frames
+           : !options->label   ? BACKGROUND_FRAMES
+           : selector->is_live ? LIVE_FRAMES
+                               : RECORDED_FRAMES;
 }
 
-static bool has_enough(const struct chooser *chooser)
+static bool has_enough(const struct selector *selector)
 {
-    return chooser->lesson.added >= wanted_frames(chooser);
+    return selector->capture.added >= wanted_frames(selector);
 }
 
-static bool is_too_soon(const struct chooser *chooser, double seconds)
+static bool is_too_soon(const struct selector *selector, double seconds)
 {
-    const double limit = chooser->lesson.options->seconds;
+    const double limit = selector->capture.options->seconds;
     const double spacing =
-        limit > 0 ? fmin(live_spacing, limit / 2 / (double)wanted_frames(chooser)) : live_spacing;
-    return chooser->is_live && chooser->lesson.added > 0 && seconds - chooser->last_learnt < spacing;
+        limit > 0 ? fmin(live_spacing, limit / 2 / (double)wanted_frames(selector)) : live_spacing;
+    return selector->is_live && selector->capture.added > 0 && seconds - selector->last_learnt < spacing;
 }
 
-static stipple_status learn_if_distinct(struct chooser *chooser, struct candidate *candidate, bool may_wait,
+static stipple_status learn_if_distinct(struct selector *selector, struct candidate *candidate, bool may_wait,
                                         stipple_error *error)
 {
-    struct lesson *lesson = &chooser->lesson;
-    struct glimpse glimpse;
-    TRY(glimpse_make(&candidate->look.picture.image, &glimpse, error));
-    for (size_t i = size_min(lesson->added, MOST_REMEMBERED); i-- > 0;)
-        if (!glimpses_differ(&glimpse, &chooser->learnt[i])) {
-            lesson->counts->repeated++;
+    struct capture *capture = &selector->capture;
+    struct small_frame small;
+    TRY(small_frame_make(&candidate->segmentation.picture.image, &small, error));
+    for (size_t i = size_min(capture->added, MOST_REMEMBERED); i-- > 0;)
+        if (!small_frames_differ(&small, &selector->learnt[i])) {
+            capture->counts->repeated++;
             return STIPPLE_OK;
         }
-    if (may_wait && is_too_soon(chooser, candidate->seconds)) {
-        struct candidate *spare = &chooser->spares[chooser->spare_count++ % LESSON_BATCH];
-        const struct candidate oldest = *spare;
-        *spare = *candidate;
+    if (may_wait && is_too_soon(selector, candidate->seconds)) {
+        struct candidate *slot = &selector->deferred[selector->deferred_count++ % CAPTURE_BATCH];
+        const struct candidate oldest = *slot;
+        *slot = *candidate;
         *candidate = oldest;
         return STIPPLE_OK;
     }
-    chooser->learnt[lesson->added % MOST_REMEMBERED] = glimpse;
-    chooser->last_learnt = candidate->seconds;
-    return lesson_add(lesson, &candidate->look, error);
+    selector->learnt[capture->added % MOST_REMEMBERED] = small;
+    selector->last_learnt = candidate->seconds;
+    return capture_add(capture, &candidate->segmentation, error);
 }
 
 /* Releases the candidate. */
-static stipple_status consider(struct chooser *chooser, struct candidate *candidate, bool may_wait,
+static stipple_status consider(struct selector *selector, struct candidate *candidate, bool may_wait,
                                stipple_error *error)
 {
-    const stipple_sight sight = candidate->look.sighting.sight;
+    const stipple_sight sight = candidate->segmentation.sighting.sight;
     /* Where the object has been seen before the background, a frame without it is blocked, as by an arm. */
-    const bool is_blocked = sight == STIPPLE_ELSEWHERE && chooser->has_seen_object;
+    const bool is_blocked = sight == STIPPLE_ELSEWHERE && selector->has_seen_object;
     stipple_status status = STIPPLE_OK;
-    if (!has_enough(chooser) && !is_blocked)
-        status = sight == STIPPLE_EMPTY || !chooser->lesson.options->label
-                     ? lesson_add(&chooser->lesson, &candidate->look, error)
-                     : learn_if_distinct(chooser, candidate, may_wait, error);
-    image_release(&candidate->look.picture.image);
+    if (!has_enough(selector) && !is_blocked)
+        status = sight == STIPPLE_EMPTY || !selector->capture.options->label
+                     ? capture_add(&selector->capture, &candidate->segmentation, error)
+                     : learn_if_distinct(selector, candidate, may_wait, error);
+    image_release(&candidate->segmentation.picture.image);
     return status;
 }
 
-static stipple_status end_opening(struct chooser *chooser, stipple_error *error)
+static stipple_status end_opening(struct selector *selector, stipple_error *error)
 {
-    chooser->is_warm = true;
-    const size_t warm_up = exposure_count_warm_up(chooser->exposures, chooser->opening_count);
-    chooser->lesson.counts->warm_up += warm_up;
-    for (size_t i = warm_up; i < chooser->opening_count; i++)
-        TRY(consider(chooser, &chooser->opening[i], true, error));
+    selector->is_warm = true;
+    const size_t warm_up = exposure_count_warm_up(selector->exposures, selector->opening_count);
+    selector->capture.counts->warm_up += warm_up;
+    for (size_t i = warm_up; i < selector->opening_count; i++)
+        TRY(consider(selector, &selector->opening[i], true, error));
     return STIPPLE_OK;
 }
 
-static stipple_status glimpse_frame(const stipple_frame *frame, struct glimpse *glimpse, stipple_error *error)
+static stipple_status decode_small(const stipple_frame *frame, struct small_frame *small,
+                                   stipple_error *error)
 {
-    struct picture small;
-    TRY(frame_decode(frame, GLIMPSE_SIDE, &small, error));
-    const stipple_status status = glimpse_make(&small.image, glimpse, error);
-    image_release(&small.image);
+    struct picture decoded;
+    TRY(frame_decode(frame, SMALL_FRAME_SIDE, &decoded, error));
+    const stipple_status status = small_frame_make(&decoded.image, small, error);
+    image_release(&decoded.image);
     return status;
 }
 
-static stipple_status take_frame(struct chooser *chooser, const stipple_arrival *arrival,
+static stipple_status take_frame(struct selector *selector, const stipple_arrival *arrival,
                                  stipple_error *error)
 {
     struct candidate candidate = {.seconds = arrival->seconds};
-    struct glimpse whole;
+    struct small_frame whole;
     stipple_error cause;
-    if ((!chooser->is_warm && glimpse_frame(&arrival->frame, &whole, &cause) != STIPPLE_OK) ||
-        lesson_look(&chooser->lesson, &arrival->frame, &candidate.look, &cause) != STIPPLE_OK) {
+    if ((!selector->is_warm && decode_small(&arrival->frame, &whole, &cause) != STIPPLE_OK) ||
+        capture_segment(&selector->capture, &arrival->frame, &candidate.segmentation, &cause) != STIPPLE_OK) {
         char name[32];
         snprintf(name, sizeof name, "frame %" PRIu64, arrival->number);
         error_name(&cause, name);
-        return lesson_skip(&chooser->lesson, &cause, error);
+        return capture_skip(&selector->capture, &cause, error);
     }
-    chooser->has_seen_object |= candidate.look.sighting.sight == STIPPLE_OBJECT;
-    if (chooser->is_warm)
-        return consider(chooser, &candidate, true, error);
+    selector->has_seen_object |= candidate.segmentation.sighting.sight == STIPPLE_OBJECT;
+    if (selector->is_warm)
+        return consider(selector, &candidate, true, error);
     /* A background may truly be black. */
-    if (chooser->opening_count == 0 && chooser->lesson.options->label && glimpse_is_black(&whole)) {
-        chooser->lesson.counts->warm_up++;
-        image_release(&candidate.look.picture.image);
+    if (selector->opening_count == 0 && selector->capture.options->label && small_frame_is_black(&whole)) {
+        selector->capture.counts->warm_up++;
+        image_release(&candidate.segmentation.picture.image);
         return STIPPLE_OK;
     }
-    chooser->exposures[chooser->opening_count] = exposure_of(&whole);
-    chooser->opening[chooser->opening_count++] = candidate;
-    return chooser->opening_count == OPENING_FRAMES ? end_opening(chooser, error) : STIPPLE_OK;
+    selector->exposures[selector->opening_count] = exposure_of(&whole);
+    selector->opening[selector->opening_count++] = candidate;
+    return selector->opening_count == OPENING_FRAMES ? end_opening(selector, error) : STIPPLE_OK;
 }
 
-static stipple_status watch(struct chooser *chooser, stipple_stream *stream, stipple_error *error)
+static stipple_status watch(struct selector *selector, stipple_stream *stream, stipple_error *error)
 {
-    struct lesson *lesson = &chooser->lesson;
-    const double limit = lesson->options->seconds > 0 ? lesson->options->seconds : INFINITY;
+    struct capture *capture = &selector->capture;
+    const double limit = capture->options->seconds > 0 ? capture->options->seconds : INFINITY;
     double deadline = limit + start_up_seconds;
-    while (!has_enough(chooser) && work_report(&lesson->catalogue->work, "learning", lesson->added,
-                                               wanted_frames(chooser), NULL) == STIPPLE_OK) {
+    while (!has_enough(selector) && work_report(&capture->catalogue->work, "learning", capture->added,
+                                                wanted_frames(selector), NULL) == STIPPLE_OK) {
         stipple_arrival arrival;
         TRY(stipple_stream_next(stream, poll_seconds, &arrival, error));
-        lesson->counts->ran_out_of_time = arrival.seconds > deadline && !arrival.has_ended;
-        if (arrival.has_ended || lesson->counts->ran_out_of_time)
+        capture->counts->ran_out_of_time = arrival.seconds > deadline && !arrival.has_ended;
+        if (arrival.has_ended || capture->counts->ran_out_of_time)
             break;
-        chooser->is_live |= arrival.is_live;
+        selector->is_live |= arrival.is_live;
         if (!arrival.frame.bytes)
             continue;
         deadline = fmin(deadline, arrival.seconds + limit);
-        TRY(take_frame(chooser, &arrival, error));
+        TRY(take_frame(selector, &arrival, error));
     }
     return STIPPLE_OK;
 }
 
-static stipple_status use_held_frames(struct chooser *chooser, stipple_error *error)
+static stipple_status use_held_frames(struct selector *selector, stipple_error *error)
 {
-    if (!chooser->is_warm)
-        TRY(end_opening(chooser, error));
-    for (size_t i = 0; i < size_min(chooser->spare_count, LESSON_BATCH); i++)
-        TRY(consider(chooser, &chooser->spares[i], false, error));
+    if (!selector->is_warm)
+        TRY(end_opening(selector, error));
+    for (size_t i = 0; i < size_min(selector->deferred_count, CAPTURE_BATCH); i++)
+        TRY(consider(selector, &selector->deferred[i], false, error));
     return STIPPLE_OK;
 }
 
-static stipple_status choose(struct chooser *chooser, stipple_stream *stream, stipple_error *error)
+static stipple_status choose(struct selector *selector, stipple_stream *stream, stipple_error *error)
 {
-    chooser->lesson.is_of_one_place = true;
-    chooser->learnt = array_new(MOST_REMEMBERED, sizeof *chooser->learnt);
-    if (!chooser->learnt)
+    selector->capture.is_of_one_place = true;
+    selector->learnt = array_new(MOST_REMEMBERED, sizeof *selector->learnt);
+    if (!selector->learnt)
         return FAIL_NO_MEMORY(error);
-    const stipple_status status = watch(chooser, stream, error);
-    const stipple_status rest = use_held_frames(chooser, status == STIPPLE_OK ? error : NULL);
+    const stipple_status status = watch(selector, stream, error);
+    const stipple_status rest = use_held_frames(selector, status == STIPPLE_OK ? error : NULL);
     for (size_t i = 0; i < OPENING_FRAMES; i++)
-        image_release(&chooser->opening[i].look.picture.image);
-    for (size_t i = 0; i < LESSON_BATCH; i++)
-        image_release(&chooser->spares[i].look.picture.image);
-    free(chooser->learnt);
+        image_release(&selector->opening[i].segmentation.picture.image);
+    for (size_t i = 0; i < CAPTURE_BATCH; i++)
+        image_release(&selector->deferred[i].segmentation.picture.image);
+    free(selector->learnt);
     return status == STIPPLE_OK ? rest : status;
 }
 
@@ -196,9 +198,9 @@ stipple_status stipple_learn_stream(stipple_catalogue *catalogue, stipple_stream
                                     const stipple_learn_options *options, stipple_learn_counts *counts,
                                     stipple_error *error)
 {
-    struct chooser chooser = {0};
-    stipple_status status = lesson_begin(&chooser.lesson, catalogue, options, counts, error);
+    struct selector selector = {0};
+    stipple_status status = capture_begin(&selector.capture, catalogue, options, counts, error);
     if (status == STIPPLE_OK)
-        status = choose(&chooser, stream, error);
-    return lesson_end(&chooser.lesson, status, error);
+        status = choose(&selector, stream, error);
+    return capture_end(&selector.capture, status, error);
 }

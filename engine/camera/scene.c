@@ -11,7 +11,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-static const float clear_likeness = 0.6F; /* no other background need be tried */
+static const float clear_match = 0.6F; /* no other background need be tried */
 
 /* A picture that is decoded already is copied at the size that it has. */
 static stipple_status decode(const struct scene_input *input, uint32_t short_side, struct picture *picture,
@@ -83,10 +83,10 @@ static const struct background *find_background(const stipple_scene *scene, cons
 {
     const struct background *found = NULL;
     *best = (struct lighting){0};
-    for (size_t i = 0; i < scene->ids.count && best->likeness < clear_likeness; i++) {
+    for (size_t i = 0; i < scene->ids.count && best->inlier_share < clear_match; i++) {
         struct lighting lighting;
         if (view_matches(&scene->backgrounds[i].view, view, window, &lighting) &&
-            lighting.likeness > best->likeness) {
+            lighting.inlier_share > best->inlier_share) {
             found = &scene->backgrounds[i];
             *best = lighting;
         }
@@ -100,44 +100,46 @@ struct comparison {
     const struct view *view;
     struct lighting lighting;
     struct box window;
-    struct nudge nudge;
+    struct shift shift;
 };
 
-/* Changes the comparison if the view shows that background better once it is steadied. */
-static stipple_status follow_nudge(const struct background *background, struct comparison *comparison,
-                                   struct view *steadied, stipple_error *error)
+/* Changes the comparison if the view shows that background better once it is stabilised. */
+static stipple_status follow_shift(const struct background *background, struct comparison *comparison,
+                                   struct view *stabilised, stipple_error *error)
 {
-    struct comparison moved = {.background = background, .view = steadied};
-    moved.nudge = nudge_find(moved.background, comparison->view);
-    moved.window = nudge_window(moved.nudge, comparison->view, comparison->window);
-    if ((!moved.nudge.across && !moved.nudge.down) || !box_width(moved.window) || !box_height(moved.window))
+    struct comparison moved = {.background = background, .view = stabilised};
+    moved.shift = shift_find(moved.background, comparison->view);
+    moved.window = shift_window(moved.shift, comparison->view, comparison->window);
+    if ((!moved.shift.across && !moved.shift.down) || !box_width(moved.window) || !box_height(moved.window))
         return STIPPLE_OK;
-    view_release(steadied);
-    TRY(nudge_undo(moved.nudge, comparison->view, steadied, error));
-    if (view_matches(&moved.background->view, steadied, moved.window, &moved.lighting) &&
-        moved.lighting.likeness >= comparison->lighting.likeness)
+    view_release(stabilised);
+    TRY(shift_undo(moved.shift, comparison->view, stabilised, error));
+    if (view_matches(&moved.background->view, stabilised, moved.window, &moved.lighting) &&
+        moved.lighting.inlier_share >= comparison->lighting.inlier_share)
         *comparison = moved;
     return STIPPLE_OK;
 }
 
 static stipple_status cut_out(const struct comparison *comparison, const struct picture *whole,
-                              struct look *look, stipple_error *error)
+                              struct segmentation *segmentation, stipple_error *error)
 {
     const struct view *view = comparison->view;
     struct cutout cutout;
     TRY(cutout_make(comparison->background, view, &comparison->lighting, comparison->window, &cutout, error));
-    look->sighting.sight = STIPPLE_EMPTY;
+    segmentation->sighting.sight = STIPPLE_EMPTY;
     if (!cutout.square.rgb)
         return STIPPLE_OK;
-    const struct box box = box_scale(nudge_box(comparison->nudge, view, cutout.box), view->sharp.width,
-                                     view->sharp.height, whole->width, whole->height);
-    look->sighting = (stipple_sighting){STIPPLE_OBJECT, box.left, box.top, box_width(box), box_height(box)};
-    look->picture = (struct picture){cutout.square, SQUARE_SIDE, SQUARE_SIDE, "cutout"};
+    const struct box box = box_scale(shift_box(comparison->shift, view, cutout.box), view->pixels.width,
+                                     view->pixels.height, whole->width, whole->height);
+    segmentation->sighting =
+        (stipple_sighting){STIPPLE_OBJECT, box.left, box.top, box_width(box), box_height(box)};
+    segmentation->picture = (struct picture){cutout.square, SQUARE_SIDE, SQUARE_SIDE, "cutout"};
     return STIPPLE_OK;
 }
 
-static stipple_status look_in_view(const stipple_scene *scene, const struct picture *whole,
-                                   const struct view *view, struct look *look, stipple_error *error)
+static stipple_status segment_view(const stipple_scene *scene, const struct picture *whole,
+                                   const struct view *view, struct segmentation *segmentation,
+                                   stipple_error *error)
 {
     struct box crop;
     TRY(find_crop(scene, whole->width, whole->height, &crop, error));
@@ -145,70 +147,71 @@ static stipple_status look_in_view(const stipple_scene *scene, const struct pict
         .view = view,
         .window = box_scale(crop, whole->width, whole->height, view->cells.width, view->cells.height)};
     comparison.background = find_background(scene, view, comparison.window, &comparison.lighting);
-    look->sighting.sight = STIPPLE_ELSEWHERE;
-    struct view steadied = {0};
+    segmentation->sighting.sight = STIPPLE_ELSEWHERE;
+    struct view stabilised = {0};
     stipple_status status = comparison.background
-                                ? follow_nudge(comparison.background, &comparison, &steadied, error)
+                                ? follow_shift(comparison.background, &comparison, &stabilised, error)
                                 : STIPPLE_OK;
     for (size_t i = 0; i < scene->ids.count && !comparison.background && status == STIPPLE_OK; i++)
-        status = follow_nudge(&scene->backgrounds[i], &comparison, &steadied, error);
+        status = follow_shift(&scene->backgrounds[i], &comparison, &stabilised, error);
     if (status == STIPPLE_OK && comparison.background)
-        status = cut_out(&comparison, whole, look, error);
-    view_release(&steadied);
+        status = cut_out(&comparison, whole, segmentation, error);
+    view_release(&stabilised);
     return status;
 }
 
-static stipple_status look_for_object(const stipple_scene *scene, const struct scene_input *input,
-                                      struct look *look, stipple_error *error)
+static stipple_status segment_object(const stipple_scene *scene, const struct scene_input *input,
+                                     struct segmentation *segmentation, stipple_error *error)
 {
     struct picture whole;
     TRY(decode(input, VIEW_SIDE, &whole, error));
     struct view view;
     stipple_status status = view_adopt(&view, &whole.image, error);
     if (status == STIPPLE_OK)
-        status = look_in_view(scene, &whole, &view, look, error);
+        status = segment_view(scene, &whole, &view, segmentation, error);
     view_release(&view);
     return status;
 }
 
-stipple_status scene_look(const stipple_scene *scene, const struct scene_input *input, struct look *look,
-                          stipple_error *error)
+stipple_status scene_segment(const stipple_scene *scene, const struct scene_input *input,
+                             struct segmentation *segmentation, stipple_error *error)
 {
-    *look = (struct look){0};
+    *segmentation = (struct segmentation){0};
     if (scene->ids.count > 0)
-        TRY(look_for_object(scene, input, look, error));
-    if (look->sighting.sight == STIPPLE_OBJECT || look->sighting.sight == STIPPLE_EMPTY)
+        TRY(segment_object(scene, input, segmentation, error));
+    if (segmentation->sighting.sight == STIPPLE_OBJECT || segmentation->sighting.sight == STIPPLE_EMPTY)
         return STIPPLE_OK;
     /* Decoding afresh gives a picture of somewhere else the very vector that it has with no background. */
-    return scene_is_cropped(scene) ? decode_crop(scene, input, &look->picture, error)
-                                   : decode(input, SQUARE_SIDE, &look->picture, error);
+    return scene_is_cropped(scene) ? decode_crop(scene, input, &segmentation->picture, error)
+                                   : decode(input, SQUARE_SIDE, &segmentation->picture, error);
 }
 
-stipple_status scene_look_at_file(const stipple_scene *scene, const char *path, struct look *look,
-                                  stipple_error *error)
+stipple_status scene_segment_file(const stipple_scene *scene, const char *path,
+                                  struct segmentation *segmentation, stipple_error *error)
 {
-    *look = (struct look){0};
+    *segmentation = (struct segmentation){0};
     struct buffer contents = {0};
     struct reservation reservation = {0};
     const char *format;
     stipple_status status = picture_read_file(path, &contents, &reservation, &format, error);
     const stipple_frame frame = {.bytes = contents.bytes, .size = contents.size};
     if (status == STIPPLE_OK)
-        status = scene_look(scene, &(struct scene_input){.frame = &frame}, look, error);
+        status = scene_segment(scene, &(struct scene_input){.frame = &frame}, segmentation, error);
     if (status != STIPPLE_OK)
         error_name(error, path);
     picture_release_file(&contents, &reservation);
     return status;
 }
 
-static stipple_status describe_and_release(const stipple_describer *describer, struct look *look,
-                                           void *vector, stipple_sighting *sighting, stipple_error *error)
+static stipple_status describe_and_release(const stipple_describer *describer,
+                                           struct segmentation *segmentation, void *vector,
+                                           stipple_sighting *sighting, stipple_error *error)
 {
-    *sighting = look->sighting;
+    *sighting = segmentation->sighting;
     if (sighting->sight == STIPPLE_EMPTY)
         return STIPPLE_OK;
-    const stipple_status status = describer_describe(describer, &look->picture.image, vector, error);
-    image_release(&look->picture.image);
+    const stipple_status status = describer_describe(describer, &segmentation->picture.image, vector, error);
+    image_release(&segmentation->picture.image);
     return status;
 }
 
@@ -216,9 +219,9 @@ stipple_status scene_describe(const stipple_scene *scene, const stipple_describe
                               const struct scene_input *input, void *vector, stipple_sighting *sighting,
                               stipple_error *error)
 {
-    struct look look;
-    TRY(scene_look(scene, input, &look, error));
-    return describe_and_release(describer, &look, vector, sighting, error);
+    struct segmentation segmentation;
+    TRY(scene_segment(scene, input, &segmentation, error));
+    return describe_and_release(describer, &segmentation, vector, sighting, error);
 }
 
 stipple_status stipple_scene_describe(const stipple_scene *scene, const stipple_describer *describer,
@@ -243,10 +246,10 @@ static stipple_status describe_file(void *context, size_t index, unsigned worker
     (void)error;
     const struct scene_batch *batch = context;
     stipple_error *outcome = &batch->outcomes[index];
-    struct look look;
-    outcome->status = scene_look_at_file(batch->scene, batch->paths[index], &look, outcome);
+    struct segmentation segmentation;
+    outcome->status = scene_segment_file(batch->scene, batch->paths[index], &segmentation, outcome);
     if (outcome->status == STIPPLE_OK)
-        outcome->status = describe_and_release(batch->describer, &look,
+        outcome->status = describe_and_release(batch->describer, &segmentation,
                                                batch->vectors + index * batch->describer->kind.shape.size,
                                                &batch->sightings[index], outcome);
     return STIPPLE_OK;

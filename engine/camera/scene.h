@@ -25,17 +25,17 @@ struct scene_input {
 };
 
 /* What counts in a picture. Its image is empty if nothing is there, and is otherwise to be released. */
-struct look {
+struct segmentation {
     stipple_sighting sighting;
     struct picture picture;
 };
 
-stipple_status scene_look(const stipple_scene *scene, const struct scene_input *input, struct look *look,
-                          stipple_error *error);
+stipple_status scene_segment(const stipple_scene *scene, const struct scene_input *input,
+                             struct segmentation *segmentation, stipple_error *error);
 
 /* Messages name the file. */
-stipple_status scene_look_at_file(const stipple_scene *scene, const char *path, struct look *look,
-                                  stipple_error *error);
+stipple_status scene_segment_file(const stipple_scene *scene, const char *path,
+                                  struct segmentation *segmentation, stipple_error *error);
 
 /* As stipple_scene_describe. */
 stipple_status scene_describe(const stipple_scene *scene, const stipple_describer *describer,
@@ -53,12 +53,10 @@ static inline bool scene_is_plain(const stipple_scene *scene)
     return scene->ids.count == 0 && !scene_is_cropped(scene);
 }
 
-stipple_status store_add_capture(struct store *store, const char *label, int64_t *capture_id,
-                                 stipple_error *error);
+stipple_status add_capture(struct store *store, const char *label, int64_t *capture_id, stipple_error *error);
 
-stipple_status store_has_captures(struct store *store, bool *has_captures, stipple_error *error);
+stipple_status captures_exist(struct store *store, bool *has_captures, stipple_error *error);
 
-stipple_status store_image_has_file(struct store *store, int64_t image_id, bool *has_file,
-                                    stipple_error *error);
+stipple_status image_has_file(struct store *store, int64_t image_id, bool *has_file, stipple_error *error);
 
 #endif

@@ -12,8 +12,8 @@ enum {
     LEAST_CONTRAST = 15, /* with the backdrop, of what is taken for the object */
     MOST_CONTRAST = 55,
     BRIGHTEST_TABLE = 200,
-    MOST_CHIPS = 3,
-    CHIP_RATIO = 6
+    MOST_ERASURES = 3,
+    ERASURE_RATIO = 6
 };
 
 static void add_noise(struct image *image, struct random *random)
@@ -47,10 +47,10 @@ static bool mark_object(const struct image *photo, const uint8_t backdrop[3], in
 }
 
 /* Where the object is of the background's colour, the outline loses a piece. */
-static void chip(struct mask *outline, struct random *random)
+static void erase_square(struct mask *outline, struct random *random)
 {
     const uint32_t side =
-        1 + random_below(random, (uint32_t)size_min(outline->width, outline->height) / CHIP_RATIO);
+        1 + random_below(random, (uint32_t)size_min(outline->width, outline->height) / ERASURE_RATIO);
     const uint32_t left = random_below(random, outline->width - side),
                    top = random_below(random, outline->height - side);
     for (size_t y = top; y < top + side; y++)
@@ -74,11 +74,11 @@ static stipple_status cut_out(struct image *small, const uint8_t backdrop[3], st
             if (!outline->marks[i])
                 memcpy(small->rgb + 3 * i, table, 3);
         if (random_below(random, 2)) {
-            mask_vote(outline, MASK_GROW);
-            mask_vote(outline, MASK_SHRINK);
+            mask_vote(outline, MASK_DILATE);
+            mask_vote(outline, MASK_ERODE);
         }
-        for (uint32_t chips = random_below(random, MOST_CHIPS + 1); chips > 0; chips--)
-            chip(outline, random);
+        for (uint32_t erasures = random_below(random, MOST_ERASURES + 1); erasures > 0; erasures--)
+            erase_square(outline, random);
         if (box_width(mask_bounds(outline)) > 0)
             return mask_composite(small, 0, 0, outline, square, error);
     }

@@ -5,8 +5,8 @@
 #include <string.h>
 
 enum {
-    SPECK_RATIO = 40, /* a patch this many times smaller than the largest is no part of it */
-    REACH_RATIO = 4   /* nor is one further off than the object's size over this */
+    SPECK_RATIO = 40, /* a component this many times smaller than the largest is no part of it */
+    GAP_RATIO = 4     /* nor is one further off than the object's size over this */
 };
 
 struct box box_scale(struct box box, uint32_t width, uint32_t height, uint32_t new_width, uint32_t new_height)
@@ -35,7 +35,7 @@ stipple_status mask_create(struct mask *mask, uint32_t width, uint32_t height, s
     *mask = (struct mask){width, height, array_zeroed(height, 2 * (size_t)width), NULL};
     if (!mask->marks)
         return FAIL_NO_MEMORY(error);
-    mask->spare = mask->marks + area_of(mask);
+    mask->scratch = mask->marks + area_of(mask);
     return STIPPLE_OK;
 }
 
@@ -51,12 +51,12 @@ void mask_count(struct mask *mask)
     for (size_t y = 0; y < height; y++) {
         const uint8_t *row = mask->marks + y * width;
         const uint8_t *above = y ? row - width : row, *below = y + 1 < height ? row + width : row;
-        uint8_t *restrict sums = mask->spare + y * width;
+        uint8_t *restrict sums = mask->scratch + y * width;
         for (size_t x = 0; x < width; x++)
             sums[x] = (uint8_t)(above[x] + row[x] + below[x]);
     }
     for (size_t y = 0; y < height; y++) {
-        const uint8_t *sums = mask->spare + y * width;
+        const uint8_t *sums = mask->scratch + y * width;
         uint8_t *restrict row = mask->marks + y * width;
         for (size_t x = 1; x < last; x++)
             row[x] = (uint8_t)(sums[x - 1] + sums[x] + sums[x + 1]);
@@ -96,7 +96,7 @@ struct box mask_bounds(const struct mask *mask)
 }
 
 /* A run of `places` that touch each other. */
-struct patch {
+struct component {
     size_t first;
     size_t area;
     struct box bounds;
@@ -106,108 +106,112 @@ struct place {
     uint16_t x, y;
 };
 
-struct patches {
+struct components {
     struct place *places;
-    struct patch *items;
+    struct component *items;
     size_t count;
     size_t capacity;
 };
 
-/* Takes the patch at a place out of `unvisited`, using its own list of places as the queue. */
-static void spread(const struct mask *mask, uint8_t *unvisited, struct place *places, struct patch *patch)
+/* Takes the component at a place out of `unvisited`, using its own list of places as the queue. */
+static void flood_fill(const struct mask *mask, uint8_t *unvisited, struct place *places,
+                       struct component *component)
 {
-    for (size_t next = 0; next < patch->area; next++) {
+    for (size_t next = 0; next < component->area; next++) {
         const uint32_t x = places[next].x, y = places[next].y;
-        patch->bounds = box_join(patch->bounds, (struct box){x, y, x + 1, y + 1});
+        component->bounds = box_join(component->bounds, (struct box){x, y, x + 1, y + 1});
         const uint32_t neighbours[4][2] = {{x - 1, y}, {x + 1, y}, {x, y - 1}, {x, y + 1}};
         for (size_t i = 0; i < 4; i++) {
             const uint32_t across = neighbours[i][0], down = neighbours[i][1];
             if (across >= mask->width || down >= mask->height || !unvisited[down * mask->width + across])
                 continue;
             unvisited[down * mask->width + across] = 0;
-            places[patch->area++] = (struct place){(uint16_t)across, (uint16_t)down};
+            places[component->area++] = (struct place){(uint16_t)across, (uint16_t)down};
         }
     }
 }
 
-/* Lists the patches whose marks equal `mark`. False if memory ran out. */
-static bool find_patches(const struct mask *mask, uint8_t mark, struct patches *patches)
+/* Lists the components whose marks equal `mark`. False if memory ran out. */
+static bool find_components(const struct mask *mask, uint8_t mark, struct components *components)
 {
     const size_t area = area_of(mask);
-    *patches = (struct patches){.places = array_new(area, sizeof *patches->places)};
-    if (!patches->places)
+    *components = (struct components){.places = array_new(area, sizeof *components->places)};
+    if (!components->places)
         return false;
     for (size_t i = 0; i < area; i++)
-        mask->spare[i] = mask->marks[i] == mark;
+        mask->scratch[i] = mask->marks[i] == mark;
     for (size_t i = 0, used = 0; i < area; i++) {
-        if (!mask->spare[i])
+        if (!mask->scratch[i])
             continue;
-        if (!array_reserve(&patches->items, &patches->capacity, patches->count + 1, sizeof *patches->items))
+        if (!array_reserve(&components->items, &components->capacity, components->count + 1,
+                           sizeof *components->items))
             return false;
-        struct patch patch = {.first = used, .area = 1};
-        mask->spare[i] = 0;
-        patches->places[used] = (struct place){(uint16_t)(i % mask->width), (uint16_t)(i / mask->width)};
-        spread(mask, mask->spare, patches->places + used, &patch);
-        patches->items[patches->count++] = patch;
-        used += patch.area;
+        struct component component = {.first = used, .area = 1};
+        mask->scratch[i] = 0;
+        components->places[used] = (struct place){(uint16_t)(i % mask->width), (uint16_t)(i / mask->width)};
+        flood_fill(mask, mask->scratch, components->places + used, &component);
+        components->items[components->count++] = component;
+        used += component.area;
     }
     return true;
 }
 
-static void mark_patch(struct mask *mask, const struct patches *patches, const struct patch *patch)
+static void mark_component(struct mask *mask, const struct components *components,
+                           const struct component *component)
 {
-    for (const struct place *at = patches->places + patch->first, *end = at + patch->area; at < end; at++)
+    for (const struct place *at = components->places + component->first, *end = at + component->area;
+         at < end; at++)
         mask->marks[(size_t)at->y * mask->width + at->x] = 1;
 }
 
-static stipple_status finish(struct patches *patches, bool were_found, stipple_error *error)
+static stipple_status finish(struct components *components, bool were_found, stipple_error *error)
 {
-    free(patches->places);
-    free(patches->items);
+    free(components->places);
+    free(components->items);
     return were_found ? STIPPLE_OK : FAIL_NO_MEMORY(error);
 }
 
 static bool is_close(struct box object, struct box other)
 {
-    const size_t reach = size_max(box_width(object), box_height(object)) / REACH_RATIO;
-    return other.left <= object.right + reach && object.left <= other.right + reach &&
-           other.top <= object.bottom + reach && object.top <= other.bottom + reach;
+    const size_t gap = size_max(box_width(object), box_height(object)) / GAP_RATIO;
+    return other.left <= object.right + gap && object.left <= other.right + gap &&
+           other.top <= object.bottom + gap && object.top <= other.bottom + gap;
 }
 
 stipple_status mask_keep_largest(struct mask *mask, size_t least_area, stipple_error *error)
 {
-    struct patches patches;
-    const bool were_found = find_patches(mask, 1, &patches);
-    struct patch largest = {0};
-    for (size_t i = 0; i < patches.count; i++)
-        if (patches.items[i].area > largest.area)
-            largest = patches.items[i];
+    struct components components;
+    const bool were_found = find_components(mask, 1, &components);
+    struct component largest = {0};
+    for (size_t i = 0; i < components.count; i++)
+        if (components.items[i].area > largest.area)
+            largest = components.items[i];
     memset(mask->marks, 0, area_of(mask));
 
     /* The second round reaches parts that are close only to other parts. */
     struct box object = largest.bounds;
     for (int round = 0; round < 2 && largest.area >= least_area; round++)
-        for (size_t i = 0; i < patches.count; i++) {
-            struct patch *patch = &patches.items[i];
-            if (patch->area * SPECK_RATIO < largest.area || !is_close(object, patch->bounds))
+        for (size_t i = 0; i < components.count; i++) {
+            struct component *component = &components.items[i];
+            if (component->area * SPECK_RATIO < largest.area || !is_close(object, component->bounds))
                 continue;
-            mark_patch(mask, &patches, patch);
-            object = box_join(object, patch->bounds);
-            patch->area = 0;
+            mark_component(mask, &components, component);
+            object = box_join(object, component->bounds);
+            component->area = 0;
         }
-    return finish(&patches, were_found, error);
+    return finish(&components, were_found, error);
 }
 
 stipple_status mask_fill_holes(struct mask *mask, stipple_error *error)
 {
-    struct patches patches;
-    const bool were_found = find_patches(mask, 0, &patches);
-    for (size_t i = 0; i < patches.count; i++) {
-        const struct box bounds = patches.items[i].bounds;
+    struct components components;
+    const bool were_found = find_components(mask, 0, &components);
+    for (size_t i = 0; i < components.count; i++) {
+        const struct box bounds = components.items[i].bounds;
         if (bounds.left > 0 && bounds.top > 0 && bounds.right < mask->width && bounds.bottom < mask->height)
-            mark_patch(mask, &patches, &patches.items[i]);
+            mark_component(mask, &components, &components.items[i]);
     }
-    return finish(&patches, were_found, error);
+    return finish(&components, were_found, error);
 }
 
 enum {
@@ -245,7 +249,7 @@ stipple_status mask_composite(const struct image *image, uint32_t left, uint32_t
         const uint8_t *from = image->rgb + 3 * ((top + bounds.top + y) * image->width + left + bounds.left);
         uint8_t *to = canvas.rgb + 3 * (((side - height) / 2 + y) * side + (side - width) / 2);
         for (size_t x = 0; x < width; x++)
-            if (counts[x] == MASK_SHRINK)
+            if (counts[x] == MASK_ERODE)
                 memcpy(to + 3 * x, from + 3 * x, 3);
             else if (counts[x] >= MASK_MAJORITY)
                 paint_rim(from + 3 * x, 3 * (ptrdiff_t)image->width, counts + x, (ptrdiff_t)outline->width,

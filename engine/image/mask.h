@@ -31,7 +31,7 @@ struct mask {
     uint32_t width;
     uint32_t height;
     uint8_t *marks;
-    uint8_t *spare; /* working space, in the same block */
+    uint8_t *scratch; /* working space, in the same block */
 };
 
 /* Nothing is marked at first. */
@@ -41,9 +41,9 @@ void mask_release(struct mask *mask);
 /* Puts in each place the number of marks in the 3x3 around it. The edges repeat outwards. */
 void mask_count(struct mask *mask);
 
-#define MASK_GROW 1
+#define MASK_DILATE 1
 #define MASK_MAJORITY 5
-#define MASK_SHRINK 9
+#define MASK_ERODE 9
 
 /* Marks the places where at least `needed` of the 3x3 around are marked. */
 void mask_vote(struct mask *mask, uint8_t needed);
@@ -54,7 +54,7 @@ void mask_clear_edges(struct mask *mask);
 /* Around all that is marked. Its width is 0 if nothing is. */
 struct box mask_bounds(const struct mask *mask);
 
-/* Keeps the largest patch and those close to it, or nothing if that covers less than `least_area`. */
+/* Keeps the largest component and those close to it, or nothing if that covers less than `least_area`. */
 stipple_status mask_keep_largest(struct mask *mask, size_t least_area, stipple_error *error);
 
 /* Marks whatever the marks cut off from the edges. */

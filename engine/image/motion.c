@@ -13,7 +13,7 @@
 enum {
     SIDE = DETAIL_MAP_SIDE,
     CELLS = SIDE * SIDE,
-    REACH = 7,      /* of a shift, in cells */
+    MOST_SHIFT = 7, /* of a shift, in cells */
     FAINT = 2 * 16, /* contrast that may be noise, in sixteenths of a level */
     DARK = 8,       /* added to each level, since black has no tint */
     AMPLITUDE = 32, /* of a cell that has the contrast of its surroundings */
@@ -127,13 +127,13 @@ static struct motion find_shift(const int16_t *from, const int16_t *to, struct m
         warped[i] = sample(to, point);
     }
     const int64_t scale = norm(from, warped);
-    for (int across = -REACH; across <= REACH; across++) {
+    for (int across = -MOST_SHIFT; across <= MOST_SHIFT; across++) {
         int16_t shifted[CELLS];
         for (int y = 0; y < SIDE; y++)
             for (int x = 0; x < SIDE; x++)
                 shifted[y * SIDE + x] =
                     (int16_t)(clamp(x + across) == x + across ? warped[y * SIDE + x + across] : 0);
-        for (int down = -REACH; down <= REACH; down++) {
+        for (int down = -MOST_SHIFT; down <= MOST_SHIFT; down++) {
             const int rows = SIDE - abs(down), overlap = rows * (SIDE - abs(across));
             const int64_t sum = dot(from + (down < 0 ? -down * SIDE : 0),
                                     shifted + (down > 0 ? down * SIDE : 0), (size_t)rows * SIDE);

@@ -82,7 +82,7 @@ static void an_object_is_found_where_it_stands_and_only_in_its_own_place(void **
     }
 }
 
-static void an_imitation_is_a_square_whatever_the_photo(void **state)
+static void an_augmented_copy_is_a_square_whatever_the_photo(void **state)
 {
     for (uint64_t seed = 0; seed < 60; seed++) {
         struct random random = {seed};
@@ -127,7 +127,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(an_object_is_found_where_it_stands_and_only_in_its_own_place),
-        cmocka_unit_test(an_imitation_is_a_square_whatever_the_photo),
+        cmocka_unit_test(an_augmented_copy_is_a_square_whatever_the_photo),
         cmocka_unit_test(holes_are_filled_and_far_specks_dropped),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

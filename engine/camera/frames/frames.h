@@ -68,18 +68,18 @@ struct pace {
 void pace_note(struct pace *pace, double seconds);
 
 /* Tiny copies of frames, for telling whether the exposure has settled and whether anything has moved. */
-#define GLIMPSE_SIDE 24
+#define SMALL_FRAME_SIDE 24
 
-struct glimpse {
-    uint8_t rgb[3 * GLIMPSE_SIDE * GLIMPSE_SIDE];
+struct small_frame {
+    uint8_t rgb[3 * SMALL_FRAME_SIDE * SMALL_FRAME_SIDE];
 };
 
-stipple_status glimpse_make(const struct image *image, struct glimpse *glimpse, stipple_error *error);
+stipple_status small_frame_make(const struct image *image, struct small_frame *small, stipple_error *error);
 
-bool glimpse_is_black(const struct glimpse *glimpse);
+bool small_frame_is_black(const struct small_frame *small);
 
 /* By more than noise, compression and flicker explain. */
-bool glimpses_differ(const struct glimpse *a, const struct glimpse *b);
+bool small_frames_differ(const struct small_frame *a, const struct small_frame *b);
 
 /* Of each channel. An object that moves changes one of the two, and exposure changes both. */
 struct exposure {
@@ -87,7 +87,7 @@ struct exposure {
     int bright[3]; /* the level that a twentieth of the picture passes */
 };
 
-struct exposure exposure_of(const struct glimpse *glimpse);
+struct exposure exposure_of(const struct small_frame *small);
 
 /* How many of a stream's first frames are exposed unlike all those of their last third. */
 size_t exposure_count_warm_up(const struct exposure *exposures, size_t count);

@@ -215,10 +215,10 @@ static void take_next(stipple_stream *stream, stipple_arrival *arrival)
         pthread_cond_broadcast(&stream->changed);
 }
 
-stipple_status stipple_stream_next(stipple_stream *stream, double patience, stipple_arrival *arrival,
+stipple_status stipple_stream_next(stipple_stream *stream, double timeout, stipple_arrival *arrival,
                                    stipple_error *error)
 {
-    const double until = clock_seconds() + fmax(0, fmin(patience, 1e6));
+    const double until = clock_seconds() + fmax(0, fmin(timeout, 1e6));
     const struct timespec deadline = {(time_t)until, (long)((until - floor(until)) * 1e9)};
     buffer_release(&stream->lent);
     pthread_mutex_lock(&stream->lock);

@@ -5,14 +5,14 @@
 
 #include <string.h>
 
-static stipple_status make_cells(const struct image *sharp, struct image *cells, stipple_error *error)
+static stipple_status make_cells(const struct image *pixels, struct image *cells, stipple_error *error)
 {
-    TRY(image_create(cells, sharp->width / CELL_SIDE, sharp->height / CELL_SIDE, error));
-    const size_t row_size = 3 * (size_t)sharp->width;
+    TRY(image_create(cells, pixels->width / CELL_SIDE, pixels->height / CELL_SIDE, error));
+    const size_t row_size = 3 * (size_t)pixels->width;
     uint16_t sums[3 * VIEW_LONGEST] = {0};
     uint8_t *cell = cells->rgb;
     for (size_t y = 0; y < cells->height; y++) {
-        const uint8_t *rows = sharp->rgb + y * CELL_SIDE * row_size;
+        const uint8_t *rows = pixels->rgb + y * CELL_SIDE * row_size;
         for (size_t i = 0; i < row_size; i++)
             sums[i] =
                 (uint16_t)(rows[i] + rows[row_size + i] + rows[2 * row_size + i] + rows[3 * row_size + i]);
@@ -37,19 +37,19 @@ stipple_status view_adopt(struct view *view, struct image *image, stipple_error 
     const uint32_t short_side = (uint32_t)size_min(image->width, image->height);
     const uint32_t width = view_side(image->width, short_side), height = view_side(image->height, short_side);
     if (width == image->width && height == image->height) {
-        view->sharp = *image;
+        view->pixels = *image;
         *image = (struct image){0};
     } else {
-        const stipple_status status = image_resize(image, width, height, &view->sharp, error);
+        const stipple_status status = image_resize(image, width, height, &view->pixels, error);
         image_release(image);
         TRY(status);
     }
-    return make_cells(&view->sharp, &view->cells, error);
+    return make_cells(&view->pixels, &view->cells, error);
 }
 
 void view_release(struct view *view)
 {
-    image_release(&view->sharp);
+    image_release(&view->pixels);
     image_release(&view->cells);
 }
 
@@ -88,36 +88,36 @@ static size_t sort_row(const struct relit_views *relit, bool of_cells, uint32_t 
 {
     const size_t size = 3 * (size_t)width;
     for (size_t i = 0; i < relit->count; i++)
-        lighting_apply(&relit->lightings[i], of_cells ? &relit->views[i].cells : &relit->views[i].sharp, 0, y,
-                       width, relit->rows + i * size);
+        lighting_apply(&relit->lightings[i], of_cells ? &relit->views[i].cells : &relit->views[i].pixels, 0,
+                       y, width, relit->rows + i * size);
     sort_columns(relit->rows, relit->count, size);
     return size;
 }
 
-static int cell_sum(const struct image *sharp, size_t left, size_t top, size_t channel)
+static int cell_sum(const struct image *pixels, size_t left, size_t top, size_t channel)
 {
     int sum = 0;
     for (size_t y = top; y < top + CELL_SIDE; y++)
         for (size_t x = left; x < left + CELL_SIDE; x++)
-            sum += sharp->rgb[3 * (y * sharp->width + x) + channel];
+            sum += pixels->rgb[3 * (y * pixels->width + x) + channel];
     return sum;
 }
 
 /* The most that a cell changes when the camera shakes by a pixel of the view. */
-static size_t shake_at(const struct image *sharp, size_t left, size_t top)
+static size_t shake_at(const struct image *pixels, size_t left, size_t top)
 {
     size_t most = 0;
     for (size_t channel = 0; channel < 3; channel++) {
-        const int still = cell_sum(sharp, left, top, channel);
-        for (size_t y = top - (top > 0); y <= size_min(top + 1, sharp->height - CELL_SIDE); y++)
-            for (size_t x = left - (left > 0); x <= size_min(left + 1, sharp->width - CELL_SIDE); x++)
-                most = size_max(most, (size_t)abs(cell_sum(sharp, x, y, channel) - still));
+        const int still = cell_sum(pixels, left, top, channel);
+        for (size_t y = top - (top > 0); y <= size_min(top + 1, pixels->height - CELL_SIDE); y++)
+            for (size_t x = left - (left > 0); x <= size_min(left + 1, pixels->width - CELL_SIDE); x++)
+                most = size_max(most, (size_t)abs(cell_sum(pixels, x, y, channel) - still));
     }
     return most / CELL_SIDE / CELL_SIDE;
 }
 
 /* Flicker is the range between the quartiles, which something that passes by does not widen. */
-static void find_slack(const struct relit_views *relit, struct background *background)
+static void find_tolerance(const struct relit_views *relit, struct background *background)
 {
     const struct image *cells = &background->view.cells;
     const size_t quartile = (relit->count + 1) / 4;
@@ -129,9 +129,9 @@ static void find_slack(const struct relit_views *relit, struct background *backg
             size_t flicker = 0;
             for (size_t i = 3 * (size_t)x; i < 3 * (size_t)x + 3; i++)
                 flicker = size_max(flicker, (size_t)(high[i] - low[i]));
-            background->slack[y * cells->width + x] = (uint8_t)size_min(
+            background->tolerance[y * cells->width + x] = (uint8_t)size_min(
                 flicker * 3 / 2 +
-                    shake_at(&background->view.sharp, (size_t)x * CELL_SIDE, (size_t)y * CELL_SIDE) * 2 / 3,
+                    shake_at(&background->view.pixels, (size_t)x * CELL_SIDE, (size_t)y * CELL_SIDE) * 2 / 3,
                 UINT8_MAX);
         }
     }
@@ -144,8 +144,8 @@ static stipple_status combine(const struct relit_views *relit, struct background
     struct image median;
     uint32_t width = VIEW_LONGEST, height = VIEW_LONGEST;
     for (size_t i = 0; i < relit->count; i++) {
-        width = (uint32_t)size_min(width, relit->views[i].sharp.width);
-        height = (uint32_t)size_min(height, relit->views[i].sharp.height);
+        width = (uint32_t)size_min(width, relit->views[i].pixels.width);
+        height = (uint32_t)size_min(height, relit->views[i].pixels.height);
     }
     TRY(image_create(&median, width, height, error));
     for (uint32_t y = 0; y < height; y++) {
@@ -153,10 +153,10 @@ static stipple_status combine(const struct relit_views *relit, struct background
         memcpy(median.rgb + y * size, relit->rows + relit->count / 2 * size, size);
     }
     TRY(view_adopt(&background->view, &median, error));
-    background->slack = array_new(cells->height, cells->width);
-    if (!background->slack)
+    background->tolerance = array_new(cells->height, cells->width);
+    if (!background->tolerance)
         return FAIL_NO_MEMORY(error);
-    find_slack(relit, background);
+    find_tolerance(relit, background);
     return STIPPLE_OK;
 }
 
@@ -203,6 +203,6 @@ stipple_status background_make(const struct view *views, size_t count, struct ba
 void background_release(struct background *background)
 {
     view_release(&background->view);
-    free(background->slack);
-    background->slack = NULL;
+    free(background->tolerance);
+    background->tolerance = NULL;
 }

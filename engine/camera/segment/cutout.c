@@ -2,10 +2,10 @@
  * Background subtraction in two steps: cells, which hold little noise, find the object, and then pixels trace
  * its outline.
  *
- * A cell has changed if a channel is further from the relit background than noise and the cell's slack allow.
- * One that only grew darker or lighter, in all channels alike, is taken for shade (Horprasert, Harwood and
- * Davis, 1999). The departure is that shade must also be soft, so a grey object on a white table keeps its
- * outline, and with that its inside.
+ * A cell has changed if a channel is further from the relit background than noise and the cell's tolerance
+ * allow. One that only grew darker or lighter, in all channels alike, is taken for shadow (Horprasert,
+ * Harwood and Davis, 1999). The departure is that shadow must also be soft, so a grey object on a white table
+ * keeps its outline, and with that its inside.
  */
 #include "camera/segment/segment.h"
 
@@ -16,9 +16,9 @@
 enum {
     LEAST_CELLS = 12, /* a smaller patch is a crumb or noise */
     LEAST_THICKNESS = 2,
-    SHADE_ONE = 128, /* the light on a cell, as a share of the expected */
-    DEEPEST_SHADE = 64,
-    BRIGHTEST_SHADE = 180,
+    LIGHT_ONE = 128, /* the light on a cell, as a share of the expected */
+    DEEPEST_SHADOW = 64,
+    BRIGHTEST_HIGHLIGHT = 180,
     SHARP_STEP = 14,
     SMOOTH_STEP = 8,
     CLIPPED = 250
@@ -28,7 +28,7 @@ struct tracing {
     const struct background *background;
     const struct view *view;
     const struct lighting *lighting;
-    struct mask strays;  /* cells that differ at all */
+    struct mask changed; /* cells that differ at all */
     struct mask object;  /* cells */
     struct mask outline; /* pixels, within `area` */
     struct box area;
@@ -53,19 +53,19 @@ static inline int difference(const uint8_t *now, const uint8_t *expected, const 
 
 static inline int light_on(const uint8_t *now, const uint8_t *expected)
 {
-    return SHADE_ONE * (now[0] + now[1] + now[2] + 24) / (expected[0] + expected[1] + expected[2] + 24);
+    return LIGHT_ONE * (now[0] + now[1] + now[2] + 24) / (expected[0] + expected[1] + expected[2] + 24);
 }
 
-static bool is_soft_shade(const struct image *cells, const uint8_t *relit, uint32_t x, uint32_t y,
-                          int allowed)
+static bool is_soft_shadow(const struct image *cells, const uint8_t *relit, uint32_t x, uint32_t y,
+                           int allowed)
 {
     const size_t at = 3 * ((size_t)y * cells->width + x);
     const uint8_t *now = cells->rgb + at, *expected = relit + at;
     const int light = light_on(now, expected);
-    if (light < DEEPEST_SHADE || light > BRIGHTEST_SHADE)
+    if (light < DEEPEST_SHADOW || light > BRIGHTEST_HIGHLIGHT)
         return false;
     for (size_t channel = 0; channel < 3; channel++)
-        if (abs(now[channel] + 8 - (expected[channel] + 8) * light / SHADE_ONE) > allowed)
+        if (abs(now[channel] + 8 - (expected[channel] + 8) * light / LIGHT_ONE) > allowed)
             return false;
     const ptrdiff_t row = 3 * (ptrdiff_t)cells->width;
     const ptrdiff_t steps[] = {x ? -3 : 0, x + 1 < cells->width ? 3 : 0, y ? -row : 0,
@@ -89,15 +89,15 @@ static stipple_status compare_cells(struct tracing *tracing, struct box window, 
         for (uint32_t x = window.left; x < window.right; x++) {
             const size_t i = (size_t)y * cells->width + x;
             const int change = difference(cells->rgb + 3 * i, relit.rgb + 3 * i, learnt->rgb + 3 * i);
-            const int allowed = noise + 3 + tracing->background->slack[i];
-            tracing->strays.marks[i] = change > noise;
-            tracing->object.marks[i] = change > allowed && !is_soft_shade(cells, relit.rgb, x, y, allowed);
+            const int allowed = noise + 3 + tracing->background->tolerance[i];
+            tracing->changed.marks[i] = change > noise;
+            tracing->object.marks[i] = change > allowed && !is_soft_shadow(cells, relit.rgb, x, y, allowed);
         }
     image_release(&relit);
     return STIPPLE_OK;
 }
 
-static bool blend(const uint8_t *a, const uint8_t *b)
+static bool are_alike(const uint8_t *a, const uint8_t *b)
 {
     return abs(a[0] - b[0]) <= SMOOTH_STEP && abs(a[1] - b[1]) <= SMOOTH_STEP &&
            abs(a[2] - b[2]) <= SMOOTH_STEP;
@@ -115,35 +115,35 @@ static void spread_over_smooth_parts(const struct image *cells, const struct mas
             if (inside->marks[i] && !sure->marks[i]) {
                 const ptrdiff_t beside = i - step, over = i - step * row;
                 sure->marks[i] =
-                    (sure->marks[beside] && blend(cells->rgb + 3 * i, cells->rgb + 3 * beside)) ||
-                    (sure->marks[over] && blend(cells->rgb + 3 * i, cells->rgb + 3 * over));
+                    (sure->marks[beside] && are_alike(cells->rgb + 3 * i, cells->rgb + 3 * beside)) ||
+                    (sure->marks[over] && are_alike(cells->rgb + 3 * i, cells->rgb + 3 * over));
             }
 }
 
 static stipple_status find_object(struct tracing *tracing, struct box window, stipple_error *error)
 {
     const struct image *cells = &tracing->view->cells;
-    TRY(mask_create(&tracing->strays, cells->width, cells->height, error));
+    TRY(mask_create(&tracing->changed, cells->width, cells->height, error));
     TRY(mask_create(&tracing->object, cells->width, cells->height, error));
     TRY(compare_cells(tracing, window, error));
     TRY(mask_keep_largest(&tracing->object, LEAST_CELLS, error));
     if (box_width(mask_bounds(&tracing->object)) == 0)
         return STIPPLE_OK;
-    mask_vote(&tracing->object, MASK_GROW);
+    mask_vote(&tracing->object, MASK_DILATE);
     TRY(mask_fill_holes(&tracing->object, error));
 
-    /* From here on, `object` is where the outline may run, and `strays` what is surely within it. */
+    /* From here on, `object` is where the outline may run, and `changed` what is surely within it. */
     const size_t count = (size_t)cells->width * cells->height;
     struct mask inside;
     TRY(mask_create(&inside, cells->width, cells->height, error));
     memcpy(inside.marks, tracing->object.marks, count);
     mask_clear_edges(&inside);
-    mask_vote(&inside, MASK_SHRINK);
-    mask_vote(&inside, MASK_SHRINK);
-    mask_vote(&tracing->strays, MASK_SHRINK);
+    mask_vote(&inside, MASK_ERODE);
+    mask_vote(&inside, MASK_ERODE);
+    mask_vote(&tracing->changed, MASK_ERODE);
     for (size_t i = 0; i < count; i++)
-        tracing->strays.marks[i] &= inside.marks[i];
-    spread_over_smooth_parts(cells, &inside, &tracing->strays);
+        tracing->changed.marks[i] &= inside.marks[i];
+    spread_over_smooth_parts(cells, &inside, &tracing->changed);
     mask_release(&inside);
     return STIPPLE_OK;
 }
@@ -151,19 +151,19 @@ static stipple_status find_object(struct tracing *tracing, struct box window, st
 static void trace_row(struct tracing *tracing, uint32_t y, int noise)
 {
     const struct box area = tracing->area;
-    const struct image *sharp = &tracing->view->sharp, *learnt = &tracing->background->view.sharp;
+    const struct image *pixels = &tracing->view->pixels, *learnt = &tracing->background->view.pixels;
     uint8_t *marks = tracing->outline.marks + (size_t)(y - area.top) * box_width(area);
     lighting_apply(tracing->lighting, learnt, area.left, y, box_width(area), tracing->expected);
     for (uint32_t x = area.left; x < area.right; x += CELL_SIDE, marks += CELL_SIDE) {
         const size_t cell = (size_t)(y / CELL_SIDE) * tracing->object.width + x / CELL_SIDE;
-        if (tracing->strays.marks[cell] || !tracing->object.marks[cell]) {
-            memset(marks, tracing->strays.marks[cell], CELL_SIDE);
+        if (tracing->changed.marks[cell] || !tracing->object.marks[cell]) {
+            memset(marks, tracing->changed.marks[cell], CELL_SIDE);
             continue;
         }
-        const uint8_t *now = sharp->rgb + 3 * ((size_t)y * sharp->width + x);
+        const uint8_t *now = pixels->rgb + 3 * ((size_t)y * pixels->width + x);
         const uint8_t *before = learnt->rgb + 3 * ((size_t)y * learnt->width + x);
         const uint8_t *expected = tracing->expected + 3 * (size_t)(x - area.left);
-        const int allowed = noise + tracing->background->slack[cell];
+        const int allowed = noise + tracing->background->tolerance[cell];
         for (size_t i = 0; i < CELL_SIDE; i++)
             marks[i] = difference(now + 3 * i, expected + 3 * i, before + 3 * i) > allowed;
     }
@@ -182,8 +182,8 @@ static stipple_status trace_outline(struct tracing *tracing, stipple_error *erro
         trace_row(tracing, y, (int)(7 + 5 * tracing->lighting->noise));
     mask_vote(&tracing->outline, MASK_MAJORITY);
     mask_vote(&tracing->outline,
-              MASK_GROW + 2); /* closes cracks, but not gaps that the background shows through */
-    mask_vote(&tracing->outline, MASK_SHRINK);
+              MASK_DILATE + 2); /* closes cracks, but not gaps that the background shows through */
+    mask_vote(&tracing->outline, MASK_ERODE);
     return STIPPLE_OK;
 }
 
@@ -200,7 +200,7 @@ static stipple_status trace(struct tracing *tracing, struct box window, struct c
     const struct box area = tracing->area;
     cutout->box = (struct box){area.left + bounds.left, area.top + bounds.top, area.left + bounds.right,
                                area.top + bounds.bottom};
-    return mask_composite(&tracing->view->sharp, area.left, area.top, &tracing->outline, &cutout->square,
+    return mask_composite(&tracing->view->pixels, area.left, area.top, &tracing->outline, &cutout->square,
                           error);
 }
 
@@ -211,7 +211,7 @@ stipple_status cutout_make(const struct background *background, const struct vie
     *cutout = (struct cutout){0};
     struct tracing tracing = {.background = background, .view = view, .lighting = lighting};
     const stipple_status status = trace(&tracing, window, cutout, error);
-    mask_release(&tracing.strays);
+    mask_release(&tracing.changed);
     mask_release(&tracing.object);
     mask_release(&tracing.outline);
     return status;

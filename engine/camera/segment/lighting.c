@@ -29,7 +29,7 @@ struct samples {
     float across[SAMPLES], down[SAMPLES];
     float detail_before[SAMPLES], detail_now[SAMPLES];
     int32_t on_border[SAMPLES];
-    int32_t agrees[SAMPLES];
+    int32_t is_inlier[SAMPLES];
 };
 
 static float detail_at(const uint8_t *cell, ptrdiff_t step)
@@ -60,19 +60,19 @@ static void take_samples(const struct image *before, const struct image *now, st
 }
 
 /* Marks the samples that the lighting explains, and scores them. An object seldom covers the border. */
-static int mark_agreeing(const struct lighting *lighting, float leeway, struct samples *restrict samples)
+static int mark_inliers(const struct lighting *lighting, float tolerance, struct samples *restrict samples)
 {
     for (size_t i = 0; i < SAMPLES; i++)
-        samples->agrees[i] = 1;
+        samples->is_inlier[i] = 1;
     for (size_t channel = 0; channel < 3; channel++)
         for (size_t i = 0; i < SAMPLES; i++) {
             const float expected = lighting_expect(lighting->weights[channel], samples->before[channel][i],
                                                    samples->across[i], samples->down[i]);
-            samples->agrees[i] &= fabsf(samples->now[channel][i] - expected) <= 5 + leeway * expected;
+            samples->is_inlier[i] &= fabsf(samples->now[channel][i] - expected) <= 5 + tolerance * expected;
         }
     int score = 0;
     for (size_t i = 0; i < SAMPLES; i++)
-        score += samples->agrees[i] * (1 + 2 * samples->on_border[i]);
+        score += samples->is_inlier[i] * (1 + 2 * samples->on_border[i]);
     return score;
 }
 
@@ -92,12 +92,12 @@ static bool guess_from(const struct samples *samples, size_t i, struct lighting 
 static struct lighting guess_gains(struct samples *samples)
 {
     struct lighting best = {.weights = {{0, 1}, {0, 1}, {0, 1}}}, guess;
-    int best_score = mark_agreeing(&best, 0.08F, samples);
+    int best_score = mark_inliers(&best, 0.08F, samples);
     for (size_t i = 0, border = 0, trials = 0; i < SAMPLES && trials < TRIALS; i++) {
         if (!samples->on_border[i] || border++ % 13 != 0)
             continue;
         trials++;
-        const int score = guess_from(samples, i, &guess) ? mark_agreeing(&guess, 0.08F, samples) : 0;
+        const int score = guess_from(samples, i, &guess) ? mark_inliers(&guess, 0.08F, samples) : 0;
         if (score > best_score) {
             best_score = score;
             best = guess;
@@ -124,7 +124,7 @@ static void refit(const struct samples *samples, size_t channel, float weights[L
     double system[LIGHTING_TERMS][LIGHTING_TERMS + 1] = {{0}};
     for (size_t i = 0; i < SAMPLES; i++) {
         const float level = samples->before[channel][i], now = samples->now[channel][i];
-        if (!samples->agrees[i] || now >= CLIPPED)
+        if (!samples->is_inlier[i] || now >= CLIPPED)
             continue;
         const double terms[] = {
             1, level, level * samples->across[i], level * samples->down[i], level * level, now};
@@ -142,11 +142,11 @@ static void refit(const struct samples *samples, size_t channel, float weights[L
 }
 
 /* Colours alone can agree by chance, as two skies do, so a background's detail must show too. */
-static void judge(const struct samples *samples, struct lighting *lighting)
+static void assess(const struct samples *samples, struct lighting *lighting)
 {
     const float *green = lighting->weights[1];
     const float gain = (lighting_expect(green, 96, 0, 0) - lighting_expect(green, 32, 0, 0)) / 64;
-    int agreeing = 0, border = 0, agreeing_border = 0, details = 0, kept_details = 0;
+    int inliers = 0, border = 0, border_inliers = 0, details = 0, kept_details = 0;
     float errors = 0;
     for (size_t i = 0; i < SAMPLES; i++) {
         const float detail = gain * samples->detail_before[i];
@@ -154,21 +154,21 @@ static void judge(const struct samples *samples, struct lighting *lighting)
             fabsf(samples->detail_before[i]) >= LEAST_DETAIL && samples->now[1][i] < CLIPPED;
         border += samples->on_border[i];
         details += has_detail;
-        if (!samples->agrees[i])
+        if (!samples->is_inlier[i])
             continue;
-        agreeing++;
-        agreeing_border += samples->on_border[i];
+        inliers++;
+        border_inliers += samples->on_border[i];
         kept_details += has_detail && fabsf(samples->detail_now[i] - detail) < fabsf(detail) / 2;
         for (size_t channel = 0; channel < 3; channel++)
             errors += fabsf(samples->now[channel][i] - lighting_expect(lighting->weights[channel],
                                                                        samples->before[channel][i],
                                                                        samples->across[i], samples->down[i]));
     }
-    lighting->noise = errors / (float)(3 * agreeing + 1);
-    lighting->likeness = (float)agreeing / SAMPLES;
+    lighting->noise = errors / (float)(3 * inliers + 1);
+    lighting->inlier_share = (float)inliers / SAMPLES;
     const bool is_plain = details < SAMPLES / 10, keeps_detail = kept_details >= details / 4;
     const int needed_percent = is_plain ? 60 : keeps_detail ? 30 : 90;
-    lighting->is_same_place = gain > least_gain && 100 * agreeing_border >= needed_percent * border;
+    lighting->is_same_place = gain > least_gain && 100 * border_inliers >= needed_percent * border;
 }
 
 struct lighting lighting_fit(const struct image *before, const struct image *now, struct box window)
@@ -177,12 +177,12 @@ struct lighting lighting_fit(const struct image *before, const struct image *now
     take_samples(before, now, window, &samples);
     struct lighting lighting = guess_gains(&samples);
     for (int round = 0; round < REFITS; round++) {
-        mark_agreeing(&lighting, round + 1 < REFITS ? 0.1F : 0.05F, &samples);
+        mark_inliers(&lighting, round + 1 < REFITS ? 0.1F : 0.05F, &samples);
         for (size_t channel = 0; channel < 3; channel++)
             refit(&samples, channel, lighting.weights[channel]);
     }
-    mark_agreeing(&lighting, 0.05F, &samples);
-    judge(&samples, &lighting);
+    mark_inliers(&lighting, 0.05F, &samples);
+    assess(&samples, &lighting);
     return lighting;
 }
 

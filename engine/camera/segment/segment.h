@@ -12,7 +12,7 @@
 struct lighting {
     float weights[3][LIGHTING_TERMS]; /* for each channel; see lighting_expect */
     float noise;                      /* the mean error, in levels, where the background shows */
-    float likeness;                   /* the share of the picture where it shows */
+    float inlier_share;               /* the share of the picture where it shows */
     bool is_same_place;
 };
 
@@ -39,7 +39,7 @@ void lighting_apply(const struct lighting *lighting, const struct image *before,
 
 /* A picture at the size for comparing. A zeroed struct is empty. */
 struct view {
-    struct image sharp;
+    struct image pixels;
     struct image cells; /* the means of squares of CELL_SIDE pixels, in which little noise is left */
 };
 
@@ -55,7 +55,7 @@ static inline struct box view_all_cells(const struct view *view)
 /* A zeroed struct is empty. */
 struct background {
     struct view view;
-    uint8_t *slack; /* for each cell, the levels by which it may stray: it flickers, or lies on an edge */
+    uint8_t *tolerance; /* for each cell, the levels by which it may stray: it flickers, or lies on an edge */
 };
 
 /* From views of one size and place, of which a minority may have something in the way. */
@@ -69,24 +69,24 @@ bool view_matches(const struct view *before, const struct view *now, struct box 
 
 #define BACKGROUND_MOST_VIEWS 31
 
-/* Following a camera that was nudged after its background was learnt. */
+/* Following a camera that was moved after its background was learnt. */
 /* How far the background has moved across and down the view, in its pixels. */
-struct nudge {
+struct shift {
     int across, down;
 };
 
 /* Zero unless the view is of the background's size, and clearly shows it moved. */
-struct nudge nudge_find(const struct background *background, const struct view *view);
+struct shift shift_find(const struct background *background, const struct view *view);
 
 /* Creates the view as the camera would have seen it from its old place. Release it even on failure. */
-stipple_status nudge_undo(struct nudge nudge, const struct view *view, struct view *steadied,
+stipple_status shift_undo(struct shift shift, const struct view *view, struct view *stabilised,
                           stipple_error *error);
 
-/* The part of a window, in cells, that the steadied view really saw. It may be empty. */
-struct box nudge_window(struct nudge nudge, const struct view *view, struct box window);
+/* The part of a window, in cells, that the stabilised view really saw. It may be empty. */
+struct box shift_window(struct shift shift, const struct view *view, struct box window);
 
-/* Where a box of the steadied view's pixels lies in the real one. */
-struct box nudge_box(struct nudge nudge, const struct view *view, struct box box);
+/* Where a box of the stabilised view's pixels lies in the real one. */
+struct box shift_box(struct shift shift, const struct view *view, struct box box);
 
 /* Lifting an object off its background. */
 struct cutout {

@@ -59,8 +59,8 @@ typedef struct stipple_arrival {
     bool has_ended;
 } stipple_arrival;
 
-/* Waits up to `patience` seconds for a frame. Input that holds no frames is STIPPLE_NOT_IMAGE. */
-STIPPLE_API stipple_status stipple_stream_next(stipple_stream *stream, double patience,
+/* Waits up to `timeout` seconds for a frame. Input that holds no frames is STIPPLE_NOT_IMAGE. */
+STIPPLE_API stipple_status stipple_stream_next(stipple_stream *stream, double timeout,
                                                stipple_arrival *arrival, stipple_error *error);
 
 #endif

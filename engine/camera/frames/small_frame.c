@@ -4,7 +4,7 @@
 #include <string.h>
 
 enum {
-    CELLS = GLIMPSE_SIDE * GLIMPSE_SIDE,
+    CELLS = SMALL_FRAME_SIDE * SMALL_FRAME_SIDE,
     LEAST_CHANGE = 14,
     LEAST_CHANGED_CELLS = 3,
     BLACK = 12,
@@ -12,16 +12,16 @@ enum {
     SETTLED_PERCENT = 10
 };
 
-stipple_status glimpse_make(const struct image *image, struct glimpse *glimpse, stipple_error *error)
+stipple_status small_frame_make(const struct image *image, struct small_frame *small, stipple_error *error)
 {
-    struct image small;
-    TRY(image_resize(image, GLIMPSE_SIDE, GLIMPSE_SIDE, &small, error));
-    memcpy(glimpse->rgb, small.rgb, sizeof glimpse->rgb);
-    image_release(&small);
+    struct image resized;
+    TRY(image_resize(image, SMALL_FRAME_SIDE, SMALL_FRAME_SIDE, &resized, error));
+    memcpy(small->rgb, resized.rgb, sizeof small->rgb);
+    image_release(&resized);
     return STIPPLE_OK;
 }
 
-bool glimpses_differ(const struct glimpse *a, const struct glimpse *b)
+bool small_frames_differ(const struct small_frame *a, const struct small_frame *b)
 {
     int changed = 0;
     for (size_t i = 0; i < sizeof a->rgb && changed < LEAST_CHANGED_CELLS; i += 3)
@@ -31,14 +31,14 @@ bool glimpses_differ(const struct glimpse *a, const struct glimpse *b)
     return changed == LEAST_CHANGED_CELLS;
 }
 
-struct exposure exposure_of(const struct glimpse *glimpse)
+struct exposure exposure_of(const struct small_frame *small)
 {
     struct exposure exposure;
     for (size_t channel = 0; channel < 3; channel++) {
         int counts[UINT8_MAX + 1] = {0}, total = 0, level = UINT8_MAX;
-        for (size_t i = channel; i < sizeof glimpse->rgb; i += 3) {
-            counts[glimpse->rgb[i]]++;
-            total += glimpse->rgb[i];
+        for (size_t i = channel; i < sizeof small->rgb; i += 3) {
+            counts[small->rgb[i]]++;
+            total += small->rgb[i];
         }
         for (int above = counts[level]; above < CELLS / 20; above += counts[level])
             level--;
@@ -48,11 +48,11 @@ struct exposure exposure_of(const struct glimpse *glimpse)
     return exposure;
 }
 
-bool glimpse_is_black(const struct glimpse *glimpse)
+bool small_frame_is_black(const struct small_frame *small)
 {
     uint8_t brightest = 0;
-    for (size_t i = 0; i < sizeof glimpse->rgb; i++)
-        brightest = glimpse->rgb[i] > brightest ? glimpse->rgb[i] : brightest;
+    for (size_t i = 0; i < sizeof small->rgb; i++)
+        brightest = small->rgb[i] > brightest ? small->rgb[i] : brightest;
     return brightest < BLACK;
 }
 
