@@ -1,5 +1,7 @@
-/* A small catalogue for a board. Its model is a copy if it has the same examples, and is otherwise trained
- * again. */
+/*
+ * Exports a small catalogue for a board: one model, its examples and the backgrounds. Images keep their ids,
+ * which the model holds. The model is copied if it has the same examples, and is otherwise trained again.
+ */
 #include "base/memory.h"
 #include "classify/models_sql.h"
 #include "classify/training_set.h"
@@ -18,8 +20,9 @@
 #define CHOSEN_KINDS                                                                                         \
     "(SELECT id FROM descriptor_kinds WHERE instr('+sdpf2+sdpf+' || ?1 || '+', '+' || kind || '+'))"
 
-stipple_status store_board_begin(struct store *from, struct store *board, const char *descriptor,
-                                 int64_t model_id, stipple_error *error)
+/* Copies the standard kinds, those of the model's descriptor, and any stored model, as the default one. */
+static stipple_status copy_model_rows(struct store *from, struct store *board, const char *descriptor,
+                                      int64_t model_id, stipple_error *error)
 {
     static const struct transfer kinds[] = {
         {"SELECT id, kind, version, type, length, metric FROM descriptor_kinds WHERE id IN " CHOSEN_KINDS,
@@ -29,8 +32,8 @@ stipple_status store_board_begin(struct store *from, struct store *board, const 
     };
     /* Every label there is an example, so what picked them here is dropped. */
     static const struct transfer model[] = {
-        {"SELECT trained_at, descriptor, descriptor_stamp, vector_scale, options, report FROM models WHERE "
-         "id = ?",
+        {"SELECT trained_at, descriptor, descriptor_stamp, vector_scale, options, report"
+         " FROM models WHERE id = ?",
          "INSERT INTO models (id, " MODEL_COLUMNS ") VALUES (1, '" STIPPLE_DEFAULT_MODEL "', ?, ?, ?, ?, -1,"
          " json_remove(?, '$.where', '$.labels', '$.source'), ?)"},
         {"SELECT class, label FROM model_labels WHERE model_id = ?",
@@ -47,18 +50,18 @@ stipple_status store_board_begin(struct store *from, struct store *board, const 
 
 #define FIRST_FILE "(SELECT id FROM files WHERE image_id = ?1 ORDER BY state <> 'present', id LIMIT 1)"
 
-stipple_status store_board_add_example(struct store *from, struct store *board, int64_t image_id,
-                                       const char *label, stipple_error *error)
+/* Copies the image with one of its paths, but no date or place. An image can come with several labels. */
+static stipple_status copy_example(struct store *from, struct store *board, int64_t image_id,
+                                   const char *label, stipple_error *error)
 {
     static const struct transfer image[] = {
-        {"SELECT id, label, captured_at FROM captures WHERE id = (SELECT capture_id FROM images WHERE id = "
-         "?)",
+        {"SELECT id, label, captured_at FROM captures"
+         " WHERE id = (SELECT capture_id FROM images WHERE id = ?)",
          "INSERT OR IGNORE INTO captures VALUES (?, ?, ?)"},
-        {"SELECT id, hash, format, width, height, capture_id, sharpness, sharpness_source FROM images WHERE "
-         "id = ?",
-         "INSERT OR IGNORE INTO images (id, hash, format, width, height, capture_id, sharpness, "
-         "sharpness_source)"
-         " VALUES (?, ?, ?, ?, ?, ?, ?, ?)"},
+        {"SELECT id, hash, format, width, height, capture_id, sharpness, sharpness_source"
+         " FROM images WHERE id = ?",
+         "INSERT OR IGNORE INTO images (id, hash, format, width, height, capture_id, sharpness,"
+         " sharpness_source) VALUES (?, ?, ?, ?, ?, ?, ?, ?)"},
         {"SELECT image_id, jpeg FROM thumbnails WHERE image_id = ?",
          "INSERT OR IGNORE INTO thumbnails VALUES (?, ?)"},
         {"SELECT kind_id, image_id, vector FROM vectors WHERE kind_id IN (SELECT id FROM descriptor_kinds) "
@@ -69,31 +72,19 @@ stipple_status store_board_add_example(struct store *from, struct store *board, 
         {"SELECT id, path FROM folders WHERE id = (SELECT folder_id FROM files WHERE id = " FIRST_FILE ")",
          "INSERT OR IGNORE INTO folders (id, path) VALUES (?, ?)"},
         {"SELECT id, path, folder_id, image_id, bytes FROM files WHERE id = " FIRST_FILE,
-         "INSERT OR IGNORE INTO files (id, path, folder_id, image_id, bytes, state) VALUES (?, ?, ?, ?, ?, "
-         "'offline')"},
+         "INSERT OR IGNORE INTO files (id, path, folder_id, image_id, bytes, state)"
+         " VALUES (?, ?, ?, ?, ?, 'offline')"},
     };
     TRY(transfer_all(from, board, image, COUNT_OF(image), ARGS(INTEGER(image_id)), error));
     return store_run(board, "INSERT INTO image_labels VALUES (?, ?, 'user')",
                      ARGS(INTEGER(image_id), TEXT(label)), error);
 }
 
-stipple_status store_board_settle_model(struct store *board, stipple_error *error)
-{
-    return store_script(board, "UPDATE models SET label_clock = (SELECT ticks FROM label_clock)", error);
-}
-
-/* A draft's journal is in memory, where VACUUM would put every page. A draft that fails is thrown away. */
-stipple_status store_board_compact(struct store *board, stipple_error *error)
-{
-    sqlite3_db_config(board->connection, SQLITE_DBCONFIG_DEFENSIVE, 0, NULL); /* or the pragma is ignored */
-    return store_script(board, "PRAGMA journal_mode = OFF; VACUUM", error);
-}
-
 enum {
     EXAMPLES_IN_A_SLICE = 256
 };
 
-struct packing {
+struct board_export {
     stipple_catalogue *catalogue;
     stipple_catalogue *board;
     const stipple_board_options *options;
@@ -106,8 +97,8 @@ struct packing {
     struct selection selection;
 };
 
-/* As it was typed, or composed as labels are. */
-static bool fits(const struct packing *job, size_t index, const char *label)
+/* Whether the label fits a pattern, as that was typed or in composed form (NFC). */
+static bool fits(const struct board_export *job, size_t index, const char *label)
 {
     const char *const spellings[] = {job->options->labels[index], job->composed.items[index]};
     for (size_t i = 0; i < COUNT_OF(spellings); i++)
@@ -116,7 +107,7 @@ static bool fits(const struct packing *job, size_t index, const char *label)
     return false;
 }
 
-static bool is_chosen(const struct packing *job, const char *label)
+static bool is_chosen(const struct board_export *job, const char *label)
 {
     for (size_t i = 0; i < job->options->label_count; i++)
         if (fits(job, i, label))
@@ -124,7 +115,7 @@ static bool is_chosen(const struct packing *job, const char *label)
     return job->options->label_count == 0;
 }
 
-static stipple_status take_pattern(struct packing *job, size_t index, stipple_error *error)
+static stipple_status take_pattern(struct board_export *job, size_t index, stipple_error *error)
 {
     const char *pattern = job->options->labels[index];
     char *composed = text_composed(pattern);
@@ -138,7 +129,7 @@ static stipple_status take_pattern(struct packing *job, size_t index, stipple_er
     return FAIL(error, STIPPLE_NOT_FOUND, "the model has no label like '%s'", pattern);
 }
 
-static stipple_status copy_model(struct packing *job, stipple_error *error)
+static stipple_status copy_model(struct board_export *job, stipple_error *error)
 {
     struct store *store = &job->catalogue->store;
     const char *name = job->options->model ? job->options->model : STIPPLE_DEFAULT_MODEL;
@@ -147,10 +138,10 @@ static stipple_status copy_model(struct packing *job, stipple_error *error)
         return FAIL(error, STIPPLE_NOT_FOUND, "%s: there is no model called '%s'", store_path(store), name);
     job->model.options = train_options_complete(&job->model.options);
     TRY(kind_resolve(job->catalogue, job->model.options.descriptor, &job->kind, error));
-    return store_board_begin(store, &job->board->store, job->model.options.descriptor, job->model.id, error);
+    return copy_model_rows(store, &job->board->store, job->model.options.descriptor, job->model.id, error);
 }
 
-static stipple_status choose_examples(struct packing *job, stipple_error *error)
+static stipple_status choose_examples(struct board_export *job, stipple_error *error)
 {
     TRY(labelling_read_stored(job->catalogue, &job->model, &job->kind, &job->labelling, error));
     for (size_t i = 0; i < job->options->label_count; i++)
@@ -159,7 +150,7 @@ static stipple_status choose_examples(struct packing *job, stipple_error *error)
                           &job->selection, error);
 }
 
-static stipple_status copy_slice(struct packing *job, size_t first, stipple_error *error)
+static stipple_status copy_slice(struct board_export *job, size_t first, stipple_error *error)
 {
     struct store *from = &job->catalogue->store;
     for (size_t i = first; i < size_min(first + EXAMPLES_IN_A_SLICE, job->labelling.count); i++) {
@@ -171,7 +162,7 @@ static stipple_status copy_slice(struct packing *job, size_t first, stipple_erro
                               &is_there, error));
         if (!is_there)
             continue;
-        TRY(store_board_add_example(from, &job->board->store, example->image, label, error));
+        TRY(copy_example(from, &job->board->store, example->image, label, error));
         job->counts->examples++;
         job->counts->labels += label != job->last_label;
         job->last_label = label;
@@ -180,7 +171,7 @@ static stipple_status copy_slice(struct packing *job, size_t first, stipple_erro
 }
 
 /* Writers get their turn between slices. */
-static stipple_status copy(struct packing *job, stipple_error *error)
+static stipple_status copy(struct board_export *job, stipple_error *error)
 {
     struct store *from = &job->catalogue->store;
     TRY(store_begin_read(from, error));
@@ -204,32 +195,37 @@ static stipple_status note_staleness(void *is_stale, const stipple_model *model,
     return STIPPLE_OK;
 }
 
-static stipple_status settle_model(struct packing *job, stipple_error *error)
+static stipple_status train_if_stale(struct board_export *job, stipple_error *error)
 {
     job->counts->was_trained = true;
     TRY(stipple_models_each(job->board, note_staleness, &job->counts->was_trained, error));
+    /* Recording that the model agrees with the labels saves comparing them whenever it is opened. */
     if (!job->counts->was_trained)
-        return store_board_settle_model(&job->board->store, error);
+        return store_script(&job->board->store,
+                            "UPDATE models SET label_clock = (SELECT ticks FROM label_clock)", error);
     stipple_train_options options = job->model.options;
     options.model = options.where = options.labels = options.source = NULL;
     return stipple_train(job->board, &options, NULL, error);
 }
 
-static stipple_status pack(struct packing *job, const stipple_output *output, stipple_error *error)
+static stipple_status write_board(struct board_export *job, const stipple_output *output,
+                                  stipple_error *error)
 {
     if (!(job->board = calloc(1, sizeof *job->board)))
         return FAIL_NO_MEMORY(error);
     bool is_older;
-    TRY(store_open_unnamed(&job->board->store, output->temporary.file, output->name, error));
+    TRY(fd_vfs_open(&job->board->store, output->temporary.file, output->name, error));
     TRY(migrate_apply(&job->board->store, true, &is_older, error));
     job->board->work = job->catalogue->work;
 
     struct store *board = &job->board->store;
     TRY(store_begin(board, error));
     TRY(store_end(board, copy(job, error), error));
-    TRY(settle_model(job, error));
+    TRY(train_if_stale(job, error));
     TRY(stipple_search_pack(job->board, error));
-    return store_board_compact(board, error);
+    /* VACUUM drops a replaced model's pages. It would fill the journal, which is in memory and not needed. */
+    sqlite3_db_config(board->connection, SQLITE_DBCONFIG_DEFENSIVE, 0, NULL); /* or the pragma is ignored */
+    return store_script(board, "PRAGMA journal_mode = OFF; VACUUM", error);
 }
 
 stipple_status stipple_export_board(stipple_catalogue *catalogue, const char *path,
@@ -239,8 +235,8 @@ stipple_status stipple_export_board(stipple_catalogue *catalogue, const char *pa
     *counts = (stipple_board_counts){0};
     stipple_output *output;
     TRY(replace_begin(catalogue, path, options->may_replace ? OVER_ANY_FILE : OVER_NOTHING, &output, error));
-    struct packing job = {.catalogue = catalogue, .options = options, .counts = counts};
-    const stipple_status status = pack(&job, output, error);
+    struct board_export job = {.catalogue = catalogue, .options = options, .counts = counts};
+    const stipple_status status = write_board(&job, output, error);
     stipple_catalogue_close(job.board);
     text_list_release(&job.composed);
     stored_model_release(&job.model);

@@ -4,8 +4,8 @@
 #include "base/memory.h"
 #include "db/photos_sql.h"
 #include "db/selection.h"
+#include "db/statement.h"
 #include "descriptors/kinds.h"
-#include "exchange/exchange.h"
 
 enum {
     ROWS_A_BATCH = 256,
@@ -70,18 +70,32 @@ static stipple_status read_vectors(struct reading *reading, size_t count, stippl
     return STIPPLE_OK;
 }
 
+/* Lists, in rising order, the chosen files whose image has a vector of the kind. */
+static stipple_status list_files(struct reading *reading, const struct selection *selection,
+                                 stipple_error *error)
+{
+    struct rows rows =
+        store_select(&reading->catalogue->store,
+                     "SELECT id, image_id FROM files WHERE EXISTS"
+                     " (SELECT 1 FROM vectors WHERE kind_id = ? AND image_id = files.image_id) ORDER BY id",
+                     ARGS(INTEGER(reading->kind.parts[0].stored.id)), error);
+    while (rows_next(&rows))
+        if (selection_has_file(selection, rows_integer(&rows, 0)) &&
+            (rows.status = id_list_add(&reading->files, rows_integer(&rows, 0), error)) == STIPPLE_OK)
+            rows.status = id_list_add(&reading->images, rows_integer(&rows, 1), error);
+    reading->row.count = reading->files.count;
+    return rows_finish(&rows);
+}
+
 static stipple_status list_rows(struct reading *reading, const char *kind, const stipple_filter *filter,
                                 stipple_error *error)
 {
-    struct store *store = &reading->catalogue->store;
     TRY(kind_resolve(reading->catalogue, kind, &reading->kind, error));
     struct selection selection;
-    stipple_status status = selection_make(store, filter, &selection, error);
+    stipple_status status = selection_make(&reading->catalogue->store, filter, &selection, error);
     if (status == STIPPLE_OK)
-        status = store_list_files_with(store, reading->kind.parts[0].stored.id, &selection, &reading->files,
-                                       &reading->images, error);
+        status = list_files(reading, &selection, error);
     selection_release(&selection);
-    reading->row.count = reading->files.count;
     return status;
 }
 

@@ -1,4 +1,7 @@
-/* SQLite opens files only by name, so this is a VFS of one file, with no locks and no journal on the disk. */
+/*
+ * A SQLite VFS for a file descriptor that is already open. SQLite opens files only by name, and an atomic
+ * output has none. It takes no locks, and keeps no journal on the disk.
+ */
 #include "exchange/output.h"
 
 #include "db/statement.h"
@@ -9,14 +12,14 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-struct unnamed {
+struct fd_file {
     sqlite3_file base;
     int file; /* -1 while the connection opens, when it reads as empty */
 };
 
 static int file_of(sqlite3_file *handle)
 {
-    return ((struct unnamed *)handle)->file;
+    return ((struct fd_file *)handle)->file;
 }
 
 static int read_bytes(sqlite3_file *handle, void *bytes, int size, sqlite3_int64 offset)
@@ -70,7 +73,7 @@ static int find_no_writer(sqlite3_file *handle, int *has_writer)
     return do_nothing(handle);
 }
 
-static int know_no_control(sqlite3_file *handle, int operation, void *argument)
+static int refuse_control(sqlite3_file *handle, int operation, void *argument)
 {
     (void)handle, (void)operation, (void)argument;
     return SQLITE_NOTFOUND;
@@ -87,7 +90,7 @@ static const sqlite3_io_methods methods = {
     .xLock = do_nothing_at_level,
     .xUnlock = do_nothing_at_level,
     .xCheckReservedLock = find_no_writer,
-    .xFileControl = know_no_control,
+    .xFileControl = refuse_control,
     .xSectorSize = do_nothing,
     .xDeviceCharacteristics = do_nothing,
 };
@@ -100,7 +103,7 @@ static int open_file(sqlite3_vfs *self, const char *name, sqlite3_file *handle, 
     (void)self;
     if (!name)
         return system_vfs->xOpen(system_vfs, name, handle, flags, granted);
-    *(struct unnamed *)handle = (struct unnamed){{flags & SQLITE_OPEN_MAIN_DB ? &methods : NULL}, -1};
+    *(struct fd_file *)handle = (struct fd_file){{flags & SQLITE_OPEN_MAIN_DB ? &methods : NULL}, -1};
     if (granted)
         *granted = flags;
     return handle->pMethods ? SQLITE_OK : SQLITE_CANTOPEN;
@@ -129,7 +132,7 @@ static void register_vfs(void)
 {
     vfs = *system_vfs;
     vfs.zName = "stipple-unnamed";
-    vfs.szOsFile += (int)sizeof(struct unnamed);
+    vfs.szOsFile += (int)sizeof(struct fd_file);
     vfs.xOpen = open_file;
     vfs.xDelete = delete_nothing;
     vfs.xAccess = find_nothing;
@@ -149,14 +152,14 @@ static bool have_vfs(void)
     return has_it;
 }
 
-stipple_status store_open_unnamed(struct store *store, int file, const char *name, stipple_error *error)
+stipple_status fd_vfs_open(struct store *store, int file, const char *name, stipple_error *error)
 {
     *store = (struct store){.copied_from = strdup(name)};
     if (!store->copied_from || !have_vfs() ||
         sqlite3_open_v2("unnamed", &store->connection, SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX,
                         vfs.zName) != SQLITE_OK)
         return FAIL_NO_MEMORY(error);
-    struct unnamed *handle;
+    struct fd_file *handle;
     sqlite3_file_control(store->connection, "main", SQLITE_FCNTL_FILE_POINTER, &handle);
     handle->file = file;
     sqlite3_db_config(store->connection, SQLITE_DBCONFIG_TRUSTED_SCHEMA, 0, NULL);

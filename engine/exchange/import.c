@@ -1,5 +1,7 @@
-/* Labels are matched first, in short read transactions, and written at the end. Vectors are too many for
- * that. */
+/*
+ * Importing labels and vectors by the names of their photos, in one transaction. Labels are matched first, in
+ * short read transactions, and written at the end. Vectors are too many to hold, so they are written at once.
+ */
 #include "base/memory.h"
 #include "base/path.h"
 #include "db/files.h"
@@ -15,143 +17,6 @@
 
 #include <string.h>
 #include <xxhash.h>
-
-stipple_status store_visit_paths(struct store *store, bool is_missing, file_path_visitor *visit,
-                                 void *context, stipple_error *error)
-{
-    struct rows rows = store_select(
-        store,
-        "SELECT path, id, image_id FROM files WHERE path > '/' AND path < '0' AND (state = 'missing') = ?",
-        ARGS(INTEGER(is_missing)), error);
-    while (rows_next(&rows))
-        rows.status =
-            visit(context, rows_text(&rows, 0), rows_integer(&rows, 1), rows_integer(&rows, 2), error);
-    return rows_finish(&rows);
-}
-
-static const char *shape_words(const stipple_kind *shape)
-{
-    static const char *const words[2][2] = {{"int8 values under l2", "int8 values under cosine"},
-                                            {"float32 values under l2", "float32 values under cosine"}};
-    return words[shape->type == STIPPLE_FLOAT32][shape->metric == STIPPLE_COSINE];
-}
-
-stipple_status store_adopt_kind(struct store *store, const stipple_kind *shape, struct stored_kind *kind,
-                                stipple_error *error)
-{
-    TRY(stored_kind_find(store, shape->name, kind, error));
-    if (kind->id == 0) {
-        TRY(stored_kind_put(store, &(struct stored_kind){.shape = *shape}, error));
-        return stored_kind_find(store, shape->name, kind, error);
-    }
-    const stipple_kind *old = &kind->shape;
-    if (kind->version != 0 || old->length != shape->length || old->type != shape->type ||
-        old->metric != shape->metric)
-        return FAIL(
-            error, STIPPLE_INVALID,
-            "its '%s' vectors have %zu %s, but those in %s have %zu %s; use another name for one of them",
-            shape->name, shape->length, shape_words(shape), store_path(store), old->length, shape_words(old));
-    return STIPPLE_OK;
-}
-
-stipple_status store_add_named_row(struct store *store, const char *name, const uint8_t hash[CODEC_HASH_SIZE],
-                                   int64_t folder_id, int64_t *file_id, int64_t *image_id,
-                                   stipple_error *error)
-{
-    TRY(store_run(store, "INSERT OR IGNORE INTO images (hash) VALUES (?)", ARGS(BLOB(hash, CODEC_HASH_SIZE)),
-                  error));
-    *image_id = store_last_id(store);
-    if (store_changes(store) == 0)
-        TRY(store_find_image(store, hash, image_id, error));
-    TRY(store_run(store,
-                  "INSERT OR FAIL INTO files (path, folder_id, image_id, state) VALUES (?, ?, ?, 'offline')",
-                  ARGS(TEXT(name), INTEGER(folder_id), INTEGER(*image_id)), error));
-    *file_id = store_last_id(store);
-    return STIPPLE_OK;
-}
-
-stipple_status store_list_files_with(struct store *store, int64_t kind_id, const struct selection *selection,
-                                     struct id_list *files, struct id_list *images, stipple_error *error)
-{
-    struct rows rows =
-        store_select(store,
-                     "SELECT id, image_id FROM files WHERE EXISTS"
-                     " (SELECT 1 FROM vectors WHERE kind_id = ? AND image_id = files.image_id) ORDER BY id",
-                     ARGS(INTEGER(kind_id)), error);
-    while (rows_next(&rows))
-        if (selection_has_file(selection, rows_integer(&rows, 0)) &&
-            (rows.status = id_list_add(files, rows_integer(&rows, 0), error)) == STIPPLE_OK)
-            rows.status = id_list_add(images, rows_integer(&rows, 1), error);
-    return rows_finish(&rows);
-}
-
-static int digit_value(char digit)
-{
-    return digit <= '9' ? digit - '0' : (digit | ' ') - 'a' + 10;
-}
-
-stipple_status store_find_held_image(struct store *store, const char *hash, int64_t *image_id,
-                                     stipple_error *error)
-{
-    uint8_t bytes[CODEC_HASH_SIZE];
-    for (size_t i = 0; i < sizeof bytes; i++)
-        bytes[i] = (uint8_t)(digit_value(hash[2 * i]) << 4 | digit_value(hash[2 * i + 1]));
-    return store_integer(
-        store, "SELECT image_id FROM images CROSS JOIN files ON image_id = images.id WHERE hash = ?",
-        ARGS(BLOB(bytes, sizeof bytes)), image_id, error);
-}
-
-stipple_status store_shows_label(struct store *store, int64_t image_id, int64_t file_id, const char *label,
-                                 bool *shows, stipple_error *error)
-{
-#define GIVEN_OR "SELECT 1 FROM image_labels WHERE image_id = ?1 AND label = ?3 UNION ALL SELECT 1 FROM "
-    const char *sql = file_id ? GIVEN_OR "file_labels WHERE file_id = ?2 AND label = ?3"
-                              : GIVEN_OR
-                          "files CROSS JOIN file_labels ON file_id = id WHERE image_id = ?1 AND label = ?3";
-    int64_t found = 0;
-    stipple_status status =
-        store_integer(store, sql, ARGS(INTEGER(image_id), INTEGER(file_id), TEXT(label)), &found, error);
-    *shows = found != 0;
-    if (status != STIPPLE_OK || found)
-        return status;
-    char *tidy = text_tidied(label);
-    if (!tidy)
-        return FAIL_NO_MEMORY(error);
-    if (strcmp(tidy, label) != 0)
-        status =
-            store_integer(store, sql, ARGS(INTEGER(image_id), INTEGER(file_id), TEXT(tidy)), &found, error);
-    free(tidy);
-    *shows = found != 0;
-    return status;
-}
-
-stipple_status store_label_is_outdated(struct store *store, int64_t image_id, int64_t file_id,
-                                       const char *path, const char *label, bool *is_outdated,
-                                       stipple_error *error)
-{
-#define NAMES_FOLDER "(?3 = ?4 OR ?3 = (SELECT new_label FROM renamed_labels WHERE old_label = ?4))"
-    static const char sql[] =
-        "SELECT 1 FROM files CROSS JOIN file_labels ON file_id = id WHERE image_id = ?1 AND (?2 = 0 OR id = "
-        "?2)"
-        " AND (label = (SELECT new_label FROM renamed_labels WHERE old_label = ?3)"
-        "  OR source = 'folder' AND " NAMES_FOLDER
-        " OR source = 'pattern' AND instr(?5, ?3) AND NOT instr(?5, label))"
-        " UNION ALL SELECT 1 FROM removed_labels WHERE image_id = ?1 AND label = ?3 AND " NAMES_FOLDER;
-    const char *name = path_name(path);
-    char *parent = strndup(path, name > path ? (size_t)(name - path - 1) : 0);
-    char *folder = parent ? text_tidied(path_name(parent)) : NULL;
-    int64_t found = 0;
-    const stipple_status status =
-        folder
-            ? store_integer(store, sql,
-                            ARGS(INTEGER(image_id), INTEGER(file_id), TEXT(label), TEXT(folder), TEXT(name)),
-                            &found, error)
-            : FAIL_NO_MEMORY(error);
-    free(folder);
-    free(parent);
-    *is_outdated = found != 0;
-    return status;
-}
 
 enum {
     ROWS_A_SLICE = 1024,
@@ -263,6 +128,23 @@ static stipple_status start_row(stipple_import *import, const char *name, stippl
     return STIPPLE_OK;
 }
 
+static int digit_value(char digit)
+{
+    return digit <= '9' ? digit - '0' : (digit | ' ') - 'a' + 10;
+}
+
+/* The id is 0 unless some file holds the image with that hash, which is in hexadecimal. */
+static stipple_status find_by_hash(struct store *store, const char *hash, int64_t *image_id,
+                                   stipple_error *error)
+{
+    uint8_t bytes[CODEC_HASH_SIZE];
+    for (size_t i = 0; i < sizeof bytes; i++)
+        bytes[i] = (uint8_t)(digit_value(hash[2 * i]) << 4 | digit_value(hash[2 * i + 1]));
+    return store_integer(
+        store, "SELECT image_id FROM images CROSS JOIN files ON image_id = images.id WHERE hash = ?",
+        ARGS(BLOB(bytes, sizeof bytes)), image_id, error);
+}
+
 enum hash_state {
     NO_HASH,
     HASH_FOUND,
@@ -277,7 +159,7 @@ static stipple_status find_labelled(stipple_import *import, const char *name, co
         hash && strlen(hash) == HASH_DIGITS && strspn(hash, "0123456789abcdefABCDEF") == HASH_DIGITS;
     int64_t image_id = 0;
     if (has_hash)
-        TRY(store_find_held_image(&import->catalogue->store, hash, &image_id, error));
+        TRY(find_by_hash(&import->catalogue->store, hash, &image_id, error));
     *state = !has_hash ? NO_HASH : image_id ? HASH_FOUND : HASH_GONE;
     const stipple_status status = matcher_find(&import->matcher, name, true, match, error);
     if (image_id && (status == STIPPLE_NOT_FOUND || (status == STIPPLE_OK && match->image_id != image_id))) {
@@ -288,6 +170,62 @@ static stipple_status find_labelled(stipple_import *import, const char *name, co
     if (status == STIPPLE_OK && !match->file_id)
         return FAIL(error, STIPPLE_NOT_FOUND,
                     "'%s' is not in the catalogue: it is not indexed, or has another name", name);
+    return status;
+}
+
+/* From any source, as it is spelt or tidied. Where the match has no file, any file of the image will do. */
+static stipple_status has_label(struct store *store, struct match match, const char *label, bool *has,
+                                stipple_error *error)
+{
+#define GIVEN_OR "SELECT 1 FROM image_labels WHERE image_id = ?1 AND label = ?3 UNION ALL SELECT 1 FROM "
+    const char *sql = match.file_id ? GIVEN_OR "file_labels WHERE file_id = ?2 AND label = ?3"
+                                    : GIVEN_OR
+                          "files CROSS JOIN file_labels ON file_id = id WHERE image_id = ?1 AND label = ?3";
+    int64_t found = 0;
+    stipple_status status = store_integer(
+        store, sql, ARGS(INTEGER(match.image_id), INTEGER(match.file_id), TEXT(label)), &found, error);
+    *has = found != 0;
+    if (status != STIPPLE_OK || found)
+        return status;
+    char *tidy = text_tidied(label);
+    if (!tidy)
+        return FAIL_NO_MEMORY(error);
+    if (strcmp(tidy, label) != 0)
+        status = store_integer(store, sql, ARGS(INTEGER(match.image_id), INTEGER(match.file_id), TEXT(tidy)),
+                               &found, error);
+    free(tidy);
+    *has = found != 0;
+    return status;
+}
+
+/*
+ * For a label that the photo lacks, and that an export listed beside `path`: whether it was read from the
+ * file or that path, and has since been replaced or removed. The match has no file if the photo has left the
+ * path.
+ */
+static stipple_status label_is_outdated(struct store *store, struct match match, const char *path,
+                                        const char *label, bool *is_outdated, stipple_error *error)
+{
+#define NAMES_FOLDER "(?3 = ?4 OR ?3 = (SELECT new_label FROM renamed_labels WHERE old_label = ?4))"
+    static const char sql[] =
+        "SELECT 1 FROM files CROSS JOIN file_labels ON file_id = id WHERE image_id = ?1 AND (?2 = 0 OR id = "
+        "?2)"
+        " AND (label = (SELECT new_label FROM renamed_labels WHERE old_label = ?3)"
+        "  OR source = 'folder' AND " NAMES_FOLDER
+        " OR source = 'pattern' AND instr(?5, ?3) AND NOT instr(?5, label))"
+        " UNION ALL SELECT 1 FROM removed_labels WHERE image_id = ?1 AND label = ?3 AND " NAMES_FOLDER;
+    const char *name = path_name(path);
+    char *parent = strndup(path, name > path ? (size_t)(name - path - 1) : 0);
+    char *folder = parent ? text_tidied(path_name(parent)) : NULL;
+    int64_t found = 0;
+    const stipple_status status = folder ? store_integer(store, sql,
+                                                         ARGS(INTEGER(match.image_id), INTEGER(match.file_id),
+                                                              TEXT(label), TEXT(folder), TEXT(name)),
+                                                         &found, error)
+                                         : FAIL_NO_MEMORY(error);
+    free(folder);
+    free(parent);
+    *is_outdated = found != 0;
     return status;
 }
 
@@ -305,16 +243,15 @@ stipple_status stipple_import_labels_by_hash(stipple_import *import, const char 
     enum hash_state state;
     TRY(find_labelled(import, name, hash, &match, &changes->is_renamed, &state, error));
     for (size_t i = 0; i < count; i++) {
-        /* A folder's label, a keyword or an accepted guess does not become a person's by being listed. */
-        bool is_needless = text_is_blank(labels[i]);
-        if (!is_needless)
-            TRY(store_shows_label(store, match.image_id, match.file_id, labels[i], &is_needless, error));
-        if (!is_needless && state == HASH_FOUND) {
-            TRY(store_label_is_outdated(store, match.image_id, match.file_id, name, labels[i], &is_needless,
-                                        error));
-            changes->outdated = is_needless ? labels[i] : changes->outdated;
+        /* A folder's label, a keyword or an accepted guess must not become a user's label by being listed. */
+        bool is_skipped = text_is_blank(labels[i]);
+        if (!is_skipped)
+            TRY(has_label(store, match, labels[i], &is_skipped, error));
+        if (!is_skipped && state == HASH_FOUND) {
+            TRY(label_is_outdated(store, match, name, labels[i], &is_skipped, error));
+            changes->outdated = is_skipped ? labels[i] : changes->outdated;
         }
-        if (is_needless)
+        if (is_skipped)
             continue;
         if (state == HASH_GONE)
             return FAIL(error, STIPPLE_NOT_FOUND,
@@ -333,6 +270,31 @@ stipple_status stipple_import_labels(stipple_import *import, const char *name, c
 {
     stipple_row_changes changes;
     return stipple_import_labels_by_hash(import, name, NULL, labels, count, &changes, error);
+}
+
+static const char *shape_words(const stipple_kind *shape)
+{
+    static const char *const words[2][2] = {{"int8 values under l2", "int8 values under cosine"},
+                                            {"float32 values under l2", "float32 values under cosine"}};
+    return words[shape->type == STIPPLE_FLOAT32][shape->metric == STIPPLE_COSINE];
+}
+
+stipple_status import_find_or_add_kind(struct store *store, const stipple_kind *shape,
+                                       struct stored_kind *kind, stipple_error *error)
+{
+    TRY(stored_kind_find(store, shape->name, kind, error));
+    if (kind->id == 0) {
+        TRY(stored_kind_put(store, &(struct stored_kind){.shape = *shape}, error));
+        return stored_kind_find(store, shape->name, kind, error);
+    }
+    const stipple_kind *old = &kind->shape;
+    if (kind->version != 0 || old->length != shape->length || old->type != shape->type ||
+        old->metric != shape->metric)
+        return FAIL(
+            error, STIPPLE_INVALID,
+            "its '%s' vectors have %zu %s, but those in %s have %zu %s; use another name for one of them",
+            shape->name, shape->length, shape_words(shape), store_path(store), old->length, shape_words(old));
+    return STIPPLE_OK;
 }
 
 static stipple_status check_kind(const stipple_kind *kind, stipple_error *error)
@@ -355,13 +317,13 @@ stipple_status stipple_import_kind(stipple_import *import, const stipple_kind *k
     TRY(check_kind(kind, error));
     TRY(start_writing(import, error));
     struct stored_kind stored;
-    TRY(store_adopt_kind(store, kind, &stored, error));
+    TRY(import_find_or_add_kind(store, kind, &stored, error));
     import->kind = stored;
     import->has_vector.size = 0;
     return STIPPLE_OK;
 }
 
-/* Its name is all that identifies it, in this catalogue and in any that it is merged with. */
+/* A vector with no photo gets the hash of its name, so that merging catalogues matches it by that name. */
 static stipple_status add_row(stipple_import *import, const char *name, struct match *match,
                               stipple_error *error)
 {
@@ -373,11 +335,20 @@ static stipple_status add_row(stipple_import *import, const char *name, struct m
         import->nameless_folder_id = folder_id;
     XXH128_canonical_t hash;
     XXH128_canonicalFromHash(&hash, XXH3_128bits(name, strlen(name)));
-    return store_add_named_row(store, name, hash.digest, folder_id, &match->file_id, &match->image_id, error);
+    TRY(store_run(store, "INSERT OR IGNORE INTO images (hash) VALUES (?)",
+                  ARGS(BLOB(hash.digest, CODEC_HASH_SIZE)), error));
+    match->image_id = store_last_id(store);
+    if (store_changes(store) == 0)
+        TRY(store_find_image(store, hash.digest, &match->image_id, error));
+    TRY(store_run(store,
+                  "INSERT OR FAIL INTO files (path, folder_id, image_id, state) VALUES (?, ?, ?, 'offline')",
+                  ARGS(TEXT(name), INTEGER(folder_id), INTEGER(match->image_id)), error));
+    match->file_id = store_last_id(store);
+    return STIPPLE_OK;
 }
 
-static stipple_status note_vector(struct buffer *bits, const char *name, int64_t file_id,
-                                  stipple_error *error)
+static stipple_status mark_has_vector(struct buffer *bits, const char *name, int64_t file_id,
+                                      stipple_error *error)
 {
     if (file_id < 0 || file_id > UINT32_MAX)
         return FAIL(error, STIPPLE_DAMAGED, "the catalogue gives '%s' an impossible id", name);
@@ -405,6 +376,6 @@ stipple_status stipple_import_vector(stipple_import *import, const char *name, c
     *(match.file_id ? &import->counts.attached : &import->counts.added) += 1;
     if (!match.file_id)
         TRY(add_row(import, name, &match, error));
-    TRY(note_vector(&import->has_vector, name, match.file_id, error));
+    TRY(mark_has_vector(&import->has_vector, name, match.file_id, error));
     return stored_kind_put_vector(&import->catalogue->store, &import->kind, match.image_id, vector, error);
 }

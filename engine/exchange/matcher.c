@@ -1,4 +1,7 @@
-/* Paths are sorted as if spelt backwards, so that all those with one ending lie together. */
+/*
+ * Finds the photo that a name in an imported table stands for, by the rules in stipple/import.h. Paths are
+ * sorted as if spelt backwards, so that a binary search finds all those with a given suffix.
+ */
 #include "exchange/exchange.h"
 
 #include "base/memory.h"
@@ -10,7 +13,7 @@
 #include <sys/stat.h>
 
 /* A path, or that path without its extension. */
-struct ending {
+struct suffix {
     const char *path;
     size_t size;
     struct match match;
@@ -23,7 +26,7 @@ static int folded(char letter)
 }
 
 /* Zero if either ends with the other. */
-static int compare_backwards(const struct ending *a, const struct ending *b)
+static int compare_backwards(const struct suffix *a, const struct suffix *b)
 {
     for (size_t back = 1; back <= size_min(a->size, b->size); back++) {
         const int difference = folded(a->path[a->size - back]) - folded(b->path[b->size - back]);
@@ -33,59 +36,58 @@ static int compare_backwards(const struct ending *a, const struct ending *b)
     return 0;
 }
 
-static int by_ending(const void *first, const void *second)
+static int by_suffix(const void *first, const void *second)
 {
-    const struct ending *a = first, *b = second;
+    const struct suffix *a = first, *b = second;
     const int order = compare_backwards(a, b);
     return order ? order : (a->size > b->size) - (a->size < b->size);
 }
 
-struct loading {
-    struct matcher *matcher;
-    bool is_missing;
-};
-
-static stipple_status add_path(void *context, const char *path, int64_t file_id, int64_t image_id,
+static stipple_status add_path(struct matcher *matcher, const char *path, struct match match, bool is_missing,
                                stipple_error *error)
 {
-    const struct loading *loading = context;
-    struct matcher *matcher = loading->matcher;
     char *composed = text_composed(path);
     const stipple_status status =
         composed ? text_list_add(&matcher->paths, composed, strlen(composed), error) : FAIL_NO_MEMORY(error);
     free(composed);
     TRY(status);
     path = matcher->paths.items[matcher->paths.count - 1];
-    if (!array_reserve(&matcher->endings, &matcher->capacity, matcher->count + 2, sizeof *matcher->endings))
+    if (!array_reserve(&matcher->suffixes, &matcher->capacity, matcher->count + 2, sizeof *matcher->suffixes))
         return FAIL_NO_MEMORY(error);
-    struct ending ending = {path, strlen(path), {file_id, image_id}, loading->is_missing};
-    matcher->endings[matcher->count++] = ending;
+    struct suffix suffix = {path, strlen(path), match, is_missing};
+    matcher->suffixes[matcher->count++] = suffix;
     const char *dot = strrchr(path_name(path), '.');
     if (dot) {
-        ending.size = (size_t)(dot - path);
-        matcher->endings[matcher->count++] = ending;
+        suffix.size = (size_t)(dot - path);
+        matcher->suffixes[matcher->count++] = suffix;
     }
     return STIPPLE_OK;
 }
 
 static stipple_status load(struct matcher *matcher, stipple_error *error)
 {
-    for (int is_missing = 0; is_missing < 2; is_missing++)
-        TRY(store_visit_paths(matcher->store, is_missing, add_path, &(struct loading){matcher, is_missing},
-                              error));
+    struct rows rows = store_select(
+        matcher->store,
+        "SELECT path, id, image_id, state = 'missing' FROM files WHERE path > '/' AND path < '0'", NO_ARGS,
+        error);
+    while (rows_next(&rows)) {
+        const struct match match = {rows_integer(&rows, 1), rows_integer(&rows, 2)};
+        rows.status = add_path(matcher, rows_text(&rows, 0), match, rows_integer(&rows, 3), error);
+    }
+    TRY(rows_finish(&rows));
     if (matcher->count > 1)
-        qsort(matcher->endings, matcher->count, sizeof *matcher->endings, by_ending);
+        qsort(matcher->suffixes, matcher->count, sizeof *matcher->suffixes, by_suffix);
     matcher->is_loaded = true;
     return STIPPLE_OK;
 }
 
 /* The first path that ends with `wanted`, if any does. */
-static size_t lower_bound(const struct matcher *matcher, const struct ending *wanted)
+static size_t lower_bound(const struct matcher *matcher, const struct suffix *wanted)
 {
     size_t low = 0;
     for (size_t high = matcher->count; low < high;) {
         const size_t middle = low + (high - low) / 2;
-        if (by_ending(&matcher->endings[middle], wanted) < 0)
+        if (by_suffix(&matcher->suffixes[middle], wanted) < 0)
             low = middle + 1;
         else
             high = middle;
@@ -93,37 +95,37 @@ static size_t lower_bound(const struct matcher *matcher, const struct ending *wa
     return low;
 }
 
-static bool ends_with(const struct matcher *matcher, size_t index, const struct ending *wanted)
+static bool ends_with(const struct matcher *matcher, size_t index, const struct suffix *wanted)
 {
-    return index < matcher->count && matcher->endings[index].size >= wanted->size &&
-           compare_backwards(&matcher->endings[index], wanted) == 0;
+    return index < matcher->count && matcher->suffixes[index].size >= wanted->size &&
+           compare_backwards(&matcher->suffixes[index], wanted) == 0;
 }
 
 /* `wanted` starts with a slash, so that only whole names fit. */
-static stipple_status find_by_ending(const struct matcher *matcher, const struct ending *wanted,
-                                     bool allows_stems, const struct ending **found, stipple_error *error)
+static stipple_status find_by_suffix(const struct matcher *matcher, const struct suffix *wanted,
+                                     bool allows_stems, const struct suffix **found, stipple_error *error)
 {
-    const struct ending *best = NULL, *rival = NULL;
+    const struct suffix *best = NULL, *tied = NULL;
     int best_rank = -1;
     for (size_t i = lower_bound(matcher, wanted); ends_with(matcher, i, wanted); i++) {
-        const struct ending *ending = &matcher->endings[i];
-        const bool is_whole = ending->path[ending->size] == '\0';
+        const struct suffix *suffix = &matcher->suffixes[i];
+        const bool is_whole = suffix->path[suffix->size] == '\0';
         const bool is_exact =
-            memcmp(ending->path + ending->size - wanted->size, wanted->path, wanted->size) == 0;
-        const int rank = 4 * is_whole + 2 * is_exact + !ending->is_missing;
+            memcmp(suffix->path + suffix->size - wanted->size, wanted->path, wanted->size) == 0;
+        const int rank = 4 * is_whole + 2 * is_exact + !suffix->is_missing;
         if ((!is_whole && !allows_stems) || rank < best_rank)
             continue;
         if (rank > best_rank) {
-            best = ending;
-            rival = NULL;
+            best = suffix;
+            tied = NULL;
             best_rank = rank;
-        } else if (ending->match.image_id != best->match.image_id) {
-            rival = ending;
+        } else if (suffix->match.image_id != best->match.image_id) {
+            tied = suffix;
         }
     }
-    if (rival)
+    if (tied)
         return FAIL(error, STIPPLE_NOT_FOUND, "'%s' could be %s or %s; give more of its path",
-                    wanted->path + 1, best->path, rival->path);
+                    wanted->path + 1, best->path, tied->path);
     *found = best;
     return STIPPLE_OK;
 }
@@ -148,8 +150,8 @@ static stipple_status find_from(struct store *store, const char *folder, const c
 
 /* Fails if the name, from that folder, is a file that is neither indexed nor a link to the one at `chosen`.
  */
-static stipple_status refuse_stranger(struct store *store, const char *folder, const char *name,
-                                      const char *chosen, stipple_error *error)
+static stipple_status refuse_unindexed(struct store *store, const char *folder, const char *name,
+                                       const char *chosen, stipple_error *error)
 {
     char path[FILENAME_MAX], other[FILENAME_MAX];
     snprintf(path, sizeof path, "%s%s%s", folder ? folder : "", folder ? "/" : "", name);
@@ -167,20 +169,20 @@ static stipple_status refuse_stranger(struct store *store, const char *folder, c
                          : FAIL(error, STIPPLE_NOT_FOUND, "'%s' is not indexed; index %s first", name, path);
 }
 
-/* The name is tried as it was given, as the chosen photo spells it, and if it is a stem, with usual endings.
- */
-static stipple_status refuse_strangers(const struct matcher *matcher, const char *folder, const char *name,
-                                       const struct ending *chosen, size_t fitting_size, stipple_error *error)
+/* Tries the name as given, as the chosen photo spells it, and if it is a stem, with usual extensions. */
+static stipple_status refuse_unindexed_spellings(const struct matcher *matcher, const char *folder,
+                                                 const char *name, const struct suffix *chosen,
+                                                 size_t fitting_size, stipple_error *error)
 {
-    static const char *const endings[] = {"jpg", "JPG", "jpeg", "png", "PNG", "heic", "HEIC"};
+    static const char *const extensions[] = {"jpg", "JPG", "jpeg", "png", "PNG", "heic", "HEIC"};
     const char *spelling = chosen->path + chosen->size - fitting_size + (name[0] != '/');
-    TRY(refuse_stranger(matcher->store, folder, name, chosen->path, error));
+    TRY(refuse_unindexed(matcher->store, folder, name, chosen->path, error));
     if (strcmp(spelling, name) != 0)
-        TRY(refuse_stranger(matcher->store, folder, spelling, chosen->path, error));
-    for (size_t i = 0; chosen->path[chosen->size] != '\0' && i < COUNT_OF(endings); i++) {
+        TRY(refuse_unindexed(matcher->store, folder, spelling, chosen->path, error));
+    for (size_t i = 0; chosen->path[chosen->size] != '\0' && i < COUNT_OF(extensions); i++) {
         char whole[FILENAME_MAX];
-        snprintf(whole, sizeof whole, "%s.%s", name, endings[i]);
-        TRY(refuse_stranger(matcher->store, folder, whole, chosen->path, error));
+        snprintf(whole, sizeof whole, "%s.%s", name, extensions[i]);
+        TRY(refuse_unindexed(matcher->store, folder, whole, chosen->path, error));
     }
     return STIPPLE_OK;
 }
@@ -191,7 +193,7 @@ static stipple_status find_inexact(const struct matcher *matcher, const char *na
 {
     /* Asking the disk is slow, and of no use unless some photo has this file name. */
     const char *last = strrchr(slashed, '/');
-    const struct ending file_name = {.path = last, .size = strlen(last)};
+    const struct suffix file_name = {.path = last, .size = strlen(last)};
     if (!ends_with(matcher, lower_bound(matcher, &file_name), &file_name))
         return STIPPLE_OK;
 
@@ -202,17 +204,17 @@ static stipple_status find_inexact(const struct matcher *matcher, const char *na
         return STIPPLE_OK;
     TRY(find_from(matcher->store, NULL, name, match, error));
     if (match->file_id)
-        return folder ? refuse_stranger(matcher->store, folder, name, name, error) : STIPPLE_OK;
+        return folder ? refuse_unindexed(matcher->store, folder, name, name, error) : STIPPLE_OK;
 
     const char *text = slashed + (name[0] == '/' ? 1 : strncmp(name, "./", 2) == 0 ? 2 : 0);
-    const struct ending wanted = {.path = text, .size = strlen(text)}, *chosen;
-    TRY(find_by_ending(matcher, &wanted, allows_stems, &chosen, error));
+    const struct suffix wanted = {.path = text, .size = strlen(text)}, *chosen;
+    TRY(find_by_suffix(matcher, &wanted, allows_stems, &chosen, error));
     if (!chosen)
         return STIPPLE_OK;
     if (folder)
-        TRY(refuse_strangers(matcher, folder, name, chosen, wanted.size, error));
+        TRY(refuse_unindexed_spellings(matcher, folder, name, chosen, wanted.size, error));
     if (!folder || strcmp(folder, ".") != 0)
-        TRY(refuse_strangers(matcher, NULL, name, chosen, wanted.size, error));
+        TRY(refuse_unindexed_spellings(matcher, NULL, name, chosen, wanted.size, error));
     *match = chosen->match;
     return STIPPLE_OK;
 }
@@ -241,5 +243,5 @@ stipple_status matcher_find(struct matcher *matcher, const char *name, bool allo
 void matcher_release(struct matcher *matcher)
 {
     text_list_release(&matcher->paths);
-    free(matcher->endings);
+    free(matcher->suffixes);
 }

@@ -1,9 +1,14 @@
+/*
+ * Merging catalogues. The rows of all sources are copied in one transaction (merge_sql.c). Then, with no lock
+ * held, missing vectors are computed and the sources' models are trained again.
+ */
 #include "exchange/exchange.h"
 
 #include "base/path.h"
 #include "classify/choice.h"
 #include "classify/models.h"
 #include "classify/training_set.h"
+#include "db/migrate.h"
 #include "descriptors/upgrade.h"
 
 #include <stipple/search.h>
@@ -12,15 +17,35 @@
 #include <string.h>
 #include <sys/stat.h>
 
-struct merge {
-    stipple_catalogue *target;
-    stipple_merge_counts counts;
-    struct text_list computed_kinds; /* that some source has */
-    bool owes_vectors;               /* some were left behind */
-    uint64_t rows;                   /* of the sources so far */
+enum {
+    LOCK_WAIT_MILLISECONDS = 30000
 };
 
 typedef stipple_status source_step(struct merge *merge, stipple_catalogue *source, stipple_error *error);
+
+/* Gives a read-only connection in the present format. Close it even on failure. */
+static stipple_status open_source(const char *path, sqlite3 **connection, stipple_error *error)
+{
+    if (sqlite3_open_v2(path, connection, SQLITE_OPEN_READONLY | SQLITE_OPEN_NOMUTEX, NULL) != SQLITE_OK)
+        return FAIL(error, STIPPLE_IO, "%s: cannot be opened: %s", path,
+                    strerror(sqlite3_system_errno(*connection)));
+    sqlite3_busy_timeout(*connection, LOCK_WAIT_MILLISECONDS);
+    sqlite3_db_config(*connection, SQLITE_DBCONFIG_TRUSTED_SCHEMA, 0, NULL);
+    if (sqlite3_exec(*connection, "PRAGMA schema_version", NULL, NULL, NULL) == SQLITE_READONLY)
+        return FAIL_WITH(error, STIPPLE_DAMAGED, STIPPLE_REMEDY_RECOVER,
+                         "%s: a write to it was cut short; opening it by itself will undo that", path);
+
+    struct store source = {.connection = *connection, .is_borrowed = true};
+    bool is_older = false;
+    sqlite3 *copy;
+    TRY(migrate_is_older(&source, &is_older, error));
+    if (!is_older)
+        return STIPPLE_OK;
+    TRY(migrate_copy(&source, &copy, error));
+    sqlite3_close_v2(*connection);
+    *connection = copy;
+    return STIPPLE_OK;
+}
 
 /* The step may be NULL. */
 static stipple_status visit_source(struct merge *merge, const char *path, source_step *step,
@@ -32,7 +57,7 @@ static stipple_status visit_source(struct merge *merge, const char *path, source
         return FAIL_NO_MEMORY(error);
     sqlite3 *connection = NULL;
     stipple_catalogue *source = NULL;
-    stipple_status status = store_open_source(absolute, &connection, error);
+    stipple_status status = open_source(absolute, &connection, error);
     if (status == STIPPLE_OK)
         status = catalogue_borrow(connection, &source, error);
     if (status == STIPPLE_OK && step) {
@@ -41,7 +66,7 @@ static stipple_status visit_source(struct merge *merge, const char *path, source
             error_name(error, path);
     }
     stipple_catalogue_close(source);
-    store_close_source(connection);
+    sqlite3_close_v2(connection);
     free(absolute);
     return status;
 }
@@ -49,60 +74,6 @@ static stipple_status visit_source(struct merge *merge, const char *path, source
 stipple_status stipple_merge_check(const char *source, stipple_error *error)
 {
     return visit_source(NULL, source, NULL, error);
-}
-
-static stipple_status note_computed_kind(struct text_list *kinds, const char *name, stipple_error *error)
-{
-    for (size_t i = 0; i < kinds->count; i++)
-        if (strcmp(kinds->items[i], name) == 0)
-            return STIPPLE_OK;
-    return text_list_add(kinds, name, strlen(name), error);
-}
-
-/* Vectors of another version or vocabulary are left behind, and their images are described again at the end.
- */
-static stipple_status merge_kind(struct merge *merge, struct merging *merging, const char *name,
-                                 stipple_error *error)
-{
-    struct stored_kind from, to;
-    TRY(stored_kind_find(merging->source, name, &from, error));
-    if (from.id == 0)
-        return FAIL(error, STIPPLE_DAMAGED, "a descriptor has a damaged name");
-    if (from.version == 0 && kind_resolve(NULL, name, &(struct kind){0}, NULL) != STIPPLE_OK) {
-        TRY(store_adopt_kind(merging->target, &from.shape, &to, error));
-    } else {
-        TRY(note_computed_kind(&merge->computed_kinds, name, error));
-        TRY(stored_kind_find(merging->target, name, &to, error));
-    }
-    const bool is_alike = to.id != 0 && to.version == from.version && to.shape.size == from.shape.size;
-    merge->owes_vectors |= !is_alike;
-    return is_alike ? store_merge_vectors(merging, &from, &to, error) : STIPPLE_OK;
-}
-
-static stipple_status report(void *context, uint64_t rows, stipple_error *error)
-{
-    const struct merge *merge = context;
-    return work_report(&merge->target->work, "Merging", merge->rows + rows, 0, error);
-}
-
-static stipple_status take_rows(struct merge *merge, stipple_catalogue *source, stipple_error *error)
-{
-    struct merging merging = {.target = &merge->target->store,
-                              .source = &source->store,
-                              .counts = &merge->counts,
-                              .report = report,
-                              .context = merge};
-    struct text_list kinds = {0};
-    TRY(store_begin_read(&source->store, error));
-    stipple_status status = stored_kind_names(&source->store, &kinds, error);
-    if (status == STIPPLE_OK)
-        status = store_merge_rows(&merging, error);
-    for (size_t i = 0; i < kinds.count && status == STIPPLE_OK; i++)
-        status = merge_kind(merge, &merging, kinds.items[i], error);
-    merge->rows += merging.rows;
-    text_list_release(&kinds);
-    merging_release(&merging);
-    return store_end(&source->store, status, error);
 }
 
 static stipple_status compare_conditions(stipple_catalogue *source, stipple_catalogue *target,
@@ -117,8 +88,8 @@ static stipple_status compare_conditions(stipple_catalogue *source, stipple_cata
 }
 
 /*
- * A condition can rest on the source's own tables, ids or models. Unless it picks the same of the source's
- * photos here, it gives way to one for those that it picked there, and any that are added later.
+ * A model's condition can depend on the source's own tables, ids or models. Unless it picks the same of the
+ * source's photos here, it is replaced by one for those that it picked there, and any that are added later.
  */
 static stipple_status carry_condition(stipple_catalogue *source, stipple_catalogue *target,
                                       struct stored_model *model, struct buffer *condition,
@@ -146,8 +117,8 @@ static stipple_status carry_condition(stipple_catalogue *source, stipple_catalog
 
 /* A model holds its own catalogue's ids, so it is trained again here. One with no examples here is left out.
  */
-static stipple_status take_model(struct merge *merge, stipple_catalogue *source, const char *name,
-                                 stipple_error *error)
+static stipple_status merge_model(struct merge *merge, stipple_catalogue *source, const char *name,
+                                  stipple_error *error)
 {
     int64_t id = 0;
     TRY(store_find_model(&merge->target->store, name, &id, error));
@@ -167,12 +138,12 @@ static stipple_status take_model(struct merge *merge, stipple_catalogue *source,
     return status == STIPPLE_NOT_FOUND ? STIPPLE_OK : status;
 }
 
-static stipple_status take_models(struct merge *merge, stipple_catalogue *source, stipple_error *error)
+static stipple_status merge_models(struct merge *merge, stipple_catalogue *source, stipple_error *error)
 {
     struct text_list names = {0};
     stipple_status status = store_list_models(&source->store, &names, error);
     for (size_t i = 0; i < names.count && status == STIPPLE_OK; i++)
-        status = take_model(merge, source, names.items[i], error);
+        status = merge_model(merge, source, names.items[i], error);
     text_list_release(&names);
     return status;
 }
@@ -194,11 +165,11 @@ static stipple_status copy_rows(struct merge *merge, const char *const *sources,
                                 stipple_error *error)
 {
     struct store *store = &merge->target->store;
-    TRY(store_merge_begin(store, error));
-    TRY(visit_sources(merge, sources, count, take_rows, error));
-    TRY(store_merge_end(store, error));
-    /* A learnt kind is completed by any later scan, but a standard one only where it is owed. */
-    for (size_t i = 0; merge->owes_vectors && kind_built_in(i); i++) {
+    TRY(merge_rows_begin(store, error));
+    TRY(visit_sources(merge, sources, count, merge_rows, error));
+    TRY(merge_rows_end(store, error));
+    /* Any later scan completes a learnt kind, but a standard one only for images marked as lacking it. */
+    for (size_t i = 0; merge->lacks_vectors && kind_built_in(i); i++) {
         struct stored_kind kind;
         TRY(stored_kind_find(store, kind_built_in(i)->name, &kind, error));
         if (!kind_built_in(i)->learn)
@@ -218,7 +189,7 @@ static stipple_status merge_all(struct merge *merge, const char *const *sources,
     merge->counts.has_rows = true;
     for (size_t i = 0; i < merge->computed_kinds.count; i++)
         TRY(kinds_complete(merge->target, merge->computed_kinds.items[i], error));
-    TRY(visit_sources(merge, sources, count, take_models, error));
+    TRY(visit_sources(merge, sources, count, merge_models, error));
     return stipple_search_pack(merge->target, error);
 }
 

@@ -1,11 +1,31 @@
+/*
+ * What becomes of each table in a merge. Images are matched by hash and files by path, and the other rows
+ * follow through maps from the source's ids to the target's. Each source has its own connection, so there can
+ * be any number of them.
+ */
 #include "exchange/exchange.h"
 
 #include "db/files.h"
 #include "db/images.h"
-#include "db/migrate.h"
 #include "descriptors/upgrade.h"
 
 #include <string.h>
+
+enum {
+    ROWS_BETWEEN_REPORTS = 1024,
+    MOST_COLUMNS = 20
+};
+
+/* A row that was selected, as the values for another statement. */
+struct transfer_row {
+    struct argument values[MOST_COLUMNS];
+    size_t count;
+};
+
+static struct arguments transfer_arguments(const struct transfer_row *row)
+{
+    return (struct arguments){row->values, row->count};
+}
 
 static struct argument read_value(const struct rows *rows, int column)
 {
@@ -26,10 +46,11 @@ static struct argument read_value(const struct rows *rows, int column)
     }
 }
 
-void transfer_read(const struct rows *rows, struct transfer_row *row)
+/* Borrows the present row. */
+static void transfer_read(const struct rows *rows, struct transfer_row *row)
 {
-    *row = (struct transfer_row){
-        .count = size_min((size_t)sqlite3_column_count(rows->statement), TRANSFER_MOST_COLUMNS)};
+    *row =
+        (struct transfer_row){.count = size_min((size_t)sqlite3_column_count(rows->statement), MOST_COLUMNS)};
     for (size_t i = 0; i < row->count; i++)
         row->values[i] = read_value(rows, (int)i);
 }
@@ -49,37 +70,28 @@ stipple_status transfer_all(struct store *from, struct store *to, const struct t
     return STIPPLE_OK;
 }
 
-enum {
-    LOCK_WAIT_MILLISECONDS = 30000,
-    ROWS_BETWEEN_REPORTS = 1024
+/* What a source's ids are in the target. */
+struct id_map {
+    struct id_list from; /* in rising order */
+    struct id_list to;
 };
 
-stipple_status store_open_source(const char *path, sqlite3 **connection, stipple_error *error)
-{
-    if (sqlite3_open_v2(path, connection, SQLITE_OPEN_READONLY | SQLITE_OPEN_NOMUTEX, NULL) != SQLITE_OK)
-        return FAIL(error, STIPPLE_IO, "%s: cannot be opened: %s", path,
-                    strerror(sqlite3_system_errno(*connection)));
-    sqlite3_busy_timeout(*connection, LOCK_WAIT_MILLISECONDS);
-    sqlite3_db_config(*connection, SQLITE_DBCONFIG_TRUSTED_SCHEMA, 0, NULL);
-    if (sqlite3_exec(*connection, "PRAGMA schema_version", NULL, NULL, NULL) == SQLITE_READONLY)
-        return FAIL_WITH(error, STIPPLE_DAMAGED, STIPPLE_REMEDY_RECOVER,
-                         "%s: a write to it was cut short; opening it by itself will undo that", path);
+/* The merging of one source. */
+struct merging {
+    struct merge *merge;
+    struct store *target;
+    struct store *source;
+    struct id_map captures;
+    struct id_map images;
+    struct id_map files;
+    const struct dependent *table; /* whose rows are being merged */
+    struct stored_kind kind;       /* the target's, whose vectors are being merged */
+};
 
-    struct store source = {.connection = *connection, .is_borrowed = true};
-    bool is_older = false;
-    sqlite3 *copy;
-    TRY(migrate_is_older(&source, &is_older, error));
-    if (!is_older)
-        return STIPPLE_OK;
-    TRY(migrate_copy(&source, &copy, error));
-    sqlite3_close_v2(*connection);
-    *connection = copy;
-    return STIPPLE_OK;
-}
-
-void store_close_source(sqlite3 *connection)
+static void map_release(struct id_map *map)
 {
-    sqlite3_close_v2(connection);
+    id_list_release(&map->from);
+    id_list_release(&map->to);
 }
 
 static stipple_status map_add(struct id_map *map, int64_t from, int64_t to, stipple_error *error)
@@ -97,19 +109,19 @@ static bool translate(const struct id_map *map, struct argument *id)
     return place < map->from.count;
 }
 
-typedef stipple_status row_merger(struct merging *merging, struct transfer_row *row, const void *detail,
-                                  stipple_error *error);
+typedef stipple_status row_merger(struct merging *merging, struct transfer_row *row, stipple_error *error);
 
 static stipple_status merge_each(struct merging *merging, const char *select, struct arguments arguments,
-                                 row_merger *merge, const void *detail, stipple_error *error)
+                                 row_merger *merge, stipple_error *error)
 {
     struct rows rows = store_select(merging->source, select, arguments, error);
     while (rows_next(&rows)) {
         struct transfer_row row;
         transfer_read(&rows, &row);
-        rows.status = merge(merging, &row, detail, error);
-        if (rows.status == STIPPLE_OK && merging->rows++ % ROWS_BETWEEN_REPORTS == 0)
-            rows.status = merging->report(merging->context, merging->rows, error);
+        rows.status = merge(merging, &row, error);
+        if (rows.status == STIPPLE_OK && merging->merge->rows++ % ROWS_BETWEEN_REPORTS == 0)
+            rows.status =
+                work_report(&merging->merge->target->work, "Merging", merging->merge->rows, 0, error);
     }
     return rows_finish(&rows);
 }
@@ -117,10 +129,8 @@ static stipple_status merge_each(struct merging *merging, const char *select, st
 #define SELECT_CAPTURES "SELECT id, label, captured_at FROM captures ORDER BY id"
 
 /* A capture is known by its frames, since two can share a label and a second. */
-static stipple_status merge_capture(struct merging *merging, struct transfer_row *row, const void *unused,
-                                    stipple_error *error)
+static stipple_status merge_capture(struct merging *merging, struct transfer_row *row, stipple_error *error)
 {
-    (void)unused;
     int64_t id = 0;
     bool has_new_frames = false;
     struct rows frames = store_select(merging->source, "SELECT hash FROM images WHERE capture_id = ?",
@@ -142,8 +152,8 @@ static stipple_status merge_capture(struct merging *merging, struct transfer_row
 }
 
 /*
- * A figure from a thumbnail is measured again, since an original may be here. `burst_files` stays behind. So
- * does the record of removals, with the images that are kept only for an undo.
+ * A sharpness from a thumbnail is measured again, since an original may be here. `burst_files` stays behind.
+ * So does the record of removals, with the images that are kept only for an undo.
  */
 #define SELECT_IMAGES                                                                                        \
     "SELECT id, hash, format, width, height, sharpness, nullif(sharpness_source, 'thumbnail'),"              \
@@ -151,10 +161,8 @@ static stipple_status merge_capture(struct merging *merging, struct transfer_row
     " WHERE id NOT IN (SELECT image_id FROM removed_files WHERE holds_image)"                                \
     " OR id IN (SELECT image_id FROM files) ORDER BY id"
 
-static stipple_status merge_image(struct merging *merging, struct transfer_row *row, const void *unused,
-                                  stipple_error *error)
+static stipple_status merge_image(struct merging *merging, struct transfer_row *row, stipple_error *error)
 {
-    (void)unused;
     const struct argument *hash = &row->values[1];
     if (hash->size != CODEC_HASH_SIZE)
         return FAIL(error, STIPPLE_DAMAGED, "an image has a damaged hash");
@@ -169,7 +177,7 @@ static stipple_status merge_image(struct merging *merging, struct transfer_row *
                       " burst_sharpness, burst_stamp) VALUES (?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9)",
                       transfer_arguments(row), error));
         id = store_last_id(merging->target);
-        merging->counts->images++;
+        merging->merge->counts.images++;
     }
     if (is_frame)
         TRY(store_run(merging->target, "UPDATE images SET capture_id = ? WHERE id = ? AND capture_id IS NULL",
@@ -210,15 +218,13 @@ static stipple_status place_file(struct merging *merging, struct transfer_row ro
                       " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
                       transfer_arguments(&row), error));
         file_id = store_last_id(target);
-        merging->counts->photos++;
+        merging->merge->counts.photos++;
     }
     return map_add(&merging->files, source_id, file_id, error);
 }
 
-/* Two hosts can have different pictures at one path. The second goes under a name, so that its labels still
- * show. */
-static stipple_status place_under_name(struct merging *merging, struct transfer_row *row,
-                                       stipple_error *error)
+/* Two hosts can have different pictures at one path. The second is renamed, so that its labels still show. */
+static stipple_status place_renamed(struct merging *merging, struct transfer_row *row, stipple_error *error)
 {
     struct buffer name = {0};
     stipple_status status = store_blob(
@@ -227,11 +233,11 @@ static stipple_status place_under_name(struct merging *merging, struct transfer_
         ARGS(row->values[FILE_PATH], row->values[FILE_IMAGE]), &name, error);
     row->values[FILE_PATH] = TEXT((const char *)name.bytes);
     row->values[FILE_STATE] = TEXT(stipple_state_name(STIPPLE_OFFLINE));
-    const uint64_t photos = merging->counts->photos;
+    const uint64_t photos = merging->merge->counts.photos;
     bool is_taken = false;
     if (status == STIPPLE_OK)
         status = place_file(merging, *row, &is_taken, error);
-    merging->counts->renamed += merging->counts->photos - photos;
+    merging->merge->counts.renamed += merging->merge->counts.photos - photos;
     if (is_taken)
         status =
             FAIL(error, STIPPLE_INVALID, "another picture is already called %s", (const char *)name.bytes);
@@ -239,109 +245,94 @@ static stipple_status place_under_name(struct merging *merging, struct transfer_
     return status;
 }
 
-static stipple_status merge_file(struct merging *merging, struct transfer_row *row, const void *unused,
-                                 stipple_error *error)
+static stipple_status merge_file(struct merging *merging, struct transfer_row *row, stipple_error *error)
 {
-    (void)unused;
     if (!row->values[FILE_PATH].bytes || !translate(&merging->images, &row->values[FILE_IMAGE]))
         return FAIL_WITH(error, STIPPLE_DAMAGED, STIPPLE_REMEDY_CHECK,
                          "a file has no image; check that catalogue");
     bool is_taken = false;
     TRY(place_file(merging, *row, &is_taken, error));
-    return is_taken ? place_under_name(merging, row, error) : STIPPLE_OK;
+    return is_taken ? place_renamed(merging, row, error) : STIPPLE_OK;
 }
 
 /* A table whose first columns are ids. */
-struct dependant {
-    struct transfer transfer;
-    size_t image_columns; /* with none, the first is a file's id */
-    bool is_label;
+struct dependent {
+    const char *select;
+    const char *insert;
+    unsigned traits;
+};
+
+enum {
+    OF_IMAGE = 0,
+    OF_FILE = 1,
+    TWO_IDS = 2,
+    IS_LABEL = 4
 };
 
 /* The label ?2 as the target calls it. One that the row already has by its old name is left at that. */
 #define OWN_NAME(table, id)                                                                                  \
     "(SELECT coalesce((SELECT new_label FROM renamed_labels WHERE old_label = ?2 AND NOT EXISTS"             \
     " (SELECT 1 FROM " table " WHERE " id " = ?1 AND label = ?2)), ?2) AS name)"
+#define IMAGE_LABEL_NAME OWN_NAME("image_labels", "image_id")
+#define FILE_LABEL_NAME OWN_NAME("file_labels", "file_id")
 
-static const struct dependant dependants[] = {
-    {{"SELECT image_id, jpeg FROM thumbnails", "INSERT OR IGNORE INTO thumbnails VALUES (?, ?)"}, 1, false},
-    {{"SELECT image_id, label, source FROM image_labels",
-      "INSERT OR IGNORE INTO image_labels SELECT ?1, name, ?3 FROM " OWN_NAME(
-          "image_labels", "image_id") " WHERE NOT EXISTS (SELECT 1 FROM removed_labels WHERE image_id = ?1 "
-                                      "AND label IN (name, ?2))"},
-     1,
-     true},
-    {{"SELECT file_id, label, source FROM file_labels",
-      "INSERT OR IGNORE INTO file_labels SELECT ?1, name, ?3 FROM " OWN_NAME(
-          "file_labels",
-          "file_id") " WHERE NOT EXISTS (SELECT 1 FROM removed_labels"
-                     " WHERE image_id = (SELECT image_id FROM files WHERE id = ?1) AND label IN (name, ?2))"},
-     0,
-     true},
-    {{"SELECT image_id, new_image_id, path, is_edit, is_carried FROM overwrites ORDER BY id",
-      "INSERT INTO overwrites SELECT NULL, ?1, ?3, ?2, ?4, ?5"
-      " WHERE NOT EXISTS (SELECT 1 FROM overwrites WHERE image_id = ?1 AND path = ?3)"},
-     2,
-     false},
-    {{"SELECT image_id, label, model, confidence FROM acceptances",
-      "INSERT OR IGNORE INTO acceptances SELECT image_id, label, ?3, ?4 FROM image_labels WHERE image_id = ?1"
-      " AND label IN (?2, (SELECT new_label FROM renamed_labels WHERE old_label = ?2)) AND source = "
-      "'accepted'"},
-     1,
-     false},
-    {{"SELECT file_id FROM copy_choices WHERE keeper_id IS NULL",
-      "INSERT OR IGNORE INTO copy_choices VALUES (?, NULL)"},
-     0,
-     false},
-    {{"SELECT image_id, decision FROM not_copies", "INSERT INTO temp.merged_decisions VALUES (?, ?)"},
-     1,
-     false},
-    {{"SELECT image_id, label FROM removed_labels", "INSERT INTO temp.merged_removals VALUES (?, ?)"},
-     1,
-     false},
+static const struct dependent dependents[] = {
+    {"SELECT image_id, jpeg FROM thumbnails", "INSERT OR IGNORE INTO thumbnails VALUES (?, ?)", OF_IMAGE},
+    {"SELECT image_id, label, source FROM image_labels",
+     "INSERT OR IGNORE INTO image_labels SELECT ?1, name, ?3 FROM " IMAGE_LABEL_NAME
+     " WHERE NOT EXISTS (SELECT 1 FROM removed_labels WHERE image_id = ?1 AND label IN (name, ?2))",
+     OF_IMAGE | IS_LABEL},
+    {"SELECT file_id, label, source FROM file_labels",
+     "INSERT OR IGNORE INTO file_labels SELECT ?1, name, ?3 FROM " FILE_LABEL_NAME
+     " WHERE NOT EXISTS (SELECT 1 FROM removed_labels"
+     " WHERE image_id = (SELECT image_id FROM files WHERE id = ?1) AND label IN (name, ?2))",
+     OF_FILE | IS_LABEL},
+    {"SELECT image_id, new_image_id, path, is_edit, is_carried FROM overwrites ORDER BY id",
+     "INSERT INTO overwrites SELECT NULL, ?1, ?3, ?2, ?4, ?5"
+     " WHERE NOT EXISTS (SELECT 1 FROM overwrites WHERE image_id = ?1 AND path = ?3)",
+     OF_IMAGE | TWO_IDS},
+    {"SELECT image_id, label, model, confidence FROM acceptances",
+     "INSERT OR IGNORE INTO acceptances SELECT image_id, label, ?3, ?4 FROM image_labels WHERE image_id = ?1"
+     " AND label IN (?2, (SELECT new_label FROM renamed_labels WHERE old_label = ?2))"
+     " AND source = 'accepted'",
+     OF_IMAGE},
+    {"SELECT file_id FROM copy_choices WHERE keeper_id IS NULL",
+     "INSERT OR IGNORE INTO copy_choices VALUES (?, NULL)", OF_FILE},
+    /* Keepers come first. Nothing is given up for a file that the target has decided otherwise about. */
+    {"SELECT file_id, keeper_id FROM copy_choices WHERE keeper_id NOT NULL ORDER BY file_id <> keeper_id",
+     "INSERT OR IGNORE INTO copy_choices SELECT ?1, ?2"
+     " WHERE ?2 IN (?1, (SELECT keeper_id FROM copy_choices WHERE file_id = ?2))",
+     OF_FILE | TWO_IDS},
+    {"SELECT image_id, decision FROM not_copies", "INSERT INTO temp.merged_decisions VALUES (?, ?)",
+     OF_IMAGE},
+    {"SELECT image_id, label FROM removed_labels", "INSERT INTO temp.merged_removals VALUES (?, ?)",
+     OF_IMAGE},
 };
 
-static stipple_status merge_dependant(struct merging *merging, struct transfer_row *row, const void *detail,
-                                      stipple_error *error)
+static stipple_status merge_dependent(struct merging *merging, struct transfer_row *row, stipple_error *error)
 {
-    const struct dependant *table = detail;
-    for (size_t i = 0; i < size_max(table->image_columns, 1); i++)
-        if (!translate(table->image_columns ? &merging->images : &merging->files, &row->values[i]))
+    const struct dependent *table = merging->table;
+    for (size_t i = 0; i < (table->traits & TWO_IDS ? 2U : 1U); i++)
+        if (!translate(table->traits & OF_FILE ? &merging->files : &merging->images, &row->values[i]))
             return STIPPLE_OK;
-    TRY(store_run(merging->target, table->transfer.insert, transfer_arguments(row), error));
-    if (table->is_label)
-        merging->counts->labels += store_changes(merging->target);
+    TRY(store_run(merging->target, table->insert, transfer_arguments(row), error));
+    if (table->traits & IS_LABEL)
+        merging->merge->counts.labels += store_changes(merging->target);
     return STIPPLE_OK;
 }
 
-/* Keepers come first. Nothing is given up for a file that the target has decided otherwise about. */
-#define SELECT_CHOICES                                                                                       \
-    "SELECT file_id, keeper_id FROM copy_choices WHERE keeper_id NOT NULL ORDER BY file_id <> keeper_id"
+#define ROOT_COLUMNS "path, is_named, labels, label_from_folder, label_pattern, excludes"
 
-static stipple_status merge_choice(struct merging *merging, struct transfer_row *row, const void *unused,
-                                   stipple_error *error)
-{
-    (void)unused;
-    if (!translate(&merging->files, &row->values[0]) || !translate(&merging->files, &row->values[1]))
-        return STIPPLE_OK;
-    return store_run(merging->target,
-                     "INSERT OR IGNORE INTO copy_choices SELECT ?1, ?2"
-                     " WHERE ?2 IN (?1, (SELECT keeper_id FROM copy_choices WHERE file_id = ?2))",
-                     transfer_arguments(row), error);
-}
-
-/* Tables without ids. Where both catalogues have a row, the target's stands. */
+/* Tables without ids. Where both catalogues have a row, the target's stays. */
 static const struct transfer independents[] = {
-    {"SELECT path, is_named, labels, label_from_folder, label_pattern, excludes FROM roots"
-     " WHERE is_named >= 0",
-     "INSERT INTO roots (path, is_named, labels, label_from_folder, label_pattern, excludes) VALUES (?1, ?2, "
-     "?3, ?4, ?5, ?6)"
+    {"SELECT " ROOT_COLUMNS " FROM roots WHERE is_named >= 0",
+     "INSERT INTO roots (" ROOT_COLUMNS ") VALUES (?1, ?2, ?3, ?4, ?5, ?6)"
      " ON CONFLICT DO UPDATE SET is_named = max(is_named, ?2), labels = coalesce(labels, ?3),"
      " label_from_folder = coalesce(label_from_folder, ?4), label_pattern = coalesce(label_pattern, ?5),"
      " excludes = coalesce(excludes, ?6)"},
     {"SELECT learnt_at, width, height, slack, pixels FROM backgrounds ORDER BY id",
-     "INSERT INTO backgrounds SELECT NULL, ?1, ?2, ?3, ?4, ?5 WHERE NOT EXISTS (SELECT 1 FROM backgrounds "
-     "WHERE pixels = ?5)"},
+     "INSERT INTO backgrounds SELECT NULL, ?1, ?2, ?3, ?4, ?5"
+     " WHERE NOT EXISTS (SELECT 1 FROM backgrounds WHERE pixels = ?5)"},
     {"SELECT old_label, new_label FROM renamed_labels", "INSERT INTO temp.merged_renames VALUES (?, ?)"},
     {"SELECT path FROM folders WHERE id IN (SELECT folder_id FROM skipped_files)",
      "INSERT OR IGNORE INTO folders (path) VALUES (?)"},
@@ -351,7 +342,7 @@ static const struct transfer independents[] = {
      " AND NOT EXISTS (SELECT 1 FROM files WHERE path = ?1 AND state = 'present')"},
 };
 
-stipple_status store_merge_begin(struct store *target, stipple_error *error)
+stipple_status merge_rows_begin(struct store *target, stipple_error *error)
 {
     return store_script(target,
                         "CREATE TEMP TABLE merged_removals (image_id INTEGER, label TEXT);"
@@ -361,8 +352,9 @@ stipple_status store_merge_begin(struct store *target, stipple_error *error)
                         error);
 }
 
-/* Edits wait until every source's labels are in, so that the order of the sources makes no difference. */
-stipple_status store_merge_end(struct store *target, stipple_error *error)
+/* Label changes wait until every source's labels are in, so that the order of the sources makes no
+ * difference. */
+stipple_status merge_rows_end(struct store *target, stipple_error *error)
 {
     return store_script(
         target,
@@ -396,23 +388,22 @@ static stipple_status merge_decisions(struct store *target, stipple_error *error
         error);
 }
 
-stipple_status store_merge_rows(struct merging *merging, stipple_error *error)
+/* Everything but vectors and models. */
+static stipple_status merge_tables(struct merging *merging, stipple_error *error)
 {
-    TRY(merge_each(merging, SELECT_CAPTURES, NO_ARGS, merge_capture, NULL, error));
-    TRY(merge_each(merging, SELECT_IMAGES, NO_ARGS, merge_image, NULL, error));
-    TRY(merge_each(merging, SELECT_FILES, NO_ARGS, merge_file, NULL, error));
-    for (const struct dependant *table = dependants; table < dependants + COUNT_OF(dependants); table++)
-        TRY(merge_each(merging, table->transfer.select, NO_ARGS, merge_dependant, table, error));
-    TRY(merge_each(merging, SELECT_CHOICES, NO_ARGS, merge_choice, NULL, error));
+    TRY(merge_each(merging, SELECT_CAPTURES, NO_ARGS, merge_capture, error));
+    TRY(merge_each(merging, SELECT_IMAGES, NO_ARGS, merge_image, error));
+    TRY(merge_each(merging, SELECT_FILES, NO_ARGS, merge_file, error));
+    for (merging->table = dependents; merging->table < dependents + COUNT_OF(dependents); merging->table++)
+        TRY(merge_each(merging, merging->table->select, NO_ARGS, merge_dependent, error));
     TRY(merge_decisions(merging->target, error));
     return transfer_all(merging->source, merging->target, independents, COUNT_OF(independents), NO_ARGS,
                         error);
 }
 
-static stipple_status merge_vector(struct merging *merging, struct transfer_row *row, const void *detail,
-                                   stipple_error *error)
+static stipple_status merge_vector(struct merging *merging, struct transfer_row *row, stipple_error *error)
 {
-    const struct stored_kind *kind = detail;
+    const struct stored_kind *kind = &merging->kind;
     const struct argument *vector = &row->values[1];
     if (vector->size != kind->shape.size)
         return FAIL(error, STIPPLE_DAMAGED, "one of its %s vectors has the wrong size", kind->shape.name);
@@ -426,7 +417,7 @@ static stipple_status merge_vector(struct merging *merging, struct transfer_row 
     if (store_changes(target) > 0)
         return is_provisional ? provisional_mark(target, kind->id, image_id, error) : STIPPLE_OK;
 
-    /* Where both have a vector, the target's stands, unless only the source's was made from the original. */
+    /* Where both have a vector, the target's stays, unless only the source's was made from the original. */
     int64_t is_worse = 0;
     if (!is_provisional)
         TRY(store_integer(target, "SELECT 1 FROM provisional_vectors WHERE image_id = ? AND kind_id = ?",
@@ -434,21 +425,51 @@ static stipple_status merge_vector(struct merging *merging, struct transfer_row 
     return is_worse ? store_put_remade(target, kind, image_id, vector->bytes, false, error) : STIPPLE_OK;
 }
 
-stipple_status store_merge_vectors(struct merging *merging, const struct stored_kind *from,
-                                   const struct stored_kind *to, stipple_error *error)
+static stipple_status note_computed_kind(struct text_list *kinds, const char *name, stipple_error *error)
 {
+    for (size_t i = 0; i < kinds->count; i++)
+        if (strcmp(kinds->items[i], name) == 0)
+            return STIPPLE_OK;
+    return text_list_add(kinds, name, strlen(name), error);
+}
+
+/* Vectors of another version or vocabulary are left behind, and their images are described again later. */
+static stipple_status merge_kind(struct merging *merging, const char *name, stipple_error *error)
+{
+    struct stored_kind from, to;
+    TRY(stored_kind_find(merging->source, name, &from, error));
+    if (from.id == 0)
+        return FAIL(error, STIPPLE_DAMAGED, "a descriptor has a damaged name");
+    if (from.version == 0 && kind_resolve(NULL, name, &(struct kind){0}, NULL) != STIPPLE_OK) {
+        TRY(import_find_or_add_kind(merging->target, &from.shape, &to, error));
+    } else {
+        TRY(note_computed_kind(&merging->merge->computed_kinds, name, error));
+        TRY(stored_kind_find(merging->target, name, &to, error));
+    }
+    const bool is_alike = to.id != 0 && to.version == from.version && to.shape.size == from.shape.size;
+    merging->merge->lacks_vectors |= !is_alike;
+    merging->kind = to;
+    if (!is_alike)
+        return STIPPLE_OK;
     return merge_each(merging,
                       "SELECT image_id, vector, EXISTS (SELECT 1 FROM provisional_vectors"
                       " WHERE image_id = v.image_id AND kind_id = ?1) FROM vectors AS v WHERE kind_id = ?1",
-                      ARGS(INTEGER(from->id)), merge_vector, to, error);
+                      ARGS(INTEGER(from.id)), merge_vector, error);
 }
 
-void merging_release(struct merging *merging)
+stipple_status merge_rows(struct merge *merge, stipple_catalogue *source, stipple_error *error)
 {
-    id_list_release(&merging->captures.from);
-    id_list_release(&merging->captures.to);
-    id_list_release(&merging->images.from);
-    id_list_release(&merging->images.to);
-    id_list_release(&merging->files.from);
-    id_list_release(&merging->files.to);
+    struct merging merging = {.merge = merge, .target = &merge->target->store, .source = &source->store};
+    struct text_list kinds = {0};
+    TRY(store_begin_read(&source->store, error));
+    stipple_status status = stored_kind_names(&source->store, &kinds, error);
+    if (status == STIPPLE_OK)
+        status = merge_tables(&merging, error);
+    for (size_t i = 0; i < kinds.count && status == STIPPLE_OK; i++)
+        status = merge_kind(&merging, kinds.items[i], error);
+    text_list_release(&kinds);
+    map_release(&merging.captures);
+    map_release(&merging.images);
+    map_release(&merging.files);
+    return store_end(&source->store, status, error);
 }

@@ -1,42 +1,23 @@
-/* What an output may replace, and putting it there whole. */
+/* Files that are exported: deciding what one may replace, and writing it through base/atomic_output.h. */
 #include "exchange/output.h"
 
 #include "base/file.h"
-#include "base/memory.h"
 #include "base/path.h"
 #include "codec/codec.h"
-#include "db/catalogue.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
 enum {
-    ROWS_BETWEEN_REPORTS = 1024,
-    MOST_LINKS = 40
+    ROWS_BETWEEN_REPORTS = 1024
 };
 
 struct stipple_output_batch {
     stipple_catalogue *catalogue;
-    char *cleared; /* the folder that was last cleared of drafts */
-    struct disk {
-        dev_t device;
-        int file; /* one of those written there */
-        char *name;
-    } * disks;
-    size_t count;
-    size_t capacity;
+    struct atomic_batch outputs;
 };
-
-stipple_status output_fail(const char *name, stipple_error *error)
-{
-    if (errno == ENOMEM)
-        return FAIL_NO_MEMORY(error);
-    return FAIL(error, STIPPLE_IO, "%s: cannot be written: %s; choose another place, or free some space",
-                name, strerror(errno));
-}
 
 stipple_status output_refuse_existing(const char *name, stipple_error *error)
 {
@@ -49,23 +30,27 @@ static stipple_status refuse(const stipple_output *output, const char *reason, s
     return FAIL(error, STIPPLE_INVALID, "%s: %s; choose another name", output->name, reason);
 }
 
-stipple_status output_read_head(const char *path, size_t size, struct buffer *head, stipple_error *error)
+stipple_status output_read_head(const stipple_output *output, size_t size, struct buffer *head,
+                                stipple_error *error)
 {
     int file;
-    TRY(file_open(path, &file, error));
-    const stipple_status status = file_read_up_to(file, size, head, error);
-    close(file);
-    TRY(status);
-    TRY(buffer_append(head, "", 1, error));
-    head->size--;
-    return STIPPLE_OK;
+    stipple_status status = file_open(output->target, &file, error);
+    if (status == STIPPLE_OK) {
+        status = file_read_up_to(file, size, head, error);
+        close(file);
+    }
+    if (status == STIPPLE_OK && (status = buffer_append(head, "", 1, error)) == STIPPLE_OK)
+        head->size--;
+    else
+        error_name(error, output->name);
+    return status;
 }
 
-#define HAS_AT(head, offset, mark) has_at(head, offset, mark, sizeof(mark) - 1)
+#define HAS_AT(head, offset, magic) has_at(head, offset, magic, sizeof(magic) - 1)
 
-static bool has_at(const struct buffer *head, size_t offset, const char *mark, size_t size)
+static bool has_at(const struct buffer *head, size_t offset, const char *magic, size_t size)
 {
-    return head->size >= offset + size && memcmp(head->bytes + offset, mark, size) == 0;
+    return head->size >= offset + size && memcmp(head->bytes + offset, magic, size) == 0;
 }
 
 bool output_is_database(const struct buffer *head)
@@ -96,15 +81,15 @@ static bool is_video(const struct buffer *head)
            has_packets(head, 0, 188) || has_packets(head, 4, 192);
 }
 
-/* For the formats whose first bytes nothing here knows, and for files whose start is damaged. */
-static bool has_ending(const char *path, const char *endings)
+/* The name decides for formats whose magic bytes are unknown here, and for files whose start is damaged. */
+static bool has_extension(const char *path, const char *extensions)
 {
     const char *dot = strrchr(path_name(path), '.');
     char word[16];
-    return dot && snprintf(word, sizeof word, "%s ", dot) < (int)sizeof word && strcasestr(endings, word);
+    return dot && snprintf(word, sizeof word, "%s ", dot) < (int)sizeof word && strcasestr(extensions, word);
 }
 
-static bool is_own_work(const struct buffer *head)
+static bool is_own_report(const struct buffer *head)
 {
     return codec_is_own_png(head->bytes, head->size) ||
            (HAS_AT(head, 0, "<!doctype html>\n") && strstr((const char *)head->bytes, "\n<title>stipple "));
@@ -115,8 +100,8 @@ static bool is_picture(const stipple_output *output, const struct buffer *head)
     const char *format;
     int64_t image_id;
     return (codec_identify(head->bytes, head->size, &format, NULL) != STIPPLE_NOT_IMAGE &&
-            !is_own_work(head)) ||
-           has_ending(output->target, ".jpg .jpeg .heic .psd .xcf .svg .exr .tga ") ||
+            !is_own_report(head)) ||
+           has_extension(output->target, ".jpg .jpeg .heic .psd .xcf .svg .exr .tga ") ||
            (output->catalogue &&
             stipple_photos_find(output->catalogue, output->target, &image_id, NULL) == STIPPLE_OK);
 }
@@ -124,18 +109,18 @@ static bool is_picture(const stipple_output *output, const struct buffer *head)
 static stipple_status check_contents(const stipple_output *output, const struct buffer *head,
                                      stipple_error *error)
 {
-    /* Such as mktemp or the shell has just made. */
+    /* An empty file may be replaced, since mktemp or the shell may have just made it. */
     if (head->size == 0)
         return STIPPLE_OK;
     if (is_picture(output, head))
         return refuse(output, "this is a photo, and those are never overwritten", error);
     if (is_video(head) ||
-        has_ending(output->target, ".mp4 .mov .m4v .avi .mkv .webm .mts .mpg .3gp .mxf .dv "))
+        has_extension(output->target, ".mp4 .mov .m4v .avi .mkv .webm .mts .mpg .3gp .mxf .dv "))
         return refuse(output, "this is a video, and those are never overwritten", error);
     if (is_journal(head) || (output->replace != STIPPLE_REPLACE_DATABASE && output_is_database(head)))
         return refuse(output, "a database is there already", error);
     if (output->replace == STIPPLE_REPLACE_NOTHING ||
-        (output->replace == STIPPLE_REPLACE_REPORT && !is_own_work(head)))
+        (output->replace == STIPPLE_REPLACE_REPORT && !is_own_report(head)))
         return output_refuse_existing(output->name, error);
     return STIPPLE_OK;
 }
@@ -149,13 +134,11 @@ static stipple_status check_existing(const stipple_output *output, const struct 
         own.st_dev == target->st_dev && own.st_ino == target->st_ino)
         return refuse(output, "this is the catalogue itself", error);
     if (access(output->target, W_OK) != 0)
-        return output_fail(output->name, error);
+        return atomic_output_fail(output->name, error);
     struct buffer head = {0};
-    stipple_status status = output_read_head(output->target, CODEC_HEAD_SIZE, &head, error);
+    stipple_status status = output_read_head(output, CODEC_HEAD_SIZE, &head, error);
     if (status == STIPPLE_OK)
         status = check_contents(output, &head, error);
-    else
-        error_name(error, output->name);
     buffer_release(&head);
     return status;
 }
@@ -167,45 +150,6 @@ static bool has_journals_name(const stipple_output *output)
         return false;
     const char *suffix = output->target + strlen(own);
     return strcmp(suffix, "-journal") == 0 || strcmp(suffix, "-wal") == 0;
-}
-
-/* Unlike realpath, it follows a link to a file that is not there, as opening the name would. */
-static char *resolve(const char *name)
-{
-    char *path = path_absolute(name), linked[FILENAME_MAX];
-    ssize_t size;
-    for (int i = 0; path && i < MOST_LINKS && (size = readlink(path, linked, sizeof linked - 1)) > 0; i++) {
-        linked[size] = '\0';
-        char *folder = path_folder(path), *joined = folder ? path_join(folder, linked) : NULL;
-        free(path);
-        path = joined ? path_absolute(linked[0] == '/' ? linked : joined) : NULL;
-        free(joined);
-        free(folder);
-    }
-    return path;
-}
-
-/* Disks that have no permissions refuse, harmlessly. */
-void output_inherit(int file, const struct stat *old)
-{
-    const bool has_group =
-        fchown(file, old->st_uid, old->st_gid) == 0 || fchown(file, (uid_t)-1, old->st_gid) == 0;
-    fchmod(file, old->st_mode & (has_group ? 0666 : 0606));
-}
-
-/* A batch lists a folder only where drafts need names, and not for each file. */
-static void clear_drafts(const stipple_output *output)
-{
-    stipple_output_batch *batch = output->batch;
-    if (!batch) {
-        atomic_output_clear_abandoned(output->target);
-    } else if (output->temporary.name) {
-        char *folder = path_folder(output->target);
-        if (!folder || !batch->cleared || strcmp(folder, batch->cleared) != 0)
-            atomic_output_clear_abandoned(output->target);
-        free(batch->cleared);
-        batch->cleared = folder;
-    }
 }
 
 bool output_is_standard(const char *path)
@@ -223,26 +167,25 @@ static stipple_status open_stream(stipple_output *output, stipple_error *error)
     output->replaces = !output->batch && stat(output->name, &old) == 0;
     if (output->replaces && !S_ISREG(old.st_mode)) {
         output->stream = fopen(output->name, "we");
-        return output->stream ? STIPPLE_OK : output_fail(output->name, error);
+        return output->stream ? STIPPLE_OK : atomic_output_fail(output->name, error);
     }
-    output->target = output->batch ? path_absolute(output->name) : resolve(output->name);
+    output->target = output->batch ? path_absolute(output->name) : atomic_output_target(output->name);
     if (!output->target)
-        return output_fail(output->name, error);
+        return atomic_output_fail(output->name, error);
     if (output->catalogue && has_journals_name(output))
         return refuse(output, "this name belongs to the catalogue's journal", error);
     if (output->replaces)
         TRY(check_existing(output, &old, error));
     if (!atomic_output_open(&output->temporary, output->target))
-        return output_fail(output->name, error);
-    clear_drafts(output);
+        return atomic_output_fail(output->name, error);
+    if (output->batch)
+        TRY(atomic_batch_add(&output->batch->outputs, &output->temporary, output->target, error));
+    else
+        atomic_output_clear_abandoned(output->target);
     if (output->replaces)
-        output_inherit(output->temporary.file, &old);
-
-    /* A network share reports a failed write when a descriptor is closed, and the draft's must stay open. */
-    const int file = fcntl(output->temporary.file, F_DUPFD_CLOEXEC, 0);
-    if (file >= 0 && !(output->stream = fdopen(file, "w")))
-        close(file);
-    return output->stream ? STIPPLE_OK : output_fail(output->name, error);
+        atomic_output_inherit(&output->temporary, &old);
+    output->stream = atomic_output_stream(&output->temporary);
+    return output->stream ? STIPPLE_OK : atomic_output_fail(output->name, error);
 }
 
 void output_free(stipple_output *output)
@@ -286,7 +229,7 @@ FILE *stipple_output_stream(const stipple_output *output)
 
 static stipple_status fail_to_write(const stipple_output *output, stipple_error *error)
 {
-    return output_fail(output_is_standard(output->name) ? "standard output" : output->name, error);
+    return atomic_output_fail(output_is_standard(output->name) ? "standard output" : output->name, error);
 }
 
 stipple_status stipple_output_step(stipple_output *output, stipple_error *error)
@@ -299,25 +242,6 @@ stipple_status stipple_output_step(stipple_output *output, stipple_error *error)
     return work_report(&output->catalogue->work, "Exporting", output->rows, 0, error);
 }
 
-static stipple_status note_disk(const stipple_output *output, stipple_error *error)
-{
-    stipple_output_batch *batch = output->batch;
-    struct stat status;
-    if (fstat(output->temporary.file, &status) != 0)
-        return fail_to_write(output, error);
-    for (size_t i = 0; i < batch->count; i++)
-        if (batch->disks[i].device == status.st_dev)
-            return STIPPLE_OK;
-    if (!array_reserve(&batch->disks, &batch->capacity, batch->count + 1, sizeof *batch->disks))
-        return FAIL_NO_MEMORY(error);
-    struct disk *disk = &batch->disks[batch->count];
-    *disk = (struct disk){status.st_dev, fcntl(output->temporary.file, F_DUPFD_CLOEXEC, 0), NULL};
-    if (disk->file < 0)
-        return fail_to_write(output, error);
-    batch->count++;
-    return (disk->name = path_folder(output->target)) ? STIPPLE_OK : FAIL_NO_MEMORY(error);
-}
-
 /* The disk must have a file before it replaces another, or a power cut could lose both. */
 static stipple_status finish(stipple_output *output, stipple_error *error)
 {
@@ -328,10 +252,10 @@ static stipple_status finish(stipple_output *output, stipple_error *error)
     if ((stream != stdout && fclose(stream) != 0) ||
         (output->target && !output->batch && fsync(output->temporary.file) != 0))
         return fail_to_write(output, error);
-    return output->batch && output->target ? note_disk(output, error) : STIPPLE_OK;
+    return STIPPLE_OK;
 }
 
-static stipple_status publish(stipple_output *output, stipple_error *error)
+static stipple_status commit(stipple_output *output, stipple_error *error)
 {
     if (!atomic_output_commit(&output->temporary, output->target, output->replaces))
         return errno == EEXIST ? refuse(output, "a file of this name has appeared meanwhile", error)
@@ -360,7 +284,7 @@ stipple_status stipple_output_close(stipple_output *const *outputs, size_t count
         if (!outputs[i])
             continue;
         if (outputs[i]->target && status == STIPPLE_OK)
-            status = publish(outputs[i], error);
+            status = commit(outputs[i], error);
         output_free(outputs[i]);
     }
     return status;
@@ -385,15 +309,7 @@ stipple_status stipple_output_batch_open(stipple_output_batch *batch, const char
 stipple_status stipple_output_batch_end(stipple_output_batch *batch, stipple_status status,
                                         stipple_error *error)
 {
-    for (size_t i = 0; i < batch->count; i++) {
-        const struct disk *disk = &batch->disks[i];
-        if (syncfs(disk->file) != 0 && status == STIPPLE_OK)
-            status = output_fail(disk->name, error);
-        close(disk->file);
-        free(disk->name);
-    }
-    free(batch->disks);
-    free(batch->cleared);
+    status = atomic_batch_end(&batch->outputs, status, error);
     free(batch);
     return status;
 }

@@ -1,5 +1,4 @@
-/* Copying a catalogue, and putting a copy back. A kill at any moment leaves the old file or the new, whole.
- */
+/* Backing up and restoring a catalogue. A kill at any moment leaves the old file or the new, whole. */
 #ifndef STIPPLE_BACKUP_H
 #define STIPPLE_BACKUP_H
 
