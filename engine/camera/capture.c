@@ -5,7 +5,7 @@
 #include "classify/training_set.h"
 #include "db/files.h"
 #include "db/statement.h"
-#include "labels/labels_sql.h"
+#include "labels/labels.h"
 
 #include <stipple/search.h>
 

@@ -3,7 +3,7 @@
 
 #include "base/memory.h"
 #include "classify/predictions_sql.h"
-#include "labels/labels_sql.h"
+#include "db/label_rules.h"
 
 #include <time.h>
 

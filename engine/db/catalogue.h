@@ -3,7 +3,7 @@
 #define STIPPLE_DB_CATALOGUE_H
 
 #include "base/work.h"
-#include "db/conditions.h"
+#include "db/selection.h"
 #include "db/store.h"
 
 #include <stipple/catalogue.h>

@@ -1,4 +1,4 @@
-#include "db/conditions.h"
+#include "db/selection.h"
 
 #include "base/text.h"
 #include "db/statement.h"

@@ -4,7 +4,7 @@
  * counter of that old page, or the next; and if the journal lacks page 1, it has not shrunk, nor has its
  * header grown.
  */
-#include "db/journal.h"
+#include "db/store.h"
 
 #include <fcntl.h>
 #include <stdbool.h>

@@ -1,4 +1,4 @@
-#include "db/migrate.h"
+#include "db/store.h"
 
 #include "db/statement.h"
 #include "embedded.h"

@@ -2,9 +2,9 @@
 
 #include "base/path.h"
 #include "base/text.h"
-#include "db/roots.h"
+#include "db/files.h"
+#include "db/label_rules.h"
 #include "db/statement.h"
-#include "labels/labels_sql.h"
 
 #include <ctype.h>
 #include <string.h>

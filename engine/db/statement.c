@@ -174,3 +174,73 @@ size_t store_changes(const struct store *store)
 {
     return (size_t)sqlite3_changes(store->connection);
 }
+
+const char *store_quoting_hint(const struct store *store, const char *sql)
+{
+    /* Newer SQLite gives this hint itself. */
+    const char *message = sqlite3_errmsg(store->connection);
+    const bool applies = strchr(sql, '"') && strstr(message, "no such column") && !strstr(message, "quotes");
+    return applies ? "; text goes in single quotes" : "";
+}
+
+stipple_status store_fail_damaged(const struct store *store, stipple_error *error)
+{
+    return FAIL(error, STIPPLE_DAMAGED,
+                "%s: the catalogue is damaged; restore a backup, or export its labels and index again",
+                store_path(store));
+}
+
+stipple_status store_fail(const struct store *store, stipple_error *error)
+{
+    const char *path = store_path(store);
+    const char *message = sqlite3_errmsg(store->connection);
+    const int detail = sqlite3_extended_errcode(store->connection);
+    if (detail == SQLITE_IOERR_LOCK || detail == SQLITE_IOERR_RDLOCK ||
+        (detail == SQLITE_BUSY && store->wait.has_no_locks))
+        return FAIL(
+            error, STIPPLE_IO,
+            "%s: its file system has no file locks, as some network shares do not; keep the catalogue "
+            "on another disk, and the photos where they are",
+            path);
+    switch (sqlite3_errcode(store->connection) & 0xff) {
+    case SQLITE_NOMEM:
+        return FAIL_NO_MEMORY(error);
+    case SQLITE_BUSY:
+    case SQLITE_LOCKED:
+        if (store->wait.is_cancelled)
+            return FAIL(error, STIPPLE_CANCELLED, "stopped");
+        return FAIL(error, STIPPLE_BUSY, "%s: locked by another program; end its transaction and try again",
+                    path);
+    case SQLITE_FULL:
+        return FAIL(
+            error, STIPPLE_IO,
+            "%s: its disk is full, or that for temporary files ($TMPDIR); what was saved is safe, so free "
+            "some space and try again",
+            path);
+    case SQLITE_READONLY:
+        if (detail == SQLITE_READONLY_ROLLBACK)
+            return FAIL_WITH(error, STIPPLE_IO, STIPPLE_REMEDY_RECOVER,
+                             "%s: a write to it was cut short; open it once as a user who can write it",
+                             path);
+        return FAIL(error, STIPPLE_IO, "%s: the catalogue is read-only; work on a copy that can be written",
+                    path);
+    case SQLITE_IOERR:
+    case SQLITE_CANTOPEN:
+        return FAIL(error, STIPPLE_IO,
+                    "%s: %s (%s); what was saved is safe, so check the disk and its free space", path,
+                    message, strerror(sqlite3_system_errno(store->connection)));
+    case SQLITE_NOTADB:
+        return FAIL_WITH(error, STIPPLE_UNSUPPORTED, STIPPLE_REMEDY_OTHER_CATALOGUE,
+                         "%s: not a stipple catalogue, or its start is damaged; name another, or "
+                         "restore a backup",
+                         path);
+    case SQLITE_CORRUPT:
+        return store_fail_damaged(store, error);
+    case SQLITE_TOOBIG:
+        return FAIL(error, STIPPLE_TOO_LARGE, "%s: %s", path, message);
+    case SQLITE_INTERRUPT:
+        return FAIL(error, STIPPLE_CANCELLED, "stopped");
+    default:
+        return FAIL(error, STIPPLE_INVALID, "%s: %s", path, message);
+    }
+}

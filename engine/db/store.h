@@ -3,9 +3,16 @@
 #define STIPPLE_DB_STORE_H
 
 #include "common/error.h"
-#include "db/sqlite.h"
 
 #include <stipple/catalogue.h>
+
+/* The library calls SQLite directly, and the loadable extension calls it through its host's table. */
+#ifdef STIPPLE_EXTENSION
+#include <sqlite3ext.h>
+SQLITE_EXTENSION_INIT3
+#else
+#include <sqlite3.h>
+#endif
 
 #define STORE_CACHED_STATEMENTS 32
 
@@ -95,5 +102,28 @@ stipple_status store_fail_damaged(const struct store *store, stipple_error *erro
 
 /* Words to follow SQLite's message about a user's SQL, if its quotes may be the cause; otherwise "". */
 const char *store_quoting_hint(const struct store *store, const char *sql);
+
+/*
+ * Fails unless the file is a catalogue of the present format or an older one. Writes nothing. The extension
+ * cannot upgrade its host's file, so its functions read only what every released format has.
+ */
+stipple_status migrate_verify(struct store *store, stipple_error *error);
+
+/*
+ * Brings an older catalogue, or with `may_create` an empty file, to the present format, all or nothing. Sets
+ * `is_older` if it found the first, whether or not it then failed.
+ */
+stipple_status migrate_apply(struct store *store, bool may_create, bool *is_older, stipple_error *error);
+
+stipple_status migrate_is_older(struct store *store, bool *is_older, stipple_error *error);
+
+/* A read-only connection to a temporary copy in the present format, for a file that must not be written. */
+stipple_status migrate_copy(struct store *store, sqlite3 **connection, stipple_error *error);
+
+/*
+ * Call before a connection's first statement. A journal that cannot be its file's gets ".stale" after its
+ * name, so that SQLite does not play it. Where there is any doubt, nothing is done.
+ */
+void journal_set_aside_if_stale(sqlite3 *connection);
 
 #endif

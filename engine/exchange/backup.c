@@ -8,9 +8,8 @@
 #include "base/file.h"
 #include "base/memory.h"
 #include "base/text.h"
-#include "db/journal.h"
-#include "db/migrate.h"
 #include "db/statement.h"
+#include "db/store.h"
 #include "exchange/output.h"
 
 #include <stipple/backup.h>

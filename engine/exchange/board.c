@@ -5,9 +5,9 @@
 #include "base/memory.h"
 #include "classify/models_sql.h"
 #include "classify/training_set.h"
-#include "db/migrate.h"
 #include "db/selection.h"
 #include "db/statement.h"
+#include "db/store.h"
 #include "exchange/exchange.h"
 #include "exchange/output.h"
 

@@ -2,7 +2,7 @@
 #include <stipple/export.h>
 
 #include "base/memory.h"
-#include "db/photos_sql.h"
+#include "db/files.h"
 #include "db/selection.h"
 #include "db/statement.h"
 #include "descriptors/kinds.h"

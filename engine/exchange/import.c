@@ -9,7 +9,7 @@
 #include "db/statement.h"
 #include "descriptors/kinds.h"
 #include "exchange/exchange.h"
-#include "labels/labels_sql.h"
+#include "labels/labels.h"
 
 #include <stipple/import.h>
 #include <stipple/limits.h>

@@ -8,7 +8,7 @@
 #include "classify/choice.h"
 #include "classify/models.h"
 #include "classify/training_set.h"
-#include "db/migrate.h"
+#include "db/store.h"
 #include "descriptors/upgrade.h"
 
 #include <stipple/search.h>

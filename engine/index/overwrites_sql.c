@@ -1,7 +1,7 @@
 #include "index/overwrites_sql.h"
 
 #include "db/statement.h"
-#include "labels/labels_sql.h"
+#include "labels/labels.h"
 
 #include <string.h>
 
@@ -107,37 +107,4 @@ stipple_status store_tidy_overwrites(struct store *store, stipple_error *error)
                      " AND (EXISTS (SELECT 1 FROM files WHERE image_id = overwrites.image_id)"
                      " OR NOT EXISTS (SELECT 1 FROM image_labels WHERE image_id = overwrites.image_id))",
                      NO_ARGS, error);
-}
-
-stipple_status store_visit_unplaced(struct store *store, stipple_unplaced_visitor *visit, void *context,
-                                    stipple_error *error)
-{
-    struct rows rows = store_select(
-        store, "SELECT DISTINCT image_id, path, label FROM unplaced_labels ORDER BY 2, 1, 3", NO_ARGS, error);
-    while (rows_next(&rows))
-        rows.status = visit(context, rows_integer(&rows, 0), rows_text(&rows, 1), rows_text(&rows, 2), error);
-    return rows_finish(&rows);
-}
-
-stipple_status store_attach_labels(struct store *store, int64_t file_id, int64_t image_id, uint64_t *images,
-                                   stipple_error *error)
-{
-    /* Of several pictures that one file has held, the last is meant. */
-    int64_t from = 0, to = 0;
-    TRY(store_integer(store,
-                      image_id
-                          ? "SELECT image_id FROM unplaced_labels WHERE image_id = ?"
-                          : "SELECT o.image_id FROM files AS f CROSS JOIN overwrites AS o USING (path)"
-                            " WHERE f.id = ? AND NOT is_carried AND EXISTS"
-                            " (SELECT 1 FROM unplaced_labels WHERE image_id = o.image_id) ORDER BY o.id DESC",
-                      ARGS(INTEGER(image_id ? image_id : file_id)), &from, error));
-    if (from == 0)
-        return STIPPLE_OK;
-    TRY(store_integer(store, "SELECT image_id FROM files WHERE id = ?", ARGS(INTEGER(file_id)), &to, error));
-    TRY(store_copy_labels(store, from, to, error));
-    ++*images;
-    return store_run(store,
-                     "INSERT INTO overwrites (image_id, path, new_image_id, is_edit, is_carried)"
-                     " SELECT ?, path, image_id, 1, 1 FROM files WHERE id = ?",
-                     ARGS(INTEGER(from), INTEGER(file_id)), error);
 }

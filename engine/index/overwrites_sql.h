@@ -39,12 +39,4 @@ stipple_status store_decide_overwrite(struct store *store, int64_t id, bool is_e
 /* Drops the decided rows of pictures that have a file, or no label. */
 stipple_status store_tidy_overwrites(struct store *store, stipple_error *error);
 
-stipple_status store_visit_unplaced(struct store *store, stipple_unplaced_visitor *visit, void *context,
-                                    stipple_error *error);
-
-/* Gives a file's image the unplaced labels of `image_id`, or if that is 0, those that were left at its path.
- */
-stipple_status store_attach_labels(struct store *store, int64_t file_id, int64_t image_id, uint64_t *images,
-                                   stipple_error *error);
-
 #endif

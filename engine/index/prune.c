@@ -2,9 +2,9 @@
 
 #include "db/catalogue.h"
 #include "db/files.h"
-#include "db/photos_sql.h"
 #include "db/selection.h"
 #include "index/disk.h"
+#include "labels/labels.h"
 
 #include <stipple/search.h>
 #include <stipple/upkeep.h>

@@ -34,15 +34,6 @@ stipple_status store_list_fileless(struct store *store, bool labelled_too, struc
                      ARGS(INTEGER(labelled_too)), images, error);
 }
 
-stipple_status store_count_unplaced(struct store *store, uint64_t *labels, stipple_error *error)
-{
-    int64_t count = 0;
-    TRY(store_integer(store, "SELECT count(*) FROM (SELECT DISTINCT image_id, label FROM unplaced_labels)",
-                      NO_ARGS, &count, error));
-    *labels = (uint64_t)count;
-    return STIPPLE_OK;
-}
-
 stipple_status store_delete_image(struct store *store, int64_t image_id, stipple_error *error)
 {
     /* One with a copy in the trash only goes out of sight, so that the removal can still be undone. */

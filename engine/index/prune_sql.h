@@ -27,8 +27,6 @@ stipple_status store_visit_prunable(struct store *store, bool present_too, prune
 stipple_status store_list_fileless(struct store *store, bool labelled_too, struct id_list *images,
                                    stipple_error *error);
 
-stipple_status store_count_unplaced(struct store *store, uint64_t *labels, stipple_error *error);
-
 stipple_status store_delete_image(struct store *store, int64_t image_id, stipple_error *error);
 
 /* Stops rescanning what is at or under the path, and forgets its problems. */

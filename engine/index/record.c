@@ -3,7 +3,7 @@
 #include "base/path.h"
 #include "index/job.h"
 #include "index/overwrites_sql.h"
-#include "labels/labels_sql.h"
+#include "labels/labels.h"
 
 #include <string.h>
 #include <strings.h>

@@ -2,7 +2,7 @@
  * Paths first trade the old folder for a tab, which starts no real path, and then the tab for the new one.
  * So a folder can move into itself, and rows that are already at the new place can be dealt with between.
  */
-#include "db/roots.h"
+#include "db/files.h"
 #include "db/statement.h"
 
 // clang-format off

@@ -2,7 +2,7 @@
 
 #include "base/memory.h"
 #include "base/path.h"
-#include "labels/labels_sql.h"
+#include "labels/labels.h"
 
 #include <fnmatch.h>
 #include <string.h>

@@ -3,7 +3,7 @@
 #define STIPPLE_INDEX_RULES_H
 
 #include "base/text.h"
-#include "db/roots.h"
+#include "db/files.h"
 
 #include <regex.h>
 

@@ -2,7 +2,6 @@
 #include "search/search.h"
 
 #include "db/files.h"
-#include "db/photos_sql.h"
 #include "db/selection.h"
 
 #include <stipple/search.h>

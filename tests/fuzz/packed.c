@@ -2,7 +2,7 @@
  */
 #include "search/search.h"
 
-#include "db/migrate.h"
+#include "db/store.h"
 
 #include <stipple/search.h>
 

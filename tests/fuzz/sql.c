@@ -2,8 +2,8 @@
  * bytes. */
 #include "codec/span.h"
 #include "db/catalogue.h"
-#include "db/migrate.h"
 #include "db/statement.h"
+#include "db/store.h"
 
 #include <stipple/classify.h>
 #include <stipple/sql.h>

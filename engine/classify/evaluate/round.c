@@ -9,7 +9,7 @@
 #include "classify/classifier.h"
 #include "classify/evaluate/measures/scores.h"
 #include "classify/evaluate/measures/split.h"
-#include "db/conditions.h"
+#include "db/selection.h"
 
 #include <string.h>
 

@@ -1,6 +1,6 @@
 /* Labels, and the record of a person's edits that keeps rescans from undoing them. */
-#ifndef STIPPLE_LABELS_LABELS_SQL_H
-#define STIPPLE_LABELS_LABELS_SQL_H
+#ifndef STIPPLE_LABELS_LABELS_H
+#define STIPPLE_LABELS_LABELS_H
 
 #include "db/selection.h"
 
@@ -45,8 +45,14 @@ stipple_status store_drop_rule(struct store *store, const char *old_label, stipp
 stipple_status store_visit_labels(struct store *store, const struct selection *selection,
                                   stipple_label_visitor *visit, void *context, stipple_error *error);
 
-/* The catalogue's spelling of a label that a user gave: tidied, unless SQL stored it just so. Free it. */
-stipple_status store_resolve_label(struct store *store, const char *label, char **stored,
+stipple_status store_visit_unplaced(struct store *store, stipple_unplaced_visitor *visit, void *context,
+                                    stipple_error *error);
+
+/* Gives a file's image the unplaced labels of `image_id`, or if that is 0, those that were left at its path.
+ */
+stipple_status store_attach_labels(struct store *store, int64_t file_id, int64_t image_id, uint64_t *images,
                                    stipple_error *error);
+
+stipple_status store_count_unplaced(struct store *store, uint64_t *labels, stipple_error *error);
 
 #endif
