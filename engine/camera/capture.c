@@ -85,7 +85,7 @@ static stipple_status store_example(struct capture *capture, struct described_im
         TRY(store_put_file(store, &(struct file_row){.path = name, .image_id = image_id}, &file_id, error));
     }
     TRY(id_list_add(&capture->images, image_id, error));
-    return store_give_label(store, image_id, capture->options->label, NULL, error);
+    return label_give(store, image_id, capture->options->label, NULL, error);
 }
 
 static stipple_status store_batch(struct capture *capture, stipple_error *error)

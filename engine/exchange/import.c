@@ -83,7 +83,7 @@ static stipple_status give_labels(stipple_import *import, stipple_error *error)
         const char *label = (const char *)import->labels.bytes + at + sizeof image_id;
         at += sizeof image_id + strlen(label) + 1;
         bool is_there = true, is_new;
-        TRY(store_give_label(store, image_id, label, &is_new, error));
+        TRY(label_give(store, image_id, label, &is_new, error));
         if (!is_new)
             TRY(image_exists(store, image_id, &is_there, error));
         if (!is_there)

@@ -91,8 +91,8 @@ stipple_status store_decide_overwrite(struct store *store, int64_t id, bool is_e
     TRY(rows_finish(&rows));
 
     if (is_edit) {
-        TRY(store_repeat_removals(store, old_image, new_image, error));
-        TRY(store_copy_labels(store, old_image, new_image, error));
+        TRY(labels_repeat_removals(store, old_image, new_image, error));
+        TRY(labels_copy(store, old_image, new_image, error));
     }
     *carried += is_edit && has_other_labels;
     *unplaced += !is_edit && has_other_labels && !has_file;

@@ -61,7 +61,7 @@ static stipple_status make_plan(struct store *store, struct plan *plan, stipple_
     if (!plan->selection.is_everything)
         return STIPPLE_OK;
     if (plan->options->labelled)
-        TRY(store_count_unplaced(store, &plan->unplaced, error));
+        TRY(labels_count_unplaced(store, &plan->unplaced, error));
     return store_list_fileless(store, plan->options->labelled, &plan->images, error);
 }
 

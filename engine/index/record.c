@@ -47,10 +47,10 @@ static stipple_status record_keywords(struct store *store, int64_t file_id, cons
                                       const char *source, bool replaces, stipple_error *error)
 {
     if (replaces)
-        TRY(store_clear_derived(store, file_id, source, error));
+        TRY(labels_clear_derived(store, file_id, source, error));
     for (size_t i = 0; i < keywords->count; i++)
         if (stipple_label_check(keywords->items[i], NULL) == STIPPLE_OK)
-            TRY(store_derive_label(store, file_id, keywords->items[i], source, error));
+            TRY(label_derive(store, file_id, keywords->items[i], source, error));
     return STIPPLE_OK;
 }
 

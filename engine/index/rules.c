@@ -179,7 +179,7 @@ static stipple_status derive(struct store *store, int64_t file_id, const char *s
         if ((unsigned char)*at < ' ' || *at == 0x7f)
             *at = ' ';
     const stipple_status status = stipple_label_check(label, NULL) == STIPPLE_OK
-                                      ? store_derive_label(store, file_id, label, source, error)
+                                      ? label_derive(store, file_id, label, source, error)
                                       : STIPPLE_OK;
     free(label);
     return status;
@@ -208,13 +208,13 @@ stipple_status rules_label(struct rules *rules, struct store *store, const char 
                            int64_t image_id, bool is_new, stipple_error *error)
 {
     if (!is_new) {
-        TRY(store_clear_derived(store, file_id, "folder", error));
-        TRY(store_clear_derived(store, file_id, "pattern", error));
+        TRY(labels_clear_derived(store, file_id, "folder", error));
+        TRY(labels_clear_derived(store, file_id, "pattern", error));
     }
     const struct root *root = rules_governing(rules, path);
     for (const struct root *giver = root; giver; giver = giver->parent)
         for (size_t i = 0; i < giver->labels.count; i++)
-            TRY(store_offer_label(store, image_id, giver->labels.items[i], error));
+            TRY(label_offer(store, image_id, giver->labels.items[i], error));
 
     const char *name = path_name(path);
     const char *slash = name > path + 1 ? memrchr(path, '/', (size_t)(name - 1 - path)) : NULL;

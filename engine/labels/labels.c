@@ -25,8 +25,8 @@ static stipple_status run_on_tidy_label(struct store *store, const char *sql, in
     return status;
 }
 
-stipple_status store_give_label(struct store *store, int64_t image_id, const char *label, bool *is_new,
-                                stipple_error *error)
+stipple_status label_give(struct store *store, int64_t image_id, const char *label, bool *is_new,
+                          stipple_error *error)
 {
     char *tidy = text_tidied(label);
     if (!tidy)
@@ -66,8 +66,7 @@ stipple_status store_take_label(struct store *store, int64_t image_id, const cha
                    : STIPPLE_OK;
 }
 
-stipple_status store_offer_label(struct store *store, int64_t image_id, const char *label,
-                                 stipple_error *error)
+stipple_status label_offer(struct store *store, int64_t image_id, const char *label, stipple_error *error)
 {
     return run_on_tidy_label(
         store,
@@ -76,8 +75,8 @@ stipple_status store_offer_label(struct store *store, int64_t image_id, const ch
         image_id, label, NULL, error);
 }
 
-stipple_status store_derive_label(struct store *store, int64_t file_id, const char *label, const char *source,
-                                  stipple_error *error)
+stipple_status label_derive(struct store *store, int64_t file_id, const char *label, const char *source,
+                            stipple_error *error)
 {
     TRY(run_on_tidy_label(store, "DELETE FROM interim_labels WHERE label = ?2", 0, label, NULL, error));
     return run_on_tidy_label(
@@ -88,15 +87,15 @@ stipple_status store_derive_label(struct store *store, int64_t file_id, const ch
         file_id, label, source, error);
 }
 
-stipple_status store_clear_derived(struct store *store, int64_t file_id, const char *source,
-                                   stipple_error *error)
+stipple_status labels_clear_derived(struct store *store, int64_t file_id, const char *source,
+                                    stipple_error *error)
 {
     return store_run(store, "DELETE FROM file_labels WHERE file_id = ? AND source = ?",
                      ARGS(INTEGER(file_id), TEXT(source)), error);
 }
 
-stipple_status store_repeat_removals(struct store *store, int64_t from_image, int64_t to_image,
-                                     stipple_error *error)
+stipple_status labels_repeat_removals(struct store *store, int64_t from_image, int64_t to_image,
+                                      stipple_error *error)
 {
     return store_run(store,
                      "DELETE FROM image_labels WHERE image_id = ?2"
@@ -105,8 +104,7 @@ stipple_status store_repeat_removals(struct store *store, int64_t from_image, in
                      ARGS(INTEGER(from_image), INTEGER(to_image)), error);
 }
 
-stipple_status store_copy_labels(struct store *store, int64_t from_image, int64_t to_image,
-                                 stipple_error *error)
+stipple_status labels_copy(struct store *store, int64_t from_image, int64_t to_image, stipple_error *error)
 {
     static const char *const steps[] = {
         "INSERT OR IGNORE INTO image_labels SELECT ?2, label, source FROM image_labels WHERE image_id = ?1",
@@ -221,7 +219,7 @@ static stipple_status edit_image(struct store *store, int64_t image_id, const ch
     if (taken)
         TRY(store_take_label(store, image_id, taken, &had_it, error));
     if (given && (had_it || !taken))
-        TRY(store_give_label(store, image_id, given, &is_new, error));
+        TRY(label_give(store, image_id, given, &is_new, error));
     *changed += had_it || is_new;
     return STIPPLE_OK;
 }
@@ -374,7 +372,7 @@ stipple_status store_attach_labels(struct store *store, int64_t file_id, int64_t
     if (from == 0)
         return STIPPLE_OK;
     TRY(store_integer(store, "SELECT image_id FROM files WHERE id = ?", ARGS(INTEGER(file_id)), &to, error));
-    TRY(store_copy_labels(store, from, to, error));
+    TRY(labels_copy(store, from, to, error));
     ++*images;
     return store_run(store,
                      "INSERT INTO overwrites (image_id, path, new_image_id, is_edit, is_carried)"
@@ -382,7 +380,7 @@ stipple_status store_attach_labels(struct store *store, int64_t file_id, int64_t
                      ARGS(INTEGER(from), INTEGER(file_id)), error);
 }
 
-stipple_status store_count_unplaced(struct store *store, uint64_t *labels, stipple_error *error)
+stipple_status labels_count_unplaced(struct store *store, uint64_t *labels, stipple_error *error)
 {
     int64_t count = 0;
     TRY(store_integer(store, "SELECT count(*) FROM (SELECT DISTINCT image_id, label FROM unplaced_labels)",

@@ -7,33 +7,31 @@
 #include <stipple/labels.h>
 
 /* A person's word: it overrides an earlier removal. `is_new` may be NULL. */
-stipple_status store_give_label(struct store *store, int64_t image_id, const char *label, bool *is_new,
-                                stipple_error *error);
+stipple_status label_give(struct store *store, int64_t image_id, const char *label, bool *is_new,
+                          stipple_error *error);
 
 /* Removes the label from the image and all its files, for good. */
 stipple_status store_take_label(struct store *store, int64_t image_id, const char *label, bool *had_it,
                                 stipple_error *error);
 
 /* A label that a root gives to all its images, unless a person removed it from this one. */
-stipple_status store_offer_label(struct store *store, int64_t image_id, const char *label,
-                                 stipple_error *error);
+stipple_status label_offer(struct store *store, int64_t image_id, const char *label, stipple_error *error);
 
 /* A label read from a file's surroundings, subject to earlier renames and removals. */
-stipple_status store_derive_label(struct store *store, int64_t file_id, const char *label, const char *source,
-                                  stipple_error *error);
-stipple_status store_clear_derived(struct store *store, int64_t file_id, const char *source,
-                                   stipple_error *error);
+stipple_status label_derive(struct store *store, int64_t file_id, const char *label, const char *source,
+                            stipple_error *error);
+stipple_status labels_clear_derived(struct store *store, int64_t file_id, const char *source,
+                                    stipple_error *error);
 
 /*
  * For an original that is put back over its edit: it still has the labels from before the edit, and loses
  * those that were removed since. One that another file holds too is left alone.
  */
-stipple_status store_repeat_removals(struct store *store, int64_t from_image, int64_t to_image,
-                                     stipple_error *error);
+stipple_status labels_repeat_removals(struct store *store, int64_t from_image, int64_t to_image,
+                                      stipple_error *error);
 
 /* Gives one image the labels that people gave to, and removed from, another. Those given to it stay. */
-stipple_status store_copy_labels(struct store *store, int64_t from_image, int64_t to_image,
-                                 stipple_error *error);
+stipple_status labels_copy(struct store *store, int64_t from_image, int64_t to_image, stipple_error *error);
 
 stipple_status store_rename_label(struct store *store, const char *old_label, const char *new_label,
                                   uint64_t *images, stipple_error *error);
@@ -53,6 +51,6 @@ stipple_status store_visit_unplaced(struct store *store, stipple_unplaced_visito
 stipple_status store_attach_labels(struct store *store, int64_t file_id, int64_t image_id, uint64_t *images,
                                    stipple_error *error);
 
-stipple_status store_count_unplaced(struct store *store, uint64_t *labels, stipple_error *error);
+stipple_status labels_count_unplaced(struct store *store, uint64_t *labels, stipple_error *error);
 
 #endif

@@ -28,7 +28,7 @@ static stipple_status store_summarise(struct store *store, stipple_summary *summ
     TRY(store_integer(store, "PRAGMA page_count", NO_ARGS, &count, error));
     TRY(store_integer(store, "PRAGMA page_size", NO_ARGS, &page_size, error));
     summary->bytes = (uint64_t)(count * page_size);
-    return store_count_unplaced(store, &summary->unplaced, error);
+    return labels_count_unplaced(store, &summary->unplaced, error);
 }
 
 #define UNDER_THE_ROOT SQL_WITHIN("path", "root.path")
