@@ -122,6 +122,30 @@ const char *store_path(const struct store *store)
     return path && path[0] ? path : "the database in memory";
 }
 
+struct own_files store_own_files(const struct store *store)
+{
+    struct stat status = {0};
+    const bool exists = stat(store_path(store), &status) == 0;
+    return (struct own_files){store_path(store), exists, status.st_dev, status.st_ino};
+}
+
+enum own_file own_files_match(struct own_files own, const char *path, const struct stat *found)
+{
+    static const char *const suffixes[] = {STORE_JOURNAL_SUFFIXES};
+    struct stat status;
+    if (!found && stat(path, &status) == 0)
+        found = &status;
+    if (own.exists && found && found->st_dev == own.device && found->st_ino == own.inode)
+        return OWN_DATABASE;
+    const size_t size = strlen(own.path);
+    if (strncmp(path, own.path, size) != 0)
+        return NOT_OWN_FILE;
+    for (size_t i = 0; i < COUNT_OF(suffixes); i++)
+        if (strcmp(path + size, suffixes[i]) == 0)
+            return OWN_JOURNAL;
+    return NOT_OWN_FILE;
+}
+
 stipple_status store_schema_version(struct store *store, int64_t *version, stipple_error *error)
 {
     return store_integer(store, "PRAGMA schema_version", NO_ARGS, version, error);

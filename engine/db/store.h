@@ -12,6 +12,7 @@
 SQLITE_EXTENSION_INIT3
 #else
 #include <sqlite3.h>
+#include <sys/stat.h>
 #endif
 
 #define STORE_CACHED_STATEMENTS 32
@@ -70,6 +71,31 @@ void store_remove_if_unused(struct store *store);
 
 /* The file's absolute path. */
 const char *store_path(const struct store *store);
+
+/* What SQLite adds to a database's name for the files that it keeps beside it. */
+#define STORE_JOURNAL_SUFFIXES "-journal", "-wal", "-shm"
+
+/* Where the catalogue is now. Taken once, it serves for testing many paths. */
+struct own_files {
+    const char *path;
+    bool exists;
+    dev_t device;
+    ino_t inode;
+};
+
+enum own_file {
+    NOT_OWN_FILE,
+    OWN_DATABASE, /* under any name; never open it, since closing it would drop SQLite's locks */
+    OWN_JOURNAL   /* whether or not it exists at present */
+};
+
+struct own_files store_own_files(const struct store *store);
+
+/*
+ * Whether a path is one of the catalogue's own files. A journal is known only by its absolute path. `found`
+ * gives the path's device and inode, or is NULL to have them looked up.
+ */
+enum own_file own_files_match(struct own_files own, const char *path, const struct stat *found);
 
 stipple_status store_schema_version(struct store *store, int64_t *version, stipple_error *error);
 

@@ -207,7 +207,7 @@ static stipple_status name_kept(const stipple_output *output, char **kept, stipp
 /* The journals move with the old file if that is kept, and are otherwise deleted. */
 static bool clear_journals(const char *path, const char *kept)
 {
-    static const char *const suffixes[] = {"-journal", "-wal", "-shm"};
+    static const char *const suffixes[] = {STORE_JOURNAL_SUFFIXES};
     bool is_clear = true, had_any = false;
     for (size_t i = 0; is_clear && i < COUNT_OF(suffixes); i++) {
         char from[FILENAME_MAX + 16], to[sizeof from];

@@ -15,7 +15,6 @@
 
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 
 enum {
     LOCK_WAIT_MILLISECONDS = 30000
@@ -152,11 +151,9 @@ static stipple_status merge_models(struct merge *merge, stipple_catalogue *sourc
 static stipple_status visit_sources(struct merge *merge, const char *const *paths, size_t count,
                                     source_step *step, stipple_error *error)
 {
-    struct stat own, other;
-    const bool is_known = stat(stipple_catalogue_path(merge->target), &own) == 0;
+    const struct own_files own = store_own_files(&merge->target->store);
     for (size_t i = 0; i < count; i++)
-        if (!is_known || stat(paths[i], &other) != 0 || other.st_dev != own.st_dev ||
-            other.st_ino != own.st_ino)
+        if (own_files_match(own, paths[i], NULL) != OWN_DATABASE)
             TRY(visit_source(merge, paths[i], step, error));
     return STIPPLE_OK;
 }

@@ -125,14 +125,8 @@ static stipple_status check_contents(const stipple_output *output, const struct 
     return STIPPLE_OK;
 }
 
-static stipple_status check_existing(const stipple_output *output, const struct stat *target,
-                                     stipple_error *error)
+static stipple_status check_existing(const stipple_output *output, stipple_error *error)
 {
-    /* This comes first, since closing a descriptor of the catalogue would drop SQLite's locks. */
-    struct stat own;
-    if (output->catalogue && stat(stipple_catalogue_path(output->catalogue), &own) == 0 &&
-        own.st_dev == target->st_dev && own.st_ino == target->st_ino)
-        return refuse(output, "this is the catalogue itself", error);
     if (access(output->target, W_OK) != 0)
         return atomic_output_fail(output->name, error);
     struct buffer head = {0};
@@ -141,15 +135,6 @@ static stipple_status check_existing(const stipple_output *output, const struct 
         status = check_contents(output, &head, error);
     buffer_release(&head);
     return status;
-}
-
-static bool has_journals_name(const stipple_output *output)
-{
-    const char *own = stipple_catalogue_path(output->catalogue);
-    if (strncmp(output->target, own, strlen(own)) != 0)
-        return false;
-    const char *suffix = output->target + strlen(own);
-    return strcmp(suffix, "-journal") == 0 || strcmp(suffix, "-wal") == 0;
 }
 
 bool output_is_standard(const char *path)
@@ -172,10 +157,16 @@ static stipple_status open_stream(stipple_output *output, stipple_error *error)
     output->target = output->batch ? path_absolute(output->name) : atomic_output_target(output->name);
     if (!output->target)
         return atomic_output_fail(output->name, error);
-    if (output->catalogue && has_journals_name(output))
-        return refuse(output, "this name belongs to the catalogue's journal", error);
+    const enum own_file own =
+        output->catalogue ? own_files_match(store_own_files(&output->catalogue->store), output->target, &old)
+                          : NOT_OWN_FILE;
+    if (own != NOT_OWN_FILE)
+        return refuse(output,
+                      own == OWN_DATABASE ? "this is the catalogue itself"
+                                          : "this name belongs to the catalogue's journal",
+                      error);
     if (output->replaces)
-        TRY(check_existing(output, &old, error));
+        TRY(check_existing(output, error));
     if (!atomic_output_open(&output->temporary, output->target))
         return atomic_output_fail(output->name, error);
     if (output->batch)

@@ -216,7 +216,8 @@ static stipple_status count_unread(struct scan *scan, stipple_error *error)
 static stipple_status run(struct scan *scan, const stipple_index_options *options, stipple_error *error)
 {
     TRY(stipple_index_check_options(options, error));
-    if (stat(store_path(scan->store), &scan->own_file) != 0)
+    scan->own_files = store_own_files(scan->store);
+    if (!scan->own_files.exists)
         return FAIL(error, STIPPLE_IO, "%s: %s", store_path(scan->store), strerror(errno));
     TRY(kinds_prepare(scan->catalogue, error));
     TRY(kinds_resolve_wanted(scan->catalogue, options->descriptor, &(struct kind){0}, error));

@@ -22,7 +22,7 @@ struct scan {
     struct rules rules;
     struct volumes volumes;
     stipple_describer *describer;
-    struct stat own_file;          /* the catalogue's; closing it after a read would drop its locks */
+    struct own_files own_files;    /* the catalogue and its journals, which a scan passes over */
     struct text_list scopes;       /* what to visit; none lies under another */
     struct text_list mount_points; /* found by the survey */
     struct id_list added_arrivals; /* new paths of known images, which may turn out to have moved */

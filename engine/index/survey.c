@@ -91,12 +91,8 @@ static stipple_status report(struct scan *scan, const char *path, const char *pr
 
 static bool is_catalogue(const struct scan *scan, const struct entry *entry, const char *path)
 {
-    const char *own = store_path(scan->store);
-    const size_t size = strlen(own);
-    return (entry->device == scan->own_file.st_dev && entry->stamp.inode == (int64_t)scan->own_file.st_ino) ||
-           (strncmp(path, own, size) == 0 &&
-            (strcmp(path + size, "-journal") == 0 || strcmp(path + size, "-wal") == 0 ||
-             strcmp(path + size, "-shm") == 0));
+    const struct stat found = {.st_dev = entry->device, .st_ino = (ino_t)entry->stamp.inode};
+    return own_files_match(scan->own_files, path, &found) != NOT_OWN_FILE;
 }
 
 static stipple_status choose_volume(const struct comparison *comparison, const struct memory *memory,

@@ -24,9 +24,7 @@ static stipple_status read_path(const struct store *store, const char *path, str
                                 stipple_error *error)
 {
     /* Closing a second descriptor of the catalogue would drop the connection's locks. */
-    struct stat file, own;
-    if (stat(path, &file) == 0 && stat(store_path(store), &own) == 0 && file.st_dev == own.st_dev &&
-        file.st_ino == own.st_ino)
+    if (own_files_match(store_own_files(store), path, NULL) == OWN_DATABASE)
         return FAIL_WITH(error, STIPPLE_INVALID, STIPPLE_REMEDY_BACK_UP,
                          "this is the catalogue itself; make a backup to copy it");
     return file_read(path, STIPPLE_MAX_FILE_BYTES, contents, error);
