@@ -3,78 +3,7 @@
 #include "base/memory.h"
 #include "classify/svm/model.h"
 
-#include <ctype.h>
 #include <string.h>
-
-static const char *const own_sources[] = {"user", "folder",  "pattern",  "accepted", "xmp",
-                                          "iptc", "sidecar", "keywords", "all"};
-
-/* Case and spaces do not count, as in store_visit_labelled. */
-static bool is_called(const char *source, const char *name, const char *end)
-{
-    for (;; source++, name++) {
-        source += strspn(source, " ");
-        name += strspn(name, " ");
-        if (!*source || name == end)
-            return !*source && name == end;
-        if (tolower((unsigned char)*source) != tolower((unsigned char)*name))
-            return false;
-    }
-}
-
-static bool is_among(const char *const *sources, size_t count, const char *name, const char *end)
-{
-    for (size_t i = 0; i < count; i++)
-        if (is_called(sources[i], name, end))
-            return true;
-    return false;
-}
-
-static stipple_status append_name(struct buffer *names, const char *name, stipple_error *error)
-{
-    TRY(buffer_append(names, ", ", names->size ? 2 : 0, error));
-    return buffer_append(names, name, strlen(name), error);
-}
-
-static stipple_status refuse_source(const struct text_list *used, const char *name, const char *end,
-                                    stipple_error *error)
-{
-    struct buffer known = {0};
-    stipple_status status = STIPPLE_OK;
-    for (size_t i = 0; i < COUNT_OF(own_sources) && status == STIPPLE_OK; i++)
-        status = append_name(&known, own_sources[i], error);
-    for (size_t i = 0; i < used->count && status == STIPPLE_OK; i++)
-        if (!is_among(own_sources, COUNT_OF(own_sources), used->items[i], strchr(used->items[i], '\0')))
-            status = append_name(&known, used->items[i], error);
-    if (status == STIPPLE_OK)
-        status = FAIL(error, STIPPLE_INVALID, "there is no source of labels called '%.*s'; there are %.*s",
-                      (int)(end - name), name, (int)known.size, (const char *)known.bytes);
-    buffer_release(&known);
-    return status;
-}
-
-static stipple_status check_source(struct store *store, const char *name, const char *end,
-                                   stipple_error *error)
-{
-    if (name == end || is_among(own_sources, COUNT_OF(own_sources), name, end))
-        return STIPPLE_OK;
-    struct text_list used = {0};
-    stipple_status status = store_list_label_sources(store, &used, error);
-    if (status == STIPPLE_OK && !is_among((const char *const *)used.items, used.count, name, end))
-        status = refuse_source(&used, name, end, error);
-    text_list_release(&used);
-    return status;
-}
-
-stipple_status sources_check(stipple_catalogue *catalogue, const char *sources, stipple_error *error)
-{
-    for (const char *name = sources, *end; name && *name; name = end) {
-        name += strspn(name, ", ");
-        end = name + strcspn(name, ",");
-        TRY(check_source(&catalogue->store, name, end, error));
-    }
-    return STIPPLE_OK;
-}
 
 stipple_status condition_try(stipple_catalogue *catalogue, const char *where, struct selection *selection,
                              bool *has_run, stipple_error *error)

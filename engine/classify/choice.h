@@ -1,13 +1,9 @@
-/* The photos and sources of labels that a model's options choose. */
+/* The photos that a model's options choose. */
 #ifndef STIPPLE_CLASSIFY_CHOICE_H
 #define STIPPLE_CLASSIFY_CHOICE_H
 
 #include "classify/models_sql.h"
 #include "db/catalogue.h"
-
-/* Fails on a name in the list, which may be NULL, that is neither stipple's own source nor that of a label.
- */
-stipple_status sources_check(stipple_catalogue *catalogue, const char *sources, stipple_error *error);
 
 /*
  * Runs a condition that came from a catalogue, if it is safe and still works; otherwise the selection is

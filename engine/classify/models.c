@@ -5,6 +5,7 @@
 #include "classify/choice.h"
 #include "classify/classifier.h"
 #include "classify/svm/parameters.h"
+#include "db/label_rules.h"
 
 #include <stipple/limits.h>
 
@@ -58,7 +59,7 @@ stipple_status stipple_train(stipple_catalogue *catalogue, const stipple_train_o
                              stipple_training *training, stipple_error *error)
 {
     const stipple_train_options complete = train_options_complete(options);
-    TRY(sources_check(catalogue, complete.source, error));
+    TRY(store_check_sources(&catalogue->store, complete.source, error));
     TRY(prepare(catalogue, &complete, error));
     return train(catalogue, &complete, NULL, training, error);
 }

@@ -2,6 +2,7 @@
 
 #include "db/files.h"
 #include "db/images.h"
+#include "db/label_rules.h"
 #include "db/statement.h"
 
 #include <stipple/limits.h>
@@ -271,25 +272,13 @@ stipple_status store_list_mended_models(struct store *store, struct text_list *n
         store_select(store, "SELECT name FROM models WHERE has_mended_examples", NO_ARGS, error), names);
 }
 
-stipple_status store_list_label_sources(struct store *store, struct text_list *names, stipple_error *error)
-{
-    return read_texts(store_select(store,
-                                   "SELECT source FROM image_labels UNION SELECT source FROM file_labels",
-                                   NO_ARGS, error),
-                      names);
-}
-
 /* `vectors` is a table of kind_id and image_id. */
 #define SELECT_LABELLED(vectors, range)                                                                      \
-    "WITH asked(sources) AS (SELECT ',' || replace(lower(?2), ' ', '') || ',')"                              \
-    " SELECT CAST(label AS TEXT), image_id, file_id, (SELECT capture_id FROM images WHERE id = image_id)"    \
-    " FROM photo_labels AS labelled, asked WHERE " range                                                     \
-    " AND (?1 IS NULL OR label GLOB ?1 OR label GLOB ?6)"                                                    \
-    " AND iif(?2 IS NULL, source NOT IN ('xmp', 'iptc', 'sidecar'),"                                         \
-    "  instr(sources, ',all,') OR instr(sources, ',' || replace(lower(source), ' ', '') || ',')"             \
-    "  OR instr(sources, ',keywords,') AND source IN ('xmp', 'iptc', 'sidecar'))"                            \
-    " AND EXISTS (SELECT 1 FROM " vectors " WHERE kind_id = ?3 AND image_id = labelled.image_id)"            \
-    " ORDER BY 1, 2"
+    "SELECT CAST(label AS TEXT), image_id, file_id, (SELECT capture_id FROM images WHERE id = image_id)"     \
+    " FROM photo_labels AS labelled WHERE " range " AND (?1 IS NULL OR label GLOB ?1 OR label GLOB ?6)"      \
+    " AND " SQL_CHOOSES_SOURCE("?2") " AND EXISTS (SELECT 1 FROM " vectors                                   \
+                                     " WHERE kind_id = ?3 AND image_id = labelled.image_id)"                 \
+                                     " ORDER BY 1, 2"
 #define IN_RANGE "image_id > ?4 AND image_id <= ?5"
 #define IN_ANY_RANGE "?4 < ?5"
 

@@ -56,9 +56,6 @@ stipple_status store_last_image_id(struct store *store, int64_t *id, stipple_err
 /* Those that were trained on a provisional vector which has since been made from its original. */
 stipple_status store_list_mended_models(struct store *store, struct text_list *names, stipple_error *error);
 
-/* The sources that some label has. */
-stipple_status store_list_label_sources(struct store *store, struct text_list *names, stipple_error *error);
-
 struct labelled_file {
     const char *label;
     int64_t image_id;

@@ -148,7 +148,7 @@ static stipple_status by_lack_of_labels(struct narrowing *step, const stipple_fi
         step,
         store_select(step->store,
                      "SELECT id, image_id FROM files WHERE image_id NOT IN (SELECT image_id FROM photo_labels"
-                     " WHERE source NOT IN ('xmp', 'iptc', 'sidecar'))",
+                     " WHERE NOT " SQL_IS_KEYWORD ")",
                      NO_ARGS, error),
         error);
 }

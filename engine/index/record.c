@@ -49,8 +49,7 @@ static stipple_status record_keywords(struct store *store, int64_t file_id, cons
     if (replaces)
         TRY(labels_clear_derived(store, file_id, source, error));
     for (size_t i = 0; i < keywords->count; i++)
-        if (stipple_label_check(keywords->items[i], NULL) == STIPPLE_OK)
-            TRY(label_derive(store, file_id, keywords->items[i], source, error));
+        TRY(label_derive(store, file_id, keywords->items[i], source, error));
     return STIPPLE_OK;
 }
 

@@ -175,12 +175,8 @@ static stipple_status derive(struct store *store, int64_t file_id, const char *s
     char *label = strndup(start, size);
     if (!label)
         return FAIL_NO_MEMORY(error);
-    for (char *at = label; *at; at++)
-        if ((unsigned char)*at < ' ' || *at == 0x7f)
-            *at = ' ';
-    const stipple_status status = stipple_label_check(label, NULL) == STIPPLE_OK
-                                      ? label_derive(store, file_id, label, source, error)
-                                      : STIPPLE_OK;
+    label_replace_controls(label);
+    const stipple_status status = label_derive(store, file_id, label, source, error);
     free(label);
     return status;
 }

@@ -78,6 +78,8 @@ stipple_status label_offer(struct store *store, int64_t image_id, const char *la
 stipple_status label_derive(struct store *store, int64_t file_id, const char *label, const char *source,
                             stipple_error *error)
 {
+    if (stipple_label_check(label, NULL) != STIPPLE_OK)
+        return STIPPLE_OK;
     TRY(run_on_tidy_label(store, "DELETE FROM interim_labels WHERE label = ?2", 0, label, NULL, error));
     return run_on_tidy_label(
         store,

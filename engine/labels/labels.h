@@ -2,6 +2,7 @@
 #ifndef STIPPLE_LABELS_LABELS_H
 #define STIPPLE_LABELS_LABELS_H
 
+#include "db/label_rules.h"
 #include "db/selection.h"
 
 #include <stipple/labels.h>
@@ -17,7 +18,8 @@ stipple_status store_take_label(struct store *store, int64_t image_id, const cha
 /* A label that a root gives to all its images, unless a person removed it from this one. */
 stipple_status label_offer(struct store *store, int64_t image_id, const char *label, stipple_error *error);
 
-/* A label read from a file's surroundings, subject to earlier renames and removals. */
+/* Adds a label that was read from a file's path or keywords, subject to earlier renames and removals. Text
+ * that is no valid label is passed over. */
 stipple_status label_derive(struct store *store, int64_t file_id, const char *label, const char *source,
                             stipple_error *error);
 stipple_status labels_clear_derived(struct store *store, int64_t file_id, const char *source,

@@ -7,6 +7,7 @@
 #include "classify/evaluate/measures/split.h"
 #include "classify/evaluate/measures/suspects.h"
 #include "classify/svm/parameters.h"
+#include "db/label_rules.h"
 #include "search/search.h"
 
 /* Retrieval takes a sample of its queries once they would need more distances than this. */
@@ -69,7 +70,7 @@ stipple_status stipple_evaluate(stipple_catalogue *catalogue, const stipple_eval
         run.options = *options;
     run.options.training = train_options_complete(&run.options.training);
     TRY(check_options(&run.options, error));
-    TRY(sources_check(catalogue, run.options.training.source, error));
+    TRY(store_check_sources(&catalogue->store, run.options.training.source, error));
     if (kind_resolve(catalogue, run.options.training.descriptor, &run.kind, NULL) == STIPPLE_NOT_FOUND)
         TRY(kinds_complete(catalogue, run.options.training.descriptor, error));
 
