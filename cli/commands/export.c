@@ -137,6 +137,7 @@ static stipple_status write_sidecar(void *context, const stipple_photo *photo, s
     char *path = or_exit(xmp_sidecar_path(photo, folder, option_given(job->call, "lightroom")));
     struct stat found;
     stipple_status status = STIPPLE_OK;
+    /* Whatever a catalogue says, only an absolute path that never climbs is safe to put under a folder. */
     if (original[0] != '/' || strstr(original, "/../") || (!folder && stat(original, &found) != 0)) {
         job->absent++;
     } else if (lstat(path, &found) == 0) {

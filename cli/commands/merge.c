@@ -9,7 +9,7 @@ static void report(const struct invocation *call, const stipple_merge_counts *co
     progress_clear();
     if (counts->renamed)
         say("%llu photo%s had a path that another picture has here; see: stipple sql \"SELECT path FROM "
-            "photos WHERE path LIKE 'merged:%%'\"",
+            "photos WHERE origin = 'conflict'\"",
             (unsigned long long)counts->renamed, plural(counts->renamed));
     if (call->json)
         print_json(json_pack("{sI sI sI sI sI}", "photos", (json_int_t)counts->photos, "images",

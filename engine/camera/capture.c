@@ -82,7 +82,9 @@ static stipple_status store_example(struct capture *capture, struct described_im
         char name[64];
         snprintf(name, sizeof name, "capture-%" PRId64 "-%02x%02x%02x%02x%02x%02x", described->row.capture_id,
                  hash[0], hash[1], hash[2], hash[3], hash[4], hash[5]);
-        TRY(store_put_file(store, &(struct file_row){.path = name, .image_id = image_id}, &file_id, error));
+        TRY(store_put_file(store,
+                           &(struct file_row){.origin = ORIGIN_FRAME, .path = name, .image_id = image_id},
+                           &file_id, error));
     }
     TRY(id_list_add(&capture->images, image_id, error));
     return label_give(store, image_id, capture->options->label, NULL, error);

@@ -43,10 +43,16 @@ const char *stipple_state_name(stipple_state state)
     return state == STIPPLE_PRESENT ? "present" : state == STIPPLE_OFFLINE ? "offline" : "missing";
 }
 
+const char *origin_name(enum origin origin)
+{
+    static const char *const names[] = {"file", "frame", "vector", "conflict"};
+    return names[origin];
+}
+
 stipple_status store_put_folder_of(struct store *store, const char *path, int64_t *folder_id,
                                    stipple_error *error)
 {
-    char *folder = path_folder(path[0] == '/' ? path : "");
+    char *folder = path_folder(path ? path : "");
     if (!folder)
         return FAIL_NO_MEMORY(error);
     stipple_status status =
@@ -100,23 +106,24 @@ stipple_status store_put_file(struct store *store, const struct file_row *file, 
 {
     static const char insert[] =
         "INSERT OR FAIL INTO files (id, path, folder_id, image_id, state, bytes, modified, inode,"
-        " rules_stamp, sidecar_stamp, taken_at, camera, latitude, longitude, changed, volume)"
-        " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)";
+        " rules_stamp, sidecar_stamp, taken_at, camera, latitude, longitude, changed, volume, origin)"
+        " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)";
     static const char update[] =
         "UPDATE OR FAIL files SET (image_id, state, bytes, modified, inode, rules_stamp, sidecar_stamp,"
-        " taken_at, camera, latitude, longitude, changed, volume)"
-        " = (?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13, ?14, ?15, ?16) WHERE id = ?1";
+        " taken_at, camera, latitude, longitude, changed, volume, origin)"
+        " = (?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13, ?14, ?15, ?16, ?17) WHERE id = ?1";
     static const struct metadata none;
     const struct metadata *metadata = file->metadata ? file->metadata : &none;
     const struct file_stamp *stamp = &file->stamp;
     int64_t folder_id = 0;
-    TRY(store_put_folder_of(store, file->path, &folder_id, error));
+    const bool is_file = file->origin == ORIGIN_FILE;
+    TRY(store_put_folder_of(store, is_file ? file->path : NULL, &folder_id, error));
     TRY(store_run(store, *file_id ? update : insert,
                   ARGS(*file_id ? INTEGER(*file_id) : NULL_VALUE, TEXT(file->path), INTEGER(folder_id),
-                       INTEGER(file->image_id), TEXT(file->path[0] == '/' ? "present" : "offline"),
-                       INTEGER(stamp->bytes), INTEGER(stamp->modified), INTEGER(stamp->inode),
-                       INTEGER(stamp->rules_stamp), INTEGER(stamp->sidecar_stamp), METADATA_VALUES(metadata),
-                       INTEGER(stamp->changed), INTEGER(stamp->volume)),
+                       INTEGER(file->image_id), TEXT(is_file ? "present" : "offline"), INTEGER(stamp->bytes),
+                       INTEGER(stamp->modified), INTEGER(stamp->inode), INTEGER(stamp->rules_stamp),
+                       INTEGER(stamp->sidecar_stamp), METADATA_VALUES(metadata), INTEGER(stamp->changed),
+                       INTEGER(stamp->volume), TEXT(origin_name(file->origin))),
                   error));
     if (*file_id == 0)
         *file_id = store_last_id(store);

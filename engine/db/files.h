@@ -37,8 +37,20 @@ struct file_stamp {
 /* All but the volume, and the stamps of rules and sidecars. */
 struct file_stamp disk_stamp(const struct stat *status);
 
+/* What a row of `files` stands for. schema/014_origins.sql describes each. */
+enum origin {
+    ORIGIN_FILE,
+    ORIGIN_FRAME,
+    ORIGIN_VECTOR,
+    ORIGIN_CONFLICT
+};
+
+/* Its value in the column `origin`. */
+const char *origin_name(enum origin origin);
+
 struct file_row {
-    const char *path; /* one that is not absolute is only a name, and is stored as offline */
+    enum origin origin; /* a file is stored as present, and anything else as offline */
+    const char *path;
     int64_t image_id;
     struct file_stamp stamp;
     const struct metadata *metadata; /* may be NULL */
@@ -81,7 +93,8 @@ stipple_status store_delete_skipped(struct store *store, const char *path, stipp
 stipple_status store_list_problems(struct store *store, const char *path, struct text_list *messages,
                                    stipple_error *error);
 
-/* The id of the folder that holds `path`, added if need be. */
+/* The id of the folder that holds `path`, added if need be. A row that is no file passes NULL, for the folder
+ * ''. */
 stipple_status store_put_folder_of(struct store *store, const char *path, int64_t *folder_id,
                                    stipple_error *error);
 

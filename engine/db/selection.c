@@ -210,16 +210,20 @@ stipple_status store_resolve_path(struct store *store, const char *path, char **
     if (path[0] == '\0')
         return FAIL(error, STIPPLE_INVALID, "a path cannot be empty");
     /* A catalogued path stands as it is, even if a link has since taken the place of its folder. */
-    size_t size = strlen(path);
-    while (size > 1 && path[size - 1] == '/')
-        size--;
-    int64_t is_known = 0;
+    enum {
+        IS_ROW = 1,
+        IS_FOLDER
+    };
+    int64_t found = 0;
     TRY(store_integer(store,
-                      "SELECT 1 FROM files WHERE path = ?1 UNION ALL SELECT 1 FROM folders"
-                      " WHERE ?1 LIKE '/%' AND " SQL_WITHIN("path", "rtrim(?1, '/')"),
-                      ARGS(TEXT(path)), &is_known, error));
-    if (is_known) {
-        *text = strndup(path, path[0] == '/' ? size : strlen(path));
+                      "SELECT 1 FROM files WHERE path = ?1 UNION ALL"
+                      " SELECT 2 FROM folders WHERE " SQL_WITHIN("path", "rtrim(?1, '/')"),
+                      ARGS(TEXT(path)), &found, error));
+    if (found) {
+        size_t size = strlen(path);
+        while (found == IS_FOLDER && size > 1 && path[size - 1] == '/')
+            size--;
+        *text = strndup(path, size);
     } else {
         char *absolute = path_absolute(path);
         *text = absolute ? text_from_path(absolute) : NULL;

@@ -10,7 +10,7 @@ enum {
     IMAGES_A_SLICE = 8192
 };
 
-#define IS_ON_A_DISK "f.state <> 'missing' AND f.folder_id IS NOT (SELECT id FROM folders WHERE path = '')"
+#define IS_ON_A_DISK "f.state <> 'missing' AND f.origin = 'file'"
 
 /* A path up to and with its last dot. */
 #define STEM "rtrim(f.path, replace(f.path, '.', ''))"

@@ -71,9 +71,9 @@ static stipple_status copy_example(struct store *from, struct store *board, int6
          "INSERT OR IGNORE INTO provisional_vectors SELECT ?2, id, 0 FROM descriptor_kinds WHERE id = ?1"},
         {"SELECT id, path FROM folders WHERE id = (SELECT folder_id FROM files WHERE id = " FIRST_FILE ")",
          "INSERT OR IGNORE INTO folders (id, path) VALUES (?, ?)"},
-        {"SELECT id, path, folder_id, image_id, bytes FROM files WHERE id = " FIRST_FILE,
-         "INSERT OR IGNORE INTO files (id, path, folder_id, image_id, bytes, state)"
-         " VALUES (?, ?, ?, ?, ?, 'offline')"},
+        {"SELECT id, path, folder_id, image_id, bytes, origin FROM files WHERE id = " FIRST_FILE,
+         "INSERT OR IGNORE INTO files (id, path, folder_id, image_id, bytes, origin, state)"
+         " VALUES (?, ?, ?, ?, ?, ?, 'offline')"},
     };
     TRY(transfer_all(from, board, image, COUNT_OF(image), ARGS(INTEGER(image_id)), error));
     return store_run(board, "INSERT INTO image_labels VALUES (?, ?, 'user')",

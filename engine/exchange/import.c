@@ -328,10 +328,12 @@ static stipple_status add_row(stipple_import *import, const char *name, struct m
                               stipple_error *error)
 {
     struct store *store = &import->catalogue->store;
-    int64_t folder_id = name[0] == '/' ? 0 : import->nameless_folder_id;
+    /* An absolute name stands for a file that has yet to be indexed. */
+    const bool is_file = name[0] == '/';
+    int64_t folder_id = is_file ? 0 : import->nameless_folder_id;
     if (!folder_id)
-        TRY(store_put_folder_of(store, name, &folder_id, error));
-    if (name[0] != '/')
+        TRY(store_put_folder_of(store, is_file ? name : NULL, &folder_id, error));
+    if (!is_file)
         import->nameless_folder_id = folder_id;
     XXH128_canonical_t hash;
     XXH128_canonicalFromHash(&hash, XXH3_128bits(name, strlen(name)));
@@ -341,8 +343,11 @@ static stipple_status add_row(stipple_import *import, const char *name, struct m
     if (store_changes(store) == 0)
         TRY(store_find_image(store, hash.digest, &match->image_id, error));
     TRY(store_run(store,
-                  "INSERT OR FAIL INTO files (path, folder_id, image_id, state) VALUES (?, ?, ?, 'offline')",
-                  ARGS(TEXT(name), INTEGER(folder_id), INTEGER(match->image_id)), error));
+                  "INSERT OR FAIL INTO files (path, folder_id, image_id, origin, state)"
+                  " VALUES (?, ?, ?, ?, 'offline')",
+                  ARGS(TEXT(name), INTEGER(folder_id), INTEGER(match->image_id),
+                       TEXT(origin_name(is_file ? ORIGIN_FILE : ORIGIN_VECTOR))),
+                  error));
     match->file_id = store_last_id(store);
     return STIPPLE_OK;
 }

@@ -67,9 +67,8 @@ static stipple_status add_path(struct matcher *matcher, const char *path, struct
 static stipple_status load(struct matcher *matcher, stipple_error *error)
 {
     struct rows rows = store_select(
-        matcher->store,
-        "SELECT path, id, image_id, state = 'missing' FROM files WHERE path > '/' AND path < '0'", NO_ARGS,
-        error);
+        matcher->store, "SELECT path, id, image_id, state = 'missing' FROM files WHERE origin = 'file'",
+        NO_ARGS, error);
     while (rows_next(&rows)) {
         const struct match match = {rows_integer(&rows, 1), rows_integer(&rows, 2)};
         rows.status = add_path(matcher, rows_text(&rows, 0), match, rows_integer(&rows, 3), error);

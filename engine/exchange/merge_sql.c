@@ -186,7 +186,7 @@ static stipple_status merge_image(struct merging *merging, struct transfer_row *
 }
 
 #define FILE_COLUMNS                                                                                         \
-    "state, bytes, modified, inode, changed, volume, rules_stamp, sidecar_stamp, taken_at, camera,"          \
+    "state, origin, bytes, modified, inode, changed, volume, rules_stamp, sidecar_stamp, taken_at, camera,"  \
     " latitude, longitude"
 #define SELECT_FILES "SELECT id, image_id, CAST(path AS TEXT), " FILE_COLUMNS " FROM files ORDER BY id"
 
@@ -194,7 +194,8 @@ enum file_column {
     FILE_ID,
     FILE_IMAGE,
     FILE_PATH,
-    FILE_STATE
+    FILE_STATE,
+    FILE_ORIGIN
 };
 
 /* `is_taken` if another image has the path. */
@@ -210,12 +211,15 @@ static stipple_status place_file(struct merging *merging, struct transfer_row ro
         return STIPPLE_OK;
     const int64_t source_id = row.values[FILE_ID].integer;
     if (file_id == 0) {
-        TRY(store_put_folder_of(target, path, &folder_id, error));
+        const struct argument *origin = &row.values[FILE_ORIGIN];
+        const bool is_file =
+            origin->type == SQLITE_TEXT && strcmp(origin->bytes, origin_name(ORIGIN_FILE)) == 0;
+        TRY(store_put_folder_of(target, is_file ? path : NULL, &folder_id, error));
         row.values[FILE_ID] = NULL_VALUE;
         row.values[row.count++] = INTEGER(folder_id);
         TRY(store_run(target,
                       "INSERT OR FAIL INTO files (id, image_id, path, " FILE_COLUMNS ", folder_id)"
-                      " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+                      " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
                       transfer_arguments(&row), error));
         file_id = store_last_id(target);
         merging->merge->counts.photos++;
@@ -233,6 +237,7 @@ static stipple_status place_renamed(struct merging *merging, struct transfer_row
         ARGS(row->values[FILE_PATH], row->values[FILE_IMAGE]), &name, error);
     row->values[FILE_PATH] = TEXT((const char *)name.bytes);
     row->values[FILE_STATE] = TEXT(stipple_state_name(STIPPLE_OFFLINE));
+    row->values[FILE_ORIGIN] = TEXT(origin_name(ORIGIN_CONFLICT));
     const uint64_t photos = merging->merge->counts.photos;
     bool is_taken = false;
     if (status == STIPPLE_OK)

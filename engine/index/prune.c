@@ -30,8 +30,7 @@ static bool is_unwanted(const struct plan *plan, const struct prune_candidate *f
         return true;
     /* It may have come back since the last scan. */
     struct stat status;
-    return file->path[0] == '/' && (file->state == STIPPLE_MISSING || plan->options->offline) &&
-           disk_stat(file->path, &status) != 0;
+    return (file->state == STIPPLE_MISSING || plan->options->offline) && disk_stat(file->path, &status) != 0;
 }
 
 static stipple_status consider(void *context, const struct prune_candidate *file, stipple_error *error)

@@ -6,13 +6,14 @@
 stipple_status store_visit_prunable(struct store *store, bool present_too, prune_visitor *visit,
                                     void *context, stipple_error *error)
 {
-    struct rows rows = store_select(store,
-                                    "SELECT id, image_id, path, " SQL_STATE
-                                    ", image_id IN (SELECT image_id FROM image_labels), file_count"
-                                    " FROM (SELECT image_id, count(*) AS file_count FROM files GROUP BY "
-                                    "image_id) JOIN files USING (image_id)"
-                                    " WHERE ? OR state <> 'present' ORDER BY image_id, id",
-                                    ARGS(INTEGER(present_too)), error);
+    struct rows rows =
+        store_select(store,
+                     "SELECT id, image_id, path, " SQL_STATE
+                     ", image_id IN (SELECT image_id FROM image_labels), file_count"
+                     " FROM (SELECT image_id, count(*) AS file_count FROM files GROUP BY "
+                     "image_id) JOIN files USING (image_id)"
+                     " WHERE ? OR (state <> 'present' AND origin = 'file') ORDER BY image_id, id",
+                     ARGS(INTEGER(present_too)), error);
     while (rows_next(&rows)) {
         const struct prune_candidate candidate = {
             rows_integer(&rows, 0),      rows_integer(&rows, 1),

@@ -19,7 +19,7 @@ struct prune_candidate {
 typedef stipple_status prune_visitor(void *context, const struct prune_candidate *candidate,
                                      stipple_error *error);
 
-/* Visits the files that are not present, or all of them, with those of one image together. */
+/* Visits the files that are not present, or every row, with those of one image together. */
 stipple_status store_visit_prunable(struct store *store, bool present_too, prune_visitor *visit,
                                     void *context, stipple_error *error);
 

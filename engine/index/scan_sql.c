@@ -149,7 +149,7 @@ stipple_status scan_visit_departures(struct store *store, departure_visitor *vis
                      "WITH arrived AS (SELECT f.image_id, inode, modified FROM arrivals CROSS "
                      "JOIN files AS f ON id = file_id)"
                      " SELECT id, path, (image_id, inode, modified) IN arrived, volume FROM files"
-                     " WHERE image_id IN (SELECT image_id FROM arrived) AND path LIKE '/%'"
+                     " WHERE image_id IN (SELECT image_id FROM arrived) AND origin = 'file'"
                      " AND (id NOT IN (SELECT file_id FROM arrivals) OR state <> 'present')",
                      NO_ARGS, error);
     while (rows_next(&rows)) {
@@ -200,7 +200,8 @@ stipple_status scan_count_unread(struct store *store, const char *scope, stipple
         store,
         "SELECT * FROM (SELECT total(state = 'missing'), total(state = 'offline') FROM files INDEXED BY "
         "absent_files"
-        " WHERE state <> 'present' AND path >= ?1 AND path < rtrim(?1, '/') || '0' AND " SQL_WITHIN(
+        " WHERE state <> 'present' AND origin = 'file' AND path >= ?1 AND path < rtrim(?1, '/') || '0' "
+        "AND " SQL_WITHIN(
             "+path",
             "?1") "),"
                   " (SELECT count(reason), total(reason IS NULL) FROM skipped_files WHERE " SQL_WITHIN(

@@ -40,9 +40,9 @@ def add(db, rows, kind="sdpf2", metric="l2", ids=None):
             "INSERT OR IGNORE INTO images (id, hash) VALUES (?, ?)", ((i, i.to_bytes(16, "big")) for i in ids)
         )
         connection.execute(
-            "INSERT INTO files (path, folder_id, image_id, state)"
-            " SELECT 'row-' || id, (SELECT id FROM folders WHERE path = ''), id, 'offline' FROM images"
-            " WHERE id >= ? AND id NOT IN (SELECT image_id FROM files)",
+            "INSERT INTO files (path, folder_id, image_id, state, origin)"
+            " SELECT 'row-' || id, (SELECT id FROM folders WHERE path = ''), id, 'offline', 'vector'"
+            " FROM images WHERE id >= ? AND id NOT IN (SELECT image_id FROM files)",
             (min(ids),),
         )
         connection.executemany(

@@ -220,8 +220,9 @@ stipple_status records_restore_file(struct store *store, const struct removed_fi
                   ARGS(INTEGER(file->id), INTEGER(now != NULL)), error));
     TRY(store_run(store,
                   "INSERT OR IGNORE INTO files (" KEPT_COLUMNS
-                  ", bytes, modified, folder_id, state, inode, changed)"
-                  " SELECT " KEPT_COLUMNS ", bytes, modified, ?2, 'present', ?3, iif(changed = -1, -1, ?4)"
+                  ", bytes, modified, folder_id, origin, state, inode, changed)"
+                  " SELECT " KEPT_COLUMNS
+                  ", bytes, modified, ?2, 'file', 'present', ?3, iif(changed = -1, -1, ?4)"
                   " FROM removed_files WHERE id = ?1 AND image_id IN (SELECT id FROM images)",
                   ARGS(INTEGER(file->id), INTEGER(folder_id), INTEGER(now ? now->inode : 0),
                        INTEGER(now ? now->changed : -1)),
