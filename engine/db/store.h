@@ -6,13 +6,14 @@
 
 #include <stipple/catalogue.h>
 
+#include <sys/stat.h>
+
 /* The library calls SQLite directly, and the loadable extension calls it through its host's table. */
 #ifdef STIPPLE_EXTENSION
 #include <sqlite3ext.h>
 SQLITE_EXTENSION_INIT3
 #else
 #include <sqlite3.h>
-#include <sys/stat.h>
 #endif
 
 #define STORE_CACHED_STATEMENTS 32
