@@ -220,7 +220,7 @@ stipple_status stipple_catalogue_schema_version(stipple_catalogue *catalogue, in
 
 void stipple_catalogue_set_waiting(stipple_catalogue *catalogue, bool waits_for_writers)
 {
-    catalogue->store.wait.patience = waits_for_writers ? WAIT_FULLY : WAIT_NEVER;
+    catalogue->store.wait.policy = waits_for_writers ? WAIT_FULLY : WAIT_NEVER;
 }
 
 void stipple_catalogue_set_threads(stipple_catalogue *catalogue, unsigned threads)

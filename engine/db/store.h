@@ -24,7 +24,7 @@ SQLITE_EXTENSION_INIT3
 #define SQL_DURABLE "PRAGMA synchronous = EXTRA"
 
 /* How long a statement waits for another program's lock. */
-enum patience {
+enum wait_policy {
     WAIT_FULLY,   /* except in a write transaction, where waiting holds back readers */
     WAIT_BRIEFLY, /* for one that holds back readers meanwhile */
     WAIT_ALWAYS,  /* for a write that cannot be undone and tried again */
@@ -34,7 +34,7 @@ enum patience {
 struct lock_wait {
     stipple_lock_notice *notify; /* may be NULL */
     void *context;
-    enum patience patience;
+    enum wait_policy policy;
     int64_t began; /* in milliseconds */
     bool is_cancelled;
     bool has_no_locks;

@@ -50,13 +50,13 @@ static int handle_busy(void *context, int attempts)
     struct lock_wait *wait = &store->wait;
     /* SQLite takes a file system's lack of locks for another program's lock. */
     wait->has_no_locks = errno == ENOLCK;
-    if (wait->has_no_locks || wait->patience == WAIT_NEVER)
+    if (wait->has_no_locks || wait->policy == WAIT_NEVER)
         return false;
     if (attempts == 0)
         wait->began = milliseconds_now();
     pause_for(POLL_MILLISECONDS);
     const bool is_writing = sqlite3_txn_state(store->connection, "main") == SQLITE_TXN_WRITE;
-    if (wait->patience == WAIT_BRIEFLY || (wait->patience == WAIT_FULLY && is_writing))
+    if (wait->policy == WAIT_BRIEFLY || (wait->policy == WAIT_FULLY && is_writing))
         return milliseconds_now() - wait->began < DRAIN_MILLISECONDS;
     return may_wait_on(store, wait->began);
 }
@@ -66,13 +66,13 @@ void store_handle_locks(struct store *store)
     sqlite3_busy_handler(store->connection, handle_busy, store);
 }
 
-static stipple_status run_with_patience(struct store *store, enum patience patience, const char *sql,
-                                        stipple_error *error)
+static stipple_status run_with_policy(struct store *store, enum wait_policy policy, const char *sql,
+                                      stipple_error *error)
 {
-    const enum patience before = store->wait.patience;
-    store->wait.patience = patience;
+    const enum wait_policy before = store->wait.policy;
+    store->wait.policy = policy;
     const stipple_status status = store_run(store, sql, NO_ARGS, error);
-    store->wait.patience = before;
+    store->wait.policy = before;
     return status;
 }
 
@@ -84,7 +84,7 @@ static stipple_status lock_exclusively(struct store *store, stipple_error *error
         const bool drains = milliseconds_now() >= next_drain;
         next_drain += drains ? MILLISECONDS_BETWEEN_DRAINS : 0;
         const stipple_status status =
-            run_with_patience(store, drains ? WAIT_BRIEFLY : WAIT_NEVER, "BEGIN EXCLUSIVE", error);
+            run_with_policy(store, drains ? WAIT_BRIEFLY : WAIT_NEVER, "BEGIN EXCLUSIVE", error);
         if (status != STIPPLE_BUSY)
             return status;
         if (!may_wait_on(store, began))

@@ -107,9 +107,9 @@ static stipple_status lock_exclusively(struct store *store, bool *is_locked, sti
     TRY(online_copy_uses_wal(store, &uses_wal, error));
     if (uses_wal) {
         /* A log takes only pages of its own size, so it is given up. That fails if it is shared. */
-        store->wait.patience = WAIT_NEVER;
+        store->wait.policy = WAIT_NEVER;
         uses_wal = store_script(store, "PRAGMA journal_mode = DELETE", NULL) != STIPPLE_OK;
-        store->wait.patience = WAIT_FULLY;
+        store->wait.policy = WAIT_FULLY;
     }
     *is_locked = !uses_wal;
     if (uses_wal)

@@ -158,11 +158,11 @@ static stipple_status run_in_turn(struct script_run *run, sqlite3_stmt *statemen
     if (writes_and_shows && sqlite3_get_autocommit(store->connection) && !sqlite3_stmt_isexplain(statement))
         TRY(wait_for_turn(store, error));
     if (store->depth == 0)
-        store->wait.patience = run->has_shown_results || writes_and_shows ? WAIT_ALWAYS
-                               : writes                                   ? WAIT_BRIEFLY
-                                                                          : WAIT_FULLY;
+        store->wait.policy = run->has_shown_results || writes_and_shows ? WAIT_ALWAYS
+                             : writes                                   ? WAIT_BRIEFLY
+                                                                        : WAIT_FULLY;
     const stipple_status status = run_statement(run, statement, error);
-    store->wait.patience = WAIT_FULLY;
+    store->wait.policy = WAIT_FULLY;
     return status;
 }
 
