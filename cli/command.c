@@ -1,8 +1,8 @@
+/* The table of commands, and what they all need: their options, the catalogue, and reporting failure. */
 #include "cli/command.h"
 
 #include "cli/output.h"
 #include "cli/progress.h"
-#include "cli/spool.h"
 
 #include <stipple/sql.h>
 
@@ -12,6 +12,24 @@
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
+
+#define COMMAND(name) extern const struct command name;
+#include "commands.inc"
+#undef COMMAND
+
+const struct command *const commands[] = {
+#define COMMAND(name) &(name),
+    NULL,
+};
+
+const struct option_spec common_options[] = {
+    {"db", 0, "FILE", "the catalogue (default: $STIPPLE_DB, else stipple.db)"},
+    {"json", 0, NULL, "print JSON Lines"},
+    {"threads", 0, "N", "threads to use (default: one a core)"},
+    {"help", 'h', NULL, "show this help"},
+    {"version", 0, NULL, "show the version"},
+    {0},
+};
 
 const char *option_text(const struct invocation *call, const char *name)
 {

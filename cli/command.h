@@ -95,4 +95,9 @@ enum exit_status conclude(stipple_status status, const stipple_error *error);
 /* Prints the message, with the command or option that would put it right. */
 void say_error(const stipple_error *error);
 
+/* In order of name, ending with NULL. */
+extern const struct command *const commands[];
+
+extern const struct option_spec common_options[];
+
 #endif

@@ -1,11 +1,9 @@
 /* Reads the command line, and runs the command. */
-#include "cli/commands.h"
+#include "cli/command.h"
 #include "cli/help.h"
-#include "cli/manual.h"
 #include "cli/output.h"
 #include "cli/progress.h"
 #include "cli/report/report.h"
-#include "cli/spool.h"
 
 #include <stipple/limits.h>
 

@@ -1,4 +1,4 @@
-/* Paths from the command line, where "-" stands for a list on standard input. */
+/* A command's operands: paths, where "-" stands for a list on standard input, and the names of formats. */
 #ifndef STIPPLE_CLI_OPERANDS_H
 #define STIPPLE_CLI_OPERANDS_H
 
@@ -25,5 +25,17 @@ struct path_list {
  */
 bool path_list_gather(const struct invocation *call, size_t first, struct path_list *list);
 void path_list_release(struct path_list *list);
+
+struct exchange_format {
+    const char *name;    /* NULL ends a list */
+    const char *options; /* those of the command that it takes, each between spaces */
+    enum exit_status (*run)(const struct invocation *call);
+    bool needs_no_file;
+};
+
+/* Runs the format that the call names, once its operands and options are seen to suit it. */
+enum exit_status run_format(const struct invocation *call, const struct exchange_format *formats);
+
+bool format_is(const struct invocation *call, const char *name);
 
 #endif

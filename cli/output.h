@@ -2,9 +2,13 @@
 #ifndef STIPPLE_CLI_OUTPUT_H
 #define STIPPLE_CLI_OUTPUT_H
 
+#include <stipple/catalogue.h>
+#include <stipple/classify.h>
 #include <stipple/photos.h>
 
 #include <jansson.h>
+#include <stdbool.h>
+#include <stddef.h>
 #include <stdio.h>
 
 /* A line on standard error, after "stipple: ". */
@@ -49,5 +53,27 @@ const char *format_bytes(uint64_t bytes, char text[static 32]);
 
 /* Sends what was printed on its way. False, once it has said why, if standard output cannot be written. */
 bool output_flush(void);
+
+const char *model_descriptor(const stipple_model *model);
+json_t *model_json(const stipple_model *model);
+
+struct text_table;
+
+struct text_table *text_table_create(const char *const *headings, size_t column_count);
+
+/* Fills the next cell, row by row. Numbers go to the right. */
+void text_table_add(struct text_table *table, const char *text, bool is_number);
+
+/* Prints what is left, and releases the table. Accepts NULL. */
+void text_table_finish(struct text_table *table);
+
+/* Replaces stdout and stderr, unless they are files. Call it before anything is written. */
+void spool_start(void);
+
+/* Output is set aside while this catalogue holds a lock. NULL before it is closed. */
+void spool_watch(const stipple_catalogue *catalogue);
+
+/* As fflush(stdout), and waits for what was set aside to be taken, unless a lock is held. */
+int spool_flush(void);
 
 #endif

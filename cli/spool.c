@@ -2,7 +2,7 @@
  * What a pipe or terminal will not take at once goes to a temporary file, and follows when the lock is gone.
  * Otherwise `stipple sql -0 ... | xargs -0 stipple label add x` would wait for itself.
  */
-#include "cli/spool.h"
+#include "cli/output.h"
 
 #include <fcntl.h>
 #include <limits.h>

@@ -1,10 +1,7 @@
-#include "cli/bursts.h"
-#include "cli/decisions.h"
-#include "cli/groups.h"
+#include "cli/dupes/dupes.h"
 #include "cli/operands.h"
 #include "cli/output.h"
 #include "cli/progress.h"
-#include "cli/removal.h"
 #include "cli/report/report.h"
 
 #include <stipple/dupes.h>

@@ -1,4 +1,4 @@
-#include "cli/evaluation.h"
+#include "cli/evaluation/evaluation.h"
 #include "cli/output.h"
 #include "cli/progress.h"
 #include "cli/report/report.h"

@@ -1,4 +1,4 @@
-#include "cli/formats.h"
+#include "cli/operands.h"
 #include "cli/output.h"
 #include "cli/progress.h"
 #include "importers/labels.h"

@@ -1,7 +1,6 @@
 #include "cli/command.h"
 #include "cli/operands.h"
 #include "cli/output.h"
-#include "cli/table.h"
 #include "importers/csv_field.h"
 
 #include <stipple/sql.h>

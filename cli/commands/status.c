@@ -1,5 +1,4 @@
 #include "cli/command.h"
-#include "cli/models.h"
 #include "cli/output.h"
 
 #include <stipple/upkeep.h>

@@ -1,5 +1,4 @@
 /* What the catalogue holds. */
-#include "cli/models.h"
 #include "cli/output.h"
 #include "cli/web/api.h"
 

@@ -1,5 +1,5 @@
 /* Groups of copies, and saying that some are not. */
-#include "cli/groups.h"
+#include "cli/dupes/dupes.h"
 #include "cli/web/api.h"
 
 #include <stdlib.h>

@@ -1,11 +1,20 @@
-/* An HTTP server on libmicrohttpd, with a thread a connection. The only user of that library. */
+/* An HTTP server with a thread for each connection, which knows who is at the other end. */
 #ifndef STIPPLE_CLI_WEB_HTTP_H
 #define STIPPLE_CLI_WEB_HTTP_H
 
-#include "cli/web/peer.h"
-
+#include <netinet/in.h>
 #include <stdbool.h>
 #include <stddef.h>
+#include <sys/types.h>
+
+#define UNKNOWN_ACCOUNT ((uid_t)(-1))
+
+struct peer {
+    struct in6_addr address; /* IPv4 is mapped */
+    uid_t account;           /* unknown on another machine, and wherever there is any doubt */
+};
+
+struct peer peer_identify(int connection);
 
 struct http_request {
     const char *method;

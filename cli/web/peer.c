@@ -2,7 +2,7 @@
  * TCP carries no credentials, but Linux tells who owns each socket: see sock_diag(7) and proc_net(5). A
  * client on this machine has a socket whose two ends are the server's, reversed.
  */
-#include "cli/web/peer.h"
+#include "cli/web/http.h"
 
 #include <linux/inet_diag.h>
 #include <linux/netlink.h>

@@ -1,4 +1,4 @@
-#include "cli/evaluation.h"
+#include "cli/evaluation/evaluation.h"
 
 #include "cli/output.h"
 #include "cli/training.h"

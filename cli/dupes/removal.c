@@ -1,4 +1,4 @@
-#include "cli/removal.h"
+#include "cli/dupes/dupes.h"
 
 #include "cli/operands.h"
 #include "cli/output.h"

@@ -1,4 +1,4 @@
-#include "cli/decisions.h"
+#include "cli/dupes/dupes.h"
 
 #include "cli/output.h"
 

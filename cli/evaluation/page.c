@@ -1,7 +1,7 @@
 /* The page of `eval`: the figures, a confusion matrix, accuracy by label, and the mistakes as pictures. */
 #include "cli/report/report.h"
 
-#include "cli/evaluation.h"
+#include "cli/evaluation/evaluation.h"
 #include "cli/output.h"
 
 #include <math.h>

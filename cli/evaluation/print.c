@@ -1,7 +1,6 @@
-#include "cli/evaluation.h"
+#include "cli/evaluation/evaluation.h"
 
 #include "cli/output.h"
-#include "cli/table.h"
 
 #include <stdlib.h>
 
