@@ -33,10 +33,9 @@ static stipple_status find_appearance(struct span file, struct format *format, s
                                       stipple_error *error)
 {
     TRY(parse(file, format, container, error));
-    if (container->orientation)
-        return STIPPLE_OK;
-    return exif_read_orientation(span_of_buffer(&container->blocks[BLOCK_EXIF]), &container->orientation,
-                                 error);
+    if (!container->orientation)
+        container->orientation = exif_read_orientation(span_of_buffer(&container->blocks[BLOCK_EXIF]));
+    return STIPPLE_OK;
 }
 
 static bool is_blank(const struct image *image)
@@ -171,7 +170,7 @@ stipple_status codec_hash(const uint8_t *bytes, size_t size, uint8_t hash[CODEC_
 static stipple_status read_blocks(const struct buffer *blocks, struct metadata *metadata,
                                   stipple_error *error)
 {
-    TRY(exif_read(span_of_buffer(&blocks[BLOCK_EXIF]), metadata, error));
+    exif_read(span_of_buffer(&blocks[BLOCK_EXIF]), metadata);
     for (enum block type = BLOCK_XMP; type <= BLOCK_EXTENDED_XMP; type++)
         if (blocks[type].size && xmp_read(span_of_buffer(&blocks[type]), metadata, NULL) == STIPPLE_NO_MEMORY)
             return FAIL_NO_MEMORY(error);

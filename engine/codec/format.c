@@ -1,8 +1,7 @@
 /* Tells formats apart by their signatures, and by a closer look where several share a container. */
 #include "codec/format.h"
 
-#include "codec/codec.h"
-#include "codec/tiff.h"
+#include "codec/metadata/metadata.h"
 
 #ifdef STIPPLE_WEBP_LIBRARY
 #define WEBP &reader_webp
@@ -20,6 +19,7 @@
 #define RAW NULL
 #endif
 
+#define TAG_DNG_VERSION 0xc612
 #define PATTERN(literal) literal, sizeof(literal) - 1
 
 /* In a pattern, a dot stands for any byte. */
@@ -89,12 +89,24 @@ static struct format identify_by_brand(struct span head)
     return (struct format){0};
 }
 
+/*
+ * A RAW file's first directory holds sensor data, or points to more directories. If the head ends before the
+ * directory does, the file may still be RAW, and so the rest must be read.
+ */
 static struct format identify_tiff(struct span file)
 {
-    const enum tiff_kind kind = tiff_identify(file);
-    if (kind == TIFF_RAW)
+    struct tiff tiff;
+    struct span entries;
+    tiff_open(file, &tiff);
+    tiff_directory(tiff, tiff_number_at(tiff, 4, 4), &entries);
+    struct tiff_entry photometric = tiff_find(tiff, entries, TIFF_TAG_PHOTOMETRIC);
+    if (tiff_find(tiff, entries, TAG_DNG_VERSION).tag ||
+        tiff_find(tiff, entries, TIFF_TAG_SUBDIRECTORIES).tag ||
+        tiff_take_integer(tiff, &photometric) == TIFF_PHOTOMETRIC_SENSOR)
         return (struct format){"raw", RAW};
-    return (struct format){"tiff", kind == TIFF_CUT_OFF && file.size == CODEC_HEAD_SIZE ? RAW : NULL};
+    const bool is_cut_off =
+        file.size == CODEC_HEAD_SIZE && entries.bytes + entries.size == file.bytes + file.size;
+    return (struct format){"tiff", is_cut_off ? RAW : NULL};
 }
 
 static bool is_netpbm(struct span head)
@@ -122,7 +134,7 @@ static struct format identify(struct span file)
     for (size_t i = 0; i < COUNT_OF(file_starts); i++)
         if (matches(head, &file_starts[i]))
             return file_starts[i].format;
-    if (span_has_at(head, 0, SPAN_OF("II*\0")) || span_has_at(head, 0, SPAN_OF("MM\0*")))
+    if (tiff_has_signature(head))
         return identify_tiff(file);
     return (struct format){is_netpbm(head) ? "pnm" : is_svg(head) ? "svg" : NULL, NULL};
 }

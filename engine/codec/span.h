@@ -57,6 +57,13 @@ static inline bool span_skip(struct span *span, struct span prefix)
     return true;
 }
 
+/* Gives the bytes from `offset` on, or none if that is past the end. */
+static inline struct span span_from(struct span span, size_t offset)
+{
+    span_take(&span, offset);
+    return span;
+}
+
 static inline bool span_has_at(struct span span, size_t offset, struct span wanted)
 {
     span_take(&span, offset);

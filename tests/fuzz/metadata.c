@@ -35,7 +35,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 {
     const struct span block = {bytes, size};
     struct metadata metadata = {0};
-    exif_read(block, &metadata, NULL);
+    exif_read_orientation(block);
+    exif_read(block, &metadata);
     xmp_read(block, &metadata, NULL);
     iptc_read(block, &metadata, NULL);
     check_texts((char *[]){metadata.camera, metadata.taken_at}, 2);

@@ -4,7 +4,6 @@
 #include "codec/format.h"
 #include "codec/formats/chunks.h"
 #include "codec/metadata/metadata.h"
-#include "codec/tiff.h"
 
 #include <libraw/libraw.h>
 #include <time.h>
@@ -16,7 +15,13 @@ DEFINE_LIBRARY(STIPPLE_RAW_LIBRARY, FUNCTIONS, NULL, 16);
 
 enum {
     BLANK_SIDE = 128, /* at which a preview is looked at */
-    BLANK_LEVELS = 1
+    BLANK_LEVELS = 1,
+    TAG_STRIP_OFFSETS = 0x111,
+    TAG_STRIP_SIZES = 0x117,
+    TAG_TILE_OFFSETS = 0x144,
+    TAG_TILE_SIZES = 0x145,
+    PHOTOMETRIC_LINEAR_RAW = 34892,
+    MOST_DIRECTORIES = 32
 };
 
 static stipple_status explain(int code, stipple_error *error)
@@ -57,10 +62,9 @@ static double to_degrees(const float parts[3], bool is_negative)
 }
 
 /* Plain EXIF goes first, so that a RAW file names its camera as its JPEG does. LibRaw fills in the rest. */
-static stipple_status add_metadata(struct span file, const libraw_data_t *raw, struct metadata *metadata,
-                                   stipple_error *error)
+static void add_metadata(struct span file, const libraw_data_t *raw, struct metadata *metadata)
 {
-    TRY(exif_read(file, metadata, error));
+    exif_read(file, metadata);
     fields_set_camera(metadata, span_of_text(raw->idata.make), span_of_text(raw->idata.model));
     const libraw_gps_info_t *gps = &raw->other.parsed_gps;
     fields_set_position(metadata, to_degrees(gps->latitude, gps->latref == 'S'),
@@ -71,7 +75,6 @@ static stipple_status add_metadata(struct span file, const libraw_data_t *raw, s
     if (raw->other.timestamp > 0 && localtime_r(&raw->other.timestamp, &local) &&
         strftime(date, sizeof date, "%Y-%m-%dT%H:%M:%S", &local))
         fields_set_date(metadata, span_of_text(date));
-    return STIPPLE_OK;
 }
 
 static stipple_status draw(const libraw_data_t *raw, struct sink *sink, stipple_error *error)
@@ -97,16 +100,56 @@ static bool is_one_colour(const struct image *image)
     return true;
 }
 
-/* Some programs write the same blank preview into every file, and then only the sensor data tells them apart.
- */
-static stipple_status add_sensor_if_blank(struct span file, const libraw_data_t *raw,
-                                          struct container *container, stipple_error *error)
+/* Hashes strips or tiles. They may overlap, so it stops once `hashed` reaches the file's size. */
+static void hash_pieces(struct tiff tiff, struct tiff_entry offsets, struct tiff_entry sizes,
+                        struct container *container, size_t *hashed)
+{
+    while (offsets.value.size > 0 && *hashed < tiff.bytes.size) {
+        struct span rest = span_from(tiff.bytes, tiff_take_integer(tiff, &offsets));
+        const struct span piece = span_take(&rest, tiff_take_integer(tiff, &sizes));
+        container_hash(container, piece);
+        *hashed += piece.size;
+    }
+}
+
+/* Gives false if no TIFF directory marks any sensor data. */
+static bool hash_sensor_data(struct span file, struct container *container)
+{
+    struct tiff tiff;
+    if (!tiff_has_signature(file) || !tiff_open(file, &tiff))
+        return false;
+    uint32_t offsets[MOST_DIRECTORIES] = {tiff_number_at(tiff, 4, 4)};
+    size_t hashed = 0;
+    for (size_t i = 0, count = 1; i < count; i++) {
+        struct span entries;
+        tiff_directory(tiff, offsets[i], &entries);
+        struct tiff_entry entry = tiff_find(tiff, entries, TIFF_TAG_PHOTOMETRIC);
+        const uint32_t photometric = tiff_take_integer(tiff, &entry);
+        if (photometric == TIFF_PHOTOMETRIC_SENSOR || photometric == PHOTOMETRIC_LINEAR_RAW) {
+            hash_pieces(tiff, tiff_find(tiff, entries, TAG_STRIP_OFFSETS),
+                        tiff_find(tiff, entries, TAG_STRIP_SIZES), container, &hashed);
+            hash_pieces(tiff, tiff_find(tiff, entries, TAG_TILE_OFFSETS),
+                        tiff_find(tiff, entries, TAG_TILE_SIZES), container, &hashed);
+        }
+        entry = tiff_find(tiff, entries, TIFF_TAG_SUBDIRECTORIES);
+        while (entry.value.size > 0 && count < MOST_DIRECTORIES)
+            offsets[count++] = tiff_take_integer(tiff, &entry);
+        const uint32_t next = tiff_number_at(tiff, (size_t)(entries.bytes - file.bytes) + entries.size, 4);
+        if (next && count < MOST_DIRECTORIES)
+            offsets[count++] = next;
+    }
+    return hashed > 0;
+}
+
+/* Some programs write the same blank preview into every file, so only the sensor data tells them apart. */
+static stipple_status hash_sensor_if_blank(struct span file, const libraw_data_t *raw,
+                                           struct container *container, stipple_error *error)
 {
     if (raw->thumbnail.tformat == LIBRAW_THUMBNAIL_JPEG && !jpeg_may_be_blank(preview_of(raw)))
         return STIPPLE_OK;
     struct sink sink = {.short_side = BLANK_SIDE};
     const stipple_status status = draw(raw, &sink, error);
-    if (status == STIPPLE_OK && is_one_colour(&sink.resizer.image) && !tiff_add_sensor_data(file, container))
+    if (status == STIPPLE_OK && is_one_colour(&sink.resizer.image) && !hash_sensor_data(file, container))
         container_hash(container, file);
     sink_release(&sink);
     return status == STIPPLE_NO_MEMORY ? status : STIPPLE_OK;
@@ -129,9 +172,9 @@ static stipple_status gather(struct span file, const libraw_data_t *raw, struct 
         TRY(reader_jpeg.parse(preview_of(raw), container, error));
     else
         container_hash(container, preview_of(raw));
-    if (container->picture)
-        TRY(add_sensor_if_blank(file, raw, container, error));
-    return container->metadata ? add_metadata(file, raw, container->metadata, error) : STIPPLE_OK;
+    if (container->metadata)
+        add_metadata(file, raw, container->metadata);
+    return container->picture ? hash_sensor_if_blank(file, raw, container, error) : STIPPLE_OK;
 }
 
 static stipple_status parse(struct span file, struct container *container, stipple_error *error)

@@ -1,7 +1,5 @@
-/*
- * The tags in EXIF's directories and maker notes. libexif gives only their names: it passes in silence over
- * damaged entries, repeated ones and all that lies past 64 KiB, and here nothing may be overlooked.
- */
+/* Lists the tags in EXIF's directories and maker notes, under the names that libexif gives them. */
+#include "codec/metadata/metadata.h"
 #include "codec/metadata_diff/tags.h"
 
 #include <libexif/exif-data.h>
@@ -9,12 +7,10 @@
 #include <stdio.h>
 
 enum {
-    ENTRY_SIZE = 12,
     MOST_NUMBERS = 16,
     DEEPEST = 3,
     MOST_READINGS = 4, /* of each byte on average, since entries may overlap */
     TYPE_DIRECTORY = 13,
-    TYPE_UTF8 = 129,
     TAG_XMP = 0x2bc,
     TAG_IPTC = 0x83bb,
     TAG_PHOTOSHOP = 0x8649,
@@ -62,18 +58,6 @@ static const struct date_tags {
     {"DateTime", {0x0132, 0x9290, 0x9010}},
 };
 
-struct tiff {
-    struct span bytes; /* from where offsets count */
-    bool is_big_endian;
-};
-
-struct entry {
-    uint32_t tag;
-    uint32_t type;
-    struct span value;
-    bool is_whole;
-};
-
 struct reading {
     struct tags *tags;
     size_t bytes_left;
@@ -82,62 +66,9 @@ struct reading {
     struct span dates[DATE_KINDS][3];
 };
 
-static uint32_t take(struct tiff tiff, struct span *span, size_t size)
+static bool spend(struct reading *reading, struct tiff_entry entry)
 {
-    return tiff.is_big_endian ? span_take_big_endian(span, size) : span_take_little_endian(span, size);
-}
-
-static struct span from_offset(struct tiff tiff, size_t offset)
-{
-    span_take(&tiff.bytes, offset);
-    return tiff.bytes;
-}
-
-static uint32_t number_at(struct tiff tiff, size_t offset, size_t size)
-{
-    struct span rest = from_offset(tiff, offset);
-    return take(tiff, &rest, size);
-}
-
-static bool open_tiff(struct span bytes, struct tiff *tiff)
-{
-    *tiff = (struct tiff){bytes, span_has_at(bytes, 0, SPAN_OF("MM"))};
-    return bytes.size >= 8 && (tiff->is_big_endian || span_has_at(bytes, 0, SPAN_OF("II")));
-}
-
-/* False if the directory is cut off. */
-static bool find_entries(struct tiff tiff, size_t offset, struct span *entries)
-{
-    const size_t size = (size_t)number_at(tiff, offset, 2) * ENTRY_SIZE;
-    struct span rest = from_offset(tiff, offset);
-    const bool has_count = span_take(&rest, 2).size == 2;
-    *entries = span_take(&rest, size);
-    return has_count && entries->size == size;
-}
-
-static size_t size_of_type(uint32_t type)
-{
-    static const uint8_t sizes[] = {0, 1, 1, 2, 4, 8, 1, 1, 2, 4, 8, 4, 8, 4, 0, 0, 8, 8};
-    return type < COUNT_OF(sizes) ? sizes[type] : type == TYPE_UTF8;
-}
-
-static struct entry take_entry(struct tiff tiff, struct span *entries)
-{
-    struct span rest = span_take(entries, ENTRY_SIZE);
-    struct entry entry = {.tag = take(tiff, &rest, 2)};
-    entry.type = take(tiff, &rest, 2);
-    const uint32_t count = take(tiff, &rest, 4);
-    const uint64_t size = (uint64_t)count * size_of_type(entry.type);
-    if (size > 4)
-        rest = from_offset(tiff, take(tiff, &rest, 4));
-    entry.is_whole = size <= rest.size && (size > 0 || count == 0);
-    entry.value = span_take(&rest, entry.is_whole ? (size_t)size : 0);
-    return entry;
-}
-
-static bool spend(struct reading *reading, struct entry entry)
-{
-    const size_t cost = ENTRY_SIZE + entry.value.size;
+    const size_t cost = TIFF_ENTRY_SIZE + entry.value.size;
     reading->is_damaged |= cost > reading->bytes_left;
     reading->bytes_left -= size_min(cost, reading->bytes_left);
     return reading->bytes_left > 0;
@@ -145,8 +76,8 @@ static bool spend(struct reading *reading, struct entry entry)
 
 static double take_number(struct tiff tiff, uint32_t type, struct span *values)
 {
-    const uint32_t first = take(tiff, values, size_min(size_of_type(type), 4));
-    const uint32_t second = size_of_type(type) > 4 ? take(tiff, values, 4) : 0;
+    const uint32_t first = tiff_take(tiff, values, size_min(tiff_type_size(type), 4));
+    const uint32_t second = tiff_type_size(type) > 4 ? tiff_take(tiff, values, 4) : 0;
     switch (type) {
     case EXIF_FORMAT_RATIONAL:
         return second ? (double)first / second : 0;
@@ -161,9 +92,9 @@ static double take_number(struct tiff tiff, uint32_t type, struct span *values)
     }
 }
 
-static uint64_t hash_values(struct tiff tiff, struct entry entry, uint64_t hash)
+static uint64_t hash_values(struct tiff tiff, struct tiff_entry entry, uint64_t hash)
 {
-    if (size_of_type(entry.type) <= 1) {
+    if (tiff_type_size(entry.type) <= 1) {
         while (entry.value.size > 0 && entry.value.bytes[entry.value.size - 1] == 0)
             entry.value.size--;
         return tags_hash(hash, entry.value);
@@ -186,12 +117,12 @@ struct maker_note {
 static bool is_directory(struct tiff tiff, size_t start, struct span within)
 {
     struct span entries;
-    if (!find_entries(tiff, start, &entries) || entries.size == 0 || entries.size > within.size)
+    if (!tiff_directory(tiff, start, &entries) || entries.size == 0 || entries.size > within.size)
         return false;
     size_t inside = 0, outside = 0;
     while (entries.size > 0) {
-        const struct entry entry = take_entry(tiff, &entries);
-        if (entry.type > 0 && size_of_type(entry.type) == 0)
+        const struct tiff_entry entry = tiff_take_entry(tiff, &entries);
+        if (entry.type > 0 && tiff_type_size(entry.type) == 0)
             return false;
         if (entry.value.size > 4 || !entry.is_whole)
             ++*(entry.is_whole && entry.value.bytes >= within.bytes &&
@@ -207,8 +138,8 @@ static bool find_note(struct tiff outer, struct span bytes, struct maker_note *n
 {
     static const size_t headers[] = {0, 6, 8, 10, 12, 14, 16, 18};
     struct span nikon = bytes;
-    if (span_has_at(span_take(&nikon, 10), 0, SPAN_OF("Nikon\0\2")) && open_tiff(nikon, &note->tiff)) {
-        note->start = number_at(note->tiff, 4, 4);
+    if (span_has_at(span_take(&nikon, 10), 0, SPAN_OF("Nikon\0\2")) && tiff_open(nikon, &note->tiff)) {
+        note->start = tiff_number_at(note->tiff, 4, 4);
         note->counter_tag = NIKON_SHUTTER_COUNT;
         return is_directory(note->tiff, note->start, bytes);
     }
@@ -226,22 +157,23 @@ static void list_note_entries(struct reading *reading, const struct maker_note *
                               uint64_t path, size_t depth)
 {
     struct span entries;
-    find_entries(note->tiff, start, &entries);
+    tiff_directory(note->tiff, start, &entries);
     while (entries.size > 0) {
-        struct entry entry = take_entry(note->tiff, &entries);
+        struct tiff_entry entry = tiff_take_entry(note->tiff, &entries);
         if (!spend(reading, entry))
             return;
         const uint64_t name = path << 16 | entry.tag;
-        const bool is_one_long = entry.value.size == 4 && size_of_type(entry.type) == 4;
+        const bool is_one_long = entry.value.size == 4 && tiff_type_size(entry.type) == 4;
         if (!is_one_long) { /* which may be an offset, and says little without the rest */
             tags_add(reading->tags,
                      (struct inventory_tag){.hash = hash_values(note->tiff, entry, name),
                                             .source = note->hash,
                                             .kind = entry.value.size ? LACKS_METADATA : IMPLIED});
         } else if (entry.type == TYPE_DIRECTORY && depth < DEEPEST) {
-            list_note_entries(reading, note, take(note->tiff, &entry.value, 4), name, depth + 1);
+            list_note_entries(reading, note, tiff_take(note->tiff, &entry.value, 4), name, depth + 1);
         } else if (depth == 0 && note->counter_tag && entry.tag == note->counter_tag) {
-            reading->tags->inventory->exposure_ids[EXPOSURE_MAKER_NUMBER] = take(note->tiff, &entry.value, 4);
+            reading->tags->inventory->exposure_ids[EXPOSURE_MAKER_NUMBER] =
+                tiff_take(note->tiff, &entry.value, 4);
         }
     }
 }
@@ -269,12 +201,12 @@ static void list_utf16(struct tags *tags, const char *name, struct tiff text)
     tags->out_of_memory |= !utf8;
     size_t size = 0;
     while (utf8 && text.bytes.size >= 2) {
-        uint32_t code = take(text, &text.bytes, 2);
+        uint32_t code = tiff_take(text, &text.bytes, 2);
         text.is_big_endian ^= code == 0xfffe;
         if (code == 0xfeff || code == 0xfffe)
             continue;
         if (code >> 10 == 0xd800 >> 10)
-            code = 0x10000 + ((code & 0x3ff) << 10 | (take(text, &text.bytes, 2) & 0x3ff));
+            code = 0x10000 + ((code & 0x3ff) << 10 | (tiff_take(text, &text.bytes, 2) & 0x3ff));
         int more = (code >= 0x80) + (code >= 0x800) + (code >= 0x10000);
         utf8[size++] = (uint8_t)(more ? 0xff80U >> more | code >> 6 * more : code);
         while (more-- > 0)
@@ -310,7 +242,7 @@ static const char *name_tag(uint32_t tag, ExifIfd directory, char unknown[32])
     return name ? name : unknown;
 }
 
-static void list_value(struct tags *tags, const char *name, struct tiff tiff, struct entry entry)
+static void list_value(struct tags *tags, const char *name, struct tiff tiff, struct tiff_entry entry)
 {
     double numbers[MOST_NUMBERS];
     size_t count = 0;
@@ -318,9 +250,9 @@ static void list_value(struct tags *tags, const char *name, struct tiff tiff, st
         list_utf16(tags, name, (struct tiff){entry.value, false});
     } else if (is_listed(name, " UserComment GPSProcessingMethod GPSAreaInformation ")) {
         list_coded_text(tags, name, (struct tiff){entry.value, tiff.is_big_endian});
-    } else if (entry.type == EXIF_FORMAT_ASCII || entry.type == TYPE_UTF8) {
+    } else if (entry.type == EXIF_FORMAT_ASCII || entry.type == TIFF_TYPE_UTF8) {
         tags_add_text(tags, name, entry.value);
-    } else if (entry.value.size <= MOST_NUMBERS * size_of_type(entry.type)) {
+    } else if (entry.value.size <= MOST_NUMBERS * tiff_type_size(entry.type)) {
         while (entry.value.size > 0)
             numbers[count++] = take_number(tiff, entry.type, &entry.value);
         tags_add_numbers(tags, name, numbers, count);
@@ -330,7 +262,7 @@ static void list_value(struct tags *tags, const char *name, struct tiff tiff, st
     }
 }
 
-static bool keep_date_part(struct reading *reading, struct entry entry)
+static bool keep_date_part(struct reading *reading, struct tiff_entry entry)
 {
     for (size_t date = 0; date < DATE_KINDS; date++)
         for (size_t part = 0; part < 3; part++)
@@ -361,7 +293,7 @@ static void list_dates(const struct reading *reading)
     }
 }
 
-static void list_entry(struct reading *reading, struct tiff tiff, ExifIfd directory, struct entry entry)
+static void list_entry(struct reading *reading, struct tiff tiff, ExifIfd directory, struct tiff_entry entry)
 {
     char unknown[32];
     if (entry.tag == EXIF_TAG_MAKE)
@@ -386,9 +318,9 @@ static void list_directory(struct reading *reading, struct tiff tiff, size_t sta
                            size_t depth)
 {
     struct span entries;
-    reading->is_damaged |= !find_entries(tiff, start, &entries) || depth > DEEPEST;
+    reading->is_damaged |= !tiff_directory(tiff, start, &entries) || depth > DEEPEST;
     while (entries.size > 0 && depth <= DEEPEST) {
-        struct entry entry = take_entry(tiff, &entries);
+        struct tiff_entry entry = tiff_take_entry(tiff, &entries);
         reading->is_damaged |= !entry.is_whole;
         if (!spend(reading, entry))
             return;
@@ -397,7 +329,7 @@ static void list_directory(struct reading *reading, struct tiff tiff, size_t sta
                 list_entry(reading, tiff, directory, entry);
             continue;
         }
-        const uint32_t below = take(tiff, &entry.value, 4);
+        const uint32_t below = tiff_take(tiff, &entry.value, 4);
         if (below)
             list_directory(reading, tiff, below,
                            entry.tag == EXIF_TAG_EXIF_IFD_POINTER ? EXIF_IFD_EXIF : EXIF_IFD_GPS, depth + 1);
@@ -410,9 +342,9 @@ void list_exif(struct span bytes, struct tags *tags)
         continue;
     struct tiff tiff;
     struct reading reading = {
-        .tags = tags, .bytes_left = MOST_READINGS * bytes.size, .is_damaged = !open_tiff(bytes, &tiff)};
+        .tags = tags, .bytes_left = MOST_READINGS * bytes.size, .is_damaged = !tiff_open(bytes, &tiff)};
     if (!reading.is_damaged)
-        list_directory(&reading, tiff, number_at(tiff, 4, 4), EXIF_IFD_0, 0);
+        list_directory(&reading, tiff, tiff_number_at(tiff, 4, 4), EXIF_IFD_0, 0);
     list_dates(&reading);
     if (reading.is_damaged)
         tags_add_bytes(tags, LACKS_METADATA, "exif", bytes);
@@ -422,19 +354,15 @@ void list_exif(struct span bytes, struct tags *tags)
 bool mpf_is_preview(struct span index, struct span picture)
 {
     struct tiff tiff;
-    struct span entries, pictures = {0};
-    if (!open_tiff(index, &tiff) || !find_entries(tiff, number_at(tiff, 4, 4), &entries))
+    struct span entries;
+    if (!tiff_open(index, &tiff) || !tiff_directory(tiff, tiff_number_at(tiff, 4, 4), &entries))
         return false;
-    while (entries.size > 0) {
-        const struct entry entry = take_entry(tiff, &entries);
-        if (entry.tag == TAG_MP_ENTRIES)
-            pictures = entry.value;
-    }
+    struct span pictures = tiff_find(tiff, entries, TAG_MP_ENTRIES).value;
     while (pictures.size >= MP_ENTRY_SIZE) {
         const struct tiff row = {span_take(&pictures, MP_ENTRY_SIZE), tiff.is_big_endian};
-        if (number_at(row, 4, 4) == picture.size ||
-            number_at(row, 8, 4) == (size_t)(picture.bytes - index.bytes))
-            return (number_at(row, 0, 4) >> 16 & 0xff) == MP_LARGE_THUMBNAIL;
+        if (tiff_number_at(row, 4, 4) == picture.size ||
+            tiff_number_at(row, 8, 4) == (size_t)(picture.bytes - index.bytes))
+            return (tiff_number_at(row, 0, 4) >> 16 & 0xff) == MP_LARGE_THUMBNAIL;
     }
     return false;
 }
