@@ -1,8 +1,8 @@
 /* Atomic output, by O_TMPFILE and linkat, or else by a hidden file and rename. */
 #include "base/atomic_output.h"
 
+#include "base/file.h"
 #include "base/memory.h"
-#include "base/path.h"
 
 #include <dirent.h>
 #include <errno.h>

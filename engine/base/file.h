@@ -1,11 +1,12 @@
-/* Reading files into memory. Messages give the cause alone, so that the caller can name the file. */
+/* Reading files into memory, and working with their paths. */
 #ifndef STIPPLE_BASE_FILE_H
 #define STIPPLE_BASE_FILE_H
 
-#include "base/buffer.h"
+#include "base/memory.h"
 
-#include <stdbool.h>
 #include <sys/stat.h>
+
+/* The messages of these give the cause alone, so that the caller can name the file. */
 
 /* Gives STIPPLE_NOT_FOUND where there is no such file. */
 stipple_status file_open(const char *path, int *file, stipple_error *error);
@@ -32,5 +33,21 @@ static inline int64_t file_modified(const struct stat *status)
 {
     return file_time(status->st_mtim);
 }
+
+/* The caller frees each path that these return, which is NULL if memory ran out. */
+
+char *path_join(const char *folder, const char *name);
+
+/* What follows the last slash; borrowed. */
+const char *path_name(const char *path);
+
+/* What comes before the last slash: "/" for a file at the top, and "" for a bare name. */
+char *path_folder(const char *path);
+
+/*
+ * The one absolute spelling by which the catalogue knows a path, whether or not it exists now. Links to
+ * folders are resolved, but a link to a file keeps its own name.
+ */
+char *path_absolute(const char *path);
 
 #endif

@@ -2,7 +2,7 @@
 #ifndef STIPPLE_CAMERA_SCENE_H
 #define STIPPLE_CAMERA_SCENE_H
 
-#include "base/ids.h"
+#include "base/memory.h"
 #include "camera/segment/segment.h"
 #include "codec/codec.h"
 #include "db/store.h"

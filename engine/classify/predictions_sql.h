@@ -2,7 +2,7 @@
 #ifndef STIPPLE_CLASSIFY_PREDICTIONS_SQL_H
 #define STIPPLE_CLASSIFY_PREDICTIONS_SQL_H
 
-#include "base/ids.h"
+#include "base/memory.h"
 #include "db/store.h"
 
 #include <stipple/classify.h>

@@ -2,7 +2,7 @@
 #ifndef STIPPLE_CODEC_H
 #define STIPPLE_CODEC_H
 
-#include "base/buffer.h"
+#include "base/memory.h"
 #include "base/text.h"
 #include "image/planes.h"
 

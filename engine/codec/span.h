@@ -2,7 +2,6 @@
 #ifndef STIPPLE_CODEC_SPAN_H
 #define STIPPLE_CODEC_SPAN_H
 
-#include "base/buffer.h"
 #include "base/memory.h"
 
 #include <string.h>

@@ -1,7 +1,6 @@
 #include "db/files.h"
 
 #include "base/file.h"
-#include "base/path.h"
 #include "db/statement.h"
 
 #include <errno.h>

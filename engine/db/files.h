@@ -2,7 +2,7 @@
 #ifndef STIPPLE_DB_FILES_H
 #define STIPPLE_DB_FILES_H
 
-#include "base/ids.h"
+#include "base/memory.h"
 #include "codec/codec.h"
 #include "db/store.h"
 

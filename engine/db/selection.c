@@ -1,6 +1,6 @@
 #include "db/selection.h"
 
-#include "base/path.h"
+#include "base/file.h"
 #include "base/text.h"
 #include "db/files.h"
 #include "db/label_rules.h"

@@ -2,8 +2,7 @@
 #ifndef STIPPLE_DB_SELECTION_H
 #define STIPPLE_DB_SELECTION_H
 
-#include "base/buffer.h"
-#include "base/ids.h"
+#include "base/memory.h"
 #include "db/store.h"
 
 #include <stipple/photos.h>

@@ -12,8 +12,6 @@
 #ifndef STIPPLE_DB_STATEMENT_H
 #define STIPPLE_DB_STATEMENT_H
 
-#include "base/buffer.h"
-#include "base/ids.h"
 #include "base/memory.h"
 #include "db/store.h"
 

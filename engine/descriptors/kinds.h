@@ -2,7 +2,7 @@
 #ifndef STIPPLE_DESCRIPTORS_KINDS_H
 #define STIPPLE_DESCRIPTORS_KINDS_H
 
-#include "base/ids.h"
+#include "base/memory.h"
 #include "codec/codec.h"
 #include "db/catalogue.h"
 #include "db/store.h"

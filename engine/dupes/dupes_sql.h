@@ -2,7 +2,7 @@
 #ifndef STIPPLE_DUPES_DUPES_SQL_H
 #define STIPPLE_DUPES_DUPES_SQL_H
 
-#include "base/ids.h"
+#include "base/memory.h"
 #include "codec/codec.h"
 #include "db/store.h"
 #include "dupes/compare/candidates.h"

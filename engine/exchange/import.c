@@ -2,8 +2,8 @@
  * Importing labels and vectors by the names of their photos, in one transaction. Labels are matched first, in
  * short read transactions, and written at the end. Vectors are too many to hold, so they are written at once.
  */
+#include "base/file.h"
 #include "base/memory.h"
-#include "base/path.h"
 #include "db/files.h"
 #include "db/images.h"
 #include "db/statement.h"

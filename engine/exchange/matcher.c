@@ -4,8 +4,8 @@
  */
 #include "exchange/exchange.h"
 
+#include "base/file.h"
 #include "base/memory.h"
-#include "base/path.h"
 #include "db/files.h"
 
 #include <stdio.h>

@@ -4,7 +4,7 @@
  */
 #include "exchange/exchange.h"
 
-#include "base/path.h"
+#include "base/file.h"
 #include "classify/choice.h"
 #include "classify/models.h"
 #include "classify/training_set.h"

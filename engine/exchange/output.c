@@ -2,7 +2,6 @@
 #include "exchange/output.h"
 
 #include "base/file.h"
-#include "base/path.h"
 #include "codec/codec.h"
 
 #include <errno.h>

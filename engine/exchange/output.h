@@ -3,7 +3,7 @@
 #define STIPPLE_EXCHANGE_OUTPUT_H
 
 #include "base/atomic_output.h"
-#include "base/buffer.h"
+#include "base/memory.h"
 #include "db/catalogue.h"
 
 #include <stipple/export.h>

@@ -1,6 +1,5 @@
 /* stipple_index: records the paths and their options, then runs the steps of a scan. */
 #include "base/file.h"
-#include "base/path.h"
 #include "descriptors/redescribe.h"
 #include "index/disk.h"
 #include "index/listing.h"

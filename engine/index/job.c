@@ -1,7 +1,6 @@
 #include "index/job.h"
 
 #include "base/file.h"
-#include "base/path.h"
 #include "codec/picture.h"
 
 #include <stipple/limits.h>

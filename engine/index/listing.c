@@ -1,7 +1,7 @@
 #include "index/listing.h"
 
+#include "base/file.h"
 #include "base/memory.h"
-#include "base/path.h"
 #include "index/disk.h"
 
 #include <errno.h>

@@ -1,5 +1,5 @@
 /* Following files and folders to their new places. */
-#include "base/path.h"
+#include "base/file.h"
 #include "codec/picture.h"
 #include "db/selection.h"
 #include "index/overwrites_sql.h"

@@ -5,9 +5,9 @@
 #include "index/overwrites_sql.h"
 
 #include "align/same_picture.h"
+#include "base/file.h"
 #include "base/memory.h"
 #include "base/parallel.h"
-#include "base/path.h"
 #include "db/images.h"
 #include "index/scan.h"
 

@@ -2,7 +2,7 @@
 #ifndef STIPPLE_INDEX_OVERWRITES_SQL_H
 #define STIPPLE_INDEX_OVERWRITES_SQL_H
 
-#include "base/ids.h"
+#include "base/memory.h"
 #include "db/files.h"
 
 #include <stipple/labels.h>

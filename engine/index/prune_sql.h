@@ -2,7 +2,7 @@
 #ifndef STIPPLE_INDEX_PRUNE_SQL_H
 #define STIPPLE_INDEX_PRUNE_SQL_H
 
-#include "base/ids.h"
+#include "base/memory.h"
 #include "db/store.h"
 
 #include <stipple/photos.h>

@@ -1,6 +1,6 @@
 /* Writes what a job found into the catalogue. */
+#include "base/file.h"
 #include "base/memory.h"
-#include "base/path.h"
 #include "index/job.h"
 #include "index/overwrites_sql.h"
 #include "labels/labels.h"

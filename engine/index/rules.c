@@ -1,7 +1,7 @@
 #include "index/rules.h"
 
+#include "base/file.h"
 #include "base/memory.h"
-#include "base/path.h"
 #include "labels/labels.h"
 
 #include <fnmatch.h>

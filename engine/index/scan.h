@@ -6,7 +6,7 @@
 #ifndef STIPPLE_INDEX_SCAN_H
 #define STIPPLE_INDEX_SCAN_H
 
-#include "base/ids.h"
+#include "base/memory.h"
 #include "descriptors/describer.h"
 #include "index/disk.h"
 #include "index/scan_sql.h"

@@ -1,6 +1,6 @@
 /* Walks folders in name order, files before subfolders, and lists what differs from the catalogue. */
+#include "base/file.h"
 #include "base/memory.h"
-#include "base/path.h"
 #include "index/disk.h"
 #include "index/listing.h"
 #include "index/scan.h"

@@ -1,6 +1,6 @@
 #include "support/test.h"
 
-#include "base/path.h"
+#include "base/file.h"
 
 static void assert_gives(char *result, const char *expected)
 {

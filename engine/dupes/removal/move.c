@@ -4,7 +4,6 @@
 #include "base/atomic_output.h"
 #include "base/file.h"
 #include "base/memory.h"
-#include "base/path.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -2,7 +2,7 @@
 #ifndef STIPPLE_DUPES_REMOVAL_REMOVAL_H
 #define STIPPLE_DUPES_REMOVAL_REMOVAL_H
 
-#include "base/ids.h"
+#include "base/memory.h"
 #include "base/text.h"
 #include "common/error.h"
 #include "db/catalogue.h"

@@ -5,8 +5,8 @@
  */
 #include "dupes/removal/removal.h"
 
+#include "base/file.h"
 #include "base/memory.h"
-#include "base/path.h"
 #include "dupes/dupes_sql.h"
 #include "dupes/keepers/keepers.h"
 

@@ -1,7 +1,7 @@
 /* https://specifications.freedesktop.org/trash-spec/1.0/. Only folders need an entry in `directorysizes`. */
 #include "dupes/removal/removal.h"
 
-#include "base/path.h"
+#include "base/file.h"
 
 #include <errno.h>
 #include <fcntl.h>

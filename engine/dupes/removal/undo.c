@@ -7,7 +7,6 @@
 #include "base/atomic_output.h"
 #include "base/file.h"
 #include "base/memory.h"
-#include "base/path.h"
 #include "dupes/keepers/keepers.h"
 
 #include <stipple/search.h>

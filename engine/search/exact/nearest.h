@@ -2,7 +2,7 @@
 #ifndef STIPPLE_SEARCH_EXACT_NEAREST_H
 #define STIPPLE_SEARCH_EXACT_NEAREST_H
 
-#include "base/ids.h"
+#include "base/memory.h"
 #include "search/exact/space.h"
 
 struct chunk {

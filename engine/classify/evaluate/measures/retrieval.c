@@ -6,7 +6,6 @@
  */
 #include "classify/evaluate/measures/retrieval.h"
 
-#include "base/ids.h"
 #include "base/memory.h"
 #include "base/random.h"
 #include "classify/evaluate/measures/scores.h"

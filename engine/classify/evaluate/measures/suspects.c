@@ -1,6 +1,6 @@
 #include "classify/evaluate/measures/suspects.h"
 
-#include "base/buffer.h"
+#include "base/memory.h"
 #include "classify/evaluate/measures/scores.h"
 #include "search/exact/nearest.h"
 
