@@ -1,4 +1,4 @@
-#include "classify/choice.h"
+#include "classify/models.h"
 
 #include "base/memory.h"
 #include "classify/svm/model.h"

@@ -3,7 +3,7 @@
 #define STIPPLE_CLASSIFY_CLASSIFIER_H
 
 #include "classify/changes.h"
-#include "classify/models_sql.h"
+#include "classify/models.h"
 
 struct stipple_classifier {
     struct stored_model stored; /* its id is 0 where the nearest examples stand in for a model */

@@ -2,7 +2,6 @@
 #include "classify/models.h"
 
 #include "base/memory.h"
-#include "classify/choice.h"
 #include "classify/classifier.h"
 #include "classify/svm/parameters.h"
 #include "db/label_rules.h"

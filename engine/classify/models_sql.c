@@ -1,4 +1,4 @@
-#include "classify/models_sql.h"
+#include "classify/models.h"
 
 #include "db/files.h"
 #include "db/images.h"

@@ -2,7 +2,7 @@
 
 #include "base/memory.h"
 #include "base/random.h"
-#include "classify/choice.h"
+#include "classify/models.h"
 #include "classify/svm/bytes.h"
 #include "classify/svm/kernel.h"
 

@@ -4,7 +4,7 @@
 
 #include "base/text.h"
 #include "base/work.h"
-#include "classify/models_sql.h"
+#include "classify/models.h"
 #include "classify/svm/examples.h"
 #include "descriptors/kinds.h"
 

@@ -3,7 +3,7 @@
  * which the model holds. The model is copied if it has the same examples, and is otherwise trained again.
  */
 #include "base/memory.h"
-#include "classify/models_sql.h"
+#include "classify/models.h"
 #include "classify/training_set.h"
 #include "db/selection.h"
 #include "db/statement.h"

@@ -5,7 +5,6 @@
 #include "exchange/exchange.h"
 
 #include "base/file.h"
-#include "classify/choice.h"
 #include "classify/models.h"
 #include "classify/training_set.h"
 #include "db/store.h"

@@ -1,11 +1,11 @@
 #include "classify/evaluate/evaluation.h"
 
 #include "base/memory.h"
-#include "classify/choice.h"
 #include "classify/evaluate/measures/retrieval.h"
 #include "classify/evaluate/measures/scores.h"
 #include "classify/evaluate/measures/split.h"
 #include "classify/evaluate/measures/suspects.h"
+#include "classify/models.h"
 #include "classify/svm/parameters.h"
 #include "db/label_rules.h"
 #include "search/search.h"
