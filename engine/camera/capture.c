@@ -179,7 +179,8 @@ static stipple_status count_left_out(struct capture *capture, stipple_error *err
     struct kind kind;
     struct labelling labelling = {0};
     struct id_list picked = {0};
-    stipple_status status = store_get_model(&capture->catalogue->store, STIPPLE_DEFAULT_MODEL, &model, error);
+    stipple_status status =
+        stored_model_read(&capture->catalogue->store, STIPPLE_DEFAULT_MODEL, &model, error);
     const bool is_narrow =
         status == STIPPLE_OK && (model.options.where || model.options.labels || model.options.source) &&
         kind_resolve(capture->catalogue, model.options.descriptor, &kind, NULL) == STIPPLE_OK;

@@ -31,7 +31,7 @@ static stipple_status list_examples(struct store *store, int64_t model_id, struc
     struct model model = {0};
     void *data;
     size_t size;
-    stipple_status status = store_get_model_data(store, model_id, &labels, &data, &size, error);
+    stipple_status status = stored_model_read_data(store, model_id, &labels, &data, &size, error);
     if (status == STIPPLE_OK)
         status = model_adopt(&model, data, size, error);
     for (size_t e = 0; status == STIPPLE_OK && e < model.starts[model.header->class_count]; e++)
@@ -42,8 +42,8 @@ static stipple_status list_examples(struct store *store, int64_t model_id, struc
     return status;
 }
 
-stipple_status model_select(stipple_catalogue *catalogue, const struct stored_model *model,
-                            struct selection *selection, stipple_error *error)
+stipple_status stored_model_select(stipple_catalogue *catalogue, const struct stored_model *model,
+                                   struct selection *selection, stipple_error *error)
 {
     bool has_run;
     TRY(condition_try(catalogue, model->options.where, selection, &has_run, error));

@@ -46,7 +46,7 @@ stipple_status classifier_read_model(stipple_catalogue *catalogue, stipple_class
     const struct stored_model *stored = &classifier->stored;
     void *data;
     size_t size;
-    TRY(store_get_model_data(&catalogue->store, stored->id, &classifier->labels, &data, &size, error));
+    TRY(stored_model_read_data(&catalogue->store, stored->id, &classifier->labels, &data, &size, error));
     TRY(model_adopt(&classifier->model, data, size, error));
     const struct model_header *header = classifier->model.header;
     if (header->class_count != classifier->labels.count || header->length != classifier->kind.shape.length)
@@ -104,8 +104,8 @@ static stipple_status read_named(stipple_catalogue *catalogue, const char *name,
                                  stipple_classifier *classifier, stipple_error *error)
 {
     TRY(store_schema_version(&catalogue->store, &classifier->schema_version, error));
-    TRY(store_label_clock(&catalogue->store, &classifier->label_clock, error));
-    TRY(store_get_model(&catalogue->store, name, &classifier->stored, error));
+    TRY(label_clock_read(&catalogue->store, &classifier->label_clock, error));
+    TRY(stored_model_read(&catalogue->store, name, &classifier->stored, error));
     if (!classifier->stored.id)
         return STIPPLE_OK;
     stipple_status status = classifier_resolve_kind(catalogue, classifier, error);
@@ -178,8 +178,8 @@ stipple_status stipple_classifier_is_current(const stipple_classifier *classifie
                                              stipple_error *error)
 {
     int64_t ticks = 0, id = 0, version = 0;
-    TRY(store_label_clock(&catalogue->store, &ticks, error));
-    TRY(store_find_model(&catalogue->store, classifier->stored.options.model, &id, error));
+    TRY(label_clock_read(&catalogue->store, &ticks, error));
+    TRY(stored_model_find(&catalogue->store, classifier->stored.options.model, &id, error));
     /* Restoring a backup can put the other two back to values that they have had. */
     TRY(store_schema_version(&catalogue->store, &version, error));
     *is_current = ticks == classifier->label_clock && id == classifier->stored.id &&

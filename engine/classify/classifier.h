@@ -28,7 +28,8 @@ stipple_status classifier_find_changes(stipple_catalogue *catalogue, stipple_cla
 
 /*
  * Fills in a classifier by training in memory, and stores nothing. `options` are complete, and are borrowed.
- * `most_edits` is TRAINING_EDITS for what stipple_train would make. `former` is as for training_set_gather.
+ * `most_edits` is TRAINING_AUGMENTATIONS for what stipple_train would make. `former` is as for
+ * training_set_gather.
  */
 stipple_status classifier_train(stipple_catalogue *catalogue, const stipple_train_options *options,
                                 const struct stored_model *former, size_t most_edits,

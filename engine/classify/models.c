@@ -28,8 +28,8 @@ stipple_status models_put_trained(struct store *store, const stipple_classifier 
     TRY(store_schema_version(store, &schema_version, error));
     if (schema_version != trained->schema_version)
         stored.label_clock = -1;
-    return store_put_model(store, &stored, &trained->labels, trained->model.header, trained->model.size,
-                           error);
+    return stored_model_write(store, &stored, &trained->labels, trained->model.header, trained->model.size,
+                              error);
 }
 
 static stipple_status train(stipple_catalogue *catalogue, const stipple_train_options *options,
@@ -38,7 +38,8 @@ static stipple_status train(stipple_catalogue *catalogue, const stipple_train_op
 {
     struct store *store = &catalogue->store;
     stipple_classifier trained = {0};
-    stipple_status status = classifier_train(catalogue, options, former, TRAINING_EDITS, &trained, error);
+    stipple_status status =
+        classifier_train(catalogue, options, former, TRAINING_AUGMENTATIONS, &trained, error);
     if (status == STIPPLE_OK && (status = store_begin(store, error)) == STIPPLE_OK)
         status = store_end(store, models_put_trained(store, &trained, error), error);
     if (training)
@@ -82,7 +83,7 @@ stipple_status stipple_model_retrain(stipple_catalogue *catalogue, const char *m
     struct store *store = &catalogue->store;
     TRY(kinds_complete(catalogue, NULL, error));
     struct stored_model former;
-    stipple_status status = store_get_model(store, name, &former, error);
+    stipple_status status = stored_model_read(store, name, &former, error);
     if (status == STIPPLE_OK && !former.id)
         status = strcmp(name, STIPPLE_DEFAULT_MODEL) ? refuse_absent(store, name, error) : STIPPLE_OK;
     const stipple_train_options options = train_options_complete(&former.options);
@@ -98,8 +99,8 @@ stipple_status stipple_model_retrain(stipple_catalogue *catalogue, const char *m
 static stipple_status read_if_changed(stipple_catalogue *catalogue, const char *name,
                                       stipple_classifier *classifier, stipple_error *error)
 {
-    TRY(store_label_clock(&catalogue->store, &classifier->label_clock, error));
-    TRY(store_get_model(&catalogue->store, name, &classifier->stored, error));
+    TRY(label_clock_read(&catalogue->store, &classifier->label_clock, error));
+    TRY(stored_model_read(&catalogue->store, name, &classifier->stored, error));
     if (!classifier->stored.id)
         return STIPPLE_OK;
     TRY(classifier_resolve_kind(catalogue, classifier, error));
@@ -142,7 +143,7 @@ stipple_status stipple_models_each(stipple_catalogue *catalogue, stipple_model_v
 {
     struct store *store = &catalogue->store;
     struct text_list names = {0};
-    stipple_status status = store_list_models(store, &names, error);
+    stipple_status status = stored_models_list(store, &names, error);
     for (size_t i = 0; i < names.count && status == STIPPLE_OK; i++) {
         stipple_classifier classifier = {0};
         stipple_model summary;
@@ -158,8 +159,8 @@ stipple_status stipple_models_each(stipple_catalogue *catalogue, stipple_model_v
 static stipple_status remove_model(struct store *store, const char *name, stipple_error *error)
 {
     int64_t id = 0;
-    TRY(store_find_model(store, name, &id, error));
-    return id ? store_delete_model(store, name, error) : refuse_absent(store, name, error);
+    TRY(stored_model_find(store, name, &id, error));
+    return id ? stored_model_delete(store, name, error) : refuse_absent(store, name, error);
 }
 
 stipple_status stipple_model_remove(stipple_catalogue *catalogue, const char *model, stipple_error *error)

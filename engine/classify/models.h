@@ -25,40 +25,37 @@ struct stored_model {
 };
 
 /* The id is 0 if there is no such model. */
-stipple_status store_find_model(struct store *store, const char *name, int64_t *id, stipple_error *error);
+stipple_status stored_model_find(struct store *store, const char *name, int64_t *id, stipple_error *error);
 
 /* Whether that very model is stored under its name, or none is if its id is 0. An id recurs after a restore.
  */
-stipple_status store_has_model(struct store *store, const struct stored_model *model, bool *has_it,
-                               stipple_error *error);
+stipple_status stored_model_is_current(struct store *store, const struct stored_model *model, bool *has_it,
+                                       stipple_error *error);
 
 /* Release the model even on failure. */
-stipple_status store_get_model(struct store *store, const char *name, struct stored_model *model,
-                               stipple_error *error);
+stipple_status stored_model_read(struct store *store, const char *name, struct stored_model *model,
+                                 stipple_error *error);
 void stored_model_release(struct stored_model *model);
 
 /* Gives the labels in order of class, and the model's bytes, which the caller frees. */
-stipple_status store_get_model_data(struct store *store, int64_t id, struct text_list *labels, void **data,
-                                    size_t *size, stipple_error *error);
+stipple_status stored_model_read_data(struct store *store, int64_t id, struct text_list *labels, void **data,
+                                      size_t *size, stipple_error *error);
 
 /* Replaces any model of that name, and drops its predictions. Needs a transaction. */
-stipple_status store_put_model(struct store *store, const struct stored_model *model,
-                               const struct text_list *labels, const void *data, size_t size,
-                               stipple_error *error);
+stipple_status stored_model_write(struct store *store, const struct stored_model *model,
+                                  const struct text_list *labels, const void *data, size_t size,
+                                  stipple_error *error);
 
-stipple_status store_delete_model(struct store *store, const char *name, stipple_error *error);
-stipple_status store_list_models(struct store *store, struct text_list *names, stipple_error *error);
+stipple_status stored_model_delete(struct store *store, const char *name, stipple_error *error);
+stipple_status stored_models_list(struct store *store, struct text_list *names, stipple_error *error);
 
 /* Moves on whenever any label may have changed. */
-stipple_status store_label_clock(struct store *store, int64_t *ticks, stipple_error *error);
+stipple_status label_clock_read(struct store *store, int64_t *ticks, stipple_error *error);
 
-stipple_status store_last_image_id(struct store *store, int64_t *id, stipple_error *error);
+stipple_status last_image_id_read(struct store *store, int64_t *id, stipple_error *error);
 
 /* Those that were trained on a provisional vector which has since been made from its original. */
-stipple_status store_list_mended_models(struct store *store, struct text_list *names, stipple_error *error);
-
-/* The sources that some label has. */
-stipple_status store_list_label_sources(struct store *store, struct text_list *names, stipple_error *error);
+stipple_status stored_models_list_mended(struct store *store, struct text_list *names, stipple_error *error);
 
 struct labelled_file {
     const char *label;
@@ -79,7 +76,7 @@ stipple_status store_visit_labelled(struct store *store, const stipple_train_opt
                                     void *context, stipple_error *error);
 
 /* What one condition picks in a catalogue, and in another into which that was merged. */
-struct carrying {
+struct selection_comparison {
     struct selection there;
     struct selection here;
     struct id_list images; /* the labelled ones that it picks there, by their ids here */
@@ -87,14 +84,8 @@ struct carrying {
 };
 
 /* Fills in the last two. */
-stipple_status store_carry_selection(struct store *from, struct store *to, struct carrying *carrying,
-                                     stipple_error *error);
-
-/* The photos and sources of labels that a model's options choose. */
-
-/* Fails on a name in the list, which may be NULL, that is neither stipple's own source nor that of a label.
- */
-stipple_status sources_check(stipple_catalogue *catalogue, const char *sources, stipple_error *error);
+stipple_status selections_compare(struct store *from, struct store *to,
+                                  struct selection_comparison *comparison, stipple_error *error);
 
 /*
  * Runs a condition that came from a catalogue, if it is safe and still works; otherwise the selection is
@@ -107,8 +98,8 @@ stipple_status condition_try(stipple_catalogue *catalogue, const char *where, st
  * The photos that a stored model's condition picks. One that cannot be run stands for the model's own
  * examples and every image added since, so the model goes on learning. Release the selection even on failure.
  */
-stipple_status model_select(stipple_catalogue *catalogue, const struct stored_model *model,
-                            struct selection *selection, stipple_error *error);
+stipple_status stored_model_select(stipple_catalogue *catalogue, const struct stored_model *model,
+                                   struct selection *selection, stipple_error *error);
 
 /* Training and storing models, for the rest of the engine. */
 

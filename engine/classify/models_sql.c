@@ -93,13 +93,13 @@ static void read_report(struct reader *reader, stipple_training *training)
     read_parameters(reader, &training->parameters);
 }
 
-stipple_status store_find_model(struct store *store, const char *name, int64_t *id, stipple_error *error)
+stipple_status stored_model_find(struct store *store, const char *name, int64_t *id, stipple_error *error)
 {
     return store_integer(store, "SELECT id FROM models WHERE name = ?", ARGS(TEXT(name)), id, error);
 }
 
-stipple_status store_has_model(struct store *store, const struct stored_model *model, bool *has_it,
-                               stipple_error *error)
+stipple_status stored_model_is_current(struct store *store, const struct stored_model *model, bool *has_it,
+                                       stipple_error *error)
 {
     int64_t id = 0;
     TRY(store_integer(store, "SELECT iif(trained_at = ?, id, -1) FROM models WHERE name = ?",
@@ -108,8 +108,8 @@ stipple_status store_has_model(struct store *store, const struct stored_model *m
     return STIPPLE_OK;
 }
 
-stipple_status store_get_model(struct store *store, const char *name, struct stored_model *model,
-                               stipple_error *error)
+stipple_status stored_model_read(struct store *store, const char *name, struct stored_model *model,
+                                 stipple_error *error)
 {
     static const char sql[] =
         "SELECT id, descriptor_stamp, vector_scale, label_clock, report->>'last_image_id',"
@@ -187,8 +187,8 @@ static stipple_status read_data(struct store *store, sqlite3_blob *blob, void **
     return STIPPLE_OK;
 }
 
-stipple_status store_get_model_data(struct store *store, int64_t id, struct text_list *labels, void **data,
-                                    size_t *size, stipple_error *error)
+stipple_status stored_model_read_data(struct store *store, int64_t id, struct text_list *labels, void **data,
+                                      size_t *size, stipple_error *error)
 {
     TRY(read_texts(store_select(store, "SELECT label FROM model_labels WHERE model_id = ? ORDER BY class",
                                 ARGS(INTEGER(id)), error),
@@ -215,9 +215,9 @@ static stipple_status put_data(struct store *store, int64_t id, const void *data
     return status;
 }
 
-stipple_status store_put_model(struct store *store, const struct stored_model *model,
-                               const struct text_list *labels, const void *data, size_t size,
-                               stipple_error *error)
+stipple_status stored_model_write(struct store *store, const struct stored_model *model,
+                                  const struct text_list *labels, const void *data, size_t size,
+                                  stipple_error *error)
 {
     static const char sql[] =
         "INSERT INTO models (" MODEL_COLUMNS ") VALUES (?, " SQL_NOW ", ?, ?, ?, ?,"
@@ -227,7 +227,7 @@ stipple_status store_put_model(struct store *store, const struct stored_model *m
         " 'accuracy', ?, 'known_accepted', ?, 'strangers_refused', ?, " PARAMETERS_IN "))";
     const stipple_train_options *options = &model->options;
     const stipple_training *training = &model->training;
-    TRY(store_delete_model(store, options->model, error));
+    TRY(stored_model_delete(store, options->model, error));
     TRY(store_run(store, sql,
                   ARGS(TEXT(options->model), TEXT(options->descriptor), INTEGER(model->descriptor_stamp),
                        REAL(model->vector_scale), INTEGER(model->label_clock), TEXT(options->where),
@@ -246,27 +246,27 @@ stipple_status store_put_model(struct store *store, const struct stored_model *m
     return put_data(store, id, data, size, error);
 }
 
-stipple_status store_delete_model(struct store *store, const char *name, stipple_error *error)
+stipple_status stored_model_delete(struct store *store, const char *name, stipple_error *error)
 {
     return store_run(store, "DELETE FROM models WHERE name = ?", ARGS(TEXT(name)), error);
 }
 
-stipple_status store_list_models(struct store *store, struct text_list *names, stipple_error *error)
+stipple_status stored_models_list(struct store *store, struct text_list *names, stipple_error *error)
 {
     return read_texts(store_select(store, "SELECT name FROM models ORDER BY name", NO_ARGS, error), names);
 }
 
-stipple_status store_label_clock(struct store *store, int64_t *ticks, stipple_error *error)
+stipple_status label_clock_read(struct store *store, int64_t *ticks, stipple_error *error)
 {
     return store_integer(store, "SELECT ticks FROM label_clock", NO_ARGS, ticks, error);
 }
 
-stipple_status store_last_image_id(struct store *store, int64_t *id, stipple_error *error)
+stipple_status last_image_id_read(struct store *store, int64_t *id, stipple_error *error)
 {
     return store_integer(store, "SELECT max(id) FROM images", NO_ARGS, id, error);
 }
 
-stipple_status store_list_mended_models(struct store *store, struct text_list *names, stipple_error *error)
+stipple_status stored_models_list_mended(struct store *store, struct text_list *names, stipple_error *error)
 {
     return read_texts(
         store_select(store, "SELECT name FROM models WHERE has_mended_examples", NO_ARGS, error), names);
@@ -325,8 +325,8 @@ stipple_status store_visit_labelled(struct store *store, const stipple_train_opt
     return status;
 }
 
-static stipple_status carry_file(struct store *to, const struct rows *rows, struct carrying *carrying,
-                                 stipple_error *error)
+static stipple_status carry_file(struct store *to, const struct rows *rows,
+                                 struct selection_comparison *comparison, stipple_error *error)
 {
     size_t size;
     const uint8_t *hash = rows_blob(rows, 2, &size);
@@ -336,14 +336,14 @@ static stipple_status carry_file(struct store *to, const struct rows *rows, stru
     if (!image_id)
         return STIPPLE_OK;
     TRY(store_find_file(to, rows_text(rows, 1), &file_id, &image_at_path, error));
-    const bool is_picked = selection_has_file(&carrying->there, rows_integer(rows, 0));
-    carrying->differs |=
-        image_at_path == image_id && is_picked != selection_has_file(&carrying->here, file_id);
-    return is_picked ? id_list_add(&carrying->images, image_id, error) : STIPPLE_OK;
+    const bool is_picked = selection_has_file(&comparison->there, rows_integer(rows, 0));
+    comparison->differs |=
+        image_at_path == image_id && is_picked != selection_has_file(&comparison->here, file_id);
+    return is_picked ? id_list_add(&comparison->images, image_id, error) : STIPPLE_OK;
 }
 
-stipple_status store_carry_selection(struct store *from, struct store *to, struct carrying *carrying,
-                                     stipple_error *error)
+stipple_status selections_compare(struct store *from, struct store *to,
+                                  struct selection_comparison *comparison, stipple_error *error)
 {
     struct rows rows =
         store_select(from,
@@ -351,7 +351,7 @@ stipple_status store_carry_selection(struct store *from, struct store *to, struc
                      " WHERE f.id IN (SELECT file_id FROM photo_labels)",
                      NO_ARGS, error);
     while (rows_next(&rows))
-        rows.status = carry_file(to, &rows, carrying, error);
-    id_list_sort(&carrying->images);
+        rows.status = carry_file(to, &rows, comparison, error);
+    id_list_sort(&comparison->images);
     return rows_finish(&rows);
 }

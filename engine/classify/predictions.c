@@ -47,7 +47,7 @@ static stipple_status write_batch(struct tagging *tagging, const int64_t *images
     struct store *store = &tagging->catalogue->store;
     stipple_prediction_counts *counts = &tagging->counts;
     bool has_model;
-    TRY(store_has_model(store, &tagging->classifier->stored, &has_model, error));
+    TRY(stored_model_is_current(store, &tagging->classifier->stored, &has_model, error));
     tagging->is_overtaken = !has_model;
     if (!has_model)
         return FAIL(error, STIPPLE_BUSY, "%s: another program keeps replacing the model '%s'; try again",

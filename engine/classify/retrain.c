@@ -22,11 +22,12 @@ static stipple_status retrain(stipple_catalogue *catalogue, const char *name, bo
                               struct retrained *item, stipple_error *error)
 {
     const struct stored_model *former = &item->former;
-    TRY(store_get_model(&catalogue->store, name, &item->former, error));
+    TRY(stored_model_read(&catalogue->store, name, &item->former, error));
     struct kind kind;
     stipple_status status = kind_resolve(catalogue, former->options.descriptor, &kind, error);
     if (status == STIPPLE_OK && former->id && (is_due || is_outdated(former, &kind)))
-        status = classifier_train(catalogue, &former->options, former, TRAINING_EDITS, &item->trained, error);
+        status = classifier_train(catalogue, &former->options, former, TRAINING_AUGMENTATIONS, &item->trained,
+                                  error);
     /* One whose examples are gone, or that is damaged, waits for a person to train it. */
     if (status != STIPPLE_NOT_FOUND && status != STIPPLE_INVALID && status != STIPPLE_DAMAGED)
         return status;
@@ -40,7 +41,7 @@ static stipple_status retrain_listed(stipple_catalogue *catalogue, bool are_mend
 {
     struct text_list names = {0};
     stipple_status status =
-        (are_mended ? store_list_mended_models : store_list_models)(&catalogue->store, &names, error);
+        (are_mended ? stored_models_list_mended : stored_models_list)(&catalogue->store, &names, error);
     if (status == STIPPLE_OK && names.count &&
         !(retraining->items = array_zeroed(names.count, sizeof *retraining->items)))
         status = FAIL_NO_MEMORY(error);
@@ -63,7 +64,7 @@ stipple_status retraining_store(stipple_catalogue *catalogue, const struct retra
     for (size_t i = 0; i < retraining->count; i++) {
         const struct retrained *item = &retraining->items[i];
         bool is_unchanged;
-        TRY(store_has_model(&catalogue->store, &item->former, &is_unchanged, error));
+        TRY(stored_model_is_current(&catalogue->store, &item->former, &is_unchanged, error));
         if (item->trained.model.header && is_unchanged)
             TRY(models_put_trained(&catalogue->store, &item->trained, error));
     }

@@ -170,7 +170,7 @@ static stipple_status read_labels(stipple_catalogue *catalogue, const stipple_tr
     *labelling = (struct labelling){0};
     struct reading reading = {.labelling = labelling};
     stipple_status status =
-        former ? model_select(catalogue, former, &reading.selection, error)
+        former ? stored_model_select(catalogue, former, &reading.selection, error)
                : selection_make(store, &(stipple_filter){.where = options->where}, &reading.selection, error);
     if (status == STIPPLE_OK)
         status = store_visit_labelled(store, options, &kind->parts[0].stored, take_label, &reading, error);
@@ -287,8 +287,8 @@ static stipple_status list_examples(stipple_catalogue *catalogue, const stipple_
                                     struct labelling *labelling, stipple_error *error)
 {
     TRY(kind_resolve(catalogue, options->descriptor, &set->kind, error));
-    TRY(store_label_clock(&catalogue->store, &set->label_clock, error));
-    TRY(store_last_image_id(&catalogue->store, &set->last_image_id, error));
+    TRY(label_clock_read(&catalogue->store, &set->label_clock, error));
+    TRY(last_image_id_read(&catalogue->store, &set->last_image_id, error));
     TRY(read_labels(catalogue, options, former, &set->kind, labelling, error));
     return labelling->count ? STIPPLE_OK : explain_emptiness(catalogue, options, error);
 }

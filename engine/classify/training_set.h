@@ -11,7 +11,7 @@
 #include <stipple/classify.h>
 
 /* The edited copies that a full training rehearses with. */
-#define TRAINING_EDITS 16000
+#define TRAINING_AUGMENTATIONS 16000
 
 /* Which images have which labels. A zeroed struct is empty. */
 struct labelling {
@@ -25,7 +25,7 @@ struct labelling {
 stipple_status labelling_read(stipple_catalogue *catalogue, const stipple_train_options *options,
                               const struct kind *kind, struct labelling *labelling, stipple_error *error);
 
-/* The same for a stored model, whose condition model_select runs. */
+/* The same for a stored model, whose condition stored_model_select runs. */
 stipple_status labelling_read_stored(stipple_catalogue *catalogue, const struct stored_model *model,
                                      const struct kind *kind, struct labelling *labelling,
                                      stipple_error *error);

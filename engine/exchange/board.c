@@ -133,7 +133,7 @@ static stipple_status copy_model(struct board_export *job, stipple_error *error)
 {
     struct store *store = &job->catalogue->store;
     const char *name = job->options->model ? job->options->model : STIPPLE_DEFAULT_MODEL;
-    TRY(store_get_model(store, name, &job->model, error));
+    TRY(stored_model_read(store, name, &job->model, error));
     if (!job->model.id && strcmp(name, STIPPLE_DEFAULT_MODEL) != 0)
         return FAIL(error, STIPPLE_NOT_FOUND, "%s: there is no model called '%s'", store_path(store), name);
     job->model.options = train_options_complete(&job->model.options);

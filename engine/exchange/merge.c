@@ -75,14 +75,14 @@ stipple_status stipple_merge_check(const char *source, stipple_error *error)
 }
 
 static stipple_status compare_conditions(stipple_catalogue *source, stipple_catalogue *target,
-                                         const struct stored_model *model, struct carrying *carrying,
-                                         stipple_error *error)
+                                         const struct stored_model *model,
+                                         struct selection_comparison *comparison, stipple_error *error)
 {
     bool has_run;
-    TRY(model_select(source, model, &carrying->there, error));
-    TRY(condition_try(target, model->options.where, &carrying->here, &has_run, error));
-    carrying->differs = !has_run;
-    return store_carry_selection(&source->store, &target->store, carrying, error);
+    TRY(stored_model_select(source, model, &comparison->there, error));
+    TRY(condition_try(target, model->options.where, &comparison->here, &has_run, error));
+    comparison->differs = !has_run;
+    return selections_compare(&source->store, &target->store, comparison, error);
 }
 
 /*
@@ -97,19 +97,19 @@ static stipple_status carry_condition(stipple_catalogue *source, stipple_catalog
         target->add_functions(source->store.connection) != SQLITE_OK)
         return FAIL_NO_MEMORY(error);
     source->add_functions = target->add_functions;
-    struct carrying carrying = {0};
+    struct selection_comparison comparison = {0};
     int64_t last_image_id = 0;
-    TRY(store_last_image_id(&target->store, &last_image_id, error));
+    TRY(last_image_id_read(&target->store, &last_image_id, error));
     TRY(store_begin_read(&source->store, error));
     stipple_status status =
-        store_end(&source->store, compare_conditions(source, target, model, &carrying, error), error);
-    if (status == STIPPLE_OK && carrying.differs) {
-        status = condition_for_images_and_later(&carrying.images, last_image_id, condition, error);
+        store_end(&source->store, compare_conditions(source, target, model, &comparison, error), error);
+    if (status == STIPPLE_OK && comparison.differs) {
+        status = condition_for_images_and_later(&comparison.images, last_image_id, condition, error);
         model->options.where = (const char *)condition->bytes;
     }
-    selection_release(&carrying.there);
-    selection_release(&carrying.here);
-    id_list_release(&carrying.images);
+    selection_release(&comparison.there);
+    selection_release(&comparison.here);
+    id_list_release(&comparison.images);
     return status;
 }
 
@@ -119,11 +119,11 @@ static stipple_status merge_model(struct merge *merge, stipple_catalogue *source
                                   stipple_error *error)
 {
     int64_t id = 0;
-    TRY(store_find_model(&merge->target->store, name, &id, error));
+    TRY(stored_model_find(&merge->target->store, name, &id, error));
     if (id != 0)
         return STIPPLE_OK;
     struct stored_model model;
-    stipple_status status = store_get_model(&source->store, name, &model, error);
+    stipple_status status = stored_model_read(&source->store, name, &model, error);
     struct buffer condition = {0};
     model.options = train_options_complete(&model.options);
     if (status == STIPPLE_OK && model.options.where)
@@ -139,7 +139,7 @@ static stipple_status merge_model(struct merge *merge, stipple_catalogue *source
 static stipple_status merge_models(struct merge *merge, stipple_catalogue *source, stipple_error *error)
 {
     struct text_list names = {0};
-    stipple_status status = store_list_models(&source->store, &names, error);
+    stipple_status status = stored_models_list(&source->store, &names, error);
     for (size_t i = 0; i < names.count && status == STIPPLE_OK; i++)
         status = merge_model(merge, source, names.items[i], error);
     text_list_release(&names);

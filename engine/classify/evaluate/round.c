@@ -62,7 +62,7 @@ static stipple_status train_round(const struct evaluating *run, uint32_t round,
         status = condition_for_images(options.where, &taught, &condition, error);
     options.where = (const char *)condition.bytes;
     if (status == STIPPLE_OK)
-        status = classifier_train(run->catalogue, &options, NULL, TRAINING_EDITS, classifier, error);
+        status = classifier_train(run->catalogue, &options, NULL, TRAINING_AUGMENTATIONS, classifier, error);
     id_list_release(&taught);
     buffer_release(&condition);
     return status;
