@@ -9,7 +9,7 @@ set(plain_folders
     descriptors/sdpf descriptors/sdpf2 descriptors/pca_bow descriptors/explain
     search/exact
     dupes/compare
-    classify/svm classify/unknown classify/evaluate/measures
+    classify/examples classify/svm classify/unknown classify/evaluate/measures
     camera/frames camera/segment)
 list(TRANSFORM plain_folders APPEND /*.c)
 file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS ${plain_folders})

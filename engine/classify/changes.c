@@ -1,7 +1,8 @@
-#include "classify/changes.h"
+/* Finding the examples that were added, withdrawn or renamed since a model was trained. */
+#include "classify/classifier.h"
 
 #include "base/memory.h"
-#include "classify/unknown/profile.h"
+#include "classify/unknown/novelty.h"
 
 #include <string.h>
 

@@ -4,8 +4,8 @@
 
 #include "base/text.h"
 #include "base/work.h"
+#include "classify/examples/examples.h"
 #include "classify/models.h"
-#include "classify/svm/examples.h"
 #include "descriptors/kinds.h"
 
 #include <stipple/classify.h>

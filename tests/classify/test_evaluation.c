@@ -2,10 +2,8 @@
 
 #include "base/memory.h"
 #include "base/random.h"
-#include "classify/evaluate/measures/retrieval.h"
-#include "classify/evaluate/measures/scores.h"
-#include "classify/evaluate/measures/split.h"
-#include "classify/evaluate/measures/suspects.h"
+#include "classify/evaluate/measures/measures.h"
+#include "classify/examples/folds.h"
 
 #include <math.h>
 

@@ -1,9 +1,9 @@
 #include "support/test.h"
 
 #include "base/memory.h"
-#include "classify/svm/fit.h"
 #include "classify/svm/predict.h"
 #include "classify/svm/solver.h"
+#include "classify/svm/train.h"
 #include "support/clusters.h"
 
 #include <libsvm/svm.h>

@@ -2,10 +2,9 @@
 
 #include "base/memory.h"
 #include "base/random.h"
-#include "classify/svm/folds.h"
+#include "classify/examples/folds.h"
 #include "classify/svm/predict.h"
 #include "classify/svm/train.h"
-#include "classify/svm/vote.h"
 #include "support/clusters.h"
 
 #include <math.h>

@@ -2,7 +2,7 @@
 
 #include "base/memory.h"
 #include "base/random.h"
-#include "classify/svm/bytes.h"
+#include "classify/examples/examples.h"
 #include "support/test.h"
 
 void clusters_add(struct clusters *clusters, struct examples *examples, uint32_t class_index, size_t count)

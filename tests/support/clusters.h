@@ -2,7 +2,7 @@
 #ifndef STIPPLE_TEST_CLUSTERS_H
 #define STIPPLE_TEST_CLUSTERS_H
 
-#include "classify/svm/examples.h"
+#include "classify/examples/examples.h"
 
 struct clusters {
     size_t length;

@@ -1,14 +1,365 @@
-#include "classify/evaluate/evaluation.h"
-
+/* Evaluation: read the labelled images, split them, then train and test in rounds. */
 #include "base/memory.h"
-#include "classify/evaluate/measures/retrieval.h"
-#include "classify/evaluate/measures/scores.h"
-#include "classify/evaluate/measures/split.h"
-#include "classify/evaluate/measures/suspects.h"
+#include "base/random.h"
+#include "classify/classifier.h"
+#include "classify/evaluate/measures/measures.h"
+#include "classify/examples/folds.h"
 #include "classify/models.h"
-#include "classify/svm/parameters.h"
+#include "classify/svm/train.h"
+#include "classify/training_set.h"
 #include "db/label_rules.h"
+#include "db/selection.h"
+#include "dupes/near_duplicates.h"
 #include "search/search.h"
+
+#include <stipple/evaluate.h>
+
+#include <string.h>
+
+struct evaluating {
+    stipple_catalogue *catalogue;
+    stipple_evaluate_options options; /* with the training options complete */
+    stipple_evaluation *evaluation;
+    struct kind kind;
+    uint8_t *vectors; /* of each image, packed, in their stored form */
+};
+
+/* Reading the labelled images of an evaluation, and finding which of them belong together. */
+
+static int compare_examples(const void *left, const void *right)
+{
+    const struct example *a = left, *b = right;
+    if (a->image != b->image)
+        return a->image < b->image ? -1 : 1;
+    return (a->class_index > b->class_index) - (a->class_index < b->class_index);
+}
+
+static int compare_groups(const void *left, const void *right)
+{
+    const struct example *a = left, *b = right;
+    return (a->group > b->group) - (a->group < b->group);
+}
+
+static int compare_with_image(const void *id, const void *image)
+{
+    const int64_t a = *(const int64_t *)id, b = ((const stipple_evaluated_image *)image)->image_id;
+    return (a > b) - (a < b);
+}
+
+/* NULL for an image that is no part of the evaluation. */
+static stipple_evaluated_image *find_image(const stipple_evaluation *evaluation, int64_t id)
+{
+    return bsearch(&id, evaluation->images, evaluation->image_count, sizeof *evaluation->images,
+                   compare_with_image);
+}
+
+static void join_images(stipple_evaluation *evaluation, int64_t first, int64_t second)
+{
+    const stipple_evaluated_image *a = find_image(evaluation, first), *b = find_image(evaluation, second);
+    if (a && b)
+        groups_join(evaluation, a->group, b->group);
+}
+
+/* Takes the labels, and reorders the examples. */
+static stipple_status list_images(stipple_evaluation *evaluation, struct labelling *labelling,
+                                  stipple_error *error)
+{
+    evaluation->labels = labelling->labels.items;
+    evaluation->class_count = labelling->labels.count;
+    labelling->labels = (struct text_list){0};
+    evaluation->classes = array_zeroed(evaluation->class_count, sizeof *evaluation->classes);
+    evaluation->memberships = array_new(labelling->count, sizeof *evaluation->memberships);
+    evaluation->images = array_zeroed(labelling->count, sizeof *evaluation->images);
+    if (!evaluation->classes || !evaluation->memberships || !evaluation->images)
+        return FAIL_NO_MEMORY(error);
+    for (size_t c = 0; c < evaluation->class_count; c++)
+        evaluation->classes[c].label = evaluation->labels[c];
+
+    struct example *examples = labelling->items;
+    qsort(examples, labelling->count, sizeof *examples, compare_examples);
+    for (size_t e = 0; e < labelling->count; e++) {
+        if (e == 0 || examples[e].image != examples[e - 1].image) {
+            const uint32_t index = (uint32_t)evaluation->image_count++;
+            evaluation->images[index] = (stipple_evaluated_image){
+                .image_id = examples[e].image, .classes = evaluation->memberships + e, .group = index};
+        }
+        evaluation->memberships[e] = examples[e].class_index;
+        evaluation->images[evaluation->image_count - 1].class_count++;
+    }
+
+    qsort(examples, labelling->count, sizeof *examples, compare_groups);
+    for (size_t e = 1; e < labelling->count; e++)
+        if (examples[e].group == examples[e - 1].group)
+            join_images(evaluation, examples[e].image, examples[e - 1].image);
+    return STIPPLE_OK;
+}
+
+static stipple_status keep_vector(void *context, size_t index, const void *vector, stipple_error *error)
+{
+    (void)error;
+    const struct evaluating *run = context;
+    memcpy(run->vectors + index * run->kind.shape.size, vector, run->kind.shape.size);
+    return STIPPLE_OK;
+}
+
+static stipple_status read_vectors(struct evaluating *run, stipple_error *error)
+{
+    const stipple_evaluation *evaluation = run->evaluation;
+    run->vectors = array_new(evaluation->image_count, run->kind.shape.size);
+    if (!run->vectors)
+        return FAIL_NO_MEMORY(error);
+    const struct image_ids images = {&evaluation->images->image_id, sizeof *evaluation->images,
+                                     evaluation->image_count};
+    return kind_visit_vectors(run->catalogue, &run->kind, images, keep_vector, run, error);
+}
+
+struct naming {
+    stipple_evaluation *evaluation;
+    uint32_t fold;
+    size_t count;
+};
+
+static stipple_status name_image(void *context, const stipple_photo *photo, stipple_error *error)
+{
+    struct naming *naming = context;
+    stipple_evaluated_image *image = find_image(naming->evaluation, photo->image_id);
+    if (!image || image->path)
+        return STIPPLE_OK;
+    naming->count++;
+    image->fold = naming->fold;
+    image->path = strdup(photo->path);
+    return image->path ? STIPPLE_OK : FAIL_NO_MEMORY(error);
+}
+
+/* An image takes the path of a photo that the test picks, or else of one that training picks. */
+static stipple_status read_paths(const struct evaluating *run, stipple_error *error)
+{
+    struct naming tested = {run->evaluation, 1, 0}, rest = {run->evaluation, 0, 0};
+    if (run->options.test) {
+        TRY(stipple_photos_each(run->catalogue, &(stipple_filter){.where = run->options.test}, name_image,
+                                &tested, error));
+        if (!tested.count)
+            return FAIL(error, STIPPLE_NOT_FOUND, "%s: the test's condition picks no labelled photo",
+                        stipple_catalogue_path(run->catalogue));
+    }
+    TRY(stipple_photos_each(run->catalogue, &(stipple_filter){.where = run->options.training.where},
+                            name_image, &rest, error));
+    if (tested.count + rest.count < run->evaluation->image_count)
+        return FAIL(error, STIPPLE_BUSY, "%s: its photos changed during the evaluation; run it again",
+                    stipple_catalogue_path(run->catalogue));
+    return STIPPLE_OK;
+}
+
+static stipple_status read_images(struct evaluating *run, stipple_error *error)
+{
+    const stipple_train_options *training = &run->options.training;
+    TRY(kind_resolve(run->catalogue, training->descriptor, &run->kind, error));
+    const bool is_narrowed = training->where || training->labels || training->source;
+    struct labelling labelling;
+    stipple_status status = labelling_read(run->catalogue, training, &run->kind, &labelling, error);
+    if (status == STIPPLE_OK && !labelling.count)
+        status = FAIL_WITH(error, STIPPLE_NOT_FOUND, is_narrowed ? STIPPLE_REMEDY_NONE : STIPPLE_REMEDY_LABEL,
+                           "%s: there is no labelled photo to evaluate on; %s",
+                           stipple_catalogue_path(run->catalogue),
+                           is_narrowed ? "check the condition, labels and sources that were given"
+                                       : "label some, or take keywords as the source of labels");
+    if (status == STIPPLE_OK)
+        status = list_images(run->evaluation, &labelling, error);
+    labelling_release(&labelling);
+    TRY(status);
+    TRY(read_paths(run, error));
+    return read_vectors(run, error);
+}
+
+static stipple_status join_edited_copies(const struct evaluating *run, stipple_error *error)
+{
+    stipple_evaluation *evaluation = run->evaluation;
+    struct selection labelled = {0};
+    struct cluster_list edits = {0};
+    stipple_status status = STIPPLE_OK;
+    for (size_t i = 0; i < evaluation->image_count && status == STIPPLE_OK; i++)
+        status = id_list_add(&labelled.images, evaluation->images[i].image_id, error);
+    if (status == STIPPLE_OK)
+        status = near_duplicates_find(run->catalogue, &labelled, &edits, error);
+    for (size_t i = 0; i < edits.count; i++)
+        join_images(evaluation, edits.items[i].root_id, edits.items[i].image_id);
+    free(edits.items);
+    selection_release(&labelled);
+    return status;
+}
+
+/* Reads the kind, and the images that training would take, with their groups. Those to test get fold 1. */
+static stipple_status evaluation_gather(struct evaluating *run, stipple_error *error)
+{
+    TRY(read_images(run, error));
+    TRY(join_edited_copies(run, error));
+    return groups_settle(run->evaluation, error);
+}
+
+/*
+ * One round of an evaluation. Its training is given the taught images as a condition, so it is the training
+ * of `train --where`, and nothing of a tested image can reach it.
+ */
+
+enum {
+    BATCH = 1536,
+    CHECKED_WITH = 16000,         /* about the most images that the model of round 0 is drawn from */
+    CHECKED_WITH_OF_A_CLASS = 20, /* but never fewer than this */
+    SUSPECT_ODDS = 10             /* of the first candidate against an image's own label */
+};
+
+struct answering {
+    const struct evaluating *run;
+    stipple_classifier classifier;
+    uint8_t *vectors;
+    size_t count;
+    stipple_evaluated_image *images[BATCH];
+    stipple_answer answers[BATCH];
+};
+
+/* A sample is enough to find wrong labels with. */
+static bool is_sampled(const stipple_evaluation *evaluation, const stipple_evaluated_image *image,
+                       struct random *random)
+{
+    const size_t most = size_max(CHECKED_WITH / evaluation->class_count, CHECKED_WITH_OF_A_CLASS);
+    size_t rarest = evaluation->image_count;
+    for (uint32_t i = 0; i < image->class_count; i++)
+        rarest = size_min(rarest, evaluation->classes[image->classes[i]].image_count);
+    return random_below(random, (uint32_t)rarest) < most;
+}
+
+static stipple_status train_round(const struct evaluating *run, uint32_t round,
+                                  stipple_classifier *classifier, stipple_error *error)
+{
+    const stipple_evaluation *evaluation = run->evaluation;
+    stipple_train_options options = run->options.training;
+    struct random random = {options.seed};
+    struct id_list taught = {0};
+    struct buffer condition = {0};
+    stipple_status status = STIPPLE_OK;
+    for (size_t i = 0; i < evaluation->image_count && status == STIPPLE_OK; i++)
+        if (image_is_taught(&evaluation->images[i], round) &&
+            (round > 0 || is_sampled(evaluation, &evaluation->images[i], &random)))
+            status = id_list_add(&taught, evaluation->images[i].image_id, error);
+    if (status == STIPPLE_OK && !taught.count)
+        status = FAIL(error, STIPPLE_NOT_FOUND,
+                      "%s: nothing is left to train on; every labelled photo is tested, or is a copy of one "
+                      "that is, or is from the same capture",
+                      stipple_catalogue_path(run->catalogue));
+    if (status == STIPPLE_OK)
+        status = condition_for_images(options.where, &taught, &condition, error);
+    options.where = (const char *)condition.bytes;
+    if (status == STIPPLE_OK)
+        status = classifier_train(run->catalogue, &options, NULL, TRAINING_AUGMENTATIONS, classifier, error);
+    id_list_release(&taught);
+    buffer_release(&condition);
+    return status;
+}
+
+static bool is_own_label(const stipple_evaluation *evaluation, const stipple_evaluated_image *image,
+                         const char *label)
+{
+    return image_has_class(image, (uint32_t)text_find(evaluation->labels, evaluation->class_count, label));
+}
+
+/* The model must know the image's label and yet rule it out. suspects_review has the last word. */
+static bool is_suspect(const struct answering *answering, const stipple_evaluated_image *image,
+                       const stipple_answer *answer)
+{
+    const stipple_evaluation *evaluation = answering->run->evaluation;
+    const struct text_list *taught = &answering->classifier.labels;
+    bool is_taught = false;
+    for (uint32_t i = 0; i < image->class_count; i++)
+        is_taught |=
+            text_find(taught->items, taught->count, evaluation->labels[image->classes[i]]) < taught->count;
+    if (!is_taught || !answer->label)
+        return false;
+    for (size_t i = 0; i < answer->candidate_count; i++)
+        if (answer->candidates[i].confidence * SUSPECT_ODDS >= answer->candidates[0].confidence &&
+            is_own_label(evaluation, image, answer->candidates[i].label))
+            return false;
+    return true;
+}
+
+static int64_t example_of_candidate(const stipple_classifier *classifier, const stipple_answer *answer)
+{
+    const char *label = answer->candidates[0].label;
+    for (size_t i = 0; i < answer->nearest_count; i++)
+        if (answer->nearest[i].label == label)
+            return answer->nearest[i].image_id;
+    const struct model *model = &classifier->model;
+    return model->images[model->starts[text_find(classifier->labels.items, classifier->labels.count, label)]];
+}
+
+static stipple_status answer_batch(struct answering *answering, stipple_error *error)
+{
+    const struct evaluating *run = answering->run;
+    const stipple_evaluation *evaluation = run->evaluation;
+    TRY(stipple_classify(&answering->classifier, answering->vectors, answering->count,
+                         run->catalogue->work.threads, answering->answers, error));
+    for (size_t i = 0; i < answering->count; i++) {
+        const stipple_answer *answer = &answering->answers[i];
+        stipple_evaluated_image *image = answering->images[i];
+        image->candidate =
+            (uint32_t)text_find(evaluation->labels, evaluation->class_count, answer->candidates[0].label);
+        if (image->candidate == evaluation->class_count)
+            return FAIL(error, STIPPLE_BUSY, "%s: its labels changed during the evaluation; run it again",
+                        stipple_catalogue_path(run->catalogue));
+        image->confidence = answer->candidates[0].confidence;
+        image->is_named = answer->label != NULL;
+        image->example_image_id = example_of_candidate(&answering->classifier, answer);
+        image->is_suspect = is_suspect(answering, image, answer);
+    }
+    answering->count = 0;
+    return STIPPLE_OK;
+}
+
+static stipple_status answer_fold(struct answering *answering, uint32_t round, stipple_error *error)
+{
+    const struct evaluating *run = answering->run;
+    const stipple_evaluation *evaluation = run->evaluation;
+    const size_t size = run->kind.shape.size;
+    if (kind_stamp(&answering->classifier.kind) != kind_stamp(&run->kind))
+        return FAIL(error, STIPPLE_BUSY, "%s: its descriptors changed during the evaluation; run it again",
+                    stipple_catalogue_path(run->catalogue));
+    for (size_t i = 0; i < evaluation->image_count; i++) {
+        if (evaluation->images[i].fold != round)
+            continue;
+        memcpy(answering->vectors + answering->count * size, run->vectors + i * size, size);
+        answering->images[answering->count++] = &evaluation->images[i];
+        if (answering->count == BATCH) {
+            TRY(work_report(&run->catalogue->work, "testing", i, evaluation->image_count, error));
+            TRY(answer_batch(answering, error));
+        }
+    }
+    return answer_batch(answering, error);
+}
+
+/* Answers one fold with a model of the others. Fold 0 is answered only to find wrong labels. */
+static stipple_status evaluation_run_round(struct evaluating *run, uint32_t round, stipple_error *error)
+{
+    stipple_evaluation *evaluation = run->evaluation;
+    size_t count = 0;
+    for (size_t i = 0; i < evaluation->image_count; i++)
+        count += evaluation->images[i].fold == round;
+    if (!count)
+        return STIPPLE_OK;
+    struct answering *answering = array_zeroed(1, sizeof *answering);
+    if (!answering)
+        return FAIL_NO_MEMORY(error);
+    answering->run = run;
+    answering->vectors = array_new(size_min(count, BATCH), run->kind.shape.size);
+    stipple_status status =
+        answering->vectors ? train_round(run, round, &answering->classifier, error) : FAIL_NO_MEMORY(error);
+    if (status == STIPPLE_OK)
+        status = answer_fold(answering, round, error);
+    if (status == STIPPLE_OK && round > 0)
+        evaluation->rounds[evaluation->round_count++] = answering->classifier.stored.training;
+    classifier_release(&answering->classifier);
+    free(answering->vectors);
+    free(answering);
+    return status;
+}
 
 /* Retrieval takes a sample of its queries once they would need more distances than this. */
 #define MOST_DISTANCES 100000000

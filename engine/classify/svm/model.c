@@ -1,3 +1,4 @@
+/* Laying a model out in one block of bytes, and checking a stored one. */
 #include "classify/svm/model.h"
 
 #include "base/memory.h"

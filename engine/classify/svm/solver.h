@@ -32,7 +32,7 @@ size_t solver_bytes(size_t capacity);
 /* The problem has examples of both classes, and no more than the capacity. False if memory ran out. */
 bool solver_solve(struct solver *solver, const struct problem *problem, struct solution *solution);
 
-/* Takes a problem of any size; see chunking.c. */
+/* Takes a problem of any size, and solves it in parts of up to `capacity` examples. */
 stipple_status solver_solve_large(struct solver *solver, size_t capacity, const struct problem *problem,
                                   struct solution *solution, stipple_error *error);
 

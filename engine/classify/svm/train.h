@@ -7,6 +7,42 @@
 
 #include <stipple/classify.h>
 
+struct fit_settings {
+    struct kernel kernel; /* for vectors divided by their unit */
+    double cost;
+    double whitening;                           /* its strength, or 0 for none */
+    const struct whitening *borrowed_whitening; /* copied in place of fitting one; may be NULL */
+    uint32_t profile_rows;                      /* room to leave for calibrate */
+    bool profiles_whitened;                     /* likewise */
+    bool neighbours_only;                       /* solve no SVM */
+    bool balanced;                              /* weigh each class's errors by the inverse of its size */
+};
+
+/*
+ * The model is not calibrated. It has no SVM if there is only one class, or so many
+ * that their pairs would not fit. `edited` is as for whitening_fit.
+ */
+stipple_status model_fit(const struct examples *examples, const struct examples *edited,
+                         const struct fit_settings *settings, const struct work *work, struct model *model,
+                         stipple_error *error);
+
+/* Fails if one is out of range, or does not apply to the kernel. */
+stipple_status parameters_check(const stipple_parameters *parameters, stipple_error *error);
+
+/* For complete parameters. */
+struct fit_settings parameters_settings(const stipple_parameters *parameters);
+
+struct tuning {
+    stipple_parameters parameters; /* complete */
+    double sharpness;              /* 0 if nothing was open, or nothing could be held out */
+    size_t tested;
+    size_t right;
+};
+
+stipple_status tune(const struct examples *examples, const struct examples *edited,
+                    const stipple_parameters *given, uint32_t seed, const struct work *work,
+                    struct tuning *tuning, stipple_error *error);
+
 /*
  * Chooses the open parameters, fits and calibrates. `edited` holds altered copies of some of the examples,
  * each with the image, group and class of its source, and may be empty. Of the options, only `parameters`,

@@ -1,14 +1,33 @@
-/* How far a query is from being of a class. Calibration decides how far is too far. */
+/* Telling unknown things from known ones: a profile of each class, a novelty score, and its threshold. */
 #ifndef STIPPLE_CLASSIFY_UNKNOWN_NOVELTY_H
 #define STIPPLE_CLASSIFY_UNKNOWN_NOVELTY_H
 
-#include "classify/svm/scan.h"
+#include "base/work.h"
+#include "classify/svm/model.h"
+#include "classify/svm/predict.h"
+
+/* A profile is made from at most this many examples of a class, and as many edited copies. */
+#define PROFILE_SAMPLE 32
+
+/* The rows that a model of these examples needs for each class. 0 if memory ran out. */
+uint32_t profile_rows_needed(const struct examples *examples, const struct examples *edited);
+
+/* An example or an edited copy that a profile was made from, and its residual when it was held out. */
+struct held_out {
+    const int8_t *vector; /* NULL for a place that is not used */
+    float residual;
+};
+
+/* Fills in a model's profiles and spreads. `held` has profile_rows zeroed places for each class. */
+stipple_status profiles_fit(const struct model *model, const struct examples *examples,
+                            const struct examples *edited, const struct work *work, struct held_out *held,
+                            stipple_error *error);
 
 struct evidence {
     uint32_t class_index;
-    double residual; /* these two as in profile.h */
-    double angle;
-    double rival; /* the squared distance to the nearest other class, in units; 0 if there is none */
+    double residual; /* the squared distance that the profile does not explain; a typical vector is 1 long */
+    double angle;    /* to the class's centre, as 1 less its cosine */
+    double rival;    /* the squared distance to the nearest other class, in units; 0 if there is none */
 };
 
 /*
@@ -19,5 +38,19 @@ struct evidence evidence_gather(const struct scan *scan, uint32_t class_index, c
                                 uint32_t class_count);
 
 double strangeness(const struct model *model, const struct evidence *evidence);
+
+/* Shares from 0 to 1, or NAN where there was nothing to measure them on. */
+struct gate_report {
+    double known_accepted;    /* of held-out examples and edited copies */
+    double strangers_refused; /* of examples whose own class was hidden */
+};
+
+/*
+ * Fits the profiles of a model that has room for them, and sets its reach. If `established` is not NULL, its
+ * reach and whitening are taken over, for a supplement whose few examples could not set them as well.
+ */
+stipple_status calibrate(const struct model *model, const struct examples *examples,
+                         const struct examples *edited, const struct model *established,
+                         const struct work *work, struct gate_report *report, stipple_error *error);
 
 #endif

@@ -11,12 +11,36 @@
 #include "classify/unknown/whitening.h"
 
 #include "base/memory.h"
-#include "classify/svm/bytes.h"
-#include "classify/svm/kernel.h"
-#include "classify/unknown/cholesky.h"
+#include "classify/examples/examples.h"
+#include "classify/svm/model.h"
+#include "kernels/families/svm.h"
 
 #include <math.h>
 #include <string.h>
+
+static void substitute(const struct svm_kernels *svm, const double *factor, size_t side, size_t first,
+                       size_t end, double *values)
+{
+    for (size_t i = first; i < end; i++) {
+        const double *row = factor + i * side;
+        values[i] = (values[i] - svm->weigh_exact(row + first, values + first, i - first)) / row[i];
+    }
+}
+
+void cholesky_factorise(double *matrix, size_t side)
+{
+    const struct svm_kernels *svm = kernels_get()->svm;
+    for (size_t i = 0; i < side; i++) {
+        double *row = matrix + i * side;
+        substitute(svm, matrix, side, 0, i, row);
+        row[i] = sqrt(row[i] - svm->weigh_exact(row, row, i));
+    }
+}
+
+void cholesky_solve(const double *factor, size_t side, size_t zeros, double *values)
+{
+    substitute(kernels_get()->svm, factor, side, zeros, side, values);
+}
 
 enum {
     MOST_RESIDUALS = 8192, /* of each set: more would cost time and change little */

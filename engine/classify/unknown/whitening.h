@@ -2,7 +2,9 @@
 #ifndef STIPPLE_CLASSIFY_UNKNOWN_WHITENING_H
 #define STIPPLE_CLASSIFY_UNKNOWN_WHITENING_H
 
-#include "classify/svm/examples.h"
+#include "classify/examples/examples.h"
+
+#include <stddef.h>
 
 /* Fitting takes the cube of the length in time, so longer vectors are left as they are. */
 #define WHITENING_MAX_LENGTH 1536
@@ -36,5 +38,13 @@ static inline double whitening_unit(size_t length)
 /* Maps packed vectors, and brings each to the length `unit`, unless that is 0. */
 void whitening_apply(const struct whitening *whitening, const int8_t *vectors, size_t count, double unit,
                      int8_t *whitened);
+
+/* Cholesky's factorisation, on square matrices of which only the lower triangle is used. */
+
+/* Replaces a positive definite matrix A with the L for which L L' = A. */
+void cholesky_factorise(double *matrix, size_t side);
+
+/* Replaces `values` with L^-1 times them. The first `zeros` of them are 0, which saves time. */
+void cholesky_solve(const double *factor, size_t side, size_t zeros, double *values);
 
 #endif

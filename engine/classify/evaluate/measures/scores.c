@@ -6,10 +6,10 @@
  * where R_n holds the tested images of class n, and A_n those that were classified into it. Departures: it is
  * a share, not a percentage; an empty A_n scores 0; and N leaves out classes for which both sets are empty.
  */
-#include "classify/evaluate/measures/scores.h"
+#include "classify/evaluate/measures/measures.h"
 
 #include "base/memory.h"
-#include "classify/evaluate/measures/split.h"
+#include "classify/examples/folds.h"
 
 #include <math.h>
 #include <string.h>

@@ -1,4 +1,8 @@
-#include "classify/unknown/augment.h"
+/*
+ * Data augmentation: seeded rotations, reframings and changes of light, with the same pixels on every
+ * machine.
+ */
+#include "classify/examples/augment.h"
 
 #include "base/memory.h"
 #include "base/random.h"

@@ -1,10 +1,33 @@
-/* Choosing the images that each round of an evaluation tests. A group is never divided. */
-#ifndef STIPPLE_CLASSIFY_EVALUATE_MEASURES_SPLIT_H
-#define STIPPLE_CLASSIFY_EVALUATE_MEASURES_SPLIT_H
+/* Splitting labelled images into folds. A group of near-identical images is never divided. */
+#ifndef STIPPLE_CLASSIFY_EXAMPLES_FOLDS_H
+#define STIPPLE_CLASSIFY_EXAMPLES_FOLDS_H
 
+#include "classify/examples/examples.h"
 #include "common/error.h"
 
 #include <stipple/evaluate.h>
+
+/* Folds of a sample of the examples, for choosing parameters. */
+
+#define FOLD_COUNT 3
+
+/* The sample's classes are numbered afresh. */
+struct fold {
+    struct examples taught;
+    struct examples taught_edits;
+    struct examples held; /* examples, and then edited copies */
+    size_t held_examples;
+};
+
+/*
+ * A group, with its edited copies, is held out as a whole. A class with nothing to spare stays taught, and
+ * only its copies are held out. Release the folds even on failure.
+ */
+stipple_status folds_make(const struct examples *examples, const struct examples *edited, uint32_t seed,
+                          struct fold folds[FOLD_COUNT], stipple_error *error);
+void folds_release(struct fold folds[FOLD_COUNT]);
+
+/* The folds of an evaluation. */
 
 /* Joins the groups of two images. Until groups_settle, `group` leads only towards a group's first image. */
 void groups_join(stipple_evaluation *evaluation, uint32_t first, uint32_t second);

@@ -1,9 +1,10 @@
 /* Labelled vectors in plain memory: what models are fitted on and tested with. */
-#ifndef STIPPLE_CLASSIFY_SVM_EXAMPLES_H
-#define STIPPLE_CLASSIFY_SVM_EXAMPLES_H
+#ifndef STIPPLE_CLASSIFY_EXAMPLES_EXAMPLES_H
+#define STIPPLE_CLASSIFY_EXAMPLES_EXAMPLES_H
 
 #include "common/error.h"
 
+#include <math.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -59,6 +60,27 @@ void examples_sort(const struct examples *examples, uint32_t *starts, uint32_t *
 static inline size_t evenly_spaced(size_t index, size_t picks, size_t count)
 {
     return (size_t)((uint64_t)index * count / picks);
+}
+
+/* Rounding real numbers to the signed bytes that the vector kernels take. */
+
+/* Within -127..127, even for NaN. */
+static inline int8_t nearest_byte(double value)
+{
+    const double above = value > -127 ? value : -127, clipped = above < 127 ? above : 127;
+    return (int8_t)((int)(clipped + 128.5) - 128);
+}
+
+/* Rounds `count` values that lie `stride` apart, over the whole range of a byte. Gives the size of a step. */
+static inline float round_to_bytes(const double *values, size_t stride, size_t count, int8_t *bytes)
+{
+    double largest = 1e-30;
+    for (size_t i = 0; i < count; i++)
+        largest = fabs(values[i * stride]) > largest ? fabs(values[i * stride]) : largest;
+    const double steps = INT8_MAX / largest;
+    for (size_t i = 0; i < count; i++)
+        bytes[i] = nearest_byte(values[i * stride] * steps);
+    return (float)(largest / INT8_MAX);
 }
 
 #endif

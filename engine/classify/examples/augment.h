@@ -1,6 +1,6 @@
 /* Altered copies of pictures, which show training how an object looks when it is met again. */
-#ifndef STIPPLE_CLASSIFY_UNKNOWN_AUGMENT_H
-#define STIPPLE_CLASSIFY_UNKNOWN_AUGMENT_H
+#ifndef STIPPLE_CLASSIFY_EXAMPLES_AUGMENT_H
+#define STIPPLE_CLASSIFY_EXAMPLES_AUGMENT_H
 
 #include "image/image.h"
 

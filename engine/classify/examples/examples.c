@@ -1,4 +1,5 @@
-#include "classify/svm/examples.h"
+/* Growing and sorting a set of labelled vectors. */
+#include "classify/examples/examples.h"
 
 #include "base/memory.h"
 
