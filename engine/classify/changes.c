@@ -91,7 +91,7 @@ static stipple_status compare_class(const struct comparison *comparison, uint32_
             TRY(withdraw(changes, e++, error));
         const bool is_added = e == end || model->images[e] != present.image;
         if (is_added || (has_lost_some && kept++ % (shared / PROFILE_SAMPLE + 1) == 0))
-            TRY(labelling_add(&changes->supplement, present, error));
+            TRY(labelling_add(&changes->delta, present, error));
         changes->added_count += is_added;
         e += !is_added;
     }
@@ -144,7 +144,7 @@ stipple_status changes_find(const struct model *model, const struct labelling *n
 
 void changes_release(struct changes *changes)
 {
-    labelling_release(&changes->supplement);
+    labelling_release(&changes->delta);
     free(changes->withdrawn);
     *changes = (struct changes){0};
 }

@@ -7,11 +7,11 @@
 
 #include <string.h>
 
-_Static_assert(VERDICT_CANDIDATES == STIPPLE_MOST_CANDIDATES && VERDICT_NEAREST == STIPPLE_MOST_NEAREST,
+_Static_assert(PREDICTION_CANDIDATES == STIPPLE_MOST_CANDIDATES && PREDICTION_NEAREST == STIPPLE_MOST_NEAREST,
                "a verdict fits an answer");
 
 enum {
-    OPENING_EDITS = 512, /* fewer than in training, since a user is waiting for an answer */
+    OPENING_AUGMENTATIONS = 512, /* fewer than in training, since a user is waiting for an answer */
     BATCH = 4096
 };
 
@@ -55,8 +55,8 @@ stipple_status classifier_read_model(stipple_catalogue *catalogue, stipple_class
     return STIPPLE_OK;
 }
 
-static stipple_status make_supplement(stipple_catalogue *catalogue, stipple_classifier *classifier,
-                                      stipple_error *error)
+static stipple_status make_delta(stipple_catalogue *catalogue, stipple_classifier *classifier,
+                                 stipple_error *error)
 {
     const struct model_header *header = classifier->model.header;
     struct training_set added = {
@@ -64,29 +64,30 @@ static stipple_status make_supplement(stipple_catalogue *catalogue, stipple_clas
         .vector_scale = classifier->stored.vector_scale,
         .examples = {.unit = header->unit, .class_count = (uint32_t)classifier->labels.count},
     };
-    stipple_status status = training_set_load(catalogue, &classifier->changes.supplement, &added, error);
+    stipple_status status = training_set_load(catalogue, &classifier->changes.delta, &added, error);
     if (status == STIPPLE_OK && header->profile_rows)
-        status = training_set_edit(catalogue, OPENING_EDITS, 0, &added, error);
+        status = training_set_augment(catalogue, OPENING_AUGMENTATIONS, 0, &added, error);
     if (status == STIPPLE_OK)
-        status = model_supplement(&classifier->model, &added.examples, &added.edited, &catalogue->work,
-                                  &classifier->supplement, error);
+        status = model_train_delta(&classifier->model, &added.examples, &added.augmented, &catalogue->work,
+                                   &classifier->delta, error);
     training_set_release(&added);
     return status;
 }
 
 stipple_status classifier_train(stipple_catalogue *catalogue, const stipple_train_options *options,
-                                const struct stored_model *former, size_t most_edits,
+                                const struct stored_model *former, size_t most_augmented,
                                 stipple_classifier *classifier, stipple_error *error)
 {
-    const bool needs_edits = !options->always_name || options->parameters.whitening != STIPPLE_NO_WHITENING;
+    const bool needs_augmenting =
+        !options->always_name || options->parameters.whitening != STIPPLE_NO_WHITENING;
     struct stored_model *stored = &classifier->stored;
     TRY(store_schema_version(&catalogue->store, &classifier->schema_version, error));
     struct training_set set;
     stipple_status status = training_set_gather(catalogue, options, former, &set, error);
-    if (status == STIPPLE_OK && needs_edits)
-        status = training_set_edit(catalogue, most_edits, options->seed, &set, error);
+    if (status == STIPPLE_OK && needs_augmenting)
+        status = training_set_augment(catalogue, most_augmented, options->seed, &set, error);
     if (status == STIPPLE_OK)
-        status = model_train(&set.examples, &set.edited, options, &catalogue->work, &classifier->model,
+        status = model_train(&set.examples, &set.augmented, options, &catalogue->work, &classifier->model,
                              &stored->training, error);
     stored->options = *options;
     stored->descriptor_stamp = kind_stamp(&set.kind);
@@ -124,13 +125,12 @@ static stipple_status open_named(stipple_catalogue *catalogue, const char *name,
     TRY(store_end(&catalogue->store, read_named(catalogue, name, classifier, error), error));
     if (classifier->stored.id) {
         TRY(classifier_find_changes(catalogue, classifier, error));
-        return classifier->changes.supplement.count ? make_supplement(catalogue, classifier, error)
-                                                    : STIPPLE_OK;
+        return classifier->changes.delta.count ? make_delta(catalogue, classifier, error) : STIPPLE_OK;
     }
     const stipple_train_options nearest = train_options_complete(
         &(stipple_train_options){.parameters = {.kernel = STIPPLE_KERNEL_NEAREST, .whitening = 0.5}});
     if (strcmp(name, STIPPLE_DEFAULT_MODEL) == 0)
-        return classifier_train(catalogue, &nearest, NULL, OPENING_EDITS, classifier, error);
+        return classifier_train(catalogue, &nearest, NULL, OPENING_AUGMENTATIONS, classifier, error);
     return FAIL_WITH(error, STIPPLE_NOT_FOUND, STIPPLE_REMEDY_OTHER_MODEL,
                      "%s: there is no model called '%s'", stipple_catalogue_path(catalogue), name);
 }
@@ -150,7 +150,7 @@ stipple_status stipple_classifier_open(stipple_catalogue *catalogue, const char 
             return STIPPLE_OK;
         }
         /* An added example may have been removed before its vector was read. */
-        const bool has_lost_one = status == STIPPLE_NOT_FOUND && opened->changes.supplement.count;
+        const bool has_lost_one = status == STIPPLE_NOT_FOUND && opened->changes.delta.count;
         stipple_classifier_close(opened);
         if (is_last || !has_lost_one)
             return status;
@@ -163,7 +163,7 @@ void classifier_release(stipple_classifier *classifier)
     text_list_release(&classifier->labels);
     model_release(&classifier->model);
     changes_release(&classifier->changes);
-    model_release(&classifier->supplement);
+    model_release(&classifier->delta);
 }
 
 void stipple_classifier_close(stipple_classifier *classifier)
@@ -192,19 +192,20 @@ const stipple_kind *stipple_classifier_kind(const stipple_classifier *classifier
     return &classifier->kind.shape;
 }
 
-static void write_answer(char *const *labels, const struct verdict *verdict, stipple_answer *answer)
+static void write_answer(char *const *labels, const struct prediction *prediction, stipple_answer *answer)
 {
-    *answer = (stipple_answer){.label = verdict->is_known ? labels[verdict->candidates[0].class_index] : NULL,
-                               .familiarity = verdict->familiarity,
-                               .candidate_count = verdict->candidate_count,
-                               .nearest_count = verdict->nearest_count};
-    for (size_t i = 0; i < verdict->candidate_count; i++) {
-        const struct candidate *candidate = &verdict->candidates[i];
+    *answer =
+        (stipple_answer){.label = prediction->is_known ? labels[prediction->candidates[0].class_index] : NULL,
+                         .familiarity = prediction->familiarity,
+                         .candidate_count = prediction->candidate_count,
+                         .nearest_count = prediction->nearest_count};
+    for (size_t i = 0; i < prediction->candidate_count; i++) {
+        const struct candidate *candidate = &prediction->candidates[i];
         answer->candidates[i] =
             (struct stipple_candidate){labels[candidate->class_index], candidate->confidence};
     }
-    for (size_t i = 0; i < verdict->nearest_count; i++) {
-        const struct nearest_example *near = &verdict->nearest[i];
+    for (size_t i = 0; i < prediction->nearest_count; i++) {
+        const struct nearest_example *near = &prediction->nearest[i];
         answer->nearest[i] = (struct stipple_example){near->image, labels[near->class_index], near->distance};
     }
 }
@@ -213,22 +214,22 @@ stipple_status stipple_classify(const stipple_classifier *classifier, const void
                                 unsigned threads, stipple_answer *answers, stipple_error *error)
 {
     const stipple_kind *kind = &classifier->kind.shape;
-    const struct knowledge knowledge = {&classifier->model, classifier->changes.withdrawn,
-                                        classifier->changes.withdrawn_count,
-                                        classifier->supplement.header ? &classifier->supplement : NULL};
+    const struct updated_model updated = {&classifier->model, classifier->changes.withdrawn,
+                                          classifier->changes.withdrawn_count,
+                                          classifier->delta.header ? &classifier->delta : NULL};
     int8_t *bytes = array_new(size_min(count, BATCH), kind->length);
-    struct verdict *verdicts = array_new(size_min(count, BATCH), sizeof *verdicts);
-    stipple_status status = bytes && verdicts ? STIPPLE_OK : FAIL_NO_MEMORY(error);
+    struct prediction *predictions = array_new(size_min(count, BATCH), sizeof *predictions);
+    stipple_status status = bytes && predictions ? STIPPLE_OK : FAIL_NO_MEMORY(error);
     for (size_t first = 0; first < count && status == STIPPLE_OK; first += BATCH) {
         const size_t batch = size_min(count - first, BATCH);
         vectors_to_bytes(kind, classifier->stored.vector_scale, (const uint8_t *)vectors + first * kind->size,
                          batch, bytes);
-        status = predict(&knowledge, bytes, batch, threads, verdicts, error);
+        status = predict(&updated, bytes, batch, threads, predictions, error);
         for (size_t i = 0; i < batch && status == STIPPLE_OK; i++)
-            write_answer(classifier->labels.items, &verdicts[i], &answers[first + i]);
+            write_answer(classifier->labels.items, &predictions[i], &answers[first + i]);
     }
     free(bytes);
-    free(verdicts);
+    free(predictions);
     return status;
 }
 

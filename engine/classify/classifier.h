@@ -9,7 +9,7 @@
 /* How the catalogue's labels differ from those that a model was trained on. */
 
 struct changes {
-    struct labelling supplement; /* see struct knowledge; only its items are used, each class's together */
+    struct labelling delta; /* the delta model's examples, class by class; it has no labels */
     size_t added_count;
     uint32_t *withdrawn; /* examples of the model */
     size_t withdrawn_count;
@@ -33,7 +33,7 @@ struct stipple_classifier {
     struct text_list labels;
     struct model model;
     struct changes changes;
-    struct model supplement; /* of the added examples; its header is NULL if there are none */
+    struct model delta; /* of the added examples; its header is NULL if there are none */
 };
 
 /* The steps of opening one whose `stored` and `label_clock` have been read, within one transaction. */
@@ -48,11 +48,11 @@ stipple_status classifier_find_changes(stipple_catalogue *catalogue, stipple_cla
 
 /*
  * Fills in a classifier by training in memory, and stores nothing. `options` are complete, and are borrowed.
- * `most_edits` is TRAINING_AUGMENTATIONS for what stipple_train would make. `former` is as for
+ * `most_augmented` is TRAINING_AUGMENTATIONS for what stipple_train would make. `former` is as for
  * training_set_gather.
  */
 stipple_status classifier_train(stipple_catalogue *catalogue, const stipple_train_options *options,
-                                const struct stored_model *former, size_t most_edits,
+                                const struct stored_model *former, size_t most_augmented,
                                 stipple_classifier *classifier, stipple_error *error);
 
 /* Frees what it holds, but not the struct. */

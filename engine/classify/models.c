@@ -22,7 +22,7 @@ static stipple_status check_options(const stipple_train_options *options, stippl
     return parameters_check(&options->parameters, error);
 }
 
-/* A catalogue that was restored meanwhile can show the same time on its clock for other labels. */
+/* A catalogue that was restored meanwhile can have other labels at the same value of the label clock. */
 stipple_status models_put_trained(struct store *store, const stipple_classifier *trained,
                                   stipple_error *error)
 {

@@ -73,113 +73,116 @@ enum {
     NANOSECONDS_BETWEEN_SLICES = 15000000 /* longer than a waiting program takes to try again */
 };
 
-struct tagging {
+struct predicting {
     stipple_catalogue *catalogue;
     const char *model;
     bool is_check; /* of predictions that an older format left, and not the making of new ones */
     stipple_prediction_counts counts;
     stipple_classifier *classifier;
-    bool is_overtaken; /* another program has replaced the model */
+    bool is_replaced; /* another program has replaced the model */
     uint8_t *vectors;
     bool has_vector[BATCH];
     stipple_answer answers[BATCH];
 };
 
-static stipple_status read_batch(struct tagging *tagging, const int64_t *images, size_t count, size_t *found,
-                                 stipple_error *error)
+static stipple_status read_batch(struct predicting *predicting, const int64_t *images, size_t count,
+                                 size_t *found, stipple_error *error)
 {
-    const struct kind *kind = &tagging->classifier->kind;
+    const struct kind *kind = &predicting->classifier->kind;
     for (size_t i = 0; i < count; i++) {
-        const stipple_status status = kind_get_vector(tagging->catalogue, kind, images[i],
-                                                      tagging->vectors + *found * kind->shape.size, error);
+        const stipple_status status = kind_get_vector(predicting->catalogue, kind, images[i],
+                                                      predicting->vectors + *found * kind->shape.size, error);
         if (status != STIPPLE_OK && status != STIPPLE_NOT_FOUND)
             return status;
-        tagging->has_vector[i] = status == STIPPLE_OK;
-        *found += tagging->has_vector[i];
+        predicting->has_vector[i] = status == STIPPLE_OK;
+        *found += predicting->has_vector[i];
     }
     return STIPPLE_OK;
 }
 
-static stipple_status write_batch(struct tagging *tagging, const int64_t *images, size_t count,
+static stipple_status write_batch(struct predicting *predicting, const int64_t *images, size_t count,
                                   stipple_error *error)
 {
-    struct store *store = &tagging->catalogue->store;
-    stipple_prediction_counts *counts = &tagging->counts;
+    struct store *store = &predicting->catalogue->store;
+    stipple_prediction_counts *counts = &predicting->counts;
     bool has_model;
-    TRY(stored_model_is_current(store, &tagging->classifier->stored, &has_model, error));
-    tagging->is_overtaken = !has_model;
+    TRY(stored_model_is_current(store, &predicting->classifier->stored, &has_model, error));
+    predicting->is_replaced = !has_model;
     if (!has_model)
         return FAIL(error, STIPPLE_BUSY, "%s: another program keeps replacing the model '%s'; try again",
-                    store_path(store), tagging->model);
+                    store_path(store), predicting->model);
     for (size_t i = 0, answered = 0; i < count; i++) {
-        const stipple_answer *answer = tagging->has_vector[i] ? &tagging->answers[answered++] : NULL;
-        if (tagging->is_check)
-            TRY(store_check_prediction(store, tagging->model, images[i], answer, error));
+        const stipple_answer *answer = predicting->has_vector[i] ? &predicting->answers[answered++] : NULL;
+        if (predicting->is_check)
+            TRY(store_check_prediction(store, predicting->model, images[i], answer, error));
         else if (answer)
-            TRY(store_put_prediction(store, tagging->model, images[i], answer, error));
+            TRY(store_put_prediction(store, predicting->model, images[i], answer, error));
         *(!answer ? &counts->skipped : answer->label ? &counts->named : &counts->unknown) += 1;
     }
     return store_drop_orphan_predictions(store, images[0], images[count - 1], error);
 }
 
 /* No lock is held while the answers are computed. */
-static stipple_status tag_batch(struct tagging *tagging, const int64_t *images, size_t count,
-                                stipple_error *error)
+static stipple_status predict_batch(struct predicting *predicting, const int64_t *images, size_t count,
+                                    stipple_error *error)
 {
-    stipple_catalogue *catalogue = tagging->catalogue;
+    stipple_catalogue *catalogue = predicting->catalogue;
     struct store *store = &catalogue->store;
     size_t found = 0;
     TRY(store_begin_read(store, error));
-    TRY(store_end(store, read_batch(tagging, images, count, &found, error), error));
-    TRY(stipple_classify(tagging->classifier, tagging->vectors, found, catalogue->work.threads,
-                         tagging->answers, error));
+    TRY(store_end(store, read_batch(predicting, images, count, &found, error), error));
+    TRY(stipple_classify(predicting->classifier, predicting->vectors, found, catalogue->work.threads,
+                         predicting->answers, error));
     TRY(store_begin(store, error));
-    return store_end(store, write_batch(tagging, images, count, error), error);
+    return store_end(store, write_batch(predicting, images, count, error), error);
 }
 
-static stipple_status list_images(const struct tagging *tagging, const stipple_filter *filter,
+static stipple_status list_images(const struct predicting *predicting, const stipple_filter *filter,
                                   struct id_list *images, stipple_error *error)
 {
-    if (tagging->is_check)
-        return store_list_unchecked(&tagging->catalogue->store, tagging->model, images, error);
-    return stipple_images_list(tagging->catalogue, filter, &images->items, &images->count, error);
+    if (predicting->is_check)
+        return store_list_unchecked(&predicting->catalogue->store, predicting->model, images, error);
+    return stipple_images_list(predicting->catalogue, filter, &images->items, &images->count, error);
 }
 
-static stipple_status tag_once(struct tagging *tagging, const stipple_filter *filter, stipple_error *error)
+static stipple_status predict_once(struct predicting *predicting, const stipple_filter *filter,
+                                   stipple_error *error)
 {
-    tagging->counts = (stipple_prediction_counts){0};
-    tagging->is_overtaken = false;
-    TRY(stipple_classifier_open(tagging->catalogue, tagging->model, &tagging->classifier, error));
-    tagging->vectors = array_new(BATCH, tagging->classifier->kind.shape.size);
+    predicting->counts = (stipple_prediction_counts){0};
+    predicting->is_replaced = false;
+    TRY(stipple_classifier_open(predicting->catalogue, predicting->model, &predicting->classifier, error));
+    predicting->vectors = array_new(BATCH, predicting->classifier->kind.shape.size);
     struct id_list images = {0};
     stipple_status status =
-        tagging->vectors ? list_images(tagging, filter, &images, error) : FAIL_NO_MEMORY(error);
+        predicting->vectors ? list_images(predicting, filter, &images, error) : FAIL_NO_MEMORY(error);
     for (size_t first = 0; first < images.count && status == STIPPLE_OK; first += BATCH) {
-        status = work_report(&tagging->catalogue->work, "classifying", first, images.count, error);
+        status = work_report(&predicting->catalogue->work, "classifying", first, images.count, error);
         if (status == STIPPLE_OK)
-            status = tag_batch(tagging, images.items + first, size_min(BATCH, images.count - first), error);
+            status =
+                predict_batch(predicting, images.items + first, size_min(BATCH, images.count - first), error);
     }
     id_list_release(&images);
-    free(tagging->vectors);
-    stipple_classifier_close(tagging->classifier);
+    free(predicting->vectors);
+    stipple_classifier_close(predicting->classifier);
     return status;
 }
 
 /* A model that is replaced takes the guesses so far with it, so the work starts again with the new one. */
-static stipple_status tag(stipple_catalogue *catalogue, const char *model, const stipple_filter *filter,
-                          bool is_check, stipple_prediction_counts *counts, stipple_error *error)
+static stipple_status predict_images(stipple_catalogue *catalogue, const char *model,
+                                     const stipple_filter *filter, bool is_check,
+                                     stipple_prediction_counts *counts, stipple_error *error)
 {
-    struct tagging *tagging = array_zeroed(1, sizeof *tagging);
-    if (!tagging)
+    struct predicting *predicting = array_zeroed(1, sizeof *predicting);
+    if (!predicting)
         return FAIL_NO_MEMORY(error);
-    tagging->catalogue = catalogue;
-    tagging->model = model ? model : STIPPLE_DEFAULT_MODEL;
-    tagging->is_check = is_check;
-    stipple_status status = tag_once(tagging, filter, error);
-    for (int attempt = 1; tagging->is_overtaken && attempt < MOST_ATTEMPTS; attempt++)
-        status = tag_once(tagging, filter, error);
-    *counts = tagging->counts;
-    free(tagging);
+    predicting->catalogue = catalogue;
+    predicting->model = model ? model : STIPPLE_DEFAULT_MODEL;
+    predicting->is_check = is_check;
+    stipple_status status = predict_once(predicting, filter, error);
+    for (int attempt = 1; predicting->is_replaced && attempt < MOST_ATTEMPTS; attempt++)
+        status = predict_once(predicting, filter, error);
+    *counts = predicting->counts;
+    free(predicting);
     return status;
 }
 
@@ -188,7 +191,7 @@ stipple_status stipple_predictions_make(stipple_catalogue *catalogue, const char
                                         stipple_error *error)
 {
     *counts = (stipple_prediction_counts){0};
-    return tag(catalogue, model, filter, false, counts, error);
+    return predict_images(catalogue, model, filter, false, counts, error);
 }
 
 static stipple_status check_inherited(stipple_catalogue *catalogue, const char *model, stipple_error *error)
@@ -200,7 +203,7 @@ static stipple_status check_inherited(stipple_catalogue *catalogue, const char *
     id_list_release(&images);
     if (status != STIPPLE_OK || !has_any)
         return status;
-    TRY(tag(catalogue, model, NULL, true, &(stipple_prediction_counts){0}, error));
+    TRY(predict_images(catalogue, model, NULL, true, &(stipple_prediction_counts){0}, error));
     TRY(store_begin(store, error));
     return store_end(store, store_set_checked(store, model, error), error);
 }
@@ -384,7 +387,7 @@ static stipple_status store_visit_suggestions(struct store *store, const char *m
     return rows_finish(&rows);
 }
 
-struct sieve {
+struct suggesting {
     struct selection unlabelled;
     stipple_suggestion_visitor *visit;
     void *context;
@@ -393,9 +396,9 @@ struct sieve {
 static stipple_status pass_if_unlabelled(void *context, int64_t image_id, const char *label,
                                          double confidence, stipple_error *error)
 {
-    const struct sieve *sieve = context;
-    return selection_has_image(&sieve->unlabelled, image_id)
-               ? sieve->visit(sieve->context, image_id, label, confidence, error)
+    const struct suggesting *suggesting = context;
+    return selection_has_image(&suggesting->unlabelled, image_id)
+               ? suggesting->visit(suggesting->context, image_id, label, confidence, error)
                : STIPPLE_OK;
 }
 
@@ -404,13 +407,13 @@ stipple_status stipple_suggestions_each(stipple_catalogue *catalogue, const char
                                         stipple_error *error)
 {
     struct store *store = &catalogue->store;
-    struct sieve sieve = {.visit = visit, .context = context};
+    struct suggesting suggesting = {.visit = visit, .context = context};
     TRY(store_begin_read(store, error));
     stipple_status status =
-        selection_make(store, &(stipple_filter){.unlabelled = true}, &sieve.unlabelled, error);
+        selection_make(store, &(stipple_filter){.unlabelled = true}, &suggesting.unlabelled, error);
     if (status == STIPPLE_OK)
         status = store_visit_suggestions(store, model ? model : STIPPLE_DEFAULT_MODEL, pass_if_unlabelled,
-                                         &sieve, error);
-    selection_release(&sieve.unlabelled);
+                                         &suggesting, error);
+    selection_release(&suggesting.unlabelled);
     return store_end(store, status, error);
 }

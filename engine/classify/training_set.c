@@ -315,7 +315,7 @@ static stipple_status gather(stipple_catalogue *catalogue, const stipple_train_o
     }
     if (status == STIPPLE_OK)
         set->examples.unit = typical_length(set);
-    set->edited = examples_like(&set->examples);
+    set->augmented = examples_like(&set->examples);
     set->labels = labelling.labels;
     free(labelling.items);
     return status;
@@ -338,17 +338,17 @@ void training_set_release(struct training_set *set)
 {
     text_list_release(&set->labels);
     examples_release(&set->examples);
-    examples_release(&set->edited);
+    examples_release(&set->augmented);
 }
 
-/* Describing altered copies of the stored thumbnails, so that training needs none of the originals. */
+/* Describing augmented copies of the stored thumbnails, so that training needs none of the originals. */
 
 enum {
     BATCH = 256,
     FEWEST_OF_A_CLASS = 2
 };
 
-struct editing {
+struct augmenting {
     stipple_catalogue *catalogue;
     stipple_describer *describer;
     struct training_set *set;
@@ -362,44 +362,44 @@ struct editing {
     int8_t *vectors;
 };
 
-/* A thumbnail that is missing or damaged only costs its copies. */
+/* A thumbnail that is missing or damaged is passed over. */
 static stipple_status make_copy(void *context, size_t index, unsigned worker, stipple_error *error)
 {
     (void)worker;
-    struct editing *editing = context;
-    struct copy *copy = &editing->copies[index];
+    struct augmenting *augmenting = context;
+    struct copy *copy = &augmenting->copies[index];
     struct image thumbnail;
     const stipple_status read = codec_read_thumbnail(&copy->thumbnail, &thumbnail, error);
     copy->is_made = thumbnail.rgb != NULL;
     if (!copy->is_made)
         return read;
-    struct image edited = {0};
-    stipple_status status = edit_image(&thumbnail, editing->first_seed + index, &edited, error);
+    struct image augmented = {0};
+    stipple_status status = augment_image(&thumbnail, augmenting->first_seed + index, &augmented, error);
     if (status == STIPPLE_OK)
-        status = describer_describe(editing->describer, &edited,
-                                    editing->vectors + index * editing->set->examples.length, error);
-    image_release(&edited);
+        status = describer_describe(augmenting->describer, &augmented,
+                                    augmenting->vectors + index * augmenting->set->examples.length, error);
+    image_release(&augmented);
     image_release(&thumbnail);
     return status;
 }
 
-static stipple_status make_batch(struct editing *editing, stipple_error *error)
+static stipple_status make_batch(struct augmenting *augmenting, stipple_error *error)
 {
-    struct store *store = &editing->catalogue->store;
-    struct training_set *set = editing->set;
+    struct store *store = &augmenting->catalogue->store;
+    struct training_set *set = augmenting->set;
     TRY(store_begin_read(store, error));
     stipple_status status = STIPPLE_OK;
-    for (size_t i = 0; i < editing->count && status == STIPPLE_OK; i++)
-        status = store_get_thumbnail(store, set->examples.items[editing->copies[i].source].image,
-                                     &editing->copies[i].thumbnail, error);
+    for (size_t i = 0; i < augmenting->count && status == STIPPLE_OK; i++)
+        status = store_get_thumbnail(store, set->examples.items[augmenting->copies[i].source].image,
+                                     &augmenting->copies[i].thumbnail, error);
     TRY(store_end(store, status, error));
-    TRY(parallel_for(editing->catalogue->work.threads, editing->count, make_copy, editing, error));
-    for (size_t i = 0; i < editing->count; i++)
-        if (editing->copies[i].is_made)
-            TRY(examples_add(&set->edited, set->examples.items[editing->copies[i].source],
-                             editing->vectors + i * set->examples.length, error));
-    editing->first_seed += editing->count;
-    editing->count = 0;
+    TRY(parallel_for(augmenting->catalogue->work.threads, augmenting->count, make_copy, augmenting, error));
+    for (size_t i = 0; i < augmenting->count; i++)
+        if (augmenting->copies[i].is_made)
+            TRY(examples_add(&set->augmented, set->examples.items[augmenting->copies[i].source],
+                             augmenting->vectors + i * set->examples.length, error));
+    augmenting->first_seed += augmenting->count;
+    augmenting->count = 0;
     return STIPPLE_OK;
 }
 
@@ -412,9 +412,9 @@ static size_t class_end(const struct examples *examples, size_t start)
     return end;
 }
 
-static stipple_status make_copies(struct editing *editing, size_t most, stipple_error *error)
+static stipple_status make_copies(struct augmenting *augmenting, size_t most, stipple_error *error)
 {
-    const struct examples *examples = &editing->set->examples;
+    const struct examples *examples = &augmenting->set->examples;
     size_t classes = 0;
     for (size_t start = 0; start < examples->count; start = class_end(examples, start))
         classes++;
@@ -422,34 +422,34 @@ static stipple_status make_copies(struct editing *editing, size_t most, stipple_
         end = class_end(examples, start);
         const size_t picks = size_max(size_min(most / classes, PROFILE_SAMPLE), FEWEST_OF_A_CLASS);
         for (size_t pick = 0; pick < picks; pick++)
-            editing->copies[editing->count++].source =
+            augmenting->copies[augmenting->count++].source =
                 (uint32_t)(start + evenly_spaced(pick, picks, end - start));
-        if (editing->count + picks > BATCH || end == examples->count) {
-            TRY(work_report(&editing->catalogue->work, "rehearsing", start, examples->count, error));
-            TRY(make_batch(editing, error));
+        if (augmenting->count + picks > BATCH || end == examples->count) {
+            TRY(work_report(&augmenting->catalogue->work, "augmenting", start, examples->count, error));
+            TRY(make_batch(augmenting, error));
         }
     }
     return STIPPLE_OK;
 }
 
-stipple_status training_set_edit(stipple_catalogue *catalogue, size_t most, uint32_t seed,
-                                 struct training_set *set, stipple_error *error)
+stipple_status training_set_augment(stipple_catalogue *catalogue, size_t most, uint32_t seed,
+                                    struct training_set *set, stipple_error *error)
 {
-    set->edited = examples_like(&set->examples);
+    set->augmented = examples_like(&set->examples);
     if (!set->kind.parts[0].descriptor)
         return STIPPLE_OK;
-    struct editing editing = {.catalogue = catalogue,
-                              .set = set,
-                              .first_seed = (uint64_t)seed << 32,
-                              .vectors = array_new(BATCH, set->examples.length)};
-    stipple_status status = editing.vectors ? STIPPLE_OK : FAIL_NO_MEMORY(error);
+    struct augmenting augmenting = {.catalogue = catalogue,
+                                    .set = set,
+                                    .first_seed = (uint64_t)seed << 32,
+                                    .vectors = array_new(BATCH, set->examples.length)};
+    stipple_status status = augmenting.vectors ? STIPPLE_OK : FAIL_NO_MEMORY(error);
     if (status == STIPPLE_OK)
-        status = stipple_describer_create(catalogue, set->kind.shape.name, &editing.describer, error);
+        status = stipple_describer_create(catalogue, set->kind.shape.name, &augmenting.describer, error);
     if (status == STIPPLE_OK)
-        status = make_copies(&editing, most, error);
+        status = make_copies(&augmenting, most, error);
     for (size_t i = 0; i < BATCH; i++)
-        buffer_release(&editing.copies[i].thumbnail);
-    stipple_describer_destroy(editing.describer);
-    free(editing.vectors);
+        buffer_release(&augmenting.copies[i].thumbnail);
+    stipple_describer_destroy(augmenting.describer);
+    free(augmenting.vectors);
     return status;
 }

@@ -10,7 +10,7 @@
 
 #include <stipple/classify.h>
 
-/* The edited copies that a full training rehearses with. */
+/* The augmented copies that a full training makes. */
 #define TRAINING_AUGMENTATIONS 16000
 
 /* Which images have which labels. A zeroed struct is empty. */
@@ -39,7 +39,7 @@ struct training_set {
     int64_t last_image_id;
     struct text_list labels; /* of each class */
     struct examples examples;
-    struct examples edited; /* empty until training_set_edit */
+    struct examples augmented; /* empty until training_set_augment */
 };
 
 /*
@@ -54,9 +54,9 @@ stipple_status training_set_gather(stipple_catalogue *catalogue, const stipple_t
 stipple_status training_set_load(stipple_catalogue *catalogue, const struct labelling *labelling,
                                  struct training_set *set, stipple_error *error);
 
-/* Describes about `most` edited copies of the examples' thumbnails, or none for imported vectors. */
-stipple_status training_set_edit(stipple_catalogue *catalogue, size_t most, uint32_t seed,
-                                 struct training_set *set, stipple_error *error);
+/* Describes about `most` augmented copies of the examples' thumbnails, or none for imported vectors. */
+stipple_status training_set_augment(stipple_catalogue *catalogue, size_t most, uint32_t seed,
+                                    struct training_set *set, stipple_error *error);
 void training_set_release(struct training_set *set);
 
 /* The options, with the model, the descriptor and the kernel named. */

@@ -1,3 +1,4 @@
+/* An evaluation's splits, scores and retrieval, on cases worked by hand. */
 #include "support/test.h"
 
 #include "base/memory.h"

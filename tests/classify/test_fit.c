@@ -1,3 +1,4 @@
+/* Fitting the SVM with given parameters, and its agreement with LIBSVM. */
 #include "support/test.h"
 
 #include "base/memory.h"
@@ -15,27 +16,28 @@ static const struct fit_settings cubic = {.kernel = {.degree = 3, .gamma = 1, .o
 static struct model fit(const struct examples *examples, struct fit_settings settings, unsigned threads)
 {
     struct model model;
-    const struct examples no_edits = examples_like(examples);
-    assert_ok(model_fit(examples, &no_edits, &settings, &(struct work){.threads = threads}, &model, NULL));
+    const struct examples no_augmented = examples_like(examples);
+    assert_ok(
+        model_fit(examples, &no_augmented, &settings, &(struct work){.threads = threads}, &model, NULL));
     return model;
 }
 
-static struct verdict *judge_all(const struct model *model, const struct examples *queries)
+static struct prediction *predict_all(const struct model *model, const struct examples *queries)
 {
-    struct verdict *verdicts = array_new(queries->count, sizeof *verdicts);
-    assert_non_null(verdicts);
-    assert_ok(
-        predict(&(struct knowledge){.model = model}, queries->vectors, queries->count, 2, verdicts, NULL));
-    return verdicts;
+    struct prediction *predictions = array_new(queries->count, sizeof *predictions);
+    assert_non_null(predictions);
+    assert_ok(predict(&(struct updated_model){.model = model}, queries->vectors, queries->count, 2,
+                      predictions, NULL));
+    return predictions;
 }
 
 static double accuracy(const struct model *model, const struct examples *queries)
 {
-    struct verdict *verdicts = judge_all(model, queries);
+    struct prediction *predictions = predict_all(model, queries);
     double right = 0;
     for (size_t q = 0; q < queries->count; q++)
-        right += verdicts[q].candidates[0].class_index == queries->items[q].class_index;
-    free(verdicts);
+        right += predictions[q].candidates[0].class_index == queries->items[q].class_index;
+    free(predictions);
     return right / (double)queries->count;
 }
 
@@ -73,7 +75,7 @@ static double agreement(struct clusters clusters, uint32_t classes, size_t each,
     struct examples examples = clusters_make(&clusters, classes, each);
     struct examples queries = clusters_make(&clusters, classes, 1000 / classes);
     struct model model = fit(&examples, settings, 2);
-    struct verdict *verdicts = judge_all(&model, &queries);
+    struct prediction *predictions = predict_all(&model, &queries);
 
     const struct kernel *kernel = &model.header->kernel;
     const struct svm_parameter parameters = {.kernel_type = kernel->gaussian ? RBF : POLY,
@@ -84,16 +86,16 @@ static double agreement(struct clusters clusters, uint32_t classes, size_t each,
                                              .cache_size = 50,
                                              .eps = 0.001,
                                              .shrinking = 1};
-    struct svm_problem taught = to_libsvm(&model, &examples), asked = to_libsvm(&model, &queries);
-    struct svm_model *reference = svm_train(&taught, &parameters);
+    struct svm_problem training = to_libsvm(&model, &examples), asked = to_libsvm(&model, &queries);
+    struct svm_model *reference = svm_train(&training, &parameters);
     double same = 0;
     for (int q = 0; q < asked.l; q++)
-        same += svm_predict(reference, asked.x[q]) == verdicts[q].candidates[0].class_index;
+        same += svm_predict(reference, asked.x[q]) == predictions[q].candidates[0].class_index;
 
     svm_free_and_destroy_model(&reference);
-    release_libsvm(&taught);
+    release_libsvm(&training);
     release_libsvm(&asked);
-    free(verdicts);
+    free(predictions);
     model_release(&model);
     examples_release(&examples);
     examples_release(&queries);

@@ -1,3 +1,4 @@
+/* A model's stored bytes: loading them, and surviving damage to them. */
 #include "support/test.h"
 
 #include "base/memory.h"
@@ -14,12 +15,12 @@ static struct model small_model(struct examples *examples)
     struct clusters clusters = {.length = 8, .noise = 0.3};
     *examples = clusters_make(&clusters, 3, 4);
     clusters = (struct clusters){.length = 8, .noise = 0.5};
-    struct examples edited = clusters_make(&clusters, 3, 4);
+    struct examples augmented = clusters_make(&clusters, 3, 4);
     struct model model;
     stipple_training training;
-    assert_ok(model_train(examples, &edited, &(stipple_train_options){.parameters.whitening = 0.5},
+    assert_ok(model_train(examples, &augmented, &(stipple_train_options){.parameters.whitening = 0.5},
                           &(struct work){0}, &model, &training, NULL));
-    examples_release(&edited);
+    examples_release(&augmented);
     return model;
 }
 
@@ -44,16 +45,16 @@ static void only_the_exact_size_is_accepted(void **state)
     examples_release(&examples);
 }
 
-static void check_verdict(const struct model *model, const struct verdict *verdict)
+static void check_prediction(const struct model *model, const struct prediction *prediction)
 {
-    assert_true(verdict->familiarity >= 0 && verdict->familiarity <= 1);
-    assert_true(verdict->candidate_count > 0 || !verdict->is_known);
-    for (size_t i = 0; i < verdict->candidate_count; i++) {
-        assert_true(verdict->candidates[i].class_index < model->header->class_count);
-        assert_true(verdict->candidates[i].confidence >= 0 && verdict->candidates[i].confidence <= 1);
+    assert_true(prediction->familiarity >= 0 && prediction->familiarity <= 1);
+    assert_true(prediction->candidate_count > 0 || !prediction->is_known);
+    for (size_t i = 0; i < prediction->candidate_count; i++) {
+        assert_true(prediction->candidates[i].class_index < model->header->class_count);
+        assert_true(prediction->candidates[i].confidence >= 0 && prediction->candidates[i].confidence <= 1);
     }
-    for (size_t i = 0; i < verdict->nearest_count; i++)
-        assert_true(verdict->nearest[i].distance >= 0);
+    for (size_t i = 0; i < prediction->nearest_count; i++)
+        assert_true(prediction->nearest[i].distance >= 0);
 }
 
 /* Runs of 0xff make NaNs and the largest counts. */
@@ -71,10 +72,11 @@ static void damage_is_refused_or_gives_sane_answers(void **state)
             refused++;
             continue;
         }
-        struct verdict verdicts[12];
-        assert_ok(predict(&(struct knowledge){.model = &loaded}, examples.vectors, 12, 1, verdicts, NULL));
+        struct prediction predictions[12];
+        assert_ok(
+            predict(&(struct updated_model){.model = &loaded}, examples.vectors, 12, 1, predictions, NULL));
         for (size_t q = 0; q < 12; q++)
-            check_verdict(&loaded, &verdicts[q]);
+            check_prediction(&loaded, &predictions[q]);
         model_release(&loaded);
     }
     assert_true(refused > 100);

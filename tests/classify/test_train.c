@@ -1,3 +1,4 @@
+/* Training: folds, the choice of parameters, the vote, and the threshold for unknown things. */
 #include "support/test.h"
 
 #include "base/memory.h"
@@ -12,9 +13,9 @@
 static struct model train(const struct examples *examples, stipple_train_options options,
                           stipple_training *training)
 {
-    const struct examples no_edits = examples_like(examples);
+    const struct examples no_augmented = examples_like(examples);
     struct model model;
-    assert_ok(model_train(examples, &no_edits, &options, &(struct work){0}, &model, training, NULL));
+    assert_ok(model_train(examples, &no_augmented, &options, &(struct work){0}, &model, training, NULL));
     return model;
 }
 
@@ -30,18 +31,18 @@ static struct outcome ask(const struct model *model, struct examples queries)
     struct outcome mean = {0};
     const double share = 1 / (double)queries.count;
     for (size_t q = 0; q < queries.count; q++) {
-        struct verdict verdict;
-        assert_ok(
-            predict(&(struct knowledge){.model = model}, examples_vector(&queries, q), 1, 1, &verdict, NULL));
-        mean.right += share * (verdict.candidates[0].class_index == queries.items[q].class_index);
-        mean.known += share * verdict.is_known;
-        mean.confidence += share * verdict.candidates[0].confidence;
+        struct prediction prediction;
+        assert_ok(predict(&(struct updated_model){.model = model}, examples_vector(&queries, q), 1, 1,
+                          &prediction, NULL));
+        mean.right += share * (prediction.candidates[0].class_index == queries.items[q].class_index);
+        mean.known += share * prediction.is_known;
+        mean.confidence += share * prediction.candidates[0].confidence;
     }
     examples_release(&queries);
     return mean;
 }
 
-static void the_gate_follows_the_scale_of_the_data(void **state)
+static void the_threshold_follows_the_scale_of_the_data(void **state)
 {
     const double noises[] = {0.1, 0.4, 0.9};
     for (size_t i = 0; i < COUNT_OF(noises); i++) {
@@ -111,10 +112,10 @@ static void a_group_and_its_copies_are_held_out_together(void **state)
         size_t held = 0;
         for (const struct fold *fold = folds; fold < folds + FOLD_COUNT; fold++) {
             held += fold->held_examples;
-            assert_int_equal(fold->taught.count + fold->held_examples, examples.count);
+            assert_int_equal(fold->training.count + fold->held_examples, examples.count);
             for (size_t e = 0; e < fold->held.count; e++)
-                assert_false(has_group(&fold->taught, fold->held.items[e].group) ||
-                             has_group(&fold->taught_edits, fold->held.items[e].group));
+                assert_false(has_group(&fold->training, fold->held.items[e].group) ||
+                             has_group(&fold->training_augmented, fold->held.items[e].group));
         }
         assert_int_equal(held, examples.count);
         folds_release(folds);
@@ -131,7 +132,7 @@ static void the_vote_finds_the_winner_of_any_tournament(void **state)
         struct model model;
         assert_ok(model_create(
             &model, &(struct model_header){.length = 1, .class_count = classes, .weight_size = 2}, NULL));
-        uint32_t wins[12] = {0}, entrants[12], winner = 0;
+        uint32_t wins[12] = {0}, contenders[12], winner = 0;
         for (uint32_t first = 0; first < classes; first++) {
             for (uint32_t second = first + 1; second < classes; second++) {
                 const int offset = (int)random_below(&random, 5) - 2;
@@ -139,11 +140,11 @@ static void the_vote_finds_the_winner_of_any_tournament(void **state)
                 wins[offset < 0 ? first : second]++;
             }
             winner = wins[first] > wins[winner] ? first : winner;
-            entrants[first] = first;
+            contenders[first] = first;
         }
-        random_shuffle(&random, entrants, classes);
+        random_shuffle(&random, contenders, classes);
         double margins[12];
-        assert_int_equal(vote(&(struct contest){&model, kernels_get(), margins, entrants, classes}, margins),
+        assert_int_equal(vote(&(struct voting){&model, kernels_get(), margins, contenders, classes}, margins),
                          winner);
         model_release(&model);
     }
@@ -157,10 +158,10 @@ static bool stop_at_once(void *context, const char *stage, uint64_t done, uint64
 static void training_can_be_stopped(void **state)
 {
     struct examples examples = clusters_make(&(struct clusters){.length = 16, .noise = 1}, 5, 6);
-    const struct examples no_edits = examples_like(&examples);
+    const struct examples no_augmented = examples_like(&examples);
     struct model model;
     stipple_training training;
-    assert_int_equal(model_train(&examples, &no_edits, &(stipple_train_options){0},
+    assert_int_equal(model_train(&examples, &no_augmented, &(stipple_train_options){0},
                                  &(struct work){.threads = 1, .progress = stop_at_once}, &model, &training,
                                  NULL),
                      STIPPLE_CANCELLED);
@@ -171,7 +172,7 @@ static void training_can_be_stopped(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(the_gate_follows_the_scale_of_the_data),
+        cmocka_unit_test(the_threshold_follows_the_scale_of_the_data),
         cmocka_unit_test(confidence_and_the_report_match_the_accuracy),
         cmocka_unit_test(tuning_leaves_the_usual_values_when_the_data_asks),
         cmocka_unit_test(a_group_and_its_copies_are_held_out_together),

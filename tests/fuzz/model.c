@@ -12,9 +12,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     struct model model;
     if (!bytes || model_adopt(&model, memcpy(bytes, data, size), size, NULL) != STIPPLE_OK)
         return 0;
-    struct verdict verdict;
+    struct prediction prediction;
     if (model.header->example_count > 0)
-        predict(&(struct knowledge){.model = &model}, model.inputs, 1, 1, &verdict, NULL);
+        predict(&(struct updated_model){.model = &model}, model.inputs, 1, 1, &prediction, NULL);
     model_release(&model);
     return 0;
 }

@@ -1,3 +1,4 @@
+/* Generating examples in seeded clouds, for the tests of the classifier. */
 #include "support/clusters.h"
 
 #include "base/memory.h"

@@ -171,19 +171,19 @@ static stipple_status read_images(struct evaluating *run, stipple_error *error)
     return read_vectors(run, error);
 }
 
-static stipple_status join_edited_copies(const struct evaluating *run, stipple_error *error)
+static stipple_status join_near_duplicates(const struct evaluating *run, stipple_error *error)
 {
     stipple_evaluation *evaluation = run->evaluation;
     struct selection labelled = {0};
-    struct cluster_list edits = {0};
+    struct cluster_list clusters = {0};
     stipple_status status = STIPPLE_OK;
     for (size_t i = 0; i < evaluation->image_count && status == STIPPLE_OK; i++)
         status = id_list_add(&labelled.images, evaluation->images[i].image_id, error);
     if (status == STIPPLE_OK)
-        status = near_duplicates_find(run->catalogue, &labelled, &edits, error);
-    for (size_t i = 0; i < edits.count; i++)
-        join_images(evaluation, edits.items[i].root_id, edits.items[i].image_id);
-    free(edits.items);
+        status = near_duplicates_find(run->catalogue, &labelled, &clusters, error);
+    for (size_t i = 0; i < clusters.count; i++)
+        join_images(evaluation, clusters.items[i].root_id, clusters.items[i].image_id);
+    free(clusters.items);
     selection_release(&labelled);
     return status;
 }
@@ -192,7 +192,7 @@ static stipple_status join_edited_copies(const struct evaluating *run, stipple_e
 static stipple_status evaluation_gather(struct evaluating *run, stipple_error *error)
 {
     TRY(read_images(run, error));
-    TRY(join_edited_copies(run, error));
+    TRY(join_near_duplicates(run, error));
     return groups_settle(run->evaluation, error);
 }
 
@@ -262,7 +262,7 @@ static bool is_own_label(const stipple_evaluation *evaluation, const stipple_eva
     return image_has_class(image, (uint32_t)text_find(evaluation->labels, evaluation->class_count, label));
 }
 
-/* The model must know the image's label and yet rule it out. suspects_review has the last word. */
+/* The model must know the image's label and yet rule it out. suspects_review may still clear it. */
 static bool is_suspect(const struct answering *answering, const stipple_evaluated_image *image,
                        const stipple_answer *answer)
 {
@@ -393,7 +393,7 @@ static stipple_status classify_folds(struct evaluating *run, stipple_error *erro
     for (uint32_t round = 1; round <= rounds; round++)
         TRY(evaluation_run_round(run, round, error));
 
-    /* The sides change places, so that a wrong label is found on either. No figure comes from this. */
+    /* Training and test images swap, so that a wrong label is found on either. No figure comes from this. */
     if (!options->test && !options->folds && evaluation->round_count)
         TRY(evaluation_run_round(run, 0, error));
     return scores_count(evaluation, rounds, error);

@@ -15,7 +15,7 @@ enum {
     ONE = 1 << FRACTION_BITS
 };
 
-/* The source of an edited pixel is its place, turned and scaled about the centre, and then shifted. */
+/* The source of an output pixel is its place, turned and scaled about the centre, and then shifted. */
 struct warp {
     double cosine; /* both times the scale */
     double sine;
@@ -113,20 +113,20 @@ static void relight(struct random *random, double most_warmth, struct image *squ
             pixel[channel] = levels[channel][pixel[channel]];
 }
 
-stipple_status edit_image(const struct image *image, uint64_t seed, struct image *edited,
-                          stipple_error *error)
+stipple_status augment_image(const struct image *image, uint64_t seed, struct image *augmented,
+                             stipple_error *error)
 {
     struct random random = {seed};
     if (seed % 8 == 4 || seed % 8 == 6) {
-        TRY(camera_augment(image, random_corner(image, &random), &random, edited, error));
-        relight(&random, seed % 8 == 4 ? 0.2 : 0, edited);
+        TRY(camera_augment(image, random_corner(image, &random), &random, augmented, error));
+        relight(&random, seed % 8 == 4 ? 0.2 : 0, augmented);
     } else if (seed % 8 == 0) {
-        TRY(image_resize(image, SQUARE_SIDE, SQUARE_SIDE, edited, error));
-        relight(&random, seed % 16 ? 0.2 : 0, edited);
+        TRY(image_resize(image, SQUARE_SIDE, SQUARE_SIDE, augmented, error));
+        relight(&random, seed % 16 ? 0.2 : 0, augmented);
     } else {
-        TRY(image_create(edited, SQUARE_SIDE, SQUARE_SIDE, error));
+        TRY(image_create(augmented, SQUARE_SIDE, SQUARE_SIDE, error));
         const struct warp warp = seed % 8 == 7 ? random_framing(&random) : random_turn(&random);
-        apply_warp(image, warp, random_corner(image, &random), edited);
+        apply_warp(image, warp, random_corner(image, &random), augmented);
     }
     return STIPPLE_OK;
 }

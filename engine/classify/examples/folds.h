@@ -13,17 +13,17 @@
 
 /* The sample's classes are numbered afresh. */
 struct fold {
-    struct examples taught;
-    struct examples taught_edits;
-    struct examples held; /* examples, and then edited copies */
+    struct examples training;
+    struct examples training_augmented;
+    struct examples held; /* examples, and then augmented copies */
     size_t held_examples;
 };
 
 /*
- * A group, with its edited copies, is held out as a whole. A class with nothing to spare stays taught, and
- * only its copies are held out. Release the folds even on failure.
+ * A group, with its augmented copies, is held out as a whole. A class that falls wholly into one fold is
+ * always trained on, and only its copies are held out. Release the folds even on failure.
  */
-stipple_status folds_make(const struct examples *examples, const struct examples *edited, uint32_t seed,
+stipple_status folds_make(const struct examples *examples, const struct examples *augmented, uint32_t seed,
                           struct fold folds[FOLD_COUNT], stipple_error *error);
 void folds_release(struct fold folds[FOLD_COUNT]);
 

@@ -87,7 +87,8 @@ static bool contents_are_valid(const struct model *model)
     const struct model_header *header = model->header;
     bool valid = model->starts[0] == 0 && model->starts[header->class_count] == header->example_count &&
                  is_moderate(header->unit) && kernel_is_valid(&header->kernel) &&
-                 is_moderate(header->calibration.reach) && is_moderate(header->calibration.typical_spread) &&
+                 is_moderate(header->calibration.threshold) &&
+                 is_moderate(header->calibration.typical_spread) &&
                  is_moderate(header->calibration.sharpness);
     for (uint32_t c = 0; c < header->class_count; c++)
         valid &= model->starts[c] <= model->starts[c + 1];

@@ -47,9 +47,9 @@ static inline uint32_t squared_norm(const struct kernels *cpu, const int8_t *vec
 
 #define PROFILE_MAX_ROWS 65
 
-/* Turns evidence (see strangeness.h) and margins into confidence. */
+/* Turns evidence (see unknown/novelty.h) and margins into confidence. */
 struct calibration {
-    double reach; /* the strangeness at which a query is as likely unknown as known */
+    double threshold; /* the novelty score at which a query is as likely unknown as known */
 
     double typical_spread; /* the mean of the classes' spreads */
     double typical_rival;  /* these two are 0 where that evidence is not used */
@@ -64,7 +64,7 @@ struct model_header {
     uint32_t example_count;
     uint32_t weight_size; /* 1 or 2 bytes; 0 if there is no SVM, and the nearest example decides */
     uint32_t whitened;
-    uint32_t profile_rows; /* of each class; 0 if the model knows no unknown */
+    uint32_t profile_rows; /* of each class; 0 if the model never answers "unknown" */
     uint32_t profiles_whitened;
     double unit; /* the length of a typical vector, before whitening */
     struct kernel kernel;
@@ -115,7 +115,7 @@ static inline double model_input_unit(const struct model_header *header)
 /* Writes the inputs that the SVM sees for `count` vectors. */
 void model_inputs(const struct model *model, const int8_t *vectors, size_t count, int8_t *inputs);
 
-/* LIBSVM's coefficient, alpha times y, of an example of class `own` in the contest with `rival`. */
+/* LIBSVM's coefficient, alpha times y, of an example of class `own` in its pair with `rival`. */
 double model_coefficient(const struct model *model, uint32_t own, uint32_t rival, size_t example);
 
 static inline uint32_t model_class_size(const struct model *model, uint32_t class_index)

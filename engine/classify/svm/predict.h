@@ -4,17 +4,17 @@
 
 #include "classify/svm/model.h"
 
-/* Measuring queries against every example of a model. Each thread has its own scan. */
+/* Measuring queries against every example of a model. Each thread has its own pass. */
 
-#define SCAN_BATCH 12
+#define QUERY_BATCH 12
 
 /* The distance of an example that does not count, and of a class that has none that does. */
-#define SCAN_ABSENT UINT32_MAX
+#define NO_DISTANCE UINT32_MAX
 
-struct scan {
+struct distance_pass {
     const struct model *model;
     const struct kernels *cpu;
-    const uint32_t *withdrawn; /* examples that are to be SCAN_ABSENT; borrowed */
+    const uint32_t *withdrawn; /* examples that are to be NO_DISTANCE; borrowed */
     size_t withdrawn_count;
 
     /* Of the batch. */
@@ -22,100 +22,100 @@ struct scan {
     int8_t *inputs;
     int32_t *batch_dots;
 
-    /* Of the query in focus. Distances are squared, between inputs. */
+    /* Of the query that was measured last. Distances are squared, between inputs. */
     const int8_t *vector;
     const int32_t *dots;
     uint32_t *distances;
     uint32_t *class_distances;  /* to each class's nearest example */
-    uint32_t nearest_withdrawn; /* an example, and its distance, which is SCAN_ABSENT if there is none */
+    uint32_t nearest_withdrawn; /* an example, and its distance, which is NO_DISTANCE if there is none */
     uint32_t withdrawn_distance;
     double *values; /* of the kernel, if they were asked for */
 };
 
-/* For batches of up to `batch` queries. Release the scan even on failure. */
-stipple_status scan_create(struct scan *scan, const struct model *model, size_t batch, stipple_error *error);
-void scan_release(struct scan *scan);
+/* For batches of up to `batch` queries. Release the pass even on failure. */
+stipple_status distance_pass_create(struct distance_pass *pass, const struct model *model, size_t batch,
+                                    stipple_error *error);
+void distance_pass_release(struct distance_pass *pass);
 
-/* Borrows the vectors until the next batch. */
-void scan_load(struct scan *scan, const int8_t *vectors, size_t count);
-void scan_focus(struct scan *scan, size_t query, bool with_values);
+/* Borrows the vectors until the next batch. Each is then measured by its place in the batch. */
+void distance_pass_load(struct distance_pass *pass, const int8_t *vectors, size_t count);
+void distance_pass_measure(struct distance_pass *pass, size_t query, bool with_values);
 
-/* A query's contest among some classes of a model that has an SVM. */
-struct contest {
+/* A query's one-against-one vote among some classes of a model that has an SVM. */
+struct voting {
     const struct model *model;
     const struct kernels *cpu;
-    const double *values;     /* of the kernel, between the query and each example */
-    const uint32_t *entrants; /* the classes that take part; fastest with the likeliest first */
-    size_t entrant_count;
+    const double *values;       /* of the kernel, between the query and each example */
+    const uint32_t *contenders; /* the classes that take part; fastest with the likeliest first */
+    size_t contender_count;
 };
 
 /*
- * The entrant that wins the most pairs, and of several the lowest class, as svm_predict gives it. Sets
- * margins[c], for every entrant c, to the decision value of the winner against it, which is 0 for itself.
+ * The contender that wins the most pairs, and of several the lowest class, as svm_predict gives it. Sets
+ * margins[c], for every contender c, to the decision value of the winner against it, which is 0 for itself.
  */
-uint32_t vote(const struct contest *contest, double *margins);
+uint32_t vote(const struct voting *voting, double *margins);
 
-/* Choosing a query's class, and its margin over every other. Each thread has its own judge. */
+/* Choosing a query's class, and its margin over every other. Each thread has its own predictor. */
 
 #define NO_CLASS UINT32_MAX
 
 /* A model, and what has changed since it was trained. Borrows everything. */
-struct knowledge {
+struct updated_model {
     const struct model *model;
     const uint32_t *withdrawn; /* its examples that have lost their label */
     size_t withdrawn_count;
 
     /*
-     * Examples added since, and a sample of what is left of classes that lost some; or NULL. It is a model
-     * with no SVM and the same whitening, whose classes are those of `model` and then any new ones.
+     * Examples added since, and a sample of what is left of classes that lost some; or NULL. This *delta
+     * model* has no SVM and the same whitening. Its classes are those of `model` and then any new ones.
      */
-    const struct model *supplement;
+    const struct model *delta;
 };
 
-struct judge {
-    struct scan scans[2]; /* of the model, and of the supplement */
-    size_t scan_count;
+struct predictor {
+    struct distance_pass passes[2]; /* of the model, and of the delta model */
+    size_t pass_count;
     uint32_t class_count;
-    uint32_t *distances; /* to each class's nearest example in either scan */
-    uint32_t *entrants;
+    uint32_t *distances; /* to each class's nearest example in either pass */
+    uint32_t *contenders;
     double *margins; /* of the winner over each class: 0 or more, and INFINITY for one with no examples */
 };
 
-/* For batches of up to `batch` queries. Release the judge even on failure. */
-stipple_status judge_create(struct judge *judge, const struct knowledge *knowledge, size_t batch,
-                            stipple_error *error);
-void judge_release(struct judge *judge);
+/* For batches of up to `batch` queries. Release the predictor even on failure. */
+stipple_status predictor_create(struct predictor *predictor, const struct updated_model *updated,
+                                size_t batch, stipple_error *error);
+void predictor_release(struct predictor *predictor);
 
 /* Borrows the vectors until the next batch. */
-void judge_load(struct judge *judge, const int8_t *vectors, size_t count);
+void predictor_load(struct predictor *predictor, const int8_t *vectors, size_t count);
 
-/* The winner for one query of the batch, or NO_CLASS if no example is left. Sets the margins and the scans.
- */
-uint32_t judge_decide(struct judge *judge, size_t query);
+/* The class of one query of the batch, or NO_CLASS if no example is left. Sets the margins and distances. */
+uint32_t predictor_decide(struct predictor *predictor, size_t query);
 
 /* Classifying vectors. Safe on several threads at once. */
 
-#define VERDICT_CANDIDATES 5
-#define VERDICT_NEAREST 3
+#define PREDICTION_CANDIDATES 5
+#define PREDICTION_NEAREST 3
 
-struct verdict {
+struct prediction {
     bool is_known;      /* whether the first candidate is the answer, rather than "unknown" */
     double familiarity; /* the chance that the query is of any class; the confidences sum to at most this */
     size_t candidate_count;
     struct candidate {
         uint32_t class_index;
         double confidence;
-    } candidates[VERDICT_CANDIDATES]; /* the best first */
+    } candidates[PREDICTION_CANDIDATES]; /* the best first */
     size_t nearest_count;
     struct nearest_example {
         int64_t image;
         uint32_t class_index;
         double distance; /* between inputs, where a typical one is 1 long */
-    } nearest[VERDICT_NEAREST];
+    } nearest[PREDICTION_NEAREST];
 };
 
-/* For a model alone: predict(&(struct knowledge){.model = &model}, ...). */
-stipple_status predict(const struct knowledge *knowledge, const int8_t *vectors, size_t count,
-                       unsigned threads, struct verdict *verdicts, stipple_error *error);
+/* For a model alone: predict(&(struct updated_model){.model = &model}, ...). */
+stipple_status predict(const struct updated_model *updated, const int8_t *vectors, size_t count,
+                       unsigned threads, struct prediction *predictions, stipple_error *error);
 
 #endif

@@ -198,7 +198,7 @@ void solver_decide(struct solver *solver, const struct problem *solved, const st
  * inside the margin, and repeat until none does. That is the solution of the whole problem.
  *
  * Where the classes overlap so much that the support vectors alone fill the matrix, the examples are instead
- * dealt into shards, and the shards' solutions are averaged. That uses every example in linear time, but only
+ * split into shards, and the shards' solutions are averaged. That uses every example in linear time, but only
  * approximates the whole problem's solution.
  */
 
@@ -206,7 +206,7 @@ enum {
     MOST_ROUNDS = 20
 };
 
-#define MARGIN 0.998 /* 1, less the slack in LIBSVM's stopping rule */
+#define MARGIN 0.998 /* 1, less the tolerance of LIBSVM's stopping rule */
 
 struct chunking {
     struct solver *solver;
@@ -225,14 +225,14 @@ static size_t side_size(const struct problem *problem, size_t side)
     return side ? problem->count - problem->first_count : problem->first_count;
 }
 
-/* The shards that a class must be dealt into, to leave the other class its share of `room`. */
+/* The shards that a class must be split into, to leave the other class its share of `room`. */
 static size_t shards_needed(const struct problem *problem, size_t side, size_t room)
 {
     const size_t own_room = room - size_min(side_size(problem, !side), room / 2);
     return (side_size(problem, side) + own_room - 1) / own_room;
 }
 
-/* A class with fewer shards than the other goes round again. */
+/* A class with fewer shards than the other uses them again. */
 static void choose_shard(struct chunking *chunking, size_t shard, size_t room)
 {
     const struct problem *whole = chunking->whole;

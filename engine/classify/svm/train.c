@@ -197,7 +197,7 @@ static double usual_sharpness(const struct examples *examples)
     return 6 + ilogb(examples->class_count);
 }
 
-stipple_status model_fit(const struct examples *examples, const struct examples *edited,
+stipple_status model_fit(const struct examples *examples, const struct examples *augmented,
                          const struct fit_settings *settings, const struct work *work, struct model *model,
                          stipple_error *error)
 {
@@ -216,7 +216,7 @@ stipple_status model_fit(const struct examples *examples, const struct examples 
         .profiles_whitened = settings->profiles_whitened,
         .unit = examples->unit,
         .kernel = settings->kernel,
-        .calibration = {.reach = 1, .typical_spread = 1, .sharpness = usual_sharpness(examples)},
+        .calibration = {.threshold = 1, .typical_spread = 1, .sharpness = usual_sharpness(examples)},
     };
     header.kernel.gamma /= model_input_unit(&header) * model_input_unit(&header);
     TRY(model_create(model, &header, error));
@@ -225,7 +225,7 @@ stipple_status model_fit(const struct examples *examples, const struct examples 
     if (borrowed)
         whitening_copy(&model->whitening, borrowed);
     else if (whitened)
-        status = whitening_fit_classes(&model->whitening, examples, edited, settings->whitening, error);
+        status = whitening_fit_classes(&model->whitening, examples, augmented, settings->whitening, error);
     if (status == STIPPLE_OK)
         status = store_examples(model, examples, error);
     if (status == STIPPLE_OK && header.weight_size)
@@ -236,21 +236,22 @@ stipple_status model_fit(const struct examples *examples, const struct examples 
 }
 
 /* Leaves no model behind on failure. */
-static stipple_status fit_and_calibrate(const struct examples *examples, const struct examples *edited,
+static stipple_status fit_and_calibrate(const struct examples *examples, const struct examples *augmented,
                                         struct fit_settings *settings, bool always_name,
-                                        const struct model *established, const struct work *work,
-                                        struct model *model, struct gate_report *report, stipple_error *error)
+                                        const struct model *trained, const struct work *work,
+                                        struct model *model, struct calibration_report *report,
+                                        stipple_error *error)
 {
-    *report = (struct gate_report){NAN, NAN};
+    *report = (struct calibration_report){NAN, NAN};
     if (always_name || !examples->count)
-        return model_fit(examples, edited, settings, work, model, error);
-    settings->profiles_whitened = established ? established->header->profiles_whitened != 0
-                                              : edited->count && examples->length <= WHITENING_MAX_LENGTH;
-    settings->profile_rows = profile_rows_needed(examples, edited);
+        return model_fit(examples, augmented, settings, work, model, error);
+    settings->profiles_whitened = trained ? trained->header->profiles_whitened != 0
+                                          : augmented->count && examples->length <= WHITENING_MAX_LENGTH;
+    settings->profile_rows = profile_rows_needed(examples, augmented);
     if (!settings->profile_rows)
         return FAIL_NO_MEMORY(error);
-    TRY(model_fit(examples, edited, settings, work, model, error));
-    const stipple_status status = calibrate(model, examples, edited, established, work, report, error);
+    TRY(model_fit(examples, augmented, settings, work, model, error));
+    const stipple_status status = calibrate(model, examples, augmented, trained, work, report, error);
     if (status != STIPPLE_OK)
         model_release(model);
     return status;
@@ -280,7 +281,7 @@ static stipple_parameters parameters_in_force(const struct model *model, stipple
     return parameters;
 }
 
-stipple_status model_train(const struct examples *examples, const struct examples *edited,
+stipple_status model_train(const struct examples *examples, const struct examples *augmented,
                            const stipple_train_options *options, const struct work *work, struct model *model,
                            stipple_training *training, stipple_error *error)
 {
@@ -290,11 +291,11 @@ stipple_status model_train(const struct examples *examples, const struct example
     if (examples->length > WHITENING_MAX_LENGTH)
         given.whitening = STIPPLE_NO_WHITENING;
     struct tuning tuning;
-    TRY(tune(examples, edited, &given, options->seed, work, &tuning, error));
+    TRY(tune(examples, augmented, &given, options->seed, work, &tuning, error));
 
     struct fit_settings settings = parameters_settings(&tuning.parameters);
-    struct gate_report gate;
-    TRY(fit_and_calibrate(examples, edited, &settings, options->always_name, NULL, work, model, &gate,
+    struct calibration_report report;
+    TRY(fit_and_calibrate(examples, augmented, &settings, options->always_name, NULL, work, model, &report,
                           error));
     if (tuning.sharpness > 0)
         model->header->calibration.sharpness = tuning.sharpness;
@@ -306,21 +307,21 @@ stipple_status model_train(const struct examples *examples, const struct example
         .bytes = model->size,
         .validated_count = tuning.tested,
         .accuracy = tuning.tested ? (double)tuning.right / (double)tuning.tested : NAN,
-        .known_accepted = gate.known_accepted,
-        .strangers_refused = gate.strangers_refused,
+        .known_accepted = report.known_accepted,
+        .strangers_refused = report.strangers_refused,
     };
     return STIPPLE_OK;
 }
 
-stipple_status model_supplement(const struct model *trained, const struct examples *added,
-                                const struct examples *edited, const struct work *work,
-                                struct model *supplement, stipple_error *error)
+stipple_status model_train_delta(const struct model *trained, const struct examples *added,
+                                 const struct examples *augmented, const struct work *work,
+                                 struct model *delta, stipple_error *error)
 {
     const struct model_header *header = trained->header;
     struct fit_settings settings =
         parameters_settings(&(stipple_parameters){.kernel = STIPPLE_KERNEL_NEAREST});
     settings.borrowed_whitening = header->whitened ? &trained->whitening : NULL;
-    struct gate_report gate;
-    return fit_and_calibrate(added, edited, &settings, !header->profile_rows, trained, work, supplement,
-                             &gate, error);
+    struct calibration_report report;
+    return fit_and_calibrate(added, augmented, &settings, !header->profile_rows, trained, work, delta,
+                             &report, error);
 }

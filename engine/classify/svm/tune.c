@@ -76,12 +76,12 @@ struct fit_settings parameters_settings(const stipple_parameters *parameters)
 
 /* Cross-validating one setting of the parameters. */
 
-struct trial {
+struct validation {
     stipple_parameters parameters;
     struct model models[FOLD_COUNT];
     double loss;      /* Brier's score, with every class counting alike, at the best sharpness */
     double sharpness; /* 0 if nothing was held out */
-    size_t tested;    /* examples, leaving out edited copies */
+    size_t tested;    /* examples, leaving out augmented copies */
     size_t right;
 };
 
@@ -121,11 +121,11 @@ static bool has_label(const struct fold *fold, int64_t image, uint32_t class_ind
     return false;
 }
 
-static void add_losses(const struct judge *judge, uint32_t truth, double weight, struct tally *tally)
+static void add_losses(const struct predictor *predictor, uint32_t truth, double weight, struct tally *tally)
 {
     double sums[SHARPNESSES] = {0}, squares[SHARPNESSES] = {0}, of_truth[SHARPNESSES] = {0};
-    for (uint32_t c = 0; c < judge->class_count; c++) {
-        const double root = expf((float)(-0.5 * fmin(judge->margins[c], 10)));
+    for (uint32_t c = 0; c < predictor->class_count; c++) {
+        const double root = expf((float)(-0.5 * fmin(predictor->margins[c], 10)));
         double odds[SHARPNESSES] = {root * root, root * root * root};
         for (size_t s = 0; s < SHARPNESSES; s++) {
             if (s >= 2)
@@ -141,42 +141,44 @@ static void add_losses(const struct judge *judge, uint32_t truth, double weight,
     tally->weight += weight;
 }
 
-static void test_one(const struct testing *testing, struct judge *judge, size_t index, struct tally *tally)
+static void test_one(const struct testing *testing, struct predictor *predictor, size_t index,
+                     struct tally *tally)
 {
     const struct example *example = &testing->fold->held.items[index];
-    const uint32_t winner = judge_decide(judge, index % SCAN_BATCH);
+    const uint32_t winner = predictor_decide(predictor, index % QUERY_BATCH);
     if (winner == NO_CLASS)
         return;
     const bool is_right = winner == example->class_index || has_label(testing->fold, example->image, winner);
-    const bool is_edit = index >= testing->fold->held_examples;
+    const bool is_augmented = index >= testing->fold->held_examples;
     const double class_size = fmax(model_class_size(testing->model, example->class_index), 1);
-    const double weight = is_edit ? 1. / PROFILE_MAX_ROWS : 1 / class_size;
-    add_losses(judge, is_right ? winner : example->class_index, weight, tally);
-    tally->tested += !is_edit;
-    tally->right += !is_edit && is_right;
+    const double weight = is_augmented ? 1. / PROFILE_MAX_ROWS : 1 / class_size;
+    add_losses(predictor, is_right ? winner : example->class_index, weight, tally);
+    tally->tested += !is_augmented;
+    tally->right += !is_augmented && is_right;
 }
 
 static stipple_status test_batch(void *context, size_t batch, unsigned worker, stipple_error *error)
 {
     (void)worker;
     const struct testing *testing = context;
-    const size_t first = batch * SCAN_BATCH, count = size_min(SCAN_BATCH, testing->fold->held.count - first);
-    struct judge judge;
+    const size_t first = batch * QUERY_BATCH,
+                 count = size_min(QUERY_BATCH, testing->fold->held.count - first);
+    struct predictor predictor;
     const stipple_status status =
-        judge_create(&judge, &(struct knowledge){.model = testing->model}, count, error);
+        predictor_create(&predictor, &(struct updated_model){.model = testing->model}, count, error);
     if (status == STIPPLE_OK) {
-        judge_load(&judge, examples_vector(&testing->fold->held, first), count);
+        predictor_load(&predictor, examples_vector(&testing->fold->held, first), count);
         for (size_t i = first; i < first + count; i++)
-            test_one(testing, &judge, i, &testing->tallies[batch]);
+            test_one(testing, &predictor, i, &testing->tallies[batch]);
     }
-    judge_release(&judge);
+    predictor_release(&predictor);
     return status;
 }
 
 static stipple_status test_fold(const struct fold *fold, const struct model *model, unsigned threads,
                                 struct tally *total, stipple_error *error)
 {
-    const size_t batches = (fold->held.count + SCAN_BATCH - 1) / SCAN_BATCH;
+    const size_t batches = (fold->held.count + QUERY_BATCH - 1) / QUERY_BATCH;
     struct testing testing = {fold, model, array_zeroed(batches, sizeof(struct tally))};
     if (!testing.tallies)
         return FAIL_NO_MEMORY(error);
@@ -193,50 +195,51 @@ static stipple_status test_fold(const struct fold *fold, const struct model *mod
 }
 
 /* No mistakes in n tests show only that they are rarer than about 1 in n, which bounds the sharpness. */
-static void conclude(struct trial *trial, const struct tally *total, uint32_t class_count)
+static void choose_sharpness(struct validation *validation, const struct tally *total, uint32_t class_count)
 {
     const double sharpest = 1.5 * log((double)(total->tested + 10) * class_count);
-    trial->tested = total->tested;
-    trial->right = total->right;
+    validation->tested = total->tested;
+    validation->right = total->right;
     for (size_t s = 0; s < SHARPNESSES && sharpness_at(s) <= sharpest && total->weight > 0; s++)
-        if (s == 0 || total->losses[s] / total->weight < trial->loss) {
-            trial->loss = total->losses[s] / total->weight;
-            trial->sharpness = sharpness_at(s);
+        if (s == 0 || total->losses[s] / total->weight < validation->loss) {
+            validation->loss = total->losses[s] / total->weight;
+            validation->sharpness = sharpness_at(s);
         }
 }
 
 /*
- * Fills in a trial whose parameters are set. `earlier`, which may be NULL, lends its whitening if that is the
- * same. Release the trial even on failure.
+ * Fills in a validation whose parameters are set. `earlier`, which may be NULL, lends its whitening if that
+ * is the same. Release the validation even on failure.
  */
-static stipple_status trial_run(struct trial *trial, const struct fold folds[FOLD_COUNT],
-                                const struct trial *earlier, unsigned threads, stipple_error *error)
+static stipple_status cross_validate(struct validation *validation, const struct fold folds[FOLD_COUNT],
+                                     const struct validation *earlier, unsigned threads, stipple_error *error)
 {
     struct tally total = {0};
     for (size_t f = 0; f < FOLD_COUNT; f++) {
-        if (!folds[f].held.count || !folds[f].taught.count)
+        if (!folds[f].held.count || !folds[f].training.count)
             continue;
-        struct fit_settings settings = parameters_settings(&trial->parameters);
-        if (earlier && earlier->parameters.whitening == trial->parameters.whitening &&
+        struct fit_settings settings = parameters_settings(&validation->parameters);
+        if (earlier && earlier->parameters.whitening == validation->parameters.whitening &&
             earlier->models[f].whitening.length)
             settings.borrowed_whitening = &earlier->models[f].whitening;
-        TRY(model_fit(&folds[f].taught, &folds[f].taught_edits, &settings, &(struct work){.threads = threads},
-                      &trial->models[f], error));
-        TRY(test_fold(&folds[f], &trial->models[f], threads, &total, error));
+        TRY(model_fit(&folds[f].training, &folds[f].training_augmented, &settings,
+                      &(struct work){.threads = threads}, &validation->models[f], error));
+        TRY(test_fold(&folds[f], &validation->models[f], threads, &total, error));
     }
-    conclude(trial, &total, folds[0].taught.class_count);
+    choose_sharpness(validation, &total, folds[0].training.class_count);
     return STIPPLE_OK;
 }
 
-static void trial_release(struct trial *trial)
+static void validation_release(struct validation *validation)
 {
     for (size_t f = 0; f < FOLD_COUNT; f++)
-        model_release(&trial->models[f]);
+        model_release(&validation->models[f]);
 }
 
 /*
- * One parameter at a time, from its usual value, up or down a ladder for as long as cross-validation clearly
- * improves. A full grid would take ten times as long, and gain little on so flat a surface.
+ * Coordinate search: one parameter at a time, from its usual value, up or down a list of values for as long
+ * as cross-validation clearly improves. A full grid would take ten times as long, and gain little on so flat
+ * a surface.
  */
 
 /* A smaller gain is as likely to be chance. */
@@ -252,10 +255,10 @@ enum parameter {
     PARAMETER_COUNT
 };
 
-static const struct ladder {
+static const struct grid {
     int count;
-    double rungs[8];
-} ladders[PARAMETER_COUNT] = {
+    double values[8];
+} grids[PARAMETER_COUNT] = {
     [WHITENING] = {5, {STIPPLE_NO_WHITENING, 0.2, 0.5, 0.8, 0.95}},
     [DEGREE] = {4, {1, 2, 3, 5}},
     [GAMMA] = {8, {0.25, 0.5, 1, 2, 4, 8, 16, 64}},
@@ -299,42 +302,43 @@ static stipple_parameters with_value(stipple_parameters parameters, enum paramet
 
 struct search {
     struct fold folds[FOLD_COUNT];
-    struct trial best;
+    struct validation best;
     const struct work *work;
     bool lengths_vary;
 };
 
-static stipple_status challenge(struct search *search, stipple_parameters parameters, bool *is_better,
-                                stipple_error *error)
+static stipple_status try_parameters(struct search *search, stipple_parameters parameters, bool *is_better,
+                                     stipple_error *error)
 {
-    struct trial trial = {.parameters = parameters};
+    struct validation validation = {.parameters = parameters};
     const stipple_status status =
-        trial_run(&trial, search->folds, &search->best, search->work->threads, error);
-    *is_better = status == STIPPLE_OK && trial.loss < search->best.loss * (1 - CLEAR_GAIN_SHARE) - CLEAR_GAIN;
-    trial_release(*is_better ? &search->best : &trial);
+        cross_validate(&validation, search->folds, &search->best, search->work->threads, error);
+    *is_better =
+        status == STIPPLE_OK && validation.loss < search->best.loss * (1 - CLEAR_GAIN_SHARE) - CLEAR_GAIN;
+    validation_release(*is_better ? &search->best : &validation);
     if (*is_better)
-        search->best = trial;
+        search->best = validation;
     return status;
 }
 
-static stipple_status climb(struct search *search, enum parameter parameter, stipple_error *error)
+static stipple_status search_along(struct search *search, enum parameter parameter, stipple_error *error)
 {
-    const struct ladder *ladder = &ladders[parameter];
+    const struct grid *grid = &grids[parameter];
     int start = 0;
-    while (start + 1 < ladder->count && ladder->rungs[start] < value_of(&search->best.parameters, parameter))
+    while (start + 1 < grid->count && grid->values[start] < value_of(&search->best.parameters, parameter))
         start++;
     /* Where nothing is known of the scale, the usual gamma may lie on a wide plateau. */
     const bool tries_all = parameter == GAMMA && search->lengths_vary;
     bool has_moved = false;
     for (int step = 1; step >= -1 && !has_moved; step -= 2) {
         bool is_better = true;
-        for (int rung = start + step; rung >= 0 && rung < ladder->count && (is_better || tries_all);
-             rung += step) {
+        for (int index = start + step; index >= 0 && index < grid->count && (is_better || tries_all);
+             index += step) {
             if (search->best.loss <= CLEAR_GAIN)
                 return STIPPLE_OK;
             TRY(work_report(search->work, "choosing parameters", parameter, PARAMETER_COUNT, error));
-            TRY(challenge(search, with_value(search->best.parameters, parameter, ladder->rungs[rung]),
-                          &is_better, error));
+            TRY(try_parameters(search, with_value(search->best.parameters, parameter, grid->values[index]),
+                               &is_better, error));
             has_moved |= is_better;
         }
     }
@@ -353,7 +357,7 @@ static bool lengths_vary(const struct examples *examples)
     return unusual > examples->count / 4;
 }
 
-stipple_status tune(const struct examples *examples, const struct examples *edited,
+stipple_status tune(const struct examples *examples, const struct examples *augmented,
                     const stipple_parameters *given, uint32_t seed, const struct work *work,
                     struct tuning *tuning, stipple_error *error)
 {
@@ -370,15 +374,15 @@ stipple_status tune(const struct examples *examples, const struct examples *edit
 
     struct search search = {
         .best.parameters = tuning->parameters, .work = work, .lengths_vary = has_varied_lengths};
-    stipple_status status = folds_make(examples, edited, seed, search.folds, error);
+    stipple_status status = folds_make(examples, augmented, seed, search.folds, error);
     if (status == STIPPLE_OK)
-        status = trial_run(&search.best, search.folds, NULL, work->threads, error);
+        status = cross_validate(&search.best, search.folds, NULL, work->threads, error);
     for (enum parameter parameter = 0; parameter < PARAMETER_COUNT && status == STIPPLE_OK; parameter++)
         if (is_open(given, kernel, parameter))
-            status = climb(&search, parameter, error);
+            status = search_along(&search, parameter, error);
     *tuning =
         (struct tuning){search.best.parameters, search.best.sharpness, search.best.tested, search.best.right};
-    trial_release(&search.best);
+    validation_release(&search.best);
     folds_release(search.folds);
     return status;
 }

@@ -1,13 +1,14 @@
 /*
  * Setting the threshold of the novelty score.
  *
- * No fixed threshold suits both objects on a table and products on shelves, so the reach is set from a
- * rehearsal on the model's own examples.
+ * No fixed threshold suits both objects on a table and products on shelves, so the threshold is calibrated on
+ * the model's own examples.
  *
- * If a reach that admits most known queries also admits many strangers, the classes shade into each other. A
- * new class of that kind could not be told from them, so the reach is wide, and refuses what is plainly
- * different. Otherwise the classes are distinct, and the reach is strict; but where the strangers are far off
- * it moves out towards them, since new views of an object vary more than the examples do.
+ * A *stranger* is a query of a class that the model does not have. If a threshold that admits most known
+ * queries also admits many strangers, the classes shade into each other. A new class of that kind could not
+ * be told from them, so the threshold is high, and refuses what is plainly different. Otherwise the classes
+ * are distinct, and the threshold is low; but where the strangers are far off it moves out towards them,
+ * since new views of an object vary more than the examples do.
  */
 #include "classify/unknown/novelty.h"
 
@@ -17,15 +18,16 @@
 
 /* Queries whose answer is known, put to a model to see what evidence they give. */
 
-struct rehearsed {
+struct evidence_list {
     struct evidence *items;
     size_t count;
 };
 
-struct rehearsal {
-    struct rehearsed known;     /* examples and edited copies, held out of their class's profile */
-    struct rehearsed strangers; /* examples whose own class is hidden, judged as the nearest other class */
-    struct rehearsed scrambled; /* examples with their values out of place, which resemble nothing */
+struct calibration_queries {
+    struct evidence_list known; /* examples and augmented copies, held out of their class's profile */
+    struct evidence_list
+        strangers; /* examples whose own class is hidden, scored as the nearest other class */
+    struct evidence_list scrambled; /* examples with their values out of place, which resemble nothing */
 };
 
 enum {
@@ -37,144 +39,148 @@ enum {
 
 #define NO_EVIDENCE UINT32_MAX
 
-enum role {
+enum query_type {
     KNOWN,
     STRANGER,
     SCRAMBLED
 };
 
-struct act {
+struct query_set {
     const struct model *model;
     struct examples queries;
-    enum role role;
+    enum query_type query_type;
     struct evidence *items; /* a known query's comes with its residual */
 };
 
 /* Other labels of the very same picture are hidden too. */
-static struct evidence pose_as_stranger(struct scan *scan, uint32_t own)
+static struct evidence measure_as_stranger(struct distance_pass *pass, uint32_t own)
 {
-    const uint32_t class_count = scan->model->header->class_count;
-    uint32_t *distances = scan->class_distances, nearest = own;
-    distances[own] = SCAN_ABSENT;
+    const uint32_t class_count = pass->model->header->class_count;
+    uint32_t *distances = pass->class_distances, nearest = own;
+    distances[own] = NO_DISTANCE;
     for (uint32_t c = 0; c < class_count; c++) {
         if (distances[c] == 0)
-            distances[c] = SCAN_ABSENT;
+            distances[c] = NO_DISTANCE;
         if (distances[c] < distances[nearest])
             nearest = c;
     }
     return nearest == own ? (struct evidence){.class_index = NO_EVIDENCE}
-                          : evidence_gather(scan, nearest, distances, class_count);
+                          : evidence_gather(pass, nearest, distances, class_count);
 }
 
-static stipple_status pose_batch(void *context, size_t batch, unsigned worker, stipple_error *error)
+static stipple_status measure_batch(void *context, size_t batch, unsigned worker, stipple_error *error)
 {
     (void)worker;
-    const struct act *act = context;
-    const size_t first = batch * SCAN_BATCH, count = size_min(SCAN_BATCH, act->queries.count - first);
-    struct scan scan;
-    const stipple_status status = scan_create(&scan, act->model, count, error);
+    const struct query_set *query_set = context;
+    const size_t first = batch * QUERY_BATCH, count = size_min(QUERY_BATCH, query_set->queries.count - first);
+    struct distance_pass pass;
+    const stipple_status status = distance_pass_create(&pass, query_set->model, count, error);
     if (status == STIPPLE_OK)
-        scan_load(&scan, examples_vector(&act->queries, first), count);
+        distance_pass_load(&pass, examples_vector(&query_set->queries, first), count);
     for (size_t q = first; q < first + count && status == STIPPLE_OK; q++) {
-        const uint32_t own = act->queries.items[q].class_index;
-        scan_focus(&scan, q - first, false);
-        const double held_out_residual = act->items[q].residual;
-        act->items[q] = act->role == STRANGER ? pose_as_stranger(&scan, own)
-                                              : evidence_gather(&scan, own, scan.class_distances,
-                                                                act->model->header->class_count);
-        if (act->role == KNOWN)
-            act->items[q].residual = held_out_residual;
+        const uint32_t own = query_set->queries.items[q].class_index;
+        distance_pass_measure(&pass, q - first, false);
+        const double held_out_residual = query_set->items[q].residual;
+        query_set->items[q] =
+            query_set->query_type == STRANGER
+                ? measure_as_stranger(&pass, own)
+                : evidence_gather(&pass, own, pass.class_distances, query_set->model->header->class_count);
+        if (query_set->query_type == KNOWN)
+            query_set->items[q].residual = held_out_residual;
     }
-    scan_release(&scan);
+    distance_pass_release(&pass);
     return status;
 }
 
-/* Releases the act's queries. */
-static stipple_status perform(struct act *act, stipple_status status, unsigned threads,
-                              struct rehearsed *rehearsed, stipple_error *error)
+/* Does nothing unless `status`, of drawing the queries, is STIPPLE_OK. Releases the queries. */
+static stipple_status measure_set(struct query_set *query_set, stipple_status status, unsigned threads,
+                                  struct evidence_list *evidence_list, stipple_error *error)
 {
     if (status == STIPPLE_OK)
-        status =
-            parallel_for(threads, (act->queries.count + SCAN_BATCH - 1) / SCAN_BATCH, pose_batch, act, error);
-    for (size_t q = 0; q < act->queries.count && status == STIPPLE_OK; q++)
-        if (act->items[q].class_index != NO_EVIDENCE)
-            rehearsed->items[rehearsed->count++] = act->items[q];
-    examples_release(&act->queries);
+        status = parallel_for(threads, (query_set->queries.count + QUERY_BATCH - 1) / QUERY_BATCH,
+                              measure_batch, query_set, error);
+    for (size_t q = 0; q < query_set->queries.count && status == STIPPLE_OK; q++)
+        if (query_set->items[q].class_index != NO_EVIDENCE)
+            evidence_list->items[evidence_list->count++] = query_set->items[q];
+    examples_release(&query_set->queries);
     return status;
 }
 
-static stipple_status draw_known(struct act *act, const struct held_out *held, stipple_error *error)
+static stipple_status draw_known(struct query_set *query_set, const struct held_out *held,
+                                 stipple_error *error)
 {
-    const size_t rows = act->model->header->profile_rows, places = rows * act->model->header->class_count;
+    const size_t rows = query_set->model->header->profile_rows,
+                 places = rows * query_set->model->header->class_count;
     uint64_t used = 0, seen = 0;
     for (size_t place = 0; place < places; place++)
         used += held[place].vector != NULL;
     for (size_t place = 0; place < places && used; place++) {
         if (!held[place].vector || seen++ * MOST_KNOWN % used >= MOST_KNOWN)
             continue;
-        act->items[act->queries.count].residual = held[place].residual;
-        TRY(examples_add(&act->queries, (struct example){.class_index = (uint32_t)(place / rows)},
+        query_set->items[query_set->queries.count].residual = held[place].residual;
+        TRY(examples_add(&query_set->queries, (struct example){.class_index = (uint32_t)(place / rows)},
                          held[place].vector, error));
     }
     return STIPPLE_OK;
 }
 
-static stipple_status draw_examples(struct act *act, const struct examples *examples, size_t most,
+static stipple_status draw_examples(struct query_set *query_set, const struct examples *examples, size_t most,
                                     stipple_error *error)
 {
     const size_t count = size_min(examples->count, most), length = examples->length;
     for (size_t q = 0; q < count; q++) {
         const size_t e = evenly_spaced(q, count, examples->count);
-        TRY(examples_copy(&act->queries, examples, e, error));
-        for (size_t i = 0; act->role == SCRAMBLED && i < length; i++)
-            act->queries.vectors[q * length + i] =
+        TRY(examples_copy(&query_set->queries, examples, e, error));
+        for (size_t i = 0; query_set->query_type == SCRAMBLED && i < length; i++)
+            query_set->queries.vectors[q * length + i] =
                 examples_vector(examples, e)[(i + SCRAMBLING_SHIFT) % length];
     }
     return STIPPLE_OK;
 }
 
 /* `held` is what profiles_fit gave. Release the result even on failure. */
-static stipple_status rehearse(const struct model *model, const struct examples *examples,
-                               const struct held_out *held, unsigned threads, struct rehearsal *rehearsal,
-                               stipple_error *error)
+static stipple_status calibration_queries_make(const struct model *model, const struct examples *examples,
+                                               const struct held_out *held, unsigned threads,
+                                               struct calibration_queries *queries, stipple_error *error)
 {
-    *rehearsal = (struct rehearsal){.known.items = array_zeroed(MOST_KNOWN, sizeof(struct evidence)),
-                                    .strangers.items = array_zeroed(MOST_STRANGERS, sizeof(struct evidence)),
-                                    .scrambled.items = array_zeroed(MOST_SCRAMBLED, sizeof(struct evidence))};
-    if (!rehearsal->known.items || !rehearsal->strangers.items || !rehearsal->scrambled.items)
+    *queries = (struct calibration_queries){
+        .known.items = array_zeroed(MOST_KNOWN, sizeof(struct evidence)),
+        .strangers.items = array_zeroed(MOST_STRANGERS, sizeof(struct evidence)),
+        .scrambled.items = array_zeroed(MOST_SCRAMBLED, sizeof(struct evidence))};
+    if (!queries->known.items || !queries->strangers.items || !queries->scrambled.items)
         return FAIL_NO_MEMORY(error);
-    struct act act = {model, examples_like(examples), KNOWN, rehearsal->known.items};
-    TRY(perform(&act, draw_known(&act, held, error), threads, &rehearsal->known, error));
-    act = (struct act){model, examples_like(examples), STRANGER, rehearsal->strangers.items};
-    TRY(perform(&act, draw_examples(&act, examples, MOST_STRANGERS, error), threads, &rehearsal->strangers,
-                error));
-    act = (struct act){model, examples_like(examples), SCRAMBLED, rehearsal->scrambled.items};
-    return perform(&act, draw_examples(&act, examples, MOST_SCRAMBLED, error), threads, &rehearsal->scrambled,
-                   error);
+    struct query_set query_set = {model, examples_like(examples), KNOWN, queries->known.items};
+    TRY(measure_set(&query_set, draw_known(&query_set, held, error), threads, &queries->known, error));
+    query_set = (struct query_set){model, examples_like(examples), STRANGER, queries->strangers.items};
+    TRY(measure_set(&query_set, draw_examples(&query_set, examples, MOST_STRANGERS, error), threads,
+                    &queries->strangers, error));
+    query_set = (struct query_set){model, examples_like(examples), SCRAMBLED, queries->scrambled.items};
+    return measure_set(&query_set, draw_examples(&query_set, examples, MOST_SCRAMBLED, error), threads,
+                       &queries->scrambled, error);
 }
 
-static void rehearsal_release(struct rehearsal *rehearsal)
+static void calibration_queries_release(struct calibration_queries *queries)
 {
-    free(rehearsal->known.items);
-    free(rehearsal->strangers.items);
-    free(rehearsal->scrambled.items);
-    *rehearsal = (struct rehearsal){0};
+    free(queries->known.items);
+    free(queries->strangers.items);
+    free(queries->scrambled.items);
+    *queries = (struct calibration_queries){0};
 }
 
 enum {
     FEWEST_FOR_RIVALS = 8, /* classes; among fewer, hiding one changes the rivals too much */
-    TRUSTED_CLASSES = 30   /* so many stand well for the strangers to come */
+    TRUSTED_CLASSES = 30   /* so many are a fair sample of the unknown things to come */
 };
 
 #define LEAST_SPREAD 0.002
 
-/* Shares of the rehearsed queries. */
+/* Shares of the calibration queries. */
 #define STRICTLY_KNOWN 0.97
 #define WIDELY_KNOWN 0.986
 #define MANY_STRANGERS 0.3
 #define FEW_STRANGERS 0.01
 
-/* The strangeness of the nearest unrelated objects, as a share of that of scrambled vectors. */
+/* The novelty score of the nearest unrelated objects, as a share of that of scrambled vectors. */
 #define UNRELATED_SHARE 0.28
 
 struct measuring {
@@ -203,8 +209,8 @@ static int by_value(const void *a, const void *b)
 }
 
 /* NAN if there are no queries, which fmin and fmax then pass over. */
-static double quantile(const struct measuring *measuring, measure *value_of, const struct rehearsed *queries,
-                       double share)
+static double quantile(const struct measuring *measuring, measure *value_of,
+                       const struct evidence_list *queries, double share)
 {
     for (size_t q = 0; q < queries->count; q++)
         measuring->values[q] = value_of(measuring->model, &queries->items[q]);
@@ -212,11 +218,11 @@ static double quantile(const struct measuring *measuring, measure *value_of, con
     return queries->count ? measuring->values[lround(share * (double)(queries->count - 1))] : NAN;
 }
 
-static double share_within(const struct model *model, const struct rehearsed *queries, double reach)
+static double share_within(const struct model *model, const struct evidence_list *queries, double threshold)
 {
     double within = 0;
     for (size_t q = 0; q < queries->count; q++)
-        within += strangeness(model, &queries->items[q]) <= reach;
+        within += novelty_score(model, &queries->items[q]) <= threshold;
     return queries->count ? within / (double)queries->count : NAN;
 }
 
@@ -230,82 +236,82 @@ static double typical_spread(const struct model *model)
     return fmax(sum / fmax(classes, 1), LEAST_SPREAD);
 }
 
-/* Also chooses the evidence that strangeness is to use. */
-static double choose_reach(const struct measuring *measuring, const struct rehearsal *rehearsal)
+/* Also chooses the evidence that the novelty score is to use. */
+static double choose_threshold(const struct measuring *measuring, const struct calibration_queries *queries)
 {
     const struct model *model = measuring->model;
-    const struct rehearsed *known = &rehearsal->known, *strangers = &rehearsal->strangers;
+    const struct evidence_list *known = &queries->known, *strangers = &queries->strangers;
     struct calibration *calibration = &model->header->calibration;
     calibration->typical_spread = typical_spread(model);
-    if (share_within(model, strangers, quantile(measuring, strangeness, known, STRICTLY_KNOWN)) >
+    if (share_within(model, strangers, quantile(measuring, novelty_score, known, STRICTLY_KNOWN)) >
         MANY_STRANGERS) {
         calibration->typical_angle = quantile(measuring, angle_of, known, 0.5);
-        return quantile(measuring, strangeness, known, WIDELY_KNOWN);
+        return quantile(measuring, novelty_score, known, WIDELY_KNOWN);
     }
     if (model->header->class_count >= FEWEST_FOR_RIVALS && known->count)
         calibration->typical_rival = quantile(measuring, rival_of, known, 0.5);
     const double trust = fmin((double)model->header->class_count / TRUSTED_CLASSES, 1);
     const double farthest =
-        UNRELATED_SHARE * (1 + trust / 2) * quantile(measuring, strangeness, &rehearsal->scrambled, 0.5);
-    return fmax(quantile(measuring, strangeness, known, STRICTLY_KNOWN),
-                fmin(quantile(measuring, strangeness, strangers, FEW_STRANGERS), farthest));
+        UNRELATED_SHARE * (1 + trust / 2) * quantile(measuring, novelty_score, &queries->scrambled, 0.5);
+    return fmax(quantile(measuring, novelty_score, known, STRICTLY_KNOWN),
+                fmin(quantile(measuring, novelty_score, strangers, FEW_STRANGERS), farthest));
 }
 
-static stipple_status set_reach(const struct model *model, const struct rehearsal *rehearsal,
-                                struct gate_report *report, stipple_error *error)
+static stipple_status set_threshold(const struct model *model, const struct calibration_queries *queries,
+                                    struct calibration_report *report, stipple_error *error)
 {
     const struct measuring measuring = {
-        model, array_new(rehearsal->known.count + rehearsal->strangers.count + rehearsal->scrambled.count,
+        model, array_new(queries->known.count + queries->strangers.count + queries->scrambled.count,
                          sizeof(double))};
     if (!measuring.values)
         return FAIL_NO_MEMORY(error);
-    const double reach = fmax(choose_reach(&measuring, rehearsal), LEAST_SPREAD);
+    const double threshold = fmax(choose_threshold(&measuring, queries), LEAST_SPREAD);
     free(measuring.values);
-    model->header->calibration.reach = reach;
-    report->known_accepted = share_within(model, &rehearsal->known, reach);
-    report->strangers_refused = 1 - share_within(model, &rehearsal->strangers, reach);
+    model->header->calibration.threshold = threshold;
+    report->known_accepted = share_within(model, &queries->known, threshold);
+    report->strangers_refused = 1 - share_within(model, &queries->strangers, threshold);
     return STIPPLE_OK;
 }
 
-/* Few copies would whiten away their sources' own quirks, and make the held-out examples look too familiar.
- */
-static double edit_whitening(const struct examples *edited)
+/* Weaker with few copies, since it would overfit them and make the held-out examples look too familiar. */
+static double whitening_strength(const struct examples *augmented)
 {
-    const double odds = 1.5 * fmin((double)edited->count / (6 * (double)edited->length), 1);
+    const double odds = 1.5 * fmin((double)augmented->count / (6 * (double)augmented->length), 1);
     return odds / (1 + odds);
 }
 
 /* A few new examples understate how their class varies, so it is taken to vary as much as the others do. */
-static void inherit(const struct model *model, const struct calibration *established)
+static void inherit(const struct model *model, const struct calibration *trained)
 {
-    model->header->calibration = *established;
+    model->header->calibration = *trained;
     for (uint32_t c = 0; c < model->header->class_count; c++)
-        model->spreads[c] = fmaxf(model->spreads[c], (float)established->typical_spread);
+        model->spreads[c] = fmaxf(model->spreads[c], (float)trained->typical_spread);
 }
 
 stipple_status calibrate(const struct model *model, const struct examples *examples,
-                         const struct examples *edited, const struct model *established,
-                         const struct work *work, struct gate_report *report, stipple_error *error)
+                         const struct examples *augmented, const struct model *trained,
+                         const struct work *work, struct calibration_report *report, stipple_error *error)
 {
     struct model_header *header = model->header;
-    *report = (struct gate_report){NAN, NAN};
-    if (header->profiles_whitened && established)
-        whitening_copy(&model->profile_whitening, &established->profile_whitening);
+    *report = (struct calibration_report){NAN, NAN};
+    if (header->profiles_whitened && trained)
+        whitening_copy(&model->profile_whitening, &trained->profile_whitening);
     else if (header->profiles_whitened)
-        TRY(whitening_fit_edits(&model->profile_whitening, examples, edited, edit_whitening(edited), error));
+        TRY(whitening_fit_augmented(&model->profile_whitening, examples, augmented,
+                                    whitening_strength(augmented), error));
 
     struct held_out *held = array_zeroed(header->class_count, header->profile_rows * sizeof *held);
     if (!held)
         return FAIL_NO_MEMORY(error);
-    struct rehearsal rehearsal = {0};
-    stipple_status status = profiles_fit(model, examples, edited, work, held, error);
-    if (established)
-        inherit(model, &established->header->calibration);
+    struct calibration_queries queries = {0};
+    stipple_status status = profiles_fit(model, examples, augmented, work, held, error);
+    if (trained)
+        inherit(model, &trained->header->calibration);
     else if (status == STIPPLE_OK)
-        status = rehearse(model, examples, held, work->threads, &rehearsal, error);
-    if (status == STIPPLE_OK && !established)
-        status = set_reach(model, &rehearsal, report, error);
-    rehearsal_release(&rehearsal);
+        status = calibration_queries_make(model, examples, held, work->threads, &queries, error);
+    if (status == STIPPLE_OK && !trained)
+        status = set_threshold(model, &queries, report, error);
+    calibration_queries_release(&queries);
     free(held);
     return status;
 }

@@ -1,9 +1,9 @@
 /*
  * The profile of each class, and the novelty score of a query against it.
  *
- * A class as a flat piece of space: the affine hull of its examples and their edited copies, with a ridge, as
- * in the hyperplane distance of Vincent and Bengio (2002). For the rows R of those vectors less their centre
- * m,
+ * A class as a flat piece of space: the affine hull of its examples and their augmented copies, with a ridge,
+ * as in the hyperplane distance of Vincent and Bengio (2002). For the rows R of those vectors less their
+ * centre m,
  *
  *     residual(x) = |x - m|^2 - |P (x - m)|^2,  where P = L^-1 R and L L' = R R' + ridge I.
  *
@@ -12,7 +12,7 @@
  * plain can is held to a tighter standard than a toy that looks different from every side.
  *
  * Departures: one hull a class rather than one a query; P is rounded to bytes; and vectors are first whitened
- * against the edits, so that what light and turning do to the other classes is forgiven in this one too.
+ * against the augmented copies, so that what light and rotation do to other classes is allowed for here too.
  */
 #include "classify/unknown/novelty.h"
 
@@ -44,7 +44,7 @@ struct sorted {
 
 struct profiling {
     const struct model *model;
-    struct sorted sets[2]; /* the examples, and the edited copies */
+    struct sorted sets[2]; /* the examples, and the augmented copies */
     struct held_out *held;
 };
 
@@ -74,10 +74,11 @@ static bool sort_set(struct sorted *sorted, const struct examples *examples, uin
     return true;
 }
 
-static bool sort_sets(struct sorted sets[2], const struct examples *examples, const struct examples *edited)
+static bool sort_sets(struct sorted sets[2], const struct examples *examples,
+                      const struct examples *augmented)
 {
     const bool first = sort_set(&sets[0], examples, examples->class_count);
-    return sort_set(&sets[1], edited, examples->class_count) && first;
+    return sort_set(&sets[1], augmented, examples->class_count) && first;
 }
 
 static void release_sets(struct sorted sets[2])
@@ -93,11 +94,11 @@ static size_t class_size(const struct sorted *sorted, size_t class_index)
     return sorted->starts[class_index + 1] - sorted->starts[class_index];
 }
 
-uint32_t profile_rows_needed(const struct examples *examples, const struct examples *edited)
+uint32_t profile_rows_needed(const struct examples *examples, const struct examples *augmented)
 {
     struct sorted sets[2];
     size_t rows = 0;
-    if (sort_sets(sets, examples, edited))
+    if (sort_sets(sets, examples, augmented))
         for (uint32_t c = 0; c < examples->class_count; c++)
             rows = size_max(rows, 1 + size_min(class_size(&sets[0], c), PROFILE_SAMPLE) +
                                       size_min(class_size(&sets[1], c), PROFILE_SAMPLE));
@@ -138,7 +139,8 @@ static size_t rank_keys(const int64_t *keys, size_t count, uint8_t *ranks)
     return distinct;
 }
 
-/* Holds out whole groups. Within a single capture, runs of frames; of a single image, its edited copies. */
+/* Holds out whole groups. Within a single capture, runs of frames; of a single image, its augmented copies.
+ */
 static void assign_folds(struct sample *sample)
 {
     int64_t groups[MOST], images[MOST];
@@ -281,11 +283,12 @@ static stipple_status fit_class(void *context, size_t class_index, unsigned work
 }
 
 stipple_status profiles_fit(const struct model *model, const struct examples *examples,
-                            const struct examples *edited, const struct work *work, struct held_out *held,
+                            const struct examples *augmented, const struct work *work, struct held_out *held,
                             stipple_error *error)
 {
     struct profiling profiling = {.model = model, .held = held};
-    stipple_status status = sort_sets(profiling.sets, examples, edited) ? STIPPLE_OK : FAIL_NO_MEMORY(error);
+    stipple_status status =
+        sort_sets(profiling.sets, examples, augmented) ? STIPPLE_OK : FAIL_NO_MEMORY(error);
     if (status == STIPPLE_OK)
         status = work_run(work, "calibrating", examples->class_count, fit_class, &profiling, error);
     release_sets(profiling.sets);
@@ -315,7 +318,7 @@ static void profile_measure(const struct model *model, const struct kernels *cpu
 }
 
 /*
- * strangeness = residual / (the class's spread + 1.5 times the typical spread), since a few examples give
+ * novelty score = residual / (the class's spread + 1.5 times the typical spread), since a few examples give
  * their spread only roughly. Calibration may add one of two factors, each the root of a ratio to its typical
  * value:
  *
@@ -331,27 +334,27 @@ static void profile_measure(const struct model *model, const struct kernels *cpu
 
 #define NEAREST_WEIGHT 8.0 /* so high that only near copies of an example gain by it */
 
-struct evidence evidence_gather(const struct scan *scan, uint32_t class_index, const uint32_t *distances,
-                                uint32_t class_count)
+struct evidence evidence_gather(const struct distance_pass *pass, uint32_t class_index,
+                                const uint32_t *distances, uint32_t class_count)
 {
-    const double unit = model_input_unit(scan->model->header);
+    const double unit = model_input_unit(pass->model->header);
     struct evidence evidence = {.class_index = class_index};
-    profile_measure(scan->model, scan->cpu, class_index, scan->vector, &evidence.residual, &evidence.angle);
+    profile_measure(pass->model, pass->cpu, class_index, pass->vector, &evidence.residual, &evidence.angle);
 
     /* A profile sums up only a sample of its class, so being very near to any one example is enough too. */
     evidence.residual =
-        fmin(evidence.residual, NEAREST_WEIGHT * scan->class_distances[class_index] / (unit * unit));
+        fmin(evidence.residual, NEAREST_WEIGHT * pass->class_distances[class_index] / (unit * unit));
 
     /* A class at the very same distance is another label of the same image, and no rival. */
-    uint32_t rival = SCAN_ABSENT;
+    uint32_t rival = NO_DISTANCE;
     for (uint32_t c = 0; c < class_count; c++)
         if (distances[c] < rival && distances[c] != distances[class_index])
             rival = distances[c];
-    evidence.rival = rival == SCAN_ABSENT ? 0 : (rival + 1.) / (unit * unit);
+    evidence.rival = rival == NO_DISTANCE ? 0 : (rival + 1.) / (unit * unit);
     return evidence;
 }
 
-double strangeness(const struct model *model, const struct evidence *evidence)
+double novelty_score(const struct model *model, const struct evidence *evidence)
 {
     const struct calibration *typical = &model->header->calibration;
     double ratio = 1;

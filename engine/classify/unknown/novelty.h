@@ -6,13 +6,13 @@
 #include "classify/svm/model.h"
 #include "classify/svm/predict.h"
 
-/* A profile is made from at most this many examples of a class, and as many edited copies. */
+/* A profile is made from at most this many examples of a class, and as many augmented copies. */
 #define PROFILE_SAMPLE 32
 
 /* The rows that a model of these examples needs for each class. 0 if memory ran out. */
-uint32_t profile_rows_needed(const struct examples *examples, const struct examples *edited);
+uint32_t profile_rows_needed(const struct examples *examples, const struct examples *augmented);
 
-/* An example or an edited copy that a profile was made from, and its residual when it was held out. */
+/* An example or an augmented copy that a profile was made from, and its residual when it was held out. */
 struct held_out {
     const int8_t *vector; /* NULL for a place that is not used */
     float residual;
@@ -20,9 +20,10 @@ struct held_out {
 
 /* Fills in a model's profiles and spreads. `held` has profile_rows zeroed places for each class. */
 stipple_status profiles_fit(const struct model *model, const struct examples *examples,
-                            const struct examples *edited, const struct work *work, struct held_out *held,
+                            const struct examples *augmented, const struct work *work, struct held_out *held,
                             stipple_error *error);
 
+/* What the novelty score of a query, as a member of one class, is computed from. */
 struct evidence {
     uint32_t class_index;
     double residual; /* the squared distance that the profile does not explain; a typical vector is 1 long */
@@ -31,26 +32,26 @@ struct evidence {
 };
 
 /*
- * About the query in a scan's focus, whose model must have profiles. The rival is sought in `distances`, one
- * for each of `class_count` classes.
+ * About the query that a pass measured last. Its model must have profiles. The rival is sought in
+ * `distances`, one for each of `class_count` classes.
  */
-struct evidence evidence_gather(const struct scan *scan, uint32_t class_index, const uint32_t *distances,
-                                uint32_t class_count);
+struct evidence evidence_gather(const struct distance_pass *pass, uint32_t class_index,
+                                const uint32_t *distances, uint32_t class_count);
 
-double strangeness(const struct model *model, const struct evidence *evidence);
+double novelty_score(const struct model *model, const struct evidence *evidence);
 
 /* Shares from 0 to 1, or NAN where there was nothing to measure them on. */
-struct gate_report {
-    double known_accepted;    /* of held-out examples and edited copies */
+struct calibration_report {
+    double known_accepted;    /* of held-out examples and augmented copies */
     double strangers_refused; /* of examples whose own class was hidden */
 };
 
 /*
- * Fits the profiles of a model that has room for them, and sets its reach. If `established` is not NULL, its
- * reach and whitening are taken over, for a supplement whose few examples could not set them as well.
+ * Fits the profiles of a model that has room for them, and sets its threshold. If `trained` is not NULL, its
+ * threshold and whitening are taken over, for a delta model whose few examples could not set them as well.
  */
 stipple_status calibrate(const struct model *model, const struct examples *examples,
-                         const struct examples *edited, const struct model *established,
-                         const struct work *work, struct gate_report *report, stipple_error *error);
+                         const struct examples *augmented, const struct model *trained,
+                         const struct work *work, struct calibration_report *report, stipple_error *error);
 
 #endif

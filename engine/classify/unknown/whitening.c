@@ -3,10 +3,10 @@
  *
  * With S the covariance of examples about their class means, scaled to a mean variance of 1, and
  * L L' = strength S + (1 - strength) I, a vector x becomes L^-1 x. The same serves with S the covariance of
- * edited copies about their sources.
+ * augmented copies about their sources.
  *
- * Departures: edited copies count towards S, so that it knows about turning and light even where the examples
- * show neither; and the matrix is rounded to bytes, so that it runs on the integer kernels.
+ * Departures: augmented copies count towards S, so that it knows about turning and light even where the
+ * examples show neither; and the matrix is rounded to bytes, so that it runs on the integer kernels.
  */
 #include "classify/unknown/whitening.h"
 
@@ -122,16 +122,16 @@ static stipple_status fit(const struct whitening *whitening, const int8_t *resid
 }
 
 stipple_status whitening_fit_classes(const struct whitening *whitening, const struct examples *examples,
-                                     const struct examples *edited, double strength, stipple_error *error)
+                                     const struct examples *augmented, double strength, stipple_error *error)
 {
     const size_t plain = size_min(examples->count, MOST_RESIDUALS);
-    const size_t count = plain + size_min(edited->count, MOST_RESIDUALS);
+    const size_t count = plain + size_min(augmented->count, MOST_RESIDUALS);
     float *means = class_means(examples);
     int8_t *residuals = array_new(examples->length, count);
     stipple_status status = means && residuals ? STIPPLE_OK : FAIL_NO_MEMORY(error);
     if (status == STIPPLE_OK) {
         write_residuals(examples, plain, means, residuals, count);
-        write_residuals(edited, count - plain, means, residuals + plain, count);
+        write_residuals(augmented, count - plain, means, residuals + plain, count);
         status = fit(whitening, residuals, count, strength, error);
     }
     free(means);
@@ -152,15 +152,15 @@ static int by_image(const void *a, const void *b)
 
 /* Writes `count` evenly spaced copies, less their sources, as columns. One with no source is left as it is.
  */
-static void write_differences(const struct examples *examples, const struct examples *edited, size_t count,
+static void write_differences(const struct examples *examples, const struct examples *augmented, size_t count,
                               struct source *sources, int8_t *columns)
 {
     for (size_t e = 0; e < examples->count; e++)
         sources[e] = (struct source){examples->items[e].image, examples_vector(examples, e)};
     qsort(sources, examples->count, sizeof *sources, by_image);
     for (size_t column = 0; column < count; column++) {
-        const size_t e = evenly_spaced(column, count, edited->count);
-        const struct source copy = {edited->items[e].image, examples_vector(edited, e)};
+        const size_t e = evenly_spaced(column, count, augmented->count);
+        const struct source copy = {augmented->items[e].image, examples_vector(augmented, e)};
         const struct source *source = bsearch(&copy, sources, examples->count, sizeof copy, by_image);
         for (size_t i = 0; source && i < examples->length; i++)
             columns[i * count + column] = nearest_byte(copy.vector[i] - source->vector[i]);
@@ -191,15 +191,16 @@ static void keep_typical_length(const struct whitening *whitening, const struct 
         whitening->scales[i] *= (float)(examples->unit / sqrt(sum / (double)count));
 }
 
-stipple_status whitening_fit_edits(const struct whitening *whitening, const struct examples *examples,
-                                   const struct examples *edited, double strength, stipple_error *error)
+stipple_status whitening_fit_augmented(const struct whitening *whitening, const struct examples *examples,
+                                       const struct examples *augmented, double strength,
+                                       stipple_error *error)
 {
-    const size_t count = size_min(edited->count, MOST_RESIDUALS);
+    const size_t count = size_min(augmented->count, MOST_RESIDUALS);
     struct source *sources = array_new(examples->count, sizeof *sources);
     int8_t *differences = array_zeroed(examples->length, count);
     stipple_status status = sources && differences ? STIPPLE_OK : FAIL_NO_MEMORY(error);
     if (status == STIPPLE_OK) {
-        write_differences(examples, edited, count, sources, differences);
+        write_differences(examples, augmented, count, sources, differences);
         status = fit(whitening, differences, count, strength, error);
     }
     if (status == STIPPLE_OK)

@@ -17,15 +17,16 @@ struct whitening {
 };
 
 /*
- * Fills in the arrays from how examples and their edited copies differ within classes. `strength`, above 0
- * and below 1, is the share of the measured covariance in its mix with a sphere. `edited` may be empty.
+ * Fills in the arrays from how examples and their augmented copies differ within classes. `strength`, above 0
+ * and below 1, is the share of the measured covariance in its mix with a sphere. `augmented` may be empty.
  */
 stipple_status whitening_fit_classes(const struct whitening *whitening, const struct examples *examples,
-                                     const struct examples *edited, double strength, stipple_error *error);
+                                     const struct examples *augmented, double strength, stipple_error *error);
 
 /* Likewise, from how the copies differ from their sources. The examples keep their typical length. */
-stipple_status whitening_fit_edits(const struct whitening *whitening, const struct examples *examples,
-                                   const struct examples *edited, double strength, stipple_error *error);
+stipple_status whitening_fit_augmented(const struct whitening *whitening, const struct examples *examples,
+                                       const struct examples *augmented, double strength,
+                                       stipple_error *error);
 
 void whitening_copy(const struct whitening *to, const struct whitening *from);
 

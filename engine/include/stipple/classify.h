@@ -47,7 +47,7 @@ typedef struct stipple_train_options {
     const char
         *source; /* picks labels by their sources, with commas between; "keywords" and "all" work too */
     stipple_parameters parameters;
-    bool always_name; /* never answer "unknown", which spares training its rehearsal on edited copies */
+    bool always_name; /* never answer "unknown", so training need not calibrate a threshold */
     uint32_t seed;
 } stipple_train_options;
 
@@ -60,7 +60,7 @@ typedef struct stipple_training {
     size_t bytes;
     size_t validated_count;   /* examples that cross-validation held out */
     double accuracy;          /* on those */
-    double known_accepted;    /* held-out examples and edited copies that were not called unknown */
+    double known_accepted;    /* held-out examples and augmented copies that were not called unknown */
     double strangers_refused; /* examples that were called unknown when their own class was hidden */
 } stipple_training;
 

@@ -26,7 +26,7 @@ struct retrieval_request {
 stipple_status retrieval_measure(stipple_evaluation *evaluation, const struct retrieval_request *request,
                                  const struct work *work, stipple_error *error);
 
-/* Clears each suspect whose nearest images, among all outside its group, bear its label out. */
+/* Clears each suspect whose nearest images, among all outside its group, include one with its label. */
 stipple_status suspects_review(stipple_evaluation *evaluation, const struct space *space, const void *vectors,
                                unsigned threads, stipple_error *error);
 

@@ -194,20 +194,21 @@ stipple_status retrieval_measure(stipple_evaluation *evaluation, const struct re
 }
 
 enum {
-    WITNESSES = 3,
+    CONSULTED = 3,
     SEARCHED = 64 /* leaves room for the suspect's own group */
 };
 
-static bool is_borne_out(const stipple_evaluation *evaluation, const stipple_evaluated_image *suspect,
-                         const struct neighbour *neighbours, size_t count)
+static bool has_neighbour_of_its_class(const stipple_evaluation *evaluation,
+                                       const stipple_evaluated_image *suspect,
+                                       const struct neighbour *neighbours, size_t count)
 {
-    for (size_t i = 0, heard = 0; i < count && heard < WITNESSES; i++) {
-        const stipple_evaluated_image *witness = &evaluation->images[neighbours[i].id];
-        if (witness->group == suspect->group)
+    for (size_t i = 0, consulted = 0; i < count && consulted < CONSULTED; i++) {
+        const stipple_evaluated_image *neighbour = &evaluation->images[neighbours[i].id];
+        if (neighbour->group == suspect->group)
             continue;
-        if (images_share_a_class(suspect, witness))
+        if (images_share_a_class(suspect, neighbour))
             return true;
-        heard++;
+        consulted++;
     }
     return false;
 }
@@ -229,8 +230,8 @@ stipple_status suspects_review(stipple_evaluation *evaluation, const struct spac
         status = nearest_among(space, vectors, evaluation->image_count, &request, &found, error);
     for (size_t i = 0, query = 0; i < evaluation->image_count && found.count; i++)
         if (images[i].is_suspect)
-            images[i].is_suspect =
-                !is_borne_out(evaluation, &images[i], found.neighbours + query++ * found.stride, found.count);
+            images[i].is_suspect = !has_neighbour_of_its_class(
+                evaluation, &images[i], found.neighbours + query++ * found.stride, found.count);
     free(found.neighbours);
     buffer_release(&queries);
     return status;
