@@ -165,6 +165,17 @@ stipple_status store_ids(struct store *store, const char *sql, struct arguments 
     return rows_finish(&rows);
 }
 
+stipple_status store_texts(struct store *store, const char *sql, struct arguments arguments,
+                           struct text_list *texts, stipple_error *error)
+{
+    struct rows rows = store_select(store, sql, arguments, error);
+    while (rows_next(&rows)) {
+        const char *text = rows_is_null(&rows, 0) ? "" : rows_text(&rows, 0);
+        rows.status = text ? text_list_add(texts, text, strlen(text), error) : FAIL_NO_MEMORY(error);
+    }
+    return rows_finish(&rows);
+}
+
 int64_t store_last_id(const struct store *store)
 {
     return sqlite3_last_insert_rowid(store->connection);

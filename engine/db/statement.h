@@ -13,6 +13,7 @@
 #define STIPPLE_DB_STATEMENT_H
 
 #include "base/memory.h"
+#include "base/text.h"
 #include "db/store.h"
 
 struct argument {
@@ -74,9 +75,11 @@ stipple_status store_integer(struct store *store, const char *sql, struct argume
 stipple_status store_blob(struct store *store, const char *sql, struct arguments arguments,
                           struct buffer *value, stipple_error *error);
 
-/* Appends the first column of every row. */
+/* These append the first column of every row. NULL becomes 0, or empty text. */
 stipple_status store_ids(struct store *store, const char *sql, struct arguments arguments,
                          struct id_list *ids, stipple_error *error);
+stipple_status store_texts(struct store *store, const char *sql, struct arguments arguments,
+                           struct text_list *texts, stipple_error *error);
 
 /* Of the last INSERT, UPDATE or DELETE, leaving out what triggers did. */
 int64_t store_last_id(const struct store *store);

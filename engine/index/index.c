@@ -1,9 +1,6 @@
 /* stipple_index: records the paths and their options, then runs the steps of a scan. */
 #include "base/file.h"
 #include "descriptors/redescribe.h"
-#include "index/disk.h"
-#include "index/listing.h"
-#include "index/overwrites_sql.h"
 #include "index/scan.h"
 
 #include <stipple/labels.h>
@@ -50,17 +47,21 @@ static stipple_status join_lines(const char *const *items, size_t count, bool ar
 /* A sidecar stands for its photos, since a list of changed files names only the sidecar. */
 static stipple_status add_photos_of_sidecar(struct scan *scan, const char *sidecar, stipple_error *error)
 {
+    static const char files_of_stem[] =
+        "SELECT path FROM files WHERE path = ?1 OR (path > ?1 || '.' AND path < ?1 || '/'"
+        " AND substr(path, length(?1) + 2) NOT GLOB '*[./]*')";
     char *stem = strndup(sidecar, strlen(sidecar) - SIDECAR_SUFFIX_SIZE);
     const size_t first = scan->scopes.count;
     stipple_status status =
-        stem ? scan_list_files_of_stem(scan->store, stem, &scan->scopes, error) : FAIL_NO_MEMORY(error);
+        stem ? store_texts(scan->store, files_of_stem, ARGS(TEXT(stem)), &scan->scopes, error)
+             : FAIL_NO_MEMORY(error);
     free(stem);
     for (size_t i = first; status == STIPPLE_OK && i < scan->scopes.count; i++)
-        status = store_put_root(scan->store, &(struct root_row){.path = scan->scopes.items[i]}, error);
+        status = rules_store_root(scan->store, &(struct root_options){.path = scan->scopes.items[i]}, error);
     return status;
 }
 
-static stipple_status add_root(struct scan *scan, const char *given, const struct root_row *root,
+static stipple_status add_root(struct scan *scan, const char *given, const struct root_options *root,
                                stipple_error *error)
 {
     struct stat status;
@@ -72,15 +73,7 @@ static stipple_status add_root(struct scan *scan, const char *given, const struc
     if (!cause && S_ISREG(status.st_mode) && listing_is_sidecar(root->path))
         return add_photos_of_sidecar(scan, root->path, error);
     TRY(text_list_add(&scan->scopes, root->path, strlen(root->path), error));
-    return store_put_root(scan->store, root, error);
-}
-
-static char *absolute_text(const char *path)
-{
-    char *absolute = path_absolute(path);
-    char *text = absolute ? text_from_path(absolute) : NULL;
-    free(absolute);
-    return text;
+    return rules_store_root(scan->store, root, error);
 }
 
 static stipple_status add_roots(struct scan *scan, const stipple_index_options *options, stipple_error *error)
@@ -90,27 +83,19 @@ static stipple_status add_roots(struct scan *scan, const stipple_index_options *
     if (status == STIPPLE_OK)
         status = join_lines(options->excludes, options->exclude_count, true, &excludes, error);
     for (size_t i = 0; status == STIPPLE_OK && i < options->path_count; i++) {
-        char *text = absolute_text(options->paths[i]);
-        const struct root_row root = {.path = text,
-                                      .is_named = true,
-                                      .labels = (const char *)labels.bytes,
-                                      .label_from_folder = options->label_from_folder,
-                                      .label_pattern = options->label_pattern,
-                                      .excludes = (const char *)excludes.bytes};
+        char *text = rules_absolute_text(options->paths[i]);
+        const struct root_options root = {.path = text,
+                                          .is_named = true,
+                                          .labels = (const char *)labels.bytes,
+                                          .label_from_folder = options->label_from_folder,
+                                          .label_pattern = options->label_pattern,
+                                          .excludes = (const char *)excludes.bytes};
         status = text ? add_root(scan, options->paths[i], &root, error) : FAIL_NO_MEMORY(error);
         free(text);
     }
     buffer_release(&labels);
     buffer_release(&excludes);
     return status;
-}
-
-static bool is_under_wanted(const struct root *root)
-{
-    while ((root = root->parent))
-        if (root->is_wanted)
-            return true;
-    return false;
 }
 
 /* Keeps the outermost of the paths given, in their order; with none, takes the outermost roots. */
@@ -132,7 +117,7 @@ static stipple_status choose_scopes(struct scan *scan, bool wants_all, stipple_e
     size_t kept = 0;
     for (size_t i = 0; i < scopes->count; i++) {
         char *path = scopes->items[i];
-        if (path[0] && !is_under_wanted(rules_find(rules, path, strlen(path))))
+        if (path[0] && !rules_is_under_wanted(rules_find(rules, path, strlen(path))))
             scopes->items[kept++] = path;
         else
             free(path);
@@ -141,74 +126,39 @@ static stipple_status choose_scopes(struct scan *scan, bool wants_all, stipple_e
     return STIPPLE_OK;
 }
 
-static stipple_status follow_if_new(struct scan *scan, const char *folder, struct text_list *clues,
-                                    stipple_error *error)
-{
-    bool is_known = false;
-    TRY(store_knows_path(scan->store, folder, &is_known, error));
-    if (!is_known && !scan->rules.roots) {
-        TRY(rules_load(scan->store, &scan->rules, error));
-        TRY(scan_list_clues(scan, clues, error));
-    }
-    return is_known ? STIPPLE_OK : scan_follow_root(scan, clues, folder, error);
-}
-
-static stipple_status follow_roots(struct scan *scan, const stipple_index_options *options,
-                                   stipple_error *error)
-{
-    struct text_list clues = {0};
-    stipple_status status = STIPPLE_OK;
-    for (size_t i = 0; status == STIPPLE_OK && i < options->path_count; i++) {
-        struct stat given;
-        if (stat(options->paths[i], &given) != 0 || !S_ISDIR(given.st_mode))
-            continue;
-        char *folder = absolute_text(options->paths[i]);
-        status = folder ? follow_if_new(scan, folder, &clues, error) : FAIL_NO_MEMORY(error);
-        free(folder);
-    }
-    rules_release(&scan->rules);
-    text_list_release(&clues);
-    return status;
-}
-
 static stipple_status prepare(struct scan *scan, const stipple_index_options *options, stipple_error *error)
 {
-    TRY(follow_roots(scan, options, error));
+    TRY(scan_follow_roots(scan, options, error));
     if (options->path_count > 0) {
         TRY(store_begin(scan->store, error));
         TRY(store_end(scan->store, add_roots(scan, options, error), error));
     }
     TRY(rules_load(scan->store, &scan->rules, error));
-    TRY(store_newest_image(scan->store, &scan->newest_image, error));
+    TRY(store_integer(scan->store, "SELECT max(id) FROM images", NO_ARGS, &scan->newest_image, error));
     return choose_scopes(scan, options->path_count == 0, error);
 }
 
-static stipple_status survey(struct scan *scan, stipple_error *error)
-{
-    TRY(scan_begin(scan->store, error));
-    TRY(scan_survey(scan, &scan->scopes, error));
-    /* A path that was asked for by name is visited even under a folder that is left out. */
-    for (size_t i = 0; i < scan->rules.count; i++) {
-        struct root *root = &scan->rules.roots[i];
-        struct stat status;
-        if (root->is_named && !root->is_visited && is_under_wanted(root) &&
-            disk_stat(root->path, &status) == 0)
-            TRY(scan_survey(scan, &(struct text_list){.items = &root->path, .count = 1}, error));
-    }
-    TRY(scan_survey_unseen(scan, error));
-    if (scan->mount_points.count == 0)
-        return STIPPLE_OK;
-    TRY(store_begin(scan->store, error));
-    stipple_status status = STIPPLE_OK;
-    for (size_t i = 0; status == STIPPLE_OK && i < scan->mount_points.count; i++)
-        status = store_put_root(scan->store, &(struct root_row){.path = scan->mount_points.items[i]}, error);
-    return store_end(scan->store, status, error);
-}
-
+/* Counts the scopes' files that are missing, offline, unreadable or no pictures. */
 static stipple_status count_unread(struct scan *scan, stipple_error *error)
 {
-    for (size_t i = 0; i < scan->scopes.count; i++)
-        TRY(scan_count_unread(scan->store, scan->scopes.items[i], &scan->counts, error));
+    /* One range of the index covers the scope and some of its siblings, which SQL_WITHIN then leaves out. */
+    // clang-format off
+    static const char sql[] =
+        "SELECT * FROM (SELECT total(state = 'missing'), total(state = 'offline')"
+        "  FROM files INDEXED BY absent_files WHERE state <> 'present' AND origin = 'file'"
+        "  AND path >= ?1 AND path < rtrim(?1, '/') || '0' AND " SQL_WITHIN("+path", "?1") "),"
+        " (SELECT count(reason), total(reason IS NULL) FROM skipped_files WHERE " SQL_WITHIN("path", "?1") ")";
+    // clang-format on
+    for (size_t i = 0; i < scan->scopes.count; i++) {
+        struct rows rows = store_select(scan->store, sql, ARGS(TEXT(scan->scopes.items[i])), error);
+        if (rows_next(&rows)) {
+            scan->counts.missing += (uint64_t)rows_integer(&rows, 0);
+            scan->counts.offline += (uint64_t)rows_integer(&rows, 1);
+            scan->counts.problems += (uint64_t)rows_integer(&rows, 2);
+            scan->counts.ignored += (uint64_t)rows_integer(&rows, 3);
+        }
+        TRY(rows_finish(&rows));
+    }
     return STIPPLE_OK;
 }
 
@@ -223,14 +173,14 @@ static stipple_status run(struct scan *scan, const stipple_index_options *option
     TRY(stipple_describer_create(scan->catalogue, STANDARD_KINDS, &scan->describer, error));
     TRY(prepare(scan, options, error));
 
-    TRY(survey(scan, error));
+    TRY(scan_survey(scan, error));
     /* The files of a root that was relocated just now were counted as moved. */
     scan->counts.moved =
         scan->counts.moved < scan->counts.unchanged ? scan->counts.moved : scan->counts.unchanged;
     scan->counts.unchanged -= scan->counts.moved;
-    TRY(scan_do_chores(scan, error));
-    TRY(scan_settle_overwrites(scan, error));
-    TRY(scan_settle_moves(scan, error));
+    TRY(scan_run_pipeline(scan, error));
+    TRY(scan_resolve_overwrites(scan, error));
+    TRY(scan_resolve_moves(scan, error));
     TRY(store_begin_read(scan->store, error));
     TRY(store_end(scan->store, count_unread(scan, error), error));
     TRY(kinds_complete(scan->catalogue, options->descriptor, error));

@@ -1,9 +1,10 @@
-#include "index/prune_sql.h"
-
+/*
+ * Pruning: deleting the rows of files that are gone or are to be forgotten, and of the images that this
+ * leaves without a file. The preview and the deletion make the same plan.
+ */
 #include "db/catalogue.h"
 #include "db/files.h"
-#include "db/selection.h"
-#include "index/disk.h"
+#include "db/statement.h"
 #include "labels/labels.h"
 
 #include <stipple/search.h>
@@ -18,37 +19,46 @@ struct plan {
     struct id_list images;
     uint64_t spared;
     uint64_t unplaced;
-    int64_t image_id; /* being visited */
-    size_t its_files; /* the last of `files` that are this image's */
 };
 
-static bool is_unwanted(const struct plan *plan, const struct prune_candidate *file)
+static bool is_unwanted(const struct plan *plan, int64_t file_id, const char *path, stipple_state state)
 {
-    if (!selection_has_file(&plan->selection, file->file_id))
+    if (!selection_has_file(&plan->selection, file_id))
         return false;
     if (plan->options->forget)
         return true;
     /* It may have come back since the last scan. */
     struct stat status;
-    return (file->state == STIPPLE_MISSING || plan->options->offline) && disk_stat(file->path, &status) != 0;
+    return (state == STIPPLE_MISSING || plan->options->offline) && disk_stat(path, &status) != 0;
 }
 
-static stipple_status consider(void *context, const struct prune_candidate *file, stipple_error *error)
+/* An image goes with its last file. That file is spared if a person labelled the image, unless those are
+ * asked for. */
+static stipple_status plan_files(struct store *store, struct plan *plan, stipple_error *error)
 {
-    struct plan *plan = context;
-    if (file->image_id != plan->image_id)
-        plan->its_files = 0;
-    plan->image_id = file->image_id;
-    if (!is_unwanted(plan, file))
-        return STIPPLE_OK;
-
-    const bool is_last = (int64_t)++plan->its_files == file->file_count;
-    if (is_last && file->is_labelled && !plan->options->labelled) {
-        plan->spared++;
-        return STIPPLE_OK;
+    static const char sql[] = "SELECT id, image_id, path, " SQL_STATE
+                              ", image_id IN (SELECT image_id FROM image_labels), file_count"
+                              " FROM (SELECT image_id, count(*) AS file_count FROM files GROUP BY image_id)"
+                              " JOIN files USING (image_id)"
+                              " WHERE ? OR (state <> 'present' AND origin = 'file') ORDER BY image_id, id";
+    struct rows rows = store_select(store, sql, ARGS(INTEGER(plan->options->forget)), error);
+    for (int64_t image_id = 0, files_left = 0; rows_next(&rows);) {
+        if (rows_integer(&rows, 1) != image_id)
+            files_left = rows_integer(&rows, 5);
+        image_id = rows_integer(&rows, 1);
+        const int64_t file_id = rows_integer(&rows, 0);
+        if (!is_unwanted(plan, file_id, rows_text(&rows, 2), (stipple_state)rows_integer(&rows, 3)))
+            continue;
+        const bool is_last = --files_left == 0, is_labelled = rows_integer(&rows, 4);
+        if (is_last && is_labelled && !plan->options->labelled) {
+            plan->spared++;
+            continue;
+        }
+        rows.status = id_list_add(&plan->files, file_id, error);
+        if (is_last && rows.status == STIPPLE_OK)
+            rows.status = id_list_add(&plan->images, image_id, error);
     }
-    TRY(id_list_add(&plan->files, file->file_id, error));
-    return is_last ? id_list_add(&plan->images, file->image_id, error) : STIPPLE_OK;
+    return rows_finish(&rows);
 }
 
 static stipple_status make_plan(struct store *store, struct plan *plan, stipple_error *error)
@@ -56,12 +66,18 @@ static stipple_status make_plan(struct store *store, struct plan *plan, stipple_
     TRY(selection_make(store, &plan->options->filter, &plan->selection, error));
     if (plan->options->forget && plan->selection.is_everything)
         return FAIL(error, STIPPLE_INVALID, "choose the photos to forget");
-    TRY(store_visit_prunable(store, plan->options->forget, consider, plan, error));
+    TRY(plan_files(store, plan, error));
     if (!plan->selection.is_everything)
         return STIPPLE_OK;
     if (plan->options->labelled)
         TRY(labels_count_unplaced(store, &plan->unplaced, error));
-    return store_list_fileless(store, plan->options->labelled, &plan->images, error);
+    /* Images that had no file to begin with go too. */
+    return store_ids(store,
+                     "SELECT id FROM images WHERE id NOT IN (SELECT image_id FROM files)"
+                     " AND id NOT IN (SELECT image_id FROM removed_files WHERE holds_image)"
+                     " AND (?1 OR (capture_id IS NULL AND id NOT IN (SELECT image_id FROM unplaced_labels)"
+                     " AND id NOT IN (SELECT image_id FROM overwrites WHERE is_carried IS NULL)))",
+                     ARGS(INTEGER(plan->options->labelled)), &plan->images, error);
 }
 
 static void plan_release(struct plan *plan)
@@ -86,6 +102,30 @@ stipple_status stipple_prune_preview(stipple_catalogue *catalogue, const stipple
     return status;
 }
 
+static stipple_status delete_image(struct store *store, int64_t image_id, stipple_error *error)
+{
+    /* One with a copy in the trash only goes out of sight, so that the removal can still be undone. */
+    TRY(store_run(store, "UPDATE removed_files SET holds_image = 1 WHERE image_id = ?",
+                  ARGS(INTEGER(image_id)), error));
+    if (store_changes(store) > 0)
+        return STIPPLE_OK;
+    return store_run(store, "DELETE FROM images WHERE id = ?", ARGS(INTEGER(image_id)), error);
+}
+
+/* Stops rescanning what is at or under the path, and forgets its problems. */
+static stipple_status forget_path(struct store *store, const char *path, stipple_error *error)
+{
+    TRY(store_run(store, "DELETE FROM roots WHERE " SQL_WITHIN("path", "?1"), ARGS(TEXT(path)), error));
+    /* A root above would find it again. Trimming all but slashes takes the last name off a path. */
+    TRY(store_run(store,
+                  "WITH RECURSIVE above (path) AS (VALUES (?1), ('/')"
+                  " UNION SELECT rtrim(rtrim(path, replace(path, '/', '')), '/') FROM above)"
+                  " INSERT INTO roots (path, is_named) SELECT ?1, -1 FROM roots WHERE path IN above LIMIT 1",
+                  ARGS(TEXT(path)), error));
+    return store_run(store, "DELETE FROM skipped_files WHERE " SQL_WITHIN("path", "?1"), ARGS(TEXT(path)),
+                     error);
+}
+
 static stipple_status carry_out(struct store *store, const struct plan *plan, stipple_error *error)
 {
     const stipple_filter *filter = &plan->options->filter;
@@ -95,15 +135,18 @@ static stipple_status carry_out(struct store *store, const struct plan *plan, st
     for (size_t i = 0; forgets_paths && i < filter->path_count; i++) {
         char *path;
         TRY(store_resolve_path(store, filter->paths[i], &path, error));
-        const stipple_status status = store_forget_path(store, path, error);
+        const stipple_status status = forget_path(store, path, error);
         free(path);
         TRY(status);
     }
     for (size_t i = 0; i < plan->files.count; i++)
         TRY(store_delete_file(store, plan->files.items[i], error));
     for (size_t i = 0; i < plan->images.count; i++)
-        TRY(store_delete_image(store, plan->images.items[i], error));
-    return store_delete_empty_folders(store, error);
+        TRY(delete_image(store, plan->images.items[i], error));
+    return store_run(store,
+                     "DELETE FROM folders WHERE id NOT IN (SELECT folder_id FROM files)"
+                     " AND id NOT IN (SELECT folder_id FROM skipped_files)",
+                     NO_ARGS, error);
 }
 
 stipple_status stipple_prune(stipple_catalogue *catalogue, const stipple_prune_options *options,

@@ -1,8 +1,6 @@
 /* Writes what a job found into the catalogue. */
 #include "base/file.h"
-#include "base/memory.h"
-#include "index/job.h"
-#include "index/overwrites_sql.h"
+#include "index/scan.h"
 #include "labels/labels.h"
 
 #include <string.h>
@@ -92,14 +90,16 @@ static stipple_status record_image(const struct job *job, struct scan *scan, sti
     if (!is_new && old_image == file.image_id)
         TRY(store_file_agrees(store, file_id, &file, &is_unchanged, error));
     else if (!is_new)
-        TRY(store_note_overwrite(store, file_id, &file, scan->newest_image, error));
+        TRY(scan_note_overwrite(scan, file_id, &file, error));
     if (file.image_id > scan->newest_image)
-        TRY(store_note_rehashed(store, &file, error));
+        TRY(scan_note_rehashed(scan, &file, error));
     TRY(store_put_file(store, &file, &file_id, error));
     TRY(store_delete_skipped(store, file.path, error));
 
     if (!is_new_image && old_image != file.image_id) {
-        TRY(scan_note_arrival(store, file_id, error));
+        /* A known image at a new path, which moves.c may match with a file that vanished. */
+        TRY(store_run(store, "INSERT OR REPLACE INTO arrivals SELECT id, image_id FROM files WHERE id = ?",
+                      ARGS(INTEGER(file_id)), error));
         if (is_new)
             TRY(id_list_add(&scan->added_arrivals, file_id, error));
     }

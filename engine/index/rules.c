@@ -1,7 +1,8 @@
+/* Storing and loading the roots, and applying their excludes and label options to a path. */
 #include "index/rules.h"
 
 #include "base/file.h"
-#include "base/memory.h"
+#include "db/statement.h"
 #include "labels/labels.h"
 
 #include <fnmatch.h>
@@ -19,20 +20,32 @@ static stipple_status split_lines(const char *text, struct text_list *lines, sti
     return STIPPLE_OK;
 }
 
-static stipple_status add_root(void *context, const struct root_row *row, stipple_error *error)
+stipple_status rules_store_root(struct store *store, const struct root_options *root, stipple_error *error)
 {
-    struct rules *rules = context;
+    const stipple_switch from_folder = root->label_from_folder;
+    return store_run(store, "INSERT INTO roots VALUES (?, ?, ?, ?, ?, ?)" SQL_MERGE_ROOTS,
+                     ARGS(TEXT(root->path), INTEGER(root->is_named), TEXT(root->labels),
+                          from_folder == STIPPLE_AS_BEFORE ? NULL_VALUE : INTEGER(from_folder == STIPPLE_ON),
+                          TEXT(root->label_pattern), TEXT(root->excludes)),
+                     error);
+}
+
+static stipple_status add_root(struct rules *rules, const struct rows *row, stipple_error *error)
+{
     if (!array_reserve(&rules->roots, &rules->capacity, rules->count + 1, sizeof *rules->roots))
         return FAIL_NO_MEMORY(error);
     struct root *root = &rules->roots[rules->count++];
-    *root = (struct root){.path = strdup(row->path),
-                          .is_named = row->is_named,
-                          .is_forgotten = row->is_forgotten,
-                          .label_from_folder = row->label_from_folder};
-    if (!root->path || (row->label_pattern && !(root->label_pattern = strdup(row->label_pattern))))
+    *root = (struct root){.path = strdup(rows_text(row, 0)),
+                          .is_named = rows_integer(row, 1) > 0,
+                          .is_forgotten = rows_integer(row, 1) < 0,
+                          .label_from_folder = rows_is_null(row, 3)   ? STIPPLE_AS_BEFORE
+                                               : rows_integer(row, 3) ? STIPPLE_ON
+                                                                      : STIPPLE_OFF};
+    const char *pattern = rows_text(row, 4);
+    if (!root->path || (pattern && !(root->label_pattern = strdup(pattern))))
         return FAIL_NO_MEMORY(error);
-    TRY(split_lines(row->labels, &root->labels, error));
-    return split_lines(row->excludes, &root->excludes, error);
+    TRY(split_lines(rows_text(row, 2), &root->labels, error));
+    return split_lines(rows_text(row, 5), &root->excludes, error);
 }
 
 static const struct root *find_above(const struct rules *rules, const char *path)
@@ -69,7 +82,13 @@ static void inherit(const struct rules *rules, struct root *root)
 stipple_status rules_load(struct store *store, struct rules *rules, stipple_error *error)
 {
     *rules = (struct rules){0};
-    TRY(store_visit_roots(store, add_root, rules, error));
+    struct rows rows = store_select(
+        store,
+        "SELECT path, is_named, labels, label_from_folder, label_pattern, excludes FROM roots ORDER BY path",
+        NO_ARGS, error);
+    while (rows_next(&rows))
+        rows.status = add_root(rules, &rows, error);
+    TRY(rows_finish(&rows));
     for (size_t i = 0; i < rules->count; i++)
         inherit(rules, &rules->roots[i]);
     return STIPPLE_OK;
@@ -218,4 +237,20 @@ stipple_status rules_label(struct rules *rules, struct store *store, const char 
         TRY(derive(store, file_id, slash + 1, (size_t)(name - 2 - slash), "folder", error));
     const char *pattern = pattern_of(root);
     return pattern[0] ? label_by_pattern(rules, store, pattern, name, file_id, error) : STIPPLE_OK;
+}
+
+char *rules_absolute_text(const char *path)
+{
+    char *absolute = path_absolute(path);
+    char *text = absolute ? text_from_path(absolute) : NULL;
+    free(absolute);
+    return text;
+}
+
+bool rules_is_under_wanted(const struct root *root)
+{
+    while ((root = root->parent))
+        if (root->is_wanted)
+            return true;
+    return false;
 }

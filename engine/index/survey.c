@@ -1,8 +1,8 @@
-/* Walks folders in name order, files before subfolders, and lists what differs from the catalogue. */
+/*
+ * The survey: walks folders in name order, files before subfolders, and queues a work item for whatever
+ * differs from the catalogue.
+ */
 #include "base/file.h"
-#include "base/memory.h"
-#include "index/disk.h"
-#include "index/listing.h"
 #include "index/scan.h"
 
 #include <stdio.h>
@@ -12,7 +12,15 @@ enum {
     FILES_A_TRANSACTION = 128 /* of those named one by one, for each of which locking would cost the most */
 };
 
-/* What the catalogue remembers of one entry. */
+/* A row of `files` or of `skipped_files`. A path can have both. */
+struct known_file {
+    const char *path;
+    int64_t file_id; /* 0 for a skipped file */
+    stipple_state state;
+    struct file_stamp stamp; /* `bytes` is -1 for a skipped file that is to be tried again */
+};
+
+/* What the catalogue holds for one entry of a listing, from either row. */
 struct memory {
     int64_t file_id;
     stipple_state state;
@@ -30,6 +38,25 @@ struct comparison {
     size_t last_found;
     stipple_state absent_state; /* of known files that are not listed */
 };
+
+struct file_stamp scan_read_stamp(const struct rows *rows, int first_column)
+{
+    return (struct file_stamp){rows_integer(rows, first_column),     rows_integer(rows, first_column + 1),
+                               rows_integer(rows, first_column + 2), rows_integer(rows, first_column + 3),
+                               rows_integer(rows, first_column + 4), rows_integer(rows, first_column + 5),
+                               rows_integer(rows, first_column + 6)};
+}
+
+static stipple_status scan_add_chore(struct store *store, const struct chore *chore, stipple_error *error)
+{
+    const struct file_stamp *stamp = &chore->stamp;
+    return store_run(store, "INSERT INTO temp.chores VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+                     ARGS(INTEGER(chore->kind), TEXT(chore->path), INTEGER(chore->file_id),
+                          INTEGER(stamp->bytes), INTEGER(stamp->modified), INTEGER(stamp->inode),
+                          INTEGER(stamp->changed), INTEGER(stamp->volume), INTEGER(stamp->rules_stamp),
+                          INTEGER(stamp->sidecar_stamp), TEXT(chore->sidecars), TEXT(chore->reason)),
+                     error);
+}
 
 /* The ctime tells of a write that kept the time, and the inode of a folder put in another's place. */
 static bool is_same_file(const struct comparison *comparison, const struct file_stamp *known,
@@ -55,9 +82,9 @@ static stipple_status note_absent(const struct comparison *comparison, const str
     return scan_add_chore(scan->store, &chore, error);
 }
 
-static stipple_status recall(void *context, const struct known_file *file, stipple_error *error)
+static stipple_status match_known(struct comparison *comparison, const struct known_file *file,
+                                  stipple_error *error)
 {
-    struct comparison *comparison = context;
     const size_t at = listing_find(comparison->listing, path_name(file->path), comparison->last_found + 1);
     if (at == comparison->listing->count)
         return note_absent(comparison, file, comparison->absent_state, error);
@@ -78,6 +105,42 @@ static stipple_status recall(void *context, const struct known_file *file, stipp
     memory->state = file->state;
     memory->stamp = file->stamp;
     return STIPPLE_OK;
+}
+
+#define SELECT_KNOWN(condition)                                                                              \
+    "SELECT path, id, " SQL_STATE ", " SQL_STAMP " FROM files WHERE " condition                              \
+    " UNION ALL SELECT path, 0, 0, iif(codec_generation = ?2 AND bytes NOT NULL, bytes, -1), modified,"      \
+    " 0, changed, 0, 0, 0 FROM skipped_files WHERE " condition
+
+static stipple_status match_rows(struct comparison *comparison, const char *sql, struct argument key,
+                                 stipple_error *error)
+{
+    struct rows rows =
+        store_select(comparison->scan->store, sql, ARGS(key, INTEGER(CODEC_GENERATION)), error);
+    while (rows_next(&rows)) {
+        const struct known_file file = {rows_text(&rows, 0), rows_integer(&rows, 1),
+                                        (stipple_state)rows_integer(&rows, 2), scan_read_stamp(&rows, 3)};
+        rows.status = match_known(comparison, &file, error);
+    }
+    return rows_finish(&rows);
+}
+
+static stipple_status match_path(struct comparison *comparison, const char *path, stipple_error *error)
+{
+    return match_rows(comparison, SELECT_KNOWN("path = ?1"), TEXT(path), error);
+}
+
+/* Matches the rows of the files directly in the folder, and notes that the folder was seen. */
+static stipple_status match_folder(struct comparison *comparison, stipple_error *error)
+{
+    struct store *store = comparison->scan->store;
+    int64_t id = 0;
+    TRY(store_integer(store, "SELECT id FROM folders WHERE path = ?", ARGS(TEXT(comparison->folder)), &id,
+                      error));
+    if (id == 0)
+        return STIPPLE_OK;
+    TRY(store_run(store, "INSERT OR IGNORE INTO temp.seen_folders VALUES (?)", ARGS(INTEGER(id)), error));
+    return match_rows(comparison, SELECT_KNOWN("folder_id = ?1"), INTEGER(id), error);
 }
 
 static stipple_status report(struct scan *scan, const char *path, const char *problem, int cause,
@@ -175,9 +238,7 @@ static stipple_status compare_entry(const struct comparison *comparison, size_t 
 static stipple_status compare_entries(struct comparison *comparison, const char *only,
                                       struct text_list *subfolders, stipple_error *error)
 {
-    struct store *store = comparison->scan->store;
-    TRY(only ? scan_visit_path(store, only, recall, comparison, error)
-             : scan_visit_folder(store, comparison->folder, recall, comparison, error));
+    TRY(only ? match_path(comparison, only, error) : match_folder(comparison, error));
 
     const size_t folder_size = strcmp(comparison->folder, "/") == 0 ? 0 : strlen(comparison->folder);
     struct buffer path = {0};
@@ -271,14 +332,14 @@ static stipple_status survey_files(struct scan *scan, const struct text_list *pa
     return STIPPLE_OK;
 }
 
-stipple_status scan_survey(struct scan *scan, const struct text_list *paths, stipple_error *error)
+static stipple_status survey_paths(struct scan *scan, const struct text_list *paths, stipple_error *error)
 {
     struct comparison with_nothing = {
         .scan = scan, .listing = &(struct listing){0}, .absent_state = STIPPLE_MISSING};
     for (size_t next = 0; next < paths->count;) {
         if (is_folder_now(paths->items[next])) {
             /* It may have been unreadable last time. */
-            TRY(scan_visit_path(scan->store, paths->items[next], recall, &with_nothing, error));
+            TRY(match_path(&with_nothing, paths->items[next], error));
             TRY(survey_folder(scan, paths->items[next++], error));
         } else {
             TRY(store_begin_read(scan->store, error));
@@ -290,12 +351,15 @@ stipple_status scan_survey(struct scan *scan, const struct text_list *paths, sti
 
 static stipple_status list_unseen(struct scan *scan, struct text_list *folders, stipple_error *error)
 {
+    static const char sql[] =
+        "SELECT path FROM folders WHERE id NOT IN temp.seen_folders AND " SQL_WITHIN("path", "?1");
     for (size_t i = 0; i < scan->scopes.count; i++)
-        TRY(scan_list_unseen_folders(scan->store, scan->scopes.items[i], folders, error));
+        TRY(store_texts(scan->store, sql, ARGS(TEXT(scan->scopes.items[i])), folders, error));
     return STIPPLE_OK;
 }
 
-stipple_status scan_survey_unseen(struct scan *scan, stipple_error *error)
+/* Deals with the known folders that the walk did not come upon. */
+static stipple_status survey_unseen(struct scan *scan, stipple_error *error)
 {
     const struct listing nothing = {0};
     struct text_list folders = {0};
@@ -309,4 +373,33 @@ stipple_status scan_survey_unseen(struct scan *scan, stipple_error *error)
     }
     text_list_release(&folders);
     return status;
+}
+
+stipple_status scan_survey(struct scan *scan, stipple_error *error)
+{
+    TRY(store_script(
+        scan->store,
+        "CREATE TEMP TABLE IF NOT EXISTS seen_folders (id INTEGER PRIMARY KEY);"
+        "CREATE TEMP TABLE IF NOT EXISTS chores (id INTEGER PRIMARY KEY, kind, path, file_id, bytes,"
+        " modified, inode, changed, volume, rules_stamp, sidecar_stamp, sidecars, reason);"
+        "DELETE FROM temp.seen_folders; DELETE FROM temp.chores",
+        error));
+    TRY(survey_paths(scan, &scan->scopes, error));
+    /* A path that was asked for by name is visited even under a folder that is left out. */
+    for (size_t i = 0; i < scan->rules.count; i++) {
+        struct root *root = &scan->rules.roots[i];
+        struct stat status;
+        if (root->is_named && !root->is_visited && rules_is_under_wanted(root) &&
+            disk_stat(root->path, &status) == 0)
+            TRY(survey_paths(scan, &(struct text_list){.items = &root->path, .count = 1}, error));
+    }
+    TRY(survey_unseen(scan, error));
+    if (scan->mount_points.count == 0)
+        return STIPPLE_OK;
+    TRY(store_begin(scan->store, error));
+    stipple_status status = STIPPLE_OK;
+    for (size_t i = 0; status == STIPPLE_OK && i < scan->mount_points.count; i++)
+        status =
+            rules_store_root(scan->store, &(struct root_options){.path = scan->mount_points.items[i]}, error);
+    return store_end(scan->store, status, error);
 }
