@@ -113,7 +113,7 @@ static stipple_status attach_to_files(struct listing *listing, const struct entr
     return STIPPLE_OK;
 }
 
-static stipple_status arrange(struct listing *listing, stipple_error *error)
+static stipple_status sort_and_attach(struct listing *listing, stipple_error *error)
 {
     if (listing->count > 1)
         qsort(listing->entries, listing->count, sizeof *listing->entries, compare_entries);
@@ -124,7 +124,7 @@ static stipple_status arrange(struct listing *listing, stipple_error *error)
 }
 
 /* These make up inode numbers as files are met, so they differ from one mount to the next. */
-static bool has_passing_inodes(int file)
+static bool has_unstable_inodes(int file)
 {
     static const uint32_t fat = 0x4d44, exfat = 0x2011bab0, fuse = 0x65735546, cifs = 0xff534d42,
                           smb2 = 0xfe534d42;
@@ -143,7 +143,7 @@ stipple_status listing_of_folder(const char *folder, struct listing *listing, st
     }
     struct stat own;
     listing->device = fstat(dirfd(stream), &own) == 0 ? own.st_dev : 0;
-    listing->has_passing_inodes = has_passing_inodes(dirfd(stream));
+    listing->has_unstable_inodes = has_unstable_inodes(dirfd(stream));
 
     stipple_status status = STIPPLE_OK;
     while (status == STIPPLE_OK) {
@@ -157,7 +157,7 @@ stipple_status listing_of_folder(const char *folder, struct listing *listing, st
             status = add_entry(listing, dirfd(stream), found->d_name, error);
     }
     closedir(stream);
-    return status == STIPPLE_OK ? arrange(listing, error) : status;
+    return status == STIPPLE_OK ? sort_and_attach(listing, error) : status;
 }
 
 static stipple_status add_by_name(struct listing *listing, const char *path, size_t size, const char *suffix,
@@ -186,7 +186,7 @@ stipple_status listing_of_file(const char *path, struct listing *listing, stippl
         if (dot)
             TRY(add_by_name(listing, path, (size_t)(dot - path), suffixes[i], error));
     }
-    return arrange(listing, error);
+    return sort_and_attach(listing, error);
 }
 
 void listing_release(struct listing *listing)
@@ -199,8 +199,8 @@ void listing_release(struct listing *listing)
     *listing = (struct listing){0};
 }
 
-/* Hidden files do not count, since desktops leave them in bare mount points. */
-static bool is_out_of_reach(const char *folder, bool is_root)
+/* Unreadable, or an empty root. Hidden files do not count, since desktops leave them in bare mount points. */
+static bool is_unreachable(const char *folder, bool is_root)
 {
     DIR *listing = disk_open_folder(folder);
     if (!listing)
@@ -227,7 +227,7 @@ stipple_state disk_state(const struct rules *rules, const char *path, bool was_f
         if (disk_stat(place, &status) == 0) {
             if (is_folder != (bool)S_ISDIR(status.st_mode))
                 return STIPPLE_MISSING;
-            if (is_folder && is_out_of_reach(place, is_root))
+            if (is_folder && is_unreachable(place, is_root))
                 return STIPPLE_OFFLINE;
             return is_first ? STIPPLE_PRESENT : STIPPLE_MISSING;
         }
@@ -336,17 +336,17 @@ static stipple_status find_volume(struct volumes *volumes, const char *folder, i
                                   stipple_error *error)
 {
     const char *root = volumes_root(volumes, folder);
-    for (size_t i = 0; i < COUNT_OF(volumes->answers); i++) {
-        const struct volume_answer *answer = &volumes->answers[i];
-        *found = answer->found;
-        if (answer->root && answer->asked == asked && strcmp(answer->root, root) == 0)
+    for (size_t i = 0; i < COUNT_OF(volumes->cache); i++) {
+        const struct cached_volume *cached = &volumes->cache[i];
+        *found = cached->found;
+        if (cached->root && cached->asked == asked && strcmp(cached->root, root) == 0)
             return STIPPLE_OK;
     }
     *found = NO_FILES;
     TRY(catalogued_files_visit(volumes->store, root, asked, look_for_file, found, error));
-    struct volume_answer *oldest = &volumes->answers[volumes->next_answer++ % COUNT_OF(volumes->answers)];
+    struct cached_volume *oldest = &volumes->cache[volumes->next_cached++ % COUNT_OF(volumes->cache)];
     free(oldest->root);
-    *oldest = (struct volume_answer){strdup(root), asked, *found};
+    *oldest = (struct cached_volume){strdup(root), asked, *found};
     return oldest->root ? STIPPLE_OK : FAIL_NO_MEMORY(error);
 }
 
@@ -369,7 +369,7 @@ stipple_status volumes_current(struct volumes *volumes, const char *folder, int6
 
 void volumes_release(struct volumes *volumes)
 {
-    for (size_t i = 0; i < COUNT_OF(volumes->answers); i++)
-        free(volumes->answers[i].root);
-    memset(volumes->answers, 0, sizeof volumes->answers);
+    for (size_t i = 0; i < COUNT_OF(volumes->cache); i++)
+        free(volumes->cache[i].root);
+    memset(volumes->cache, 0, sizeof volumes->cache);
 }

@@ -31,8 +31,8 @@ struct listing {
     size_t count;
     size_t capacity;
     dev_t device;
-    bool has_passing_inodes; /* the file system's last only while it is mounted */
-    int cause;               /* the errno that kept the folder from being listed, or 0 */
+    bool has_unstable_inodes; /* they may differ after the next mount */
+    int cause;                /* the errno that kept the folder from being listed, or 0 */
 };
 
 #define SIDECAR_SUFFIX_SIZE 4
@@ -86,24 +86,26 @@ struct volumes {
     struct store *store;
     const struct rules *rules;
     int64_t new_volume; /* for a disk that has none of its root's files */
-    struct volume_answer {
+    struct cached_volume {
         char *root;
         int64_t asked;
         int64_t found;
-    } answers[16];
-    size_t next_answer;
+    } cache[16];
+    size_t next_cached;
 };
 
 /* A volume's number means something only under this root. It is borrowed from the rules, or is `folder`. */
 const char *volumes_root(const struct volumes *volumes, const char *folder);
 
-/* For a file directly in `folder`. */
+/* Whether that volume is mounted, for a file directly in `folder`. */
 stipple_status volumes_is_here(struct volumes *volumes, const char *folder, int64_t volume, bool *is_here,
                                stipple_error *error);
+
+/* The volume that a new file directly in `folder` belongs to. */
 stipple_status volumes_current(struct volumes *volumes, const char *folder, int64_t *volume,
                                stipple_error *error);
 
-/* Drops what it has found out. */
+/* Empties the cache. */
 void volumes_release(struct volumes *volumes);
 
 #endif

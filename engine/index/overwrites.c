@@ -33,10 +33,10 @@ stipple_status scan_note_overwrite(const struct scan *scan, int64_t file_id, con
         "INSERT INTO overwrites (image_id, path, new_image_id, is_edit) SELECT image_id, path, ?2, CASE"
         /* The file is as it was, and only the way of hashing it is new. */
         " WHEN changed = -1 AND (bytes, modified, inode) = (?6, ?7, ?8) THEN 1"
-        /* A photo that the catalogue knows in its own right has moved in, however alike the two look. */
+        /* Another catalogued photo was moved over it, which is no edit however alike the two look. */
         " WHEN ?2 <= ?3 AND (EXISTS (SELECT 1 FROM files WHERE image_id = ?2)"
         "  OR EXISTS (SELECT 1 FROM overwrites WHERE image_id = ?2 AND is_carried IS NOT 1)) THEN 0"
-        /* Editors keep the time of the exposure. Scans are given round times by the hundred. */
+        /* Editors keep the time of the exposure. A round hour proves nothing: scanned prints share them. */
         " WHEN substr(taken_at, 1, 19) <> substr(nullif(?4, ''), 1, 19) THEN 0"
         " WHEN taken_at = ?4 AND camera = ?5 AND substr(taken_at, 15, 5) <> '00:00' THEN 1"
         " END FROM files WHERE id = ?1";

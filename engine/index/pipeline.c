@@ -1,5 +1,5 @@
 /*
- * Does a scan's chores. While the threads read one batch, the first of them to start commits the batch
+ * Does a scan's work items. While the threads read one batch, the first of them to start commits the batch
  * before and fetches the one after. So only one thread at a time uses the catalogue, rows are written in
  * walk order whatever the number of threads, and no lock is held while files are read.
  */
@@ -79,7 +79,7 @@ static stipple_status describe_contents(struct job *job, const stipple_describer
 static stipple_status read_image(struct job *job, const stipple_describer *describer, struct buffer *contents,
                                  stipple_error *error)
 {
-    char *path = stipple_path_bytes(job->chore.path);
+    char *path = stipple_path_bytes(job->item.path);
     if (!path)
         return FAIL_NO_MEMORY(error);
     stipple_error problem;
@@ -89,7 +89,7 @@ static stipple_status read_image(struct job *job, const stipple_describer *descr
     const bool is_read = job->outcome == STIPPLE_OK;
     if (is_read)
         job->outcome = describe_contents(job, describer, contents, &problem);
-    /* What LibRaw refuses is no matter of plugins, and is too large to read in every scan. */
+    /* No plugin will help with a RAW that LibRaw refuses, and it is too large to retry in every scan. */
     job->lacks_decoder = job->outcome == STIPPLE_UNSUPPORTED && !(is_read && strcmp(job->format, "raw") == 0);
     if (reservation.bytes > 0) /* a small file's buffer is used again */
         picture_release_file(contents, &reservation);
@@ -97,15 +97,15 @@ static stipple_status read_image(struct job *job, const stipple_describer *descr
         return STIPPLE_OK;
 
     char *reason = text_from_path(problem.message);
-    job->chore.reason = reason;
-    const stipple_status status = reason ? keep_text(job, &job->chore.reason, error) : FAIL_NO_MEMORY(error);
+    job->item.reason = reason;
+    const stipple_status status = reason ? keep_text(job, &job->item.reason, error) : FAIL_NO_MEMORY(error);
     free(reason);
     return status;
 }
 
 char *job_next_sidecar(const struct job *job, const char **names)
 {
-    const char *path = job->chore.path;
+    const char *path = job->item.path;
     const int size = (int)strcspn(*names, "/");
     char *sidecar;
     if (asprintf(&sidecar, "%.*s%.*s", (int)(path_name(path) - path), path, size, *names) < 0)
@@ -116,7 +116,7 @@ char *job_next_sidecar(const struct job *job, const char **names)
 
 static stipple_status read_sidecars(struct job *job, struct buffer *contents, stipple_error *error)
 {
-    for (const char *names = job->chore.sidecars; names && *names;) {
+    for (const char *names = job->item.sidecars; names && *names;) {
         char *path = job_next_sidecar(job, &names);
         if (!path)
             return FAIL_NO_MEMORY(error);
@@ -126,9 +126,9 @@ static stipple_status read_sidecars(struct job *job, struct buffer *contents, st
         free(path);
         if (status == STIPPLE_OK)
             status = codec_read_sidecar(contents->bytes, contents->size, &job->sidecar_keywords, &problem);
-        /* A stamp that matches nothing has the next scan try again. */
+        /* This stamp matches no sidecar, so the next scan tries again. */
         if (status == STIPPLE_IO || status == STIPPLE_NO_MEMORY)
-            job->chore.stamp.sidecar_stamp = 1;
+            job->item.stamp.sidecar_stamp = 1;
         const char *message = status == STIPPLE_OK ? "" : problem.message;
         TRY(text_list_add(&job->sidecar_problems, message, strlen(message), error));
     }
@@ -139,7 +139,7 @@ static stipple_status read_sidecars(struct job *job, struct buffer *contents, st
 static stipple_status job_read(struct job *job, const stipple_describer *describer, struct buffer *contents,
                                stipple_error *error)
 {
-    if (job->chore.kind == CHORE_READ)
+    if (job->item.kind == ITEM_READ)
         TRY(read_image(job, describer, contents, error));
     if (job->outcome == STIPPLE_OK)
         TRY(read_sidecars(job, contents, error));
@@ -162,20 +162,20 @@ static stipple_status add_job(struct batch *batch, const struct rows *row, stipp
     size_t hash_size;
     const uint8_t *hash = rows_blob(row, 12, &hash_size);
     struct job *job = &batch->jobs[batch->count++];
-    *job = (struct job){.chore = {.kind = (enum chore_kind)rows_integer(row, 0),
-                                  .path = rows_text(row, 1),
-                                  .file_id = rows_integer(row, 2),
-                                  .stamp = scan_read_stamp(row, 3),
-                                  .sidecars = rows_text(row, 10),
-                                  .reason = rows_text(row, 11)},
+    *job = (struct job){.item = {.kind = (enum work_item_kind)rows_integer(row, 0),
+                                 .path = rows_text(row, 1),
+                                 .file_id = rows_integer(row, 2),
+                                 .stamp = scan_read_stamp(row, 3),
+                                 .sidecars = rows_text(row, 10),
+                                 .reason = rows_text(row, 11)},
                         .has_likely_hash = hash_size == CODEC_HASH_SIZE};
     if (job->has_likely_hash)
         memcpy(job->described.row.hash, hash, CODEC_HASH_SIZE);
-    if (job->chore.kind == CHORE_READ)
-        batch->bytes += (uint64_t)job->chore.stamp.bytes;
-    TRY(keep_text(job, &job->chore.path, error));
-    TRY(keep_text(job, &job->chore.sidecars, error));
-    return keep_text(job, &job->chore.reason, error);
+    if (job->item.kind == ITEM_READ)
+        batch->bytes += (uint64_t)job->item.stamp.bytes;
+    TRY(keep_text(job, &job->item.path, error));
+    TRY(keep_text(job, &job->item.sidecars, error));
+    return keep_text(job, &job->item.reason, error);
 }
 
 static bool is_full(const struct pipeline *pipeline, const struct batch *batch)
@@ -196,7 +196,7 @@ static stipple_status fetch(struct pipeline *pipeline, stipple_error *error)
         "SELECT kind, path, file_id, " SQL_STAMP ", sidecars, reason,"
         " (SELECT hash FROM images WHERE id = iif(file_id, (SELECT image_id FROM files WHERE id = c.file_id),"
         " (SELECT image_id FROM files WHERE bytes = c.bytes AND modified = c.modified)))"
-        " FROM temp.chores AS c WHERE id > ? ORDER BY id";
+        " FROM temp.work_items AS c WHERE id > ? ORDER BY id";
     struct rows rows = store_select(pipeline->scan->store, sql, ARGS(INTEGER(pipeline->taken)), error);
     for (; !is_full(pipeline, &pipeline->waiting) && rows_next(&rows); pipeline->taken++)
         rows.status = add_job(&pipeline->waiting, &rows, error);
@@ -241,7 +241,7 @@ static stipple_status run_task(void *context, size_t index, unsigned worker, sti
 
 static stipple_status run_batches(struct pipeline *pipeline, stipple_error *error)
 {
-    TRY(store_integer(pipeline->scan->store, "SELECT max(id) FROM temp.chores", NO_ARGS, &pipeline->total,
+    TRY(store_integer(pipeline->scan->store, "SELECT max(id) FROM temp.work_items", NO_ARGS, &pipeline->total,
                       error));
     stipple_status status = fetch(pipeline, error);
     while (status == STIPPLE_OK && pipeline->waiting.count > 0) {

@@ -104,7 +104,7 @@ stipple_status stipple_prune_preview(stipple_catalogue *catalogue, const stipple
 
 static stipple_status delete_image(struct store *store, int64_t image_id, stipple_error *error)
 {
-    /* One with a copy in the trash only goes out of sight, so that the removal can still be undone. */
+    /* An image with a copy in the trash is only hidden, so that the removal can still be undone. */
     TRY(store_run(store, "UPDATE removed_files SET holds_image = 1 WHERE image_id = ?",
                   ARGS(INTEGER(image_id)), error));
     if (store_changes(store) > 0)
@@ -116,7 +116,8 @@ static stipple_status delete_image(struct store *store, int64_t image_id, stippl
 static stipple_status forget_path(struct store *store, const char *path, stipple_error *error)
 {
     TRY(store_run(store, "DELETE FROM roots WHERE " SQL_WITHIN("path", "?1"), ARGS(TEXT(path)), error));
-    /* A root above would find it again. Trimming all but slashes takes the last name off a path. */
+    /* A root above would find it again, so mark it as forgotten. Trimming all but slashes takes the last name
+     * off a path. */
     TRY(store_run(store,
                   "WITH RECURSIVE above (path) AS (VALUES (?1), ('/')"
                   " UNION SELECT rtrim(rtrim(path, replace(path, '/', '')), '/') FROM above)"
@@ -126,7 +127,7 @@ static stipple_status forget_path(struct store *store, const char *path, stipple
                      error);
 }
 
-static stipple_status carry_out(struct store *store, const struct plan *plan, stipple_error *error)
+static stipple_status apply_plan(struct store *store, const struct plan *plan, stipple_error *error)
 {
     const stipple_filter *filter = &plan->options->filter;
     const bool forgets_paths = plan->options->forget && !filter->where && !filter->label &&
@@ -161,7 +162,7 @@ stipple_status stipple_prune(stipple_catalogue *catalogue, const stipple_prune_o
         status = FAIL(error, STIPPLE_BUSY, "%s: changed since the preview, so nothing was removed; try again",
                       store_path(store));
     if (status == STIPPLE_OK)
-        status = carry_out(store, &plan, error);
+        status = apply_plan(store, &plan, error);
     plan_release(&plan);
     TRY(store_end_bulk(store, status, error));
     return stipple_search_pack(catalogue, error);

@@ -6,7 +6,7 @@
 #include <string.h>
 #include <strings.h>
 
-/* Content decides what is a picture, but a file that is named like one and is not deserves a word. */
+/* Content decides what is a picture, but a file that is only named like one is reported as a problem. */
 static bool is_named_like_a_picture(const char *path)
 {
     static const char *const extensions[] = {
@@ -23,22 +23,22 @@ static bool is_named_like_a_picture(const char *path)
 static stipple_status record_unread(const struct job *job, struct scan *scan, stipple_error *error)
 {
     struct store *store = scan->store;
-    const struct chore *chore = &job->chore;
-    const bool may_pass = job->outcome == STIPPLE_IO || job->outcome == STIPPLE_NOT_FOUND ||
-                          job->outcome == STIPPLE_NO_MEMORY || job->lacks_decoder;
+    const struct work_item *item = &job->item;
+    const bool is_temporary = job->outcome == STIPPLE_IO || job->outcome == STIPPLE_NOT_FOUND ||
+                              job->outcome == STIPPLE_NO_MEMORY || job->lacks_decoder;
     const bool is_problem =
-        job->outcome != STIPPLE_NOT_IMAGE || chore->file_id || is_named_like_a_picture(chore->path);
-    const struct skipped_row skipped = {chore->path, may_pass ? NULL : &chore->stamp, job->format,
-                                        is_problem ? chore->reason : NULL};
+        job->outcome != STIPPLE_NOT_IMAGE || item->file_id || is_named_like_a_picture(item->path);
+    const struct skipped_row skipped = {item->path, is_temporary ? NULL : &item->stamp, job->format,
+                                        is_problem ? item->reason : NULL};
     TRY(store_put_skipped(store, &skipped, &scan->counts.new_problems, error));
     /* The picture that was there keeps its row and its labels, in case the file is restored. */
-    if (!chore->file_id)
+    if (!item->file_id)
         return STIPPLE_OK;
     int64_t volume = 0;
-    TRY(store_file_volume(store, chore->file_id, &volume, error));
-    const bool is_other_disk = volume != chore->stamp.volume;
-    return store_set_file_state(store, chore->file_id,
-                                may_pass || is_other_disk ? STIPPLE_OFFLINE : STIPPLE_MISSING, error);
+    TRY(store_file_volume(store, item->file_id, &volume, error));
+    const bool is_other_disk = volume != item->stamp.volume;
+    return store_set_file_state(store, item->file_id,
+                                is_temporary || is_other_disk ? STIPPLE_OFFLINE : STIPPLE_MISSING, error);
 }
 
 static stipple_status record_keywords(struct store *store, int64_t file_id, const struct text_list *keywords,
@@ -55,7 +55,7 @@ static stipple_status record_sidecars(const struct job *job, struct scan *scan, 
                                       stipple_error *error)
 {
     struct store *store = scan->store;
-    const char *names = job->chore.sidecars;
+    const char *names = job->item.sidecars;
     if (!names)
         return STIPPLE_OK;
     bool are_all_read = true;
@@ -79,7 +79,7 @@ static stipple_status record_sidecars(const struct job *job, struct scan *scan, 
 static stipple_status record_image(const struct job *job, struct scan *scan, stipple_error *error)
 {
     struct store *store = scan->store;
-    struct file_row file = {.path = job->chore.path, .stamp = job->chore.stamp, .metadata = &job->metadata};
+    struct file_row file = {.path = job->item.path, .stamp = job->item.stamp, .metadata = &job->metadata};
     int64_t file_id = 0, old_image = 0;
     bool is_new_image = false;
     TRY(store_find_file(store, file.path, &file_id, &old_image, error));
@@ -114,30 +114,30 @@ static stipple_status record_image(const struct job *job, struct scan *scan, sti
 static stipple_status record_refresh(const struct job *job, struct scan *scan, stipple_error *error)
 {
     int64_t file_id = 0, image_id = 0;
-    TRY(store_find_file(scan->store, job->chore.path, &file_id, &image_id, error));
+    TRY(store_find_file(scan->store, job->item.path, &file_id, &image_id, error));
     if (file_id == 0)
         return STIPPLE_OK;
-    TRY(store_refresh_file(scan->store, file_id, &job->chore.stamp, error));
-    TRY(rules_label(&scan->rules, scan->store, job->chore.path, file_id, image_id, false, error));
+    TRY(store_refresh_file(scan->store, file_id, &job->item.stamp, error));
+    TRY(rules_label(&scan->rules, scan->store, job->item.path, file_id, image_id, false, error));
     return record_sidecars(job, scan, file_id, false, error);
 }
 
 stipple_status job_record(const struct job *job, struct scan *scan, stipple_error *error)
 {
-    const struct chore *chore = &job->chore;
-    switch (chore->kind) {
-    case CHORE_READ:
+    const struct work_item *item = &job->item;
+    switch (item->kind) {
+    case ITEM_READ:
         return job->outcome == STIPPLE_OK ? record_image(job, scan, error) : record_unread(job, scan, error);
-    case CHORE_REFRESH:
+    case ITEM_REFRESH:
         return record_refresh(job, scan, error);
-    case CHORE_REPORT:
+    case ITEM_REPORT:
         return store_put_skipped(scan->store,
-                                 &(struct skipped_row){.path = chore->path, .reason = chore->reason},
+                                 &(struct skipped_row){.path = item->path, .reason = item->reason},
                                  &scan->counts.new_problems, error);
-    case CHORE_FORGET:
-        return store_delete_skipped(scan->store, chore->path, error);
+    case ITEM_FORGET:
+        return store_delete_skipped(scan->store, item->path, error);
     default:
-        return store_set_file_state(scan->store, chore->file_id,
-                                    chore->kind == CHORE_OFFLINE ? STIPPLE_OFFLINE : STIPPLE_MISSING, error);
+        return store_set_file_state(scan->store, item->file_id,
+                                    item->kind == ITEM_OFFLINE ? STIPPLE_OFFLINE : STIPPLE_MISSING, error);
     }
 }

@@ -11,7 +11,7 @@
 #include <strings.h>
 
 enum {
-    FILES_TO_KNOW_A_FOLDER = 32
+    SAMPLED_FILES = 32
 };
 
 /*
@@ -20,14 +20,14 @@ enum {
  * place can be dealt with in between.
  */
 // clang-format off
-#define LIFT_AND_SET(table, more) \
+#define DETACH_AND_SET(table, more) \
     "UPDATE " table " SET path = char(9) || substr(path, length(:old) + 1)" more " WHERE " SQL_WITHIN("path", ":old")
-#define LIFT(table) LIFT_AND_SET(table, "")
-#define IS_LIFTED(column) "(" column " >= char(9) AND " column " < char(10))"
-#define LANDED(column) "(:new || substr(" column ", 2))"
-#define LAND(table) \
-    "UPDATE OR REPLACE " table " SET path = " LANDED("path") ", folder_id = (SELECT new.id FROM folders AS old" \
-    " JOIN folders AS new ON new.path = " LANDED("old.path") " WHERE old.id = folder_id) WHERE " IS_LIFTED("path")
+#define DETACH(table) DETACH_AND_SET(table, "")
+#define IS_DETACHED(column) "(" column " >= char(9) AND " column " < char(10))"
+#define NEW_PATH(column) "(:new || substr(" column ", 2))"
+#define ATTACH(table) \
+    "UPDATE OR REPLACE " table " SET path = " NEW_PATH("path") ", folder_id = (SELECT new.id FROM folders AS old" \
+    " JOIN folders AS new ON new.path = " NEW_PATH("old.path") " WHERE old.id = folder_id) WHERE " IS_DETACHED("path")
 #define NEAREST(option) "(SELECT " option " FROM left_behind WHERE " option " NOT NULL ORDER BY length(path) DESC)"
 
 /* Numbers :old and :new alike in every step, whichever of them it uses. */
@@ -48,21 +48,21 @@ static const char *const steps[] = {
          " WHERE " SQL_WITHIN("path", ":old")),
     STEP("UPDATE removed_files SET destination = :new || substr(destination, length(:old) + 1),"
          " landmark = :new || substr(landmark, length(:old) + 1) WHERE " SQL_WITHIN("landmark", ":old")),
-    STEP(LIFT("roots")),
-    STEP(LIFT("folders")),
+    STEP(DETACH("roots")),
+    STEP(DETACH("folders")),
     /* The next scan takes the inodes and ctimes of the new place on trust. */
-    STEP(LIFT_AND_SET("files", ", inode = NULL, changed = nullif(min(changed, 0), 0)") " AND path <> :old"),
-    STEP(LIFT_AND_SET("skipped_files", ", changed = NULL")),
+    STEP(DETACH_AND_SET("files", ", inode = NULL, changed = nullif(min(changed, 0), 0)") " AND path <> :old"),
+    STEP(DETACH_AND_SET("skipped_files", ", changed = NULL")),
     /* Where both places were indexed, the old row stays if it is the same image, and otherwise the new. */
     STEP("DELETE FROM files WHERE id IN (SELECT iif(old.image_id = new.image_id, new.id, old.id) FROM files AS old"
-         " JOIN files AS new ON new.path = " LANDED("old.path") " WHERE " IS_LIFTED("old.path") ")"),
-    STEP("INSERT OR IGNORE INTO folders (path) SELECT " LANDED("path") " FROM folders WHERE " IS_LIFTED("path")),
-    STEP(LAND("files")),
-    STEP(LAND("skipped_files")),
-    STEP("INSERT INTO roots SELECT " LANDED("path") ", is_named, labels, label_from_folder, label_pattern, excludes"
-         " FROM roots WHERE " IS_LIFTED("path") SQL_MERGE_ROOTS),
-    STEP("DELETE FROM roots WHERE " IS_LIFTED("path")),
-    STEP("DELETE FROM folders WHERE " IS_LIFTED("path")),
+         " JOIN files AS new ON new.path = " NEW_PATH("old.path") " WHERE " IS_DETACHED("old.path") ")"),
+    STEP("INSERT OR IGNORE INTO folders (path) SELECT " NEW_PATH("path") " FROM folders WHERE " IS_DETACHED("path")),
+    STEP(ATTACH("files")),
+    STEP(ATTACH("skipped_files")),
+    STEP("INSERT INTO roots SELECT " NEW_PATH("path") ", is_named, labels, label_from_folder, label_pattern, excludes"
+         " FROM roots WHERE " IS_DETACHED("path") SQL_MERGE_ROOTS),
+    STEP("DELETE FROM roots WHERE " IS_DETACHED("path")),
+    STEP("DELETE FROM folders WHERE " IS_DETACHED("path")),
 };
 // clang-format on
 
@@ -129,8 +129,7 @@ static stipple_status match_file(void *context, const struct catalogued_file *fi
     match->has_same_files = match->has_same_files || (file->stamp.inode && disk_has_file(path, &file->stamp));
     ++*(has_picture(path, file) ? &match->found : &match->absent);
     free(path);
-    *is_last = match->absent > 0 &&
-               (match->has_same_files || match->found + match->absent >= FILES_TO_KNOW_A_FOLDER);
+    *is_last = match->absent > 0 && (match->has_same_files || match->found + match->absent >= SAMPLED_FILES);
     return STIPPLE_OK;
 }
 
@@ -149,52 +148,52 @@ static stipple_status follow(struct scan *scan, const struct root_match *match, 
     return copy_roots(scan->store, match->folder, match->root, error);
 }
 
-struct clue_search {
+struct key_search {
     const char *root;
-    struct text_list *clues;
+    struct text_list *keys;
     size_t files;
 };
 
-static stipple_status add_clue(void *context, const struct catalogued_file *file, bool *is_last,
-                               stipple_error *error)
+static stipple_status add_key(void *context, const struct catalogued_file *file, bool *is_last,
+                              stipple_error *error)
 {
-    struct clue_search *search = context;
+    struct key_search *search = context;
     if (file->state == STIPPLE_MISSING)
         return STIPPLE_OK;
-    *is_last = ++search->files == FILES_TO_KNOW_A_FOLDER;
+    *is_last = ++search->files == SAMPLED_FILES;
     const char *name = file->path + strlen(search->root) + 1;
-    struct buffer clue = {0};
-    stipple_status status = buffer_append(&clue, name, strcspn(name, "/"), error);
+    struct buffer key = {0};
+    stipple_status status = buffer_append(&key, name, strcspn(name, "/"), error);
     if (status == STIPPLE_OK)
-        status = buffer_append(&clue, search->root, strlen(search->root), error);
+        status = buffer_append(&key, search->root, strlen(search->root), error);
     if (status == STIPPLE_OK)
-        status = text_list_add(search->clues, (const char *)clue.bytes, clue.size, error);
-    buffer_release(&clue);
+        status = text_list_add(search->keys, (const char *)key.bytes, key.size, error);
+    buffer_release(&key);
     return status;
 }
 
 /* Some file systems ignore case. */
-static int compare_clues(const void *a, const void *b)
+static int compare_keys(const void *a, const void *b)
 {
     return strcasecmp(*(char *const *)a, *(char *const *)b);
 }
 
 /*
  * To save trying every new folder against every offline root, the first few names in each root are listed. A
- * clue is such a name followed by its root's path, and they are sorted.
+ * key is such a name followed by its root's path, and they are sorted.
  */
-static stipple_status list_clues(struct scan *scan, struct text_list *clues, stipple_error *error)
+static stipple_status list_keys(struct scan *scan, struct text_list *keys, stipple_error *error)
 {
     for (const struct root *root = scan->rules.roots; root < scan->rules.roots + scan->rules.count; root++)
         if (disk_state(&scan->rules, root->path, true) == STIPPLE_OFFLINE)
-            TRY(catalogued_files_visit(scan->store, root->path, ANY_VOLUME, add_clue,
-                                       &(struct clue_search){root->path, clues, 0}, error));
-    if (clues->count > 0)
-        qsort(clues->items, clues->count, sizeof *clues->items, compare_clues);
+            TRY(catalogued_files_visit(scan->store, root->path, ANY_VOLUME, add_key,
+                                       &(struct key_search){root->path, keys, 0}, error));
+    if (keys->count > 0)
+        qsort(keys->items, keys->count, sizeof *keys->items, compare_keys);
     return STIPPLE_OK;
 }
 
-static stipple_status add_roots_with_name(const struct text_list *clues, const char *name,
+static stipple_status add_roots_with_name(const struct text_list *keys, const char *name,
                                           struct text_list *roots, stipple_error *error)
 {
     char *text = text_from_path(name), *start = text ? path_join(text, "") : NULL;
@@ -202,34 +201,33 @@ static stipple_status add_roots_with_name(const struct text_list *clues, const c
     if (!start)
         return FAIL_NO_MEMORY(error);
     size_t at = 0;
-    for (size_t end = clues->count; at < end;) {
+    for (size_t end = keys->count; at < end;) {
         const size_t middle = at + (end - at) / 2;
-        if (strcasecmp(clues->items[middle], start) < 0)
+        if (strcasecmp(keys->items[middle], start) < 0)
             at = middle + 1;
         else
             end = middle;
     }
     stipple_status status = STIPPLE_OK;
     const size_t size = strlen(start);
-    for (; status == STIPPLE_OK && at < clues->count && strncasecmp(clues->items[at], start, size) == 0; at++)
-        status =
-            text_list_add(roots, clues->items[at] + size - 1, strlen(clues->items[at] + size - 1), error);
+    for (; status == STIPPLE_OK && at < keys->count && strncasecmp(keys->items[at], start, size) == 0; at++)
+        status = text_list_add(roots, keys->items[at] + size - 1, strlen(keys->items[at] + size - 1), error);
     free(start);
     return status;
 }
 
-static stipple_status list_likely_roots(const struct text_list *clues, const char *folder,
+static stipple_status list_likely_roots(const struct text_list *keys, const char *folder,
                                         struct text_list *roots, stipple_error *error)
 {
-    DIR *listing = clues->count > 0 ? disk_open_folder(folder) : NULL;
+    DIR *listing = keys->count > 0 ? disk_open_folder(folder) : NULL;
     if (!listing)
         return STIPPLE_OK;
     stipple_status status = STIPPLE_OK;
     for (const struct dirent *entry; status == STIPPLE_OK && (entry = readdir(listing));)
-        status = add_roots_with_name(clues, entry->d_name, roots, error);
+        status = add_roots_with_name(keys, entry->d_name, roots, error);
     closedir(listing);
     if (roots->count > 0)
-        qsort(roots->items, roots->count, sizeof *roots->items, compare_clues);
+        qsort(roots->items, roots->count, sizeof *roots->items, compare_keys);
     return status;
 }
 
@@ -249,44 +247,44 @@ static stipple_status follow_first_match(struct scan *scan, const struct text_li
     return STIPPLE_OK;
 }
 
-static stipple_status follow_root(struct scan *scan, const struct text_list *clues, const char *folder,
+static stipple_status follow_root(struct scan *scan, const struct text_list *keys, const char *folder,
                                   stipple_error *error)
 {
     struct text_list roots = {0};
-    stipple_status status = list_likely_roots(clues, folder, &roots, error);
+    stipple_status status = list_likely_roots(keys, folder, &roots, error);
     if (status == STIPPLE_OK)
         status = follow_first_match(scan, &roots, folder, error);
     text_list_release(&roots);
     return status;
 }
 
-static stipple_status follow_if_new(struct scan *scan, const char *folder, struct text_list *clues,
+static stipple_status follow_if_new(struct scan *scan, const char *folder, struct text_list *keys,
                                     stipple_error *error)
 {
     bool is_known = false;
     TRY(store_knows_path(scan->store, folder, &is_known, error));
     if (!is_known && !scan->rules.roots) {
         TRY(rules_load(scan->store, &scan->rules, error));
-        TRY(list_clues(scan, clues, error));
+        TRY(list_keys(scan, keys, error));
     }
-    return is_known ? STIPPLE_OK : follow_root(scan, clues, folder, error);
+    return is_known ? STIPPLE_OK : follow_root(scan, keys, folder, error);
 }
 
 stipple_status scan_follow_roots(struct scan *scan, const stipple_index_options *options,
                                  stipple_error *error)
 {
-    struct text_list clues = {0};
+    struct text_list keys = {0};
     stipple_status status = STIPPLE_OK;
     for (size_t i = 0; status == STIPPLE_OK && i < options->path_count; i++) {
         struct stat given;
         if (stat(options->paths[i], &given) != 0 || !S_ISDIR(given.st_mode))
             continue;
         char *folder = rules_absolute_text(options->paths[i]);
-        status = folder ? follow_if_new(scan, folder, &clues, error) : FAIL_NO_MEMORY(error);
+        status = folder ? follow_if_new(scan, folder, &keys, error) : FAIL_NO_MEMORY(error);
         free(folder);
     }
     rules_release(&scan->rules);
-    text_list_release(&clues);
+    text_list_release(&keys);
     return status;
 }
 

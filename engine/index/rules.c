@@ -73,9 +73,9 @@ static void inherit(const struct rules *rules, struct root *root)
 
     const char *pattern = pattern_of(root);
     uint64_t stamp = XXH3_64bits_withSeed(pattern, strlen(pattern), root->label_from_folder == STIPPLE_ON);
-    for (const struct root *giver = root; giver; giver = giver->parent)
-        for (size_t i = 0; i < giver->labels.count; i++)
-            stamp = XXH3_64bits_withSeed(giver->labels.items[i], strlen(giver->labels.items[i]), stamp);
+    for (const struct root *above = root; above; above = above->parent)
+        for (size_t i = 0; i < above->labels.count; i++)
+            stamp = XXH3_64bits_withSeed(above->labels.items[i], strlen(above->labels.items[i]), stamp);
     root->stamp = (int64_t)stamp;
 }
 
@@ -227,9 +227,9 @@ stipple_status rules_label(struct rules *rules, struct store *store, const char 
         TRY(labels_clear_derived(store, file_id, "pattern", error));
     }
     const struct root *root = rules_governing(rules, path);
-    for (const struct root *giver = root; giver; giver = giver->parent)
-        for (size_t i = 0; i < giver->labels.count; i++)
-            TRY(label_offer(store, image_id, giver->labels.items[i], error));
+    for (const struct root *above = root; above; above = above->parent)
+        for (size_t i = 0; i < above->labels.count; i++)
+            TRY(label_offer(store, image_id, above->labels.items[i], error));
 
     const char *name = path_name(path);
     const char *slash = name > path + 1 ? memrchr(path, '/', (size_t)(name - 1 - path)) : NULL;

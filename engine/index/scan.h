@@ -34,32 +34,32 @@ struct scan {
     stipple_index_counts counts;
 };
 
-enum chore_kind {
-    CHORE_READ,    /* a new or changed file */
-    CHORE_REFRESH, /* an unchanged file whose state, options or sidecars changed */
-    CHORE_REPORT,  /* something that could not even be looked at */
-    CHORE_FORGET,  /* a skipped file that is gone */
-    CHORE_MISSING,
-    CHORE_OFFLINE
+enum work_item_kind {
+    ITEM_READ,    /* a new or changed file */
+    ITEM_REFRESH, /* an unchanged file whose state, options or sidecars changed */
+    ITEM_REPORT,  /* something that could not even be looked at */
+    ITEM_FORGET,  /* a skipped file that is gone */
+    ITEM_MISSING,
+    ITEM_OFFLINE
 };
 
-struct chore {
-    enum chore_kind kind;
+struct work_item {
+    enum work_item_kind kind;
     const char *path;
     int64_t file_id; /* 0 for a new file */
     struct file_stamp stamp;
     const char *sidecars; /* the names to read, with slashes between; NULL to leave their labels alone */
-    const char *reason;   /* of a CHORE_REPORT */
+    const char *reason;   /* of a ITEM_REPORT */
 };
 
 /* A work item that was taken from the queue: it is read on any thread, and then recorded. */
 struct job {
-    struct chore chore; /* its text is held by `texts` */
+    struct work_item item; /* its text is held by `texts` */
     struct text_list texts;
     bool has_likely_hash; /* in the described image's row, until the file's own replaces it */
     bool is_read;
 
-    stipple_status outcome; /* of a CHORE_READ; the chore's `reason` explains a failure */
+    stipple_status outcome; /* of a ITEM_READ; the item's `reason` explains a failure */
     bool lacks_decoder;     /* which may be installed before the next scan */
     const char *format;
     struct described_image described;

@@ -9,7 +9,7 @@
 #include <string.h>
 
 enum {
-    FILES_A_TRANSACTION = 128 /* of those named one by one, for each of which locking would cost the most */
+    FILES_A_TRANSACTION = 128 /* of files that were named one by one, where a lock for each would dominate */
 };
 
 /* A row of `files` or of `skipped_files`. A path can have both. */
@@ -21,7 +21,7 @@ struct known_file {
 };
 
 /* What the catalogue holds for one entry of a listing, from either row. */
-struct memory {
+struct known_entry {
     int64_t file_id;
     stipple_state state;
     struct file_stamp stamp;
@@ -34,7 +34,7 @@ struct comparison {
     const char *folder;
     const struct root *root;
     const struct listing *listing;
-    struct memory *memories; /* one an entry */
+    struct known_entry *known_entries; /* one an entry */
     size_t last_found;
     stipple_state absent_state; /* of known files that are not listed */
 };
@@ -47,24 +47,24 @@ struct file_stamp scan_read_stamp(const struct rows *rows, int first_column)
                                rows_integer(rows, first_column + 6)};
 }
 
-static stipple_status scan_add_chore(struct store *store, const struct chore *chore, stipple_error *error)
+static stipple_status enqueue(struct store *store, const struct work_item *item, stipple_error *error)
 {
-    const struct file_stamp *stamp = &chore->stamp;
-    return store_run(store, "INSERT INTO temp.chores VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-                     ARGS(INTEGER(chore->kind), TEXT(chore->path), INTEGER(chore->file_id),
+    const struct file_stamp *stamp = &item->stamp;
+    return store_run(store, "INSERT INTO temp.work_items VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+                     ARGS(INTEGER(item->kind), TEXT(item->path), INTEGER(item->file_id),
                           INTEGER(stamp->bytes), INTEGER(stamp->modified), INTEGER(stamp->inode),
                           INTEGER(stamp->changed), INTEGER(stamp->volume), INTEGER(stamp->rules_stamp),
-                          INTEGER(stamp->sidecar_stamp), TEXT(chore->sidecars), TEXT(chore->reason)),
+                          INTEGER(stamp->sidecar_stamp), TEXT(item->sidecars), TEXT(item->reason)),
                      error);
 }
 
-/* The ctime tells of a write that kept the time, and the inode of a folder put in another's place. */
+/* The ctime reveals a write that kept the mtime. The inode reveals that the whole folder was replaced. */
 static bool is_same_file(const struct comparison *comparison, const struct file_stamp *known,
                          const struct file_stamp *now)
 {
     return known->bytes == now->bytes && known->modified == now->modified &&
            (known->changed == 0 || known->changed == now->changed) &&
-           (known->inode == 0 || known->inode == now->inode || comparison->listing->has_passing_inodes);
+           (known->inode == 0 || known->inode == now->inode || comparison->listing->has_unstable_inodes);
 }
 
 static stipple_status note_absent(const struct comparison *comparison, const struct known_file *file,
@@ -77,9 +77,9 @@ static stipple_status note_absent(const struct comparison *comparison, const str
     state = is_here ? state : STIPPLE_OFFLINE;
     if (file->file_id == 0 ? state == STIPPLE_OFFLINE : state == file->state)
         return STIPPLE_OK;
-    struct chore chore = {.path = file->path, .file_id = file->file_id};
-    chore.kind = file->file_id == 0 ? CHORE_FORGET : state == STIPPLE_OFFLINE ? CHORE_OFFLINE : CHORE_MISSING;
-    return scan_add_chore(scan->store, &chore, error);
+    struct work_item item = {.path = file->path, .file_id = file->file_id};
+    item.kind = file->file_id == 0 ? ITEM_FORGET : state == STIPPLE_OFFLINE ? ITEM_OFFLINE : ITEM_MISSING;
+    return enqueue(scan->store, &item, error);
 }
 
 static stipple_status match_known(struct comparison *comparison, const struct known_file *file,
@@ -91,19 +91,19 @@ static stipple_status match_known(struct comparison *comparison, const struct kn
 
     comparison->last_found = at;
     const struct entry *entry = &comparison->listing->entries[at];
-    struct memory *memory = &comparison->memories[at];
+    struct known_entry *known = &comparison->known_entries[at];
     if (file->file_id == 0) {
-        memory->was_skipped = true;
-        memory->is_skipped_unchanged = is_same_file(comparison, &file->stamp, &entry->stamp);
+        known->was_skipped = true;
+        known->is_skipped_unchanged = is_same_file(comparison, &file->stamp, &entry->stamp);
         return STIPPLE_OK;
     }
     /* A link that dangles may lead to a disk that is unplugged. */
     if (entry->kind != ENTRY_FILE)
         return note_absent(comparison, file, entry->kind == ENTRY_BROKEN ? STIPPLE_OFFLINE : STIPPLE_MISSING,
                            error);
-    memory->file_id = file->file_id;
-    memory->state = file->state;
-    memory->stamp = file->stamp;
+    known->file_id = file->file_id;
+    known->state = file->state;
+    known->stamp = file->stamp;
     return STIPPLE_OK;
 }
 
@@ -148,8 +148,8 @@ static stipple_status report(struct scan *scan, const char *path, const char *pr
 {
     char reason[256];
     snprintf(reason, sizeof reason, "%s%s%s", problem, cause ? ": " : "", cause ? strerror(cause) : "");
-    return scan_add_chore(scan->store, &(struct chore){.kind = CHORE_REPORT, .path = path, .reason = reason},
-                          error);
+    return enqueue(scan->store, &(struct work_item){.kind = ITEM_REPORT, .path = path, .reason = reason},
+                   error);
 }
 
 static bool is_catalogue(const struct scan *scan, const struct entry *entry, const char *path)
@@ -158,41 +158,41 @@ static bool is_catalogue(const struct scan *scan, const struct entry *entry, con
     return own_files_match(scan->own_files, path, &found) != NOT_OWN_FILE;
 }
 
-static stipple_status choose_volume(const struct comparison *comparison, const struct memory *memory,
+static stipple_status choose_volume(const struct comparison *comparison, const struct known_entry *known,
                                     bool is_unchanged, int64_t *volume, stipple_error *error)
 {
     struct volumes *volumes = &comparison->scan->volumes;
     bool keeps_own = is_unchanged;
-    *volume = memory->stamp.volume;
-    if (!keeps_own && memory->file_id)
+    *volume = known->stamp.volume;
+    if (!keeps_own && known->file_id)
         TRY(volumes_is_here(volumes, comparison->folder, *volume, &keeps_own, error));
     return keeps_own ? STIPPLE_OK : volumes_current(volumes, comparison->folder, volume, error);
 }
 
 static stipple_status compare_file(const struct comparison *comparison, const struct entry *entry,
-                                   const struct memory *memory, const char *path, const struct root *root,
+                                   const struct known_entry *known, const char *path, const struct root *root,
                                    stipple_error *error)
 {
     struct scan *scan = comparison->scan;
-    if (is_catalogue(scan, entry, path) || (memory->is_skipped_unchanged && !scan->retry && !scan->reread))
+    if (is_catalogue(scan, entry, path) || (known->is_skipped_unchanged && !scan->retry && !scan->reread))
         return STIPPLE_OK;
-    struct chore chore = {
-        .kind = CHORE_READ, .path = path, .file_id = memory->file_id, .stamp = entry->stamp};
-    chore.stamp.rules_stamp = root ? root->stamp : 0;
-    const bool is_unchanged = memory->file_id && !memory->was_skipped && !scan->reread &&
-                              is_same_file(comparison, &memory->stamp, &entry->stamp);
-    if (!is_unchanged || memory->stamp.sidecar_stamp != entry->stamp.sidecar_stamp)
-        chore.sidecars = entry->sidecars ? entry->sidecars : "";
+    struct work_item item = {
+        .kind = ITEM_READ, .path = path, .file_id = known->file_id, .stamp = entry->stamp};
+    item.stamp.rules_stamp = root ? root->stamp : 0;
+    const bool is_unchanged = known->file_id && !known->was_skipped && !scan->reread &&
+                              is_same_file(comparison, &known->stamp, &entry->stamp);
+    if (!is_unchanged || known->stamp.sidecar_stamp != entry->stamp.sidecar_stamp)
+        item.sidecars = entry->sidecars ? entry->sidecars : "";
 
     if (is_unchanged) {
         scan->counts.unchanged++;
-        if (memory->state == STIPPLE_PRESENT && memory->stamp.rules_stamp == chore.stamp.rules_stamp &&
-            memory->stamp.changed == chore.stamp.changed && !chore.sidecars)
+        if (known->state == STIPPLE_PRESENT && known->stamp.rules_stamp == item.stamp.rules_stamp &&
+            known->stamp.changed == item.stamp.changed && !item.sidecars)
             return STIPPLE_OK;
-        chore.kind = CHORE_REFRESH;
+        item.kind = ITEM_REFRESH;
     }
-    TRY(choose_volume(comparison, memory, is_unchanged, &chore.stamp.volume, error));
-    return scan_add_chore(scan->store, &chore, error);
+    TRY(choose_volume(comparison, known, is_unchanged, &item.stamp.volume, error));
+    return enqueue(scan->store, &item, error);
 }
 
 static stipple_status compare_entry(const struct comparison *comparison, size_t index, const char *path,
@@ -200,27 +200,27 @@ static stipple_status compare_entry(const struct comparison *comparison, size_t 
 {
     struct scan *scan = comparison->scan;
     const struct entry *entry = &comparison->listing->entries[index];
-    const struct memory *memory = &comparison->memories[index];
-    const struct chore forget = {.kind = CHORE_FORGET, .path = path};
+    const struct known_entry *known = &comparison->known_entries[index];
+    const struct work_item forget = {.kind = ITEM_FORGET, .path = path};
     const bool is_folder = entry->kind == ENTRY_FOLDER || entry->kind == ENTRY_FOLDER_LINK;
     struct root *own_root = rules_find(&scan->rules, path, strlen(path));
     if ((own_root && own_root->is_forgotten) ||
         (!(own_root && own_root->is_named) && rules_exclude(comparison->root, path, is_folder))) {
         scan->counts.excluded++;
-        return memory->was_skipped ? scan_add_chore(scan->store, &forget, error) : STIPPLE_OK;
+        return known->was_skipped ? enqueue(scan->store, &forget, error) : STIPPLE_OK;
     }
     if (own_root)
         own_root->is_visited = true;
 
     switch (entry->kind) {
     case ENTRY_FILE:
-        return compare_file(comparison, entry, memory, path, own_root ? own_root : comparison->root, error);
+        return compare_file(comparison, entry, known, path, own_root ? own_root : comparison->root, error);
     case ENTRY_FOLDER:
         TRY(text_list_add(subfolders, path, strlen(path), error));
         /* Remembering where another disk begins lets its files go offline, and not missing. */
         if (!own_root && entry->device != comparison->listing->device)
             TRY(text_list_add(&scan->mount_points, path, strlen(path), error));
-        return memory->was_skipped ? scan_add_chore(scan->store, &forget, error) : STIPPLE_OK;
+        return known->was_skipped ? enqueue(scan->store, &forget, error) : STIPPLE_OK;
     case ENTRY_FOLDER_LINK:
         return report(scan, path, "a link to a folder, which is not followed; index it by name", 0, error);
     case ENTRY_BROKEN:
@@ -267,29 +267,29 @@ static stipple_status compare(struct scan *scan, const char *folder, const char 
         .folder = folder,
         .root = rules_governing(&scan->rules, folder),
         .listing = listing,
-        .memories = array_zeroed(listing->count, sizeof(struct memory)),
+        .known_entries = array_zeroed(listing->count, sizeof(struct known_entry)),
         .absent_state = absent_state,
     };
-    if (!comparison.memories)
+    if (!comparison.known_entries)
         return FAIL_NO_MEMORY(error);
     stipple_status status = store_begin_read(scan->store, error);
     if (status == STIPPLE_OK)
         status = store_end(scan->store, compare_entries(&comparison, only, subfolders, error), error);
-    free(comparison.memories);
+    free(comparison.known_entries);
     return status;
 }
 
 static stipple_status survey_folder(struct scan *scan, const char *folder, stipple_error *error)
 {
-    const bool is_bare_root = rules_find(&scan->rules, folder, strlen(folder)) &&
-                              disk_state(&scan->rules, folder, true) == STIPPLE_OFFLINE;
+    const bool is_offline_root = rules_find(&scan->rules, folder, strlen(folder)) &&
+                                 disk_state(&scan->rules, folder, true) == STIPPLE_OFFLINE;
     struct listing listing;
     struct text_list subfolders = {0};
     stipple_status status = listing_of_folder(folder, &listing, error);
     if (status == STIPPLE_OK && listing.cause)
         status = report(scan, folder, "the folder cannot be listed", listing.cause, error);
     else if (status == STIPPLE_OK)
-        status = compare(scan, folder, NULL, &listing, is_bare_root ? STIPPLE_OFFLINE : STIPPLE_MISSING,
+        status = compare(scan, folder, NULL, &listing, is_offline_root ? STIPPLE_OFFLINE : STIPPLE_MISSING,
                          &subfolders, error);
     listing_release(&listing);
     for (size_t i = 0; status == STIPPLE_OK && i < subfolders.count; i++)
@@ -305,7 +305,7 @@ static stipple_status survey_file(struct scan *scan, const char *path, stipple_e
     struct text_list subfolders = {0};
     stipple_status status = folder ? listing_of_file(path, &listing, error) : FAIL_NO_MEMORY(error);
     /* Without its folder open, the kind of file system is not known. The ctime is enough. */
-    listing.has_passing_inodes = true;
+    listing.has_unstable_inodes = true;
     const bool is_offline = listing.count == 0 && disk_state(&scan->rules, path, false) == STIPPLE_OFFLINE;
     if (status == STIPPLE_OK)
         status = compare(scan, folder, path, &listing, is_offline ? STIPPLE_OFFLINE : STIPPLE_MISSING,
@@ -380,9 +380,9 @@ stipple_status scan_survey(struct scan *scan, stipple_error *error)
     TRY(store_script(
         scan->store,
         "CREATE TEMP TABLE IF NOT EXISTS seen_folders (id INTEGER PRIMARY KEY);"
-        "CREATE TEMP TABLE IF NOT EXISTS chores (id INTEGER PRIMARY KEY, kind, path, file_id, bytes,"
+        "CREATE TEMP TABLE IF NOT EXISTS work_items (id INTEGER PRIMARY KEY, kind, path, file_id, bytes,"
         " modified, inode, changed, volume, rules_stamp, sidecar_stamp, sidecars, reason);"
-        "DELETE FROM temp.seen_folders; DELETE FROM temp.chores",
+        "DELETE FROM temp.seen_folders; DELETE FROM temp.work_items",
         error));
     TRY(survey_paths(scan, &scan->scopes, error));
     /* A path that was asked for by name is visited even under a folder that is left out. */
