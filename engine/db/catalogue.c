@@ -1,3 +1,4 @@
+/* Opening and closing a catalogue, and telling its own files from others. */
 #include "db/catalogue.h"
 
 #include "base/text.h"

@@ -1,3 +1,4 @@
+/* The queries on files, folders and roots that several features share. */
 #include "db/files.h"
 
 #include "base/file.h"

@@ -1,3 +1,4 @@
+/* Recognises the format of a catalogue, and applies the migrations of schema/ to it. */
 #include "db/store.h"
 
 #include "db/statement.h"

@@ -1,3 +1,4 @@
+/* The public API for looking up and listing photos. */
 #include <stipple/photos.h>
 
 #include "base/memory.h"

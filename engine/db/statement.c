@@ -1,3 +1,4 @@
+/* Prepares, caches, binds and steps statements, and turns SQLite's errors into messages. */
 #include "db/statement.h"
 
 #include <string.h>

@@ -1,5 +1,5 @@
 /*
- * Running SQL with bound values, for the files of store/. Statements are prepared once and kept.
+ * Running SQL with bound values. Statements are prepared once and kept.
  *
  *     struct rows rows = store_select(store, "SELECT path FROM files", NO_ARGS, error);
  *     while (rows_next(&rows))

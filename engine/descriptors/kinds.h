@@ -3,9 +3,8 @@
 #define STIPPLE_DESCRIPTORS_KINDS_H
 
 #include "base/memory.h"
-#include "codec/codec.h"
 #include "db/catalogue.h"
-#include "db/store.h"
+#include "db/images.h"
 #include "descriptors/descriptor.h"
 
 #include <stipple/describe.h>
@@ -45,28 +44,6 @@ stipple_status store_get_vocabulary_basis(struct store *store, int64_t kind_id, 
                                           stipple_error *error);
 stipple_status store_set_vocabulary_basis(struct store *store, int64_t kind_id, int64_t image_count,
                                           stipple_error *error);
-
-/* The id that ends a slice of the images after `after`, or INT64_MAX for the last slice. */
-stipple_status images_end_of_slice(struct store *store, int64_t after, int64_t *last, stipple_error *error);
-
-/* These append image ids in rising order, and read in slices. A picture is an image with a thumbnail. */
-stipple_status store_list_pictures(struct store *store, struct id_list *ids, stipple_error *error);
-stipple_status store_list_undescribed(struct store *store, int64_t kind_id, struct id_list *ids,
-                                      stipple_error *error);
-
-stipple_status image_exists(struct store *store, int64_t image_id, bool *is_there, stipple_error *error);
-
-/* Where an image's pixels can be had. */
-struct image_source {
-    uint8_t hash[CODEC_HASH_SIZE];
-    char *path; /* of a file that was present at the last scan, as text; or NULL */
-    struct buffer thumbnail;
-};
-
-/* Fills in the hash and the path, unless the image is gone. `source` is to be released even on failure. */
-stipple_status image_source_find(struct store *store, int64_t image_id, struct image_source *source,
-                                 stipple_error *error);
-void image_source_release(struct image_source *source);
 
 #define KIND_MOST_PARTS 4
 

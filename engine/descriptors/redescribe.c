@@ -1,3 +1,4 @@
+/* Describes and measures catalogued images again, from their originals or their thumbnails. */
 #include "descriptors/redescribe.h"
 
 #include "base/memory.h"

@@ -1,3 +1,4 @@
+/* Adding, removing, renaming and listing labels. */
 #include <stipple/labels.h>
 
 #include "base/text.h"

@@ -1,3 +1,4 @@
+/* Undoing a change of labels. */
 #include <stipple/labels.h>
 
 #include "base/text.h"

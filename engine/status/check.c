@@ -1,3 +1,4 @@
+/* Checks a catalogue's tables, thumbnails, models and packed vectors for damage. */
 #include <stipple/upkeep.h>
 
 #include "codec/codec.h"

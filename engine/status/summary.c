@@ -1,3 +1,4 @@
+/* Counts what a catalogue holds. */
 #include <stipple/upkeep.h>
 
 #include "db/catalogue.h"

@@ -1,8 +1,8 @@
+/* The default descriptor: its pinned bytes, what it is invariant to, and its steps. */
 #include "descriptors/sdpf2/sdpf2.h"
 
 #include "base/memory.h"
 #include "base/random.h"
-#include "descriptors/sdpf2/tally.h"
 #include "support/pictures.h"
 #include "support/test.h"
 

@@ -1,3 +1,4 @@
+/* Draws anti-aliased strokes by their distance from each pixel, and letters from strokes. */
 #include "descriptors/explain/drawing.h"
 
 #include <math.h>

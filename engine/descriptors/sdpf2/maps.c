@@ -8,7 +8,7 @@
  *     salience = sqrt(smoothed |gradient|)
  *     weight   = salience (1 - radius^2)^4, with the radius in units of 2.55 times the salience's own spread
  */
-#include "descriptors/sdpf2/maps.h"
+#include "descriptors/sdpf2/sdpf2.h"
 
 #include "base/memory.h"
 

@@ -1,5 +1,5 @@
 /*
- * sdpf2, the default descriptor. maps.c measures the picture on a grid, luma.c and colour.c count what it
+ * sdpf2, the default descriptor. maps.c measures the picture on a grid, histograms.c counts what it
  * found into 800 features, and a fixed matrix brings those down to 256:
  *
  *     vector = unit(gains * axes (features - centre))
@@ -8,8 +8,6 @@
  * as average: otherwise all grey pictures would resemble each other more than their own originals.
  */
 #include "descriptors/sdpf2/sdpf2.h"
-
-#include "kernels/families/sdpf2.h"
 
 #include <math.h>
 
