@@ -74,29 +74,35 @@ static stipple_status make_delta(stipple_catalogue *catalogue, stipple_classifie
     return status;
 }
 
+stipple_status classifier_fit(stipple_catalogue *catalogue, const stipple_train_options *options,
+                              struct training_set *set, size_t most_augmented, stipple_classifier *classifier,
+                              stipple_error *error)
+{
+    struct stored_model *stored = &classifier->stored;
+    stored->options = *options;
+    stored->descriptor_stamp = kind_stamp(&set->kind);
+    stored->last_image_id = set->last_image_id;
+    stored->vector_scale = set->vector_scale;
+    stored->label_clock = classifier->label_clock = set->label_clock;
+    classifier->kind = set->kind;
+    classifier->labels = set->labels;
+    set->labels = (struct text_list){0};
+    /* Only the threshold and the whitening use augmented copies. */
+    if (!options->always_name || options->parameters.whitening != STIPPLE_NO_WHITENING)
+        TRY(training_set_augment(catalogue, most_augmented, options->seed, set, error));
+    return model_train(&set->examples, &set->augmented, options, &catalogue->work, &classifier->model,
+                       &stored->training, error);
+}
+
 stipple_status classifier_train(stipple_catalogue *catalogue, const stipple_train_options *options,
                                 const struct stored_model *former, size_t most_augmented,
                                 stipple_classifier *classifier, stipple_error *error)
 {
-    const bool needs_augmenting =
-        !options->always_name || options->parameters.whitening != STIPPLE_NO_WHITENING;
-    struct stored_model *stored = &classifier->stored;
     TRY(store_schema_version(&catalogue->store, &classifier->schema_version, error));
     struct training_set set;
     stipple_status status = training_set_gather(catalogue, options, former, &set, error);
-    if (status == STIPPLE_OK && needs_augmenting)
-        status = training_set_augment(catalogue, most_augmented, options->seed, &set, error);
     if (status == STIPPLE_OK)
-        status = model_train(&set.examples, &set.augmented, options, &catalogue->work, &classifier->model,
-                             &stored->training, error);
-    stored->options = *options;
-    stored->descriptor_stamp = kind_stamp(&set.kind);
-    stored->last_image_id = set.last_image_id;
-    stored->vector_scale = set.vector_scale;
-    stored->label_clock = classifier->label_clock = set.label_clock;
-    classifier->kind = set.kind;
-    classifier->labels = set.labels;
-    set.labels = (struct text_list){0};
+        status = classifier_fit(catalogue, options, &set, most_augmented, classifier, error);
     training_set_release(&set);
     return status;
 }

@@ -55,6 +55,11 @@ stipple_status classifier_train(stipple_catalogue *catalogue, const stipple_trai
                                 const struct stored_model *former, size_t most_augmented,
                                 stipple_classifier *classifier, stipple_error *error);
 
+/* The same, from a set that the caller has made. It takes the set's labels, and reads only thumbnails. */
+stipple_status classifier_fit(stipple_catalogue *catalogue, const stipple_train_options *options,
+                              struct training_set *set, size_t most_augmented, stipple_classifier *classifier,
+                              stipple_error *error);
+
 /* Frees what it holds, but not the struct. */
 void classifier_release(stipple_classifier *classifier);
 

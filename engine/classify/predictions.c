@@ -16,8 +16,8 @@
 #include <time.h>
 
 /* Replaces any earlier prediction by that model. */
-static stipple_status store_put_prediction(struct store *store, const char *model, int64_t image_id,
-                                           const stipple_answer *answer, stipple_error *error)
+static stipple_status put_prediction(struct store *store, const char *model, int64_t image_id,
+                                     const stipple_answer *answer, stipple_error *error)
 {
     const struct stipple_candidate best =
         answer->candidate_count ? answer->candidates[0] : (struct stipple_candidate){0};
@@ -28,8 +28,8 @@ static stipple_status store_put_prediction(struct store *store, const char *mode
 }
 
 /* Drops those, in a range of ids, whose image was removed while they were computed. */
-static stipple_status store_drop_orphan_predictions(struct store *store, int64_t first_image,
-                                                    int64_t last_image, stipple_error *error)
+static stipple_status drop_orphan_predictions(struct store *store, int64_t first_image, int64_t last_image,
+                                              stipple_error *error)
 {
     return store_run(store,
                      "DELETE FROM predictions WHERE image_id BETWEEN ? AND ?"
@@ -38,8 +38,8 @@ static stipple_status store_drop_orphan_predictions(struct store *store, int64_t
 }
 
 /* The images whose predictions came with an older format, and so may be from a model since replaced. */
-static stipple_status store_list_unchecked(struct store *store, const char *model, struct id_list *images,
-                                           stipple_error *error)
+static stipple_status list_unchecked(struct store *store, const char *model, struct id_list *images,
+                                     stipple_error *error)
 {
     return store_ids(store,
                      "SELECT image_id FROM models CROSS JOIN predictions ON model = name"
@@ -48,8 +48,8 @@ static stipple_status store_list_unchecked(struct store *store, const char *mode
 }
 
 /* Keeps such a prediction only if it agrees with the present model's answer, which is NULL for none. */
-static stipple_status store_check_prediction(struct store *store, const char *model, int64_t image_id,
-                                             const stipple_answer *answer, stipple_error *error)
+static stipple_status check_prediction(struct store *store, const char *model, int64_t image_id,
+                                       const stipple_answer *answer, stipple_error *error)
 {
     TRY(store_run(
         store, "DELETE FROM predictions WHERE image_id = ?1 AND model = ?2 AND (?3 OR label IS NOT ?4)",
@@ -60,7 +60,7 @@ static stipple_status store_check_prediction(struct store *store, const char *mo
                      ARGS(INTEGER(image_id), TEXT(model), REAL(answer->candidates[0].confidence)), error);
 }
 
-static stipple_status store_set_checked(struct store *store, const char *model, stipple_error *error)
+static stipple_status set_checked(struct store *store, const char *model, stipple_error *error)
 {
     return store_run(store, "UPDATE models SET has_unchecked_predictions = 0 WHERE name = ?",
                      ARGS(TEXT(model)), error);
@@ -114,12 +114,12 @@ static stipple_status write_batch(struct predicting *predicting, const int64_t *
     for (size_t i = 0, answered = 0; i < count; i++) {
         const stipple_answer *answer = predicting->has_vector[i] ? &predicting->answers[answered++] : NULL;
         if (predicting->is_check)
-            TRY(store_check_prediction(store, predicting->model, images[i], answer, error));
+            TRY(check_prediction(store, predicting->model, images[i], answer, error));
         else if (answer)
-            TRY(store_put_prediction(store, predicting->model, images[i], answer, error));
+            TRY(put_prediction(store, predicting->model, images[i], answer, error));
         *(!answer ? &counts->skipped : answer->label ? &counts->named : &counts->unknown) += 1;
     }
-    return store_drop_orphan_predictions(store, images[0], images[count - 1], error);
+    return drop_orphan_predictions(store, images[0], images[count - 1], error);
 }
 
 /* No lock is held while the answers are computed. */
@@ -141,7 +141,7 @@ static stipple_status list_images(const struct predicting *predicting, const sti
                                   struct id_list *images, stipple_error *error)
 {
     if (predicting->is_check)
-        return store_list_unchecked(&predicting->catalogue->store, predicting->model, images, error);
+        return list_unchecked(&predicting->catalogue->store, predicting->model, images, error);
     return stipple_images_list(predicting->catalogue, filter, &images->items, &images->count, error);
 }
 
@@ -167,7 +167,8 @@ static stipple_status predict_once(struct predicting *predicting, const stipple_
     return status;
 }
 
-/* A model that is replaced takes the guesses so far with it, so the work starts again with the new one. */
+/* A model that is replaced takes the predictions so far with it, so the work starts again with the new one.
+ */
 static stipple_status predict_images(stipple_catalogue *catalogue, const char *model,
                                      const stipple_filter *filter, bool is_check,
                                      stipple_prediction_counts *counts, stipple_error *error)
@@ -198,22 +199,22 @@ static stipple_status check_inherited(stipple_catalogue *catalogue, const char *
 {
     struct store *store = &catalogue->store;
     struct id_list images = {0};
-    const stipple_status status = store_list_unchecked(store, model, &images, error);
+    const stipple_status status = list_unchecked(store, model, &images, error);
     const bool has_any = images.count > 0;
     id_list_release(&images);
     if (status != STIPPLE_OK || !has_any)
         return status;
     TRY(predict_images(catalogue, model, NULL, true, &(stipple_prediction_counts){0}, error));
     TRY(store_begin(store, error));
-    return store_end(store, store_set_checked(store, model, error), error);
+    return store_end(store, set_checked(store, model, error), error);
 }
 
 /* Accepting predictions as labels, and undoing that. */
 
 /* The images whose prediction an acceptance picks. Its filter plays no part. */
 
-static stipple_status store_list_acceptable(struct store *store, const stipple_acceptance *acceptance,
-                                            struct id_list *images, stipple_error *error)
+static stipple_status list_acceptable(struct store *store, const stipple_acceptance *acceptance,
+                                      struct id_list *images, stipple_error *error)
 {
     return store_ids(
         store,
@@ -224,8 +225,8 @@ static stipple_status store_list_acceptable(struct store *store, const stipple_a
 }
 
 /* Gives an image its predicted label, unless it has it, a person removed it, or no photo has it any more. */
-static stipple_status store_accept_prediction(struct store *store, const stipple_acceptance *acceptance,
-                                              int64_t image_id, size_t *count, stipple_error *error)
+static stipple_status accept_prediction(struct store *store, const stipple_acceptance *acceptance,
+                                        int64_t image_id, size_t *count, stipple_error *error)
 {
     static const char sql[] =
         "INSERT OR FAIL INTO image_labels (image_id, label, source) SELECT image_id, label, 'accepted'"
@@ -250,15 +251,16 @@ static stipple_status store_accept_prediction(struct store *store, const stipple
                      ARGS(INTEGER(image_id), TEXT(acceptance->model)), error);
 }
 
-/* A label that SQL inserted as accepted has no guess behind it, so only a model or a confidence rules it out.
+/* A label that SQL inserted as accepted has no prediction behind it, so only a model or a confidence rules it
+ * out.
  */
 #define IS_TO_UNDO                                                                                           \
     "source = 'accepted' AND label = coalesce(?3, label) AND (?1 IS NULL AND ?2 = 0 OR EXISTS (SELECT 1"     \
     " FROM acceptances AS a WHERE a.image_id = image_labels.image_id AND a.label = image_labels.label"       \
     " AND model = coalesce(?1, model) AND confidence >= ?2))"
 
-static stipple_status store_list_accepted(struct store *store, const stipple_acceptance *acceptance,
-                                          struct id_list *images, stipple_error *error)
+static stipple_status list_accepted(struct store *store, const stipple_acceptance *acceptance,
+                                    struct id_list *images, stipple_error *error)
 {
     return store_ids(
         store, "SELECT DISTINCT image_id FROM image_labels WHERE " IS_TO_UNDO,
@@ -266,8 +268,8 @@ static stipple_status store_list_accepted(struct store *store, const stipple_acc
         error);
 }
 
-static stipple_status store_undo_acceptance(struct store *store, const stipple_acceptance *acceptance,
-                                            int64_t image_id, size_t *count, stipple_error *error)
+static stipple_status undo_acceptance(struct store *store, const stipple_acceptance *acceptance,
+                                      int64_t image_id, size_t *count, stipple_error *error)
 {
     TRY(store_run(store, "DELETE FROM image_labels WHERE image_id = ?4 AND " IS_TO_UNDO,
                   ARGS(TEXT(acceptance->model), REAL(acceptance->least_confidence), TEXT(acceptance->label),
@@ -295,8 +297,7 @@ static stipple_status choose_images(struct store *store, struct accepting *job, 
     if (status == STIPPLE_OK && !job->undoes)
         status = selection_list_everything(store, &selection, error);
     if (status == STIPPLE_OK)
-        status = (job->undoes ? store_list_accepted : store_list_acceptable)(store, &job->acceptance, images,
-                                                                             error);
+        status = (job->undoes ? list_accepted : list_acceptable)(store, &job->acceptance, images, error);
     size_t kept = 0;
     for (size_t i = 0; i < images->count && status == STIPPLE_OK; i++)
         if (selection_has_image(&selection, images->items[i]))
@@ -310,12 +311,13 @@ static stipple_status change_slice(struct store *store, const struct accepting *
                                    size_t *count, stipple_error *error)
 {
     for (size_t i = first; i < size_min(first + LABELS_A_SLICE, job->images.count); i++)
-        TRY((job->undoes ? store_undo_acceptance : store_accept_prediction)(
-            store, &job->acceptance, job->images.items[i], count, error));
+        TRY((job->undoes ? undo_acceptance : accept_prediction)(store, &job->acceptance, job->images.items[i],
+                                                                count, error));
     return STIPPLE_OK;
 }
 
-/* A write shuts others out, so the images are chosen first. Each guess is looked at again in its slice. */
+/* A write shuts others out, so the images are chosen first. Each prediction is looked at again in its slice.
+ */
 static stipple_status change_labels(stipple_catalogue *catalogue, struct accepting *job, size_t *count,
                                     stipple_error *error)
 {
@@ -371,9 +373,10 @@ stipple_status stipple_predictions_accept(stipple_catalogue *catalogue, const ch
                           error);
 }
 
-static stipple_status store_visit_suggestions(struct store *store, const char *model,
-                                              stipple_suggestion_visitor *visit, void *context,
-                                              stipple_error *error)
+/* The model's named predictions, least certain first, without those that a person turned down. */
+static stipple_status visit_suggestions(struct store *store, const char *model,
+                                        const struct selection *unlabelled, stipple_suggestion_visitor *visit,
+                                        void *context, stipple_error *error)
 {
     struct rows rows =
         store_select(store,
@@ -382,24 +385,12 @@ static stipple_status store_visit_suggestions(struct store *store, const char *m
                      " WHERE (removed.image_id, removed.label) = (predictions.image_id, predictions.label))"
                      " ORDER BY confidence, image_id",
                      ARGS(TEXT(model)), error);
-    while (rows_next(&rows))
-        rows.status = visit(context, rows_integer(&rows, 0), rows_text(&rows, 1), rows_real(&rows, 2), error);
+    while (rows_next(&rows)) {
+        const int64_t image_id = rows_integer(&rows, 0);
+        if (selection_has_image(unlabelled, image_id))
+            rows.status = visit(context, image_id, rows_text(&rows, 1), rows_real(&rows, 2), error);
+    }
     return rows_finish(&rows);
-}
-
-struct suggesting {
-    struct selection unlabelled;
-    stipple_suggestion_visitor *visit;
-    void *context;
-};
-
-static stipple_status pass_if_unlabelled(void *context, int64_t image_id, const char *label,
-                                         double confidence, stipple_error *error)
-{
-    const struct suggesting *suggesting = context;
-    return selection_has_image(&suggesting->unlabelled, image_id)
-               ? suggesting->visit(suggesting->context, image_id, label, confidence, error)
-               : STIPPLE_OK;
 }
 
 stipple_status stipple_suggestions_each(stipple_catalogue *catalogue, const char *model,
@@ -407,13 +398,12 @@ stipple_status stipple_suggestions_each(stipple_catalogue *catalogue, const char
                                         stipple_error *error)
 {
     struct store *store = &catalogue->store;
-    struct suggesting suggesting = {.visit = visit, .context = context};
     TRY(store_begin_read(store, error));
-    stipple_status status =
-        selection_make(store, &(stipple_filter){.unlabelled = true}, &suggesting.unlabelled, error);
+    struct selection unlabelled;
+    stipple_status status = selection_make(store, &(stipple_filter){.unlabelled = true}, &unlabelled, error);
     if (status == STIPPLE_OK)
-        status = store_visit_suggestions(store, model ? model : STIPPLE_DEFAULT_MODEL, pass_if_unlabelled,
-                                         &suggesting, error);
-    selection_release(&suggesting.unlabelled);
+        status = visit_suggestions(store, model ? model : STIPPLE_DEFAULT_MODEL, &unlabelled, visit, context,
+                                   error);
+    selection_release(&unlabelled);
     return store_end(store, status, error);
 }

@@ -91,6 +91,17 @@ stipple_status labelling_add(struct labelling *labelling, struct example example
     return STIPPLE_OK;
 }
 
+stipple_status labelling_add_named(struct labelling *labelling, const char *label, int64_t image_id,
+                                   int64_t group, stipple_error *error)
+{
+    struct text_list *labels = &labelling->labels;
+    if (!labels->count || strcmp(labels->items[labels->count - 1], label) != 0)
+        TRY(text_list_add(labels, label, strlen(label), error));
+    else if (labelling->items[labelling->count - 1].image == image_id)
+        return STIPPLE_OK;
+    return labelling_add(labelling, (struct example){image_id, group, (uint32_t)labels->count - 1}, error);
+}
+
 /* Until it is put in order, the labelling has a class for each run of one label. */
 struct reading {
     struct selection selection;
@@ -101,17 +112,10 @@ struct reading {
 static stipple_status take_label(void *context, const struct labelled_file *file, stipple_error *error)
 {
     const struct reading *reading = context;
-    struct labelling *labelling = reading->labelling;
-    struct text_list *labels = &labelling->labels;
     if (!selection_has_file(&reading->selection, file->file_id))
         return STIPPLE_OK;
-    if (!labels->count || strcmp(labels->items[labels->count - 1], file->label) != 0)
-        TRY(text_list_add(labels, file->label, strlen(file->label), error));
-    else if (labelling->items[labelling->count - 1].image == file->image_id)
-        return STIPPLE_OK;
     const int64_t group = file->capture_id ? ~file->capture_id : file->image_id;
-    return labelling_add(labelling, (struct example){file->image_id, group, (uint32_t)labels->count - 1},
-                         error);
+    return labelling_add_named(reading->labelling, file->label, file->image_id, group, error);
 }
 
 static int compare_texts(const void *left, const void *right)
@@ -204,9 +208,26 @@ void labelling_release(struct labelling *labelling)
     *labelling = (struct labelling){0};
 }
 
-static struct image_ids images_of(const struct labelling *labelling)
+/* Where the examples' vectors come from: the table, or the catalogue if that is NULL. */
+struct vector_source {
+    stipple_catalogue *catalogue;
+    const struct vector_table *table;
+};
+
+static stipple_status visit_vectors(struct vector_source source, const struct kind *kind,
+                                    const struct labelling *labelling, listed_vector_visitor *visit,
+                                    void *context, stipple_error *error)
 {
-    return (struct image_ids){&labelling->items->image, sizeof *labelling->items, labelling->count};
+    if (!source.table) {
+        const struct image_ids images = {&labelling->items->image, sizeof *labelling->items,
+                                         labelling->count};
+        return kind_visit_vectors(source.catalogue, kind, images, visit, context, error);
+    }
+    for (size_t e = 0; e < labelling->count; e++) {
+        const size_t row = id_list_find(&source.table->images, labelling->items[e].image);
+        TRY(visit(context, e, source.table->vectors + row * kind->shape.size, error));
+    }
+    return STIPPLE_OK;
 }
 
 struct scaling {
@@ -226,12 +247,12 @@ static stipple_status note_largest(void *context, size_t index, const void *vect
 }
 
 /* The largest value of all becomes the largest byte. */
-static stipple_status choose_scale(stipple_catalogue *catalogue, const struct labelling *labelling,
+static stipple_status choose_scale(struct vector_source source, const struct labelling *labelling,
                                    struct training_set *set, stipple_error *error)
 {
     struct scaling scaling = {.kind = &set->kind.shape};
     if (needs_scaling(scaling.kind))
-        TRY(kind_visit_vectors(catalogue, &set->kind, images_of(labelling), note_largest, &scaling, error));
+        TRY(visit_vectors(source, &set->kind, labelling, note_largest, &scaling, error));
     set->vector_scale = scaling.largest > 0 ? INT8_MAX / scaling.largest : 1;
     return STIPPLE_OK;
 }
@@ -261,17 +282,43 @@ static stipple_status add_example(void *context, size_t index, const void *vecto
     return examples_add(&set->examples, loading->labelling->items[index], loading->bytes, error);
 }
 
-stipple_status training_set_load(stipple_catalogue *catalogue, const struct labelling *labelling,
-                                 struct training_set *set, stipple_error *error)
+static stipple_status load_vectors(struct vector_source source, const struct labelling *labelling,
+                                   struct training_set *set, stipple_error *error)
 {
     struct loading loading = {labelling, set, array_new(set->kind.shape.length, 1)};
     if (!loading.bytes)
         return FAIL_NO_MEMORY(error);
     set->examples.length = set->kind.shape.length;
-    const stipple_status status =
-        kind_visit_vectors(catalogue, &set->kind, images_of(labelling), add_example, &loading, error);
+    const stipple_status status = visit_vectors(source, &set->kind, labelling, add_example, &loading, error);
     free(loading.bytes);
     return status;
+}
+
+stipple_status training_set_load(stipple_catalogue *catalogue, const struct labelling *labelling,
+                                 struct training_set *set, stipple_error *error)
+{
+    return load_vectors((struct vector_source){.catalogue = catalogue}, labelling, set, error);
+}
+
+/* Completes a set whose kind is known. It takes the labelling's labels. */
+static stipple_status fill_set(struct vector_source source, struct labelling *labelling,
+                               struct training_set *set, stipple_error *error)
+{
+    set->labels = labelling->labels;
+    labelling->labels = (struct text_list){0};
+    TRY(choose_scale(source, labelling, set, error));
+    TRY(load_vectors(source, labelling, set, error));
+    set->examples.unit = typical_length(set);
+    set->augmented = examples_like(&set->examples);
+    return STIPPLE_OK;
+}
+
+stipple_status training_set_from_table(const struct kind *kind, struct labelling *labelling,
+                                       const struct vector_table *table, struct training_set *set,
+                                       stipple_error *error)
+{
+    *set = (struct training_set){.kind = *kind};
+    return fill_set((struct vector_source){.table = table}, labelling, set, error);
 }
 
 static stipple_status explain_emptiness(const stipple_catalogue *catalogue,
@@ -308,16 +355,10 @@ static stipple_status gather(stipple_catalogue *catalogue, const stipple_train_o
     *has_lost_one = false;
     stipple_status status = list_examples(catalogue, options, former, set, &labelling, error);
     if (status == STIPPLE_OK) {
-        status = choose_scale(catalogue, &labelling, set, error);
-        if (status == STIPPLE_OK)
-            status = training_set_load(catalogue, &labelling, set, error);
+        status = fill_set((struct vector_source){.catalogue = catalogue}, &labelling, set, error);
         *has_lost_one = status == STIPPLE_NOT_FOUND;
     }
-    if (status == STIPPLE_OK)
-        set->examples.unit = typical_length(set);
-    set->augmented = examples_like(&set->examples);
-    set->labels = labelling.labels;
-    free(labelling.items);
+    labelling_release(&labelling);
     return status;
 }
 

@@ -30,6 +30,10 @@ stipple_status labelling_read_stored(stipple_catalogue *catalogue, const struct 
                                      const struct kind *kind, struct labelling *labelling,
                                      stipple_error *error);
 stipple_status labelling_add(struct labelling *labelling, struct example example, stipple_error *error);
+
+/* Starts a new class unless the label is that of the last example, which is not added twice. */
+stipple_status labelling_add_named(struct labelling *labelling, const char *label, int64_t image_id,
+                                   int64_t group, stipple_error *error);
 void labelling_release(struct labelling *labelling);
 
 struct training_set {
@@ -49,6 +53,20 @@ struct training_set {
 stipple_status training_set_gather(stipple_catalogue *catalogue, const stipple_train_options *options,
                                    const struct stored_model *former, struct training_set *set,
                                    stipple_error *error);
+
+/* Vectors that have been read already. */
+struct vector_table {
+    struct id_list images; /* in rising order */
+    uint8_t *vectors;      /* of each image, packed, in their stored form */
+};
+
+/*
+ * Makes a set without reading the catalogue. The table holds every image of the labelling, which is not empty
+ * and gives up its labels. Release the set even on failure.
+ */
+stipple_status training_set_from_table(const struct kind *kind, struct labelling *labelling,
+                                       const struct vector_table *table, struct training_set *set,
+                                       stipple_error *error);
 
 /* Adds examples, with their stored vectors, to a set whose kind and scale are known. */
 stipple_status training_set_load(stipple_catalogue *catalogue, const struct labelling *labelling,

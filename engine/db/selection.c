@@ -241,9 +241,12 @@ static stipple_status append(struct buffer *condition, const char *text, stipple
     return buffer_append(condition, text, strlen(text), error);
 }
 
-static stipple_status append_images(struct buffer *condition, const struct id_list *images,
-                                    stipple_error *error)
+stipple_status condition_for_images_and_later(const struct id_list *images, int64_t last_image_id,
+                                              struct buffer *condition, stipple_error *error)
 {
+    char later[64];
+    snprintf(later, sizeof later, "image_id > %" PRId64 " OR ", last_image_id);
+    TRY(append(condition, later, error));
     TRY(append(condition, "image_id IN (SELECT value FROM json_each('[", error));
     for (size_t i = 0; i < images->count; i++) {
         char number[32];
@@ -251,24 +254,6 @@ static stipple_status append_images(struct buffer *condition, const struct id_li
         TRY(append(condition, number, error));
     }
     return buffer_append(condition, "]'))", sizeof "]'))", error);
-}
-
-stipple_status condition_for_images(const char *where, const struct id_list *images, struct buffer *condition,
-                                    stipple_error *error)
-{
-    TRY(append(condition, "(", error));
-    TRY(append(condition, where ? where : "1", error));
-    TRY(append(condition, "\n) AND ", error));
-    return append_images(condition, images, error);
-}
-
-stipple_status condition_for_images_and_later(const struct id_list *images, int64_t last_image_id,
-                                              struct buffer *condition, stipple_error *error)
-{
-    char later[64];
-    snprintf(later, sizeof later, "image_id > %" PRId64 " OR ", last_image_id);
-    TRY(append(condition, later, error));
-    return append_images(condition, images, error);
 }
 
 /*

@@ -39,11 +39,7 @@ static inline bool selection_has_image(const struct selection *selection, int64_
  */
 stipple_status store_resolve_path(struct store *store, const char *path, char **text, stipple_error *error);
 
-/* Appends, as a string, a condition for those images. `where`, unless NULL, must hold too, and be valid. */
-stipple_status condition_for_images(const char *where, const struct id_list *images, struct buffer *condition,
-                                    stipple_error *error);
-
-/* Likewise, for those images and any that is added after `last_image_id`. */
+/* Appends, as a string, a condition for those images and any that is added after `last_image_id`. */
 stipple_status condition_for_images_and_later(const struct id_list *images, int64_t last_image_id,
                                               struct buffer *condition, stipple_error *error);
 

@@ -3,6 +3,7 @@
 
 #include "base/memory.h"
 #include "base/random.h"
+#include "base/union_find.h"
 #include "classify/evaluate/measures/measures.h"
 #include "classify/examples/folds.h"
 
@@ -17,6 +18,8 @@ enum {
     D,
     NONE = 99
 };
+
+static uint32_t parents[MOST_IMAGES]; /* the groups of the evaluation in hand, as a union-find */
 
 static stipple_evaluation *empty_evaluation(void)
 {
@@ -39,6 +42,7 @@ static stipple_evaluated_image *add(stipple_evaluation *evaluation, uint32_t lab
 {
     const uint32_t index = evaluation->image_count++;
     uint32_t *classes = evaluation->memberships + 2 * index;
+    parents[index] = index;
     classes[0] = label;
     classes[1] = second_label;
     evaluation->class_count = MOST_CLASSES;
@@ -98,8 +102,8 @@ static void retrieval_worked_by_hand(void **state)
 {
     const int8_t places[] = {0, 1, 2, 5, 9, 0};
     stipple_evaluation *evaluation = along_a_line((const uint32_t[]){A, B, A, B, C, A}, COUNT_OF(places));
-    groups_join(evaluation, 5, 0);
-    assert_ok(groups_settle(evaluation, NULL));
+    union_find_join(parents, 5, 0);
+    assert_ok(groups_assign(evaluation, parents, NULL));
     const struct retrieval_request request = {{.length = 1, .unit = 1}, places, .most_queries = 100};
     assert_ok(retrieval_measure(evaluation, &request, &(struct work){0}, NULL));
 
@@ -116,8 +120,8 @@ static void a_neighbour_clears_a_suspect_but_a_copy_does_not(void **state)
     const int8_t places[] = {0, 0, 1, 2, 3, 4, 5, 6, 50, 51};
     stipple_evaluation *evaluation =
         along_a_line((const uint32_t[]){B, B, A, A, A, A, A, A, B, B}, COUNT_OF(places));
-    groups_join(evaluation, 0, 1);
-    assert_ok(groups_settle(evaluation, NULL));
+    union_find_join(parents, 0, 1);
+    assert_ok(groups_assign(evaluation, parents, NULL));
     evaluation->images[0].is_suspect = evaluation->images[8].is_suspect = true;
     assert_ok(suspects_review(evaluation, &(struct space){.length = 1, .unit = 1}, places, 1, NULL));
     assert_true(evaluation->images[0].is_suspect && !evaluation->images[8].is_suspect);
@@ -139,7 +143,7 @@ static void each_class_gets_its_share(void **state)
     for (uint32_t label = 0; label < COUNT_OF(sizes); label++)
         for (size_t i = 0; i < sizes[label]; i++)
             add(evaluation, label, NONE);
-    assert_ok(groups_settle(evaluation, NULL));
+    assert_ok(groups_assign(evaluation, parents, NULL));
     assert_ok(split_by_class(evaluation, 0, 0.4, 1, NULL));
     for (uint32_t label = 0; label < COUNT_OF(sizes); label++)
         assert_int_equal(count_in_fold(evaluation, label, 0), taught[label]);
@@ -169,9 +173,9 @@ static void no_split_divides_a_group(void **state)
         for (size_t i = 0; i < count / 3; i++) {
             pairs[i][0] = random_below(&random, count);
             pairs[i][1] = random_below(&random, count);
-            groups_join(evaluation, pairs[i][0], pairs[i][1]);
+            union_find_join(parents, pairs[i][0], pairs[i][1]);
         }
-        assert_ok(groups_settle(evaluation, NULL));
+        assert_ok(groups_assign(evaluation, parents, NULL));
         if (seed % 3 == 0)
             split_leave_out_copies(evaluation);
         else

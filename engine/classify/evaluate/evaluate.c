@@ -1,6 +1,7 @@
 /* Evaluation: read the labelled images, split them, then train and test in rounds. */
 #include "base/memory.h"
 #include "base/random.h"
+#include "base/union_find.h"
 #include "classify/classifier.h"
 #include "classify/evaluate/measures/measures.h"
 #include "classify/examples/folds.h"
@@ -21,7 +22,9 @@ struct evaluating {
     stipple_evaluate_options options; /* with the training options complete */
     stipple_evaluation *evaluation;
     struct kind kind;
-    uint8_t *vectors; /* of each image, packed, in their stored form */
+    struct labelling labelling; /* its labels have moved to the evaluation */
+    struct vector_table table;  /* in the order of the evaluation's images */
+    uint32_t *parents;          /* a union-find of those images, which joins each group */
 };
 
 /* Reading the labelled images of an evaluation, and finding which of them belong together. */
@@ -40,57 +43,54 @@ static int compare_groups(const void *left, const void *right)
     return (a->group > b->group) - (a->group < b->group);
 }
 
-static int compare_with_image(const void *id, const void *image)
-{
-    const int64_t a = *(const int64_t *)id, b = ((const stipple_evaluated_image *)image)->image_id;
-    return (a > b) - (a < b);
-}
-
 /* NULL for an image that is no part of the evaluation. */
-static stipple_evaluated_image *find_image(const stipple_evaluation *evaluation, int64_t id)
+static stipple_evaluated_image *find_image(const struct evaluating *run, int64_t id)
 {
-    return bsearch(&id, evaluation->images, evaluation->image_count, sizeof *evaluation->images,
-                   compare_with_image);
+    const size_t index = id_list_find(&run->table.images, id);
+    return index < run->table.images.count ? &run->evaluation->images[index] : NULL;
 }
 
-static void join_images(stipple_evaluation *evaluation, int64_t first, int64_t second)
+static void join_images(const struct evaluating *run, int64_t first, int64_t second)
 {
-    const stipple_evaluated_image *a = find_image(evaluation, first), *b = find_image(evaluation, second);
-    if (a && b)
-        groups_join(evaluation, a->group, b->group);
+    const struct id_list *images = &run->table.images;
+    const size_t a = id_list_find(images, first), b = id_list_find(images, second);
+    if (a < images->count && b < images->count)
+        union_find_join(run->parents, (uint32_t)a, (uint32_t)b);
 }
 
-/* Takes the labels, and reorders the examples. */
-static stipple_status list_images(stipple_evaluation *evaluation, struct labelling *labelling,
-                                  stipple_error *error)
+/* Lists the images and classes, and joins the frames of each capture. `examples` is room to sort them in. */
+static stipple_status list_images(struct evaluating *run, struct example *examples, stipple_error *error)
 {
-    evaluation->labels = labelling->labels.items;
-    evaluation->class_count = labelling->labels.count;
-    labelling->labels = (struct text_list){0};
+    stipple_evaluation *evaluation = run->evaluation;
+    const size_t count = run->labelling.count;
+    evaluation->labels = run->labelling.labels.items;
+    evaluation->class_count = run->labelling.labels.count;
+    run->labelling.labels = (struct text_list){0};
     evaluation->classes = array_zeroed(evaluation->class_count, sizeof *evaluation->classes);
-    evaluation->memberships = array_new(labelling->count, sizeof *evaluation->memberships);
-    evaluation->images = array_zeroed(labelling->count, sizeof *evaluation->images);
-    if (!evaluation->classes || !evaluation->memberships || !evaluation->images)
+    evaluation->memberships = array_new(count, sizeof *evaluation->memberships);
+    evaluation->images = array_zeroed(count, sizeof *evaluation->images);
+    run->parents = union_find_create(count);
+    if (!evaluation->classes || !evaluation->memberships || !evaluation->images || !run->parents)
         return FAIL_NO_MEMORY(error);
     for (size_t c = 0; c < evaluation->class_count; c++)
         evaluation->classes[c].label = evaluation->labels[c];
 
-    struct example *examples = labelling->items;
-    qsort(examples, labelling->count, sizeof *examples, compare_examples);
-    for (size_t e = 0; e < labelling->count; e++) {
+    memcpy(examples, run->labelling.items, count * sizeof *examples);
+    qsort(examples, count, sizeof *examples, compare_examples);
+    for (size_t e = 0; e < count; e++) {
         if (e == 0 || examples[e].image != examples[e - 1].image) {
-            const uint32_t index = (uint32_t)evaluation->image_count++;
-            evaluation->images[index] = (stipple_evaluated_image){
-                .image_id = examples[e].image, .classes = evaluation->memberships + e, .group = index};
+            TRY(id_list_add(&run->table.images, examples[e].image, error));
+            evaluation->images[evaluation->image_count++] = (stipple_evaluated_image){
+                .image_id = examples[e].image, .classes = evaluation->memberships + e};
         }
         evaluation->memberships[e] = examples[e].class_index;
         evaluation->images[evaluation->image_count - 1].class_count++;
     }
 
-    qsort(examples, labelling->count, sizeof *examples, compare_groups);
-    for (size_t e = 1; e < labelling->count; e++)
+    qsort(examples, count, sizeof *examples, compare_groups);
+    for (size_t e = 1; e < count; e++)
         if (examples[e].group == examples[e - 1].group)
-            join_images(evaluation, examples[e].image, examples[e - 1].image);
+            join_images(run, examples[e].image, examples[e - 1].image);
     return STIPPLE_OK;
 }
 
@@ -98,23 +98,22 @@ static stipple_status keep_vector(void *context, size_t index, const void *vecto
 {
     (void)error;
     const struct evaluating *run = context;
-    memcpy(run->vectors + index * run->kind.shape.size, vector, run->kind.shape.size);
+    memcpy(run->table.vectors + index * run->kind.shape.size, vector, run->kind.shape.size);
     return STIPPLE_OK;
 }
 
 static stipple_status read_vectors(struct evaluating *run, stipple_error *error)
 {
-    const stipple_evaluation *evaluation = run->evaluation;
-    run->vectors = array_new(evaluation->image_count, run->kind.shape.size);
-    if (!run->vectors)
+    const struct id_list *ids = &run->table.images;
+    run->table.vectors = array_new(ids->count, run->kind.shape.size);
+    if (!run->table.vectors)
         return FAIL_NO_MEMORY(error);
-    const struct image_ids images = {&evaluation->images->image_id, sizeof *evaluation->images,
-                                     evaluation->image_count};
+    const struct image_ids images = {ids->items, sizeof *ids->items, ids->count};
     return kind_visit_vectors(run->catalogue, &run->kind, images, keep_vector, run, error);
 }
 
 struct naming {
-    stipple_evaluation *evaluation;
+    const struct evaluating *run;
     uint32_t fold;
     size_t count;
 };
@@ -122,7 +121,7 @@ struct naming {
 static stipple_status name_image(void *context, const stipple_photo *photo, stipple_error *error)
 {
     struct naming *naming = context;
-    stipple_evaluated_image *image = find_image(naming->evaluation, photo->image_id);
+    stipple_evaluated_image *image = find_image(naming->run, photo->image_id);
     if (!image || image->path)
         return STIPPLE_OK;
     naming->count++;
@@ -134,7 +133,7 @@ static stipple_status name_image(void *context, const stipple_photo *photo, stip
 /* An image takes the path of a photo that the test picks, or else of one that training picks. */
 static stipple_status read_paths(const struct evaluating *run, stipple_error *error)
 {
-    struct naming tested = {run->evaluation, 1, 0}, rest = {run->evaluation, 0, 0};
+    struct naming tested = {run, 1, 0}, rest = {run, 0, 0};
     if (run->options.test) {
         TRY(stipple_photos_each(run->catalogue, &(stipple_filter){.where = run->options.test}, name_image,
                                 &tested, error));
@@ -150,55 +149,46 @@ static stipple_status read_paths(const struct evaluating *run, stipple_error *er
     return STIPPLE_OK;
 }
 
-static stipple_status read_images(struct evaluating *run, stipple_error *error)
+static stipple_status read_labels(struct evaluating *run, stipple_error *error)
 {
     const stipple_train_options *training = &run->options.training;
-    TRY(kind_resolve(run->catalogue, training->descriptor, &run->kind, error));
     const bool is_narrowed = training->where || training->labels || training->source;
-    struct labelling labelling;
-    stipple_status status = labelling_read(run->catalogue, training, &run->kind, &labelling, error);
-    if (status == STIPPLE_OK && !labelling.count)
-        status = FAIL_WITH(error, STIPPLE_NOT_FOUND, is_narrowed ? STIPPLE_REMEDY_NONE : STIPPLE_REMEDY_LABEL,
-                           "%s: there is no labelled photo to evaluate on; %s",
-                           stipple_catalogue_path(run->catalogue),
-                           is_narrowed ? "check the condition, labels and sources that were given"
-                                       : "label some, or take keywords as the source of labels");
-    if (status == STIPPLE_OK)
-        status = list_images(run->evaluation, &labelling, error);
-    labelling_release(&labelling);
-    TRY(status);
-    TRY(read_paths(run, error));
-    return read_vectors(run, error);
+    TRY(labelling_read(run->catalogue, training, &run->kind, &run->labelling, error));
+    if (!run->labelling.count)
+        return FAIL_WITH(error, STIPPLE_NOT_FOUND, is_narrowed ? STIPPLE_REMEDY_NONE : STIPPLE_REMEDY_LABEL,
+                         "%s: there is no labelled photo to evaluate on; %s",
+                         stipple_catalogue_path(run->catalogue),
+                         is_narrowed ? "check the condition, labels and sources that were given"
+                                     : "label some, or take keywords as the source of labels");
+    struct example *room = array_new(run->labelling.count, sizeof *room);
+    const stipple_status status = room ? list_images(run, room, error) : FAIL_NO_MEMORY(error);
+    free(room);
+    return status;
 }
 
 static stipple_status join_near_duplicates(const struct evaluating *run, stipple_error *error)
 {
-    stipple_evaluation *evaluation = run->evaluation;
-    struct selection labelled = {0};
+    const struct selection labelled = {.images = run->table.images};
     struct cluster_list clusters = {0};
-    stipple_status status = STIPPLE_OK;
-    for (size_t i = 0; i < evaluation->image_count && status == STIPPLE_OK; i++)
-        status = id_list_add(&labelled.images, evaluation->images[i].image_id, error);
-    if (status == STIPPLE_OK)
-        status = near_duplicates_find(run->catalogue, &labelled, &clusters, error);
+    const stipple_status status = near_duplicates_find(run->catalogue, &labelled, &clusters, error);
     for (size_t i = 0; i < clusters.count; i++)
-        join_images(evaluation, clusters.items[i].root_id, clusters.items[i].image_id);
+        join_images(run, clusters.items[i].root_id, clusters.items[i].image_id);
     free(clusters.items);
-    selection_release(&labelled);
     return status;
 }
 
 /* Reads the kind, and the images that training would take, with their groups. Those to test get fold 1. */
-static stipple_status evaluation_gather(struct evaluating *run, stipple_error *error)
+static stipple_status gather(struct evaluating *run, stipple_error *error)
 {
-    TRY(read_images(run, error));
+    TRY(kind_resolve(run->catalogue, run->options.training.descriptor, &run->kind, error));
+    TRY(read_labels(run, error));
+    TRY(read_paths(run, error));
+    TRY(read_vectors(run, error));
     TRY(join_near_duplicates(run, error));
-    return groups_settle(run->evaluation, error);
+    return groups_assign(run->evaluation, run->parents, error);
 }
 
-/*
- * One round of an evaluation. Its training is given the taught images as a condition, so it is the training
- * of `train --where`, and nothing of a tested image can reach it.
+/* A round trains on the other folds' ids and vectors alone, so nothing of a tested image can reach its model.
  */
 
 enum {
@@ -228,32 +218,59 @@ static bool is_sampled(const stipple_evaluation *evaluation, const stipple_evalu
     return random_below(random, (uint32_t)rarest) < most;
 }
 
+/* The examples that a round trains on. Classes that have none are left out, and the rest renumbered. */
+static stipple_status list_training_examples(const struct evaluating *run, uint32_t round,
+                                             struct labelling *training, stipple_error *error)
+{
+    const stipple_evaluation *evaluation = run->evaluation;
+    bool *is_chosen = array_new(evaluation->image_count, sizeof *is_chosen);
+    if (!is_chosen)
+        return FAIL_NO_MEMORY(error);
+    struct random random = {run->options.training.seed};
+    for (size_t i = 0; i < evaluation->image_count; i++)
+        is_chosen[i] = image_is_taught(&evaluation->images[i], round) &&
+                       (round > 0 || is_sampled(evaluation, &evaluation->images[i], &random));
+    stipple_status status = STIPPLE_OK;
+    for (size_t e = 0; e < run->labelling.count && status == STIPPLE_OK; e++) {
+        const struct example *example = &run->labelling.items[e];
+        if (is_chosen[id_list_find(&run->table.images, example->image)])
+            status = labelling_add_named(training, evaluation->labels[example->class_index], example->image,
+                                         example->group, error);
+    }
+    free(is_chosen);
+    return status;
+}
+
+/* Augmented copies are described afresh, and would not match vectors that were read before such a change. */
+static stipple_status check_kind_unchanged(const struct evaluating *run, stipple_error *error)
+{
+    struct kind now;
+    TRY(kind_resolve(run->catalogue, run->options.training.descriptor, &now, error));
+    if (kind_stamp(&now) != kind_stamp(&run->kind))
+        return FAIL(error, STIPPLE_BUSY, "%s: its descriptors changed during the evaluation; run it again",
+                    stipple_catalogue_path(run->catalogue));
+    return STIPPLE_OK;
+}
+
 static stipple_status train_round(const struct evaluating *run, uint32_t round,
                                   stipple_classifier *classifier, stipple_error *error)
 {
-    const stipple_evaluation *evaluation = run->evaluation;
-    stipple_train_options options = run->options.training;
-    struct random random = {options.seed};
-    struct id_list taught = {0};
-    struct buffer condition = {0};
-    stipple_status status = STIPPLE_OK;
-    for (size_t i = 0; i < evaluation->image_count && status == STIPPLE_OK; i++)
-        if (image_is_taught(&evaluation->images[i], round) &&
-            (round > 0 || is_sampled(evaluation, &evaluation->images[i], &random)))
-            status = id_list_add(&taught, evaluation->images[i].image_id, error);
-    if (status == STIPPLE_OK && !taught.count)
+    struct labelling training = {0};
+    struct training_set set = {0};
+    stipple_status status = list_training_examples(run, round, &training, error);
+    if (status == STIPPLE_OK && !training.count)
         status = FAIL(error, STIPPLE_NOT_FOUND,
                       "%s: nothing is left to train on; every labelled photo is tested, or is a copy of one "
                       "that is, or is from the same capture",
                       stipple_catalogue_path(run->catalogue));
     if (status == STIPPLE_OK)
-        status = condition_for_images(options.where, &taught, &condition, error);
-    options.where = (const char *)condition.bytes;
+        status = training_set_from_table(&run->kind, &training, &run->table, &set, error);
     if (status == STIPPLE_OK)
-        status = classifier_train(run->catalogue, &options, NULL, TRAINING_AUGMENTATIONS, classifier, error);
-    id_list_release(&taught);
-    buffer_release(&condition);
-    return status;
+        status = classifier_fit(run->catalogue, &run->options.training, &set, TRAINING_AUGMENTATIONS,
+                                classifier, error);
+    training_set_release(&set);
+    labelling_release(&training);
+    return status == STIPPLE_OK ? check_kind_unchanged(run, error) : status;
 }
 
 static bool is_own_label(const stipple_evaluation *evaluation, const stipple_evaluated_image *image,
@@ -302,9 +319,6 @@ static stipple_status answer_batch(struct answering *answering, stipple_error *e
         stipple_evaluated_image *image = answering->images[i];
         image->candidate =
             (uint32_t)text_find(evaluation->labels, evaluation->class_count, answer->candidates[0].label);
-        if (image->candidate == evaluation->class_count)
-            return FAIL(error, STIPPLE_BUSY, "%s: its labels changed during the evaluation; run it again",
-                        stipple_catalogue_path(run->catalogue));
         image->confidence = answer->candidates[0].confidence;
         image->is_named = answer->label != NULL;
         image->example_image_id = example_of_candidate(&answering->classifier, answer);
@@ -319,13 +333,10 @@ static stipple_status answer_fold(struct answering *answering, uint32_t round, s
     const struct evaluating *run = answering->run;
     const stipple_evaluation *evaluation = run->evaluation;
     const size_t size = run->kind.shape.size;
-    if (kind_stamp(&answering->classifier.kind) != kind_stamp(&run->kind))
-        return FAIL(error, STIPPLE_BUSY, "%s: its descriptors changed during the evaluation; run it again",
-                    stipple_catalogue_path(run->catalogue));
     for (size_t i = 0; i < evaluation->image_count; i++) {
         if (evaluation->images[i].fold != round)
             continue;
-        memcpy(answering->vectors + answering->count * size, run->vectors + i * size, size);
+        memcpy(answering->vectors + answering->count * size, run->table.vectors + i * size, size);
         answering->images[answering->count++] = &evaluation->images[i];
         if (answering->count == BATCH) {
             TRY(work_report(&run->catalogue->work, "testing", i, evaluation->image_count, error));
@@ -336,7 +347,7 @@ static stipple_status answer_fold(struct answering *answering, uint32_t round, s
 }
 
 /* Answers one fold with a model of the others. Fold 0 is answered only to find wrong labels. */
-static stipple_status evaluation_run_round(struct evaluating *run, uint32_t round, stipple_error *error)
+static stipple_status run_round(struct evaluating *run, uint32_t round, stipple_error *error)
 {
     stipple_evaluation *evaluation = run->evaluation;
     size_t count = 0;
@@ -391,11 +402,11 @@ static stipple_status classify_folds(struct evaluating *run, stipple_error *erro
                            options->train_share > 0 ? options->train_share : STIPPLE_USUAL_TRAIN_SHARE,
                            options->training.seed, error));
     for (uint32_t round = 1; round <= rounds; round++)
-        TRY(evaluation_run_round(run, round, error));
+        TRY(run_round(run, round, error));
 
     /* Training and test images swap, so that a wrong label is found on either. No figure comes from this. */
     if (!options->test && !options->folds && evaluation->round_count)
-        TRY(evaluation_run_round(run, 0, error));
+        TRY(run_round(run, 0, error));
     return scores_count(evaluation, rounds, error);
 }
 
@@ -403,12 +414,13 @@ static stipple_status search_neighbours(const struct evaluating *run, stipple_er
 {
     const struct retrieval_request request = {
         .space = kind_space(&run->kind),
-        .vectors = run->vectors,
+        .vectors = run->table.vectors,
         .only_tested = run->options.test != NULL,
         .most_queries = size_max(MOST_DISTANCES / run->evaluation->image_count, FEWEST_QUERIES),
         .seed = run->options.training.seed,
     };
-    TRY(suspects_review(run->evaluation, &request.space, run->vectors, run->catalogue->work.threads, error));
+    TRY(suspects_review(run->evaluation, &request.space, run->table.vectors, run->catalogue->work.threads,
+                        error));
     return retrieval_measure(run->evaluation, &request, &run->catalogue->work, error);
 }
 
@@ -425,12 +437,15 @@ stipple_status stipple_evaluate(stipple_catalogue *catalogue, const stipple_eval
     if (kind_resolve(catalogue, run.options.training.descriptor, &run.kind, NULL) == STIPPLE_NOT_FOUND)
         TRY(kinds_complete(catalogue, run.options.training.descriptor, error));
 
-    stipple_status status = evaluation_gather(&run, error);
+    stipple_status status = gather(&run, error);
     if (status == STIPPLE_OK)
         status = classify_folds(&run, error);
     if (status == STIPPLE_OK)
         status = search_neighbours(&run, error);
-    free(run.vectors);
+    labelling_release(&run.labelling);
+    id_list_release(&run.table.images);
+    free(run.table.vectors);
+    free(run.parents);
     return status;
 }
 

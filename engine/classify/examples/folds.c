@@ -1,8 +1,19 @@
-/* Splitting labelled images into folds, for choosing parameters and for an evaluation. */
+/*
+ * Splitting labelled images into folds. Both splits move whole groups, in the seeded order of group_key, and
+ * differ in where they put each one. For choosing parameters, similar groups share a fold, which makes the
+ * test hard enough to tell settings apart. For an evaluation, each class is spread evenly over the folds.
+ */
 #include "classify/examples/folds.h"
 
 #include "base/memory.h"
 #include "base/random.h"
+#include "base/union_find.h"
+
+/* Sorting by this key shuffles the groups, and keeps each together. Different groups never share a key. */
+static uint64_t group_key(int64_t group, uint32_t seed)
+{
+    return random_next(&(struct random){(uint64_t)group ^ (uint64_t)seed << 32});
+}
 
 /* The sample is kept small enough to try a dozen settings in a second or two. */
 enum {
@@ -26,7 +37,7 @@ struct class_stats {
     uint32_t in_fold[FOLD_COUNT]; /* examples in each fold */
 };
 
-/* An example or an augmented copy. Sorting by key shuffles the groups, and keeps each together. */
+/* An example or an augmented copy.  */
 struct sample {
     uint64_t key;
     uint32_t index;
@@ -80,11 +91,10 @@ static void draw_samples(struct splitter *splitter, uint32_t seed)
             const struct example *example = &splitter->sets[is_augmented]->items[e];
             struct class_stats *stats = &splitter->classes[example->class_index];
             const bool is_due = is_augmented || (uint64_t)stats->taken++ * most % stats->size < most;
-            struct random random = {(uint64_t)example->group ^ (uint64_t)seed << 32};
             if (stats->index == LEFT_OUT || !is_due)
                 continue;
             splitter->samples[splitter->sample_count++] =
-                (struct sample){random_next(&random), e, is_augmented, 0};
+                (struct sample){group_key(example->group, seed), e, is_augmented, 0};
             stats->drawn += !is_augmented;
         }
     qsort(splitter->samples, splitter->sample_count, sizeof *splitter->samples, by_key);
@@ -201,8 +211,8 @@ void folds_release(struct fold folds[FOLD_COUNT])
 }
 
 /*
- * Iterative stratification (Sechidis, Tsoumakas and Vlahavas, 2011): classes are assigned rarest first, each
- * image to the side that most lacks that class.
+ * An evaluation's split is iterative stratification (Sechidis, Tsoumakas and Vlahavas, 2011): classes are
+ * assigned rarest first, each image to the side that most lacks that class.
  *
  * Departures: whole groups are assigned, in a seeded order; the classes are put in order once; and a class
  * that has two groups gets one on each side, whatever the share.
@@ -210,26 +220,12 @@ void folds_release(struct fold folds[FOLD_COUNT])
 
 #define UNASSIGNED UINT32_MAX
 
-static uint32_t first_of_group(stipple_evaluated_image *images, uint32_t index)
-{
-    while (images[index].group != index)
-        index = images[index].group = images[images[index].group].group;
-    return index;
-}
-
-void groups_join(stipple_evaluation *evaluation, uint32_t first, uint32_t second)
-{
-    const uint32_t a = first_of_group(evaluation->images, first),
-                   b = first_of_group(evaluation->images, second);
-    evaluation->images[a > b ? a : b].group = a > b ? b : a;
-}
-
 /* A class's images in one group. */
 struct stratum {
     size_t class_groups;
     uint32_t class_index;
     uint32_t group;
-    uint64_t key; /* the same throughout a group */
+    uint64_t key;
     size_t size;
 };
 
@@ -254,7 +250,7 @@ static struct stratum *list_strata(const stipple_evaluation *evaluation, uint32_
         return NULL;
     for (size_t i = 0; i < evaluation->image_count; i++) {
         const stipple_evaluated_image *image = &evaluation->images[i];
-        const uint64_t key = random_next(&(struct random){(uint64_t)seed << 32 | image->group});
+        const uint64_t key = group_key(image->group, seed);
         for (const uint32_t *c = image->classes; c < image->classes + image->class_count; c++)
             *next++ = (struct stratum){evaluation->classes[*c].group_count, *c, image->group, key, 1};
     }
@@ -269,10 +265,10 @@ static struct stratum *list_strata(const stipple_evaluation *evaluation, uint32_
     return strata;
 }
 
-stipple_status groups_settle(stipple_evaluation *evaluation, stipple_error *error)
+stipple_status groups_assign(stipple_evaluation *evaluation, uint32_t *parents, stipple_error *error)
 {
     for (uint32_t i = 0; i < evaluation->image_count; i++) {
-        evaluation->images[i].group = first_of_group(evaluation->images, i);
+        evaluation->images[i].group = union_find_root(parents, i);
         evaluation->group_count += evaluation->images[i].group == i;
     }
     size_t count;

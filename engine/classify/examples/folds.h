@@ -29,11 +29,11 @@ void folds_release(struct fold folds[FOLD_COUNT]);
 
 /* The folds of an evaluation. */
 
-/* Joins the groups of two images. Until groups_settle, `group` leads only towards a group's first image. */
-void groups_join(stipple_evaluation *evaluation, uint32_t first, uint32_t second);
-
-/* Counts the groups, and the images and groups of each class. */
-stipple_status groups_settle(stipple_evaluation *evaluation, stipple_error *error);
+/*
+ * Sets each image's group from `parents`, a union-find over the images' indexes. Counts the groups, and the
+ * images and groups of each class.
+ */
+stipple_status groups_assign(stipple_evaluation *evaluation, uint32_t *parents, stipple_error *error);
 
 /* Sets each image's fold: up to `folds`, or if that is 0, to 1 for what lies beyond the training share. */
 stipple_status split_by_class(stipple_evaluation *evaluation, unsigned folds, double train_share,
