@@ -7,7 +7,7 @@ foreach(source IN LISTS command_sources)
 endforeach()
 file(CONFIGURE OUTPUT commands.inc CONTENT "${command_list}")
 
-file(GLOB cli_sources CONFIGURE_DEPENDS *.c camera/*.c dupes/*.c evaluation/*.c)
+file(GLOB cli_sources CONFIGURE_DEPENDS *.c camera/*.c classify/*.c dupes/*.c evaluation/*.c search/*.c)
 add_executable(stipple ${cli_sources} ${command_sources})
 target_include_directories(stipple PRIVATE ${PROJECT_SOURCE_DIR} ${CMAKE_CURRENT_BINARY_DIR})
 

@@ -3,7 +3,6 @@
 #define STIPPLE_CLI_OUTPUT_H
 
 #include <stipple/catalogue.h>
-#include <stipple/classify.h>
 #include <stipple/photos.h>
 
 #include <jansson.h>
@@ -53,9 +52,6 @@ const char *format_bytes(uint64_t bytes, char text[static 32]);
 
 /* Sends what was printed on its way. False, once it has said why, if standard output cannot be written. */
 bool output_flush(void);
-
-const char *model_descriptor(const stipple_model *model);
-json_t *model_json(const stipple_model *model);
 
 struct text_table;
 

@@ -1,7 +1,7 @@
 /* Classifying the stream on standard input: a line a frame, smoothed by a majority vote. */
-#include "cli/camera/watch.h"
+#include "cli/camera/camera.h"
 
-#include "cli/answers.h"
+#include "cli/classify/answers.h"
 #include "cli/output.h"
 #include "common/error.h"
 

@@ -1,6 +1,6 @@
 /* `stipple classify`: recognising image files or a stream, or storing predictions for catalogued photos. */
-#include "cli/answers.h"
-#include "cli/camera/watch.h"
+#include "cli/camera/camera.h"
+#include "cli/classify/answers.h"
 #include "cli/output.h"
 #include "cli/report/report.h"
 

@@ -1,8 +1,8 @@
+#include "cli/classify/training.h"
 #include "cli/evaluation/evaluation.h"
 #include "cli/output.h"
 #include "cli/progress.h"
 #include "cli/report/report.h"
-#include "cli/training.h"
 
 static bool read_options(const struct invocation *call, stipple_evaluate_options *options)
 {

@@ -1,4 +1,4 @@
-#include "cli/camera/options.h"
+#include "cli/camera/camera.h"
 #include "cli/operands.h"
 #include "cli/output.h"
 #include "cli/progress.h"

@@ -1,3 +1,4 @@
+#include "cli/classify/training.h"
 #include "cli/command.h"
 #include "cli/output.h"
 

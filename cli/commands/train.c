@@ -1,5 +1,5 @@
+#include "cli/classify/training.h"
 #include "cli/output.h"
-#include "cli/training.h"
 
 static void report(const struct invocation *call, const stipple_train_options *options,
                    const stipple_training *training)

@@ -11,6 +11,13 @@
 
 json_t *group_json(const stipple_group *group);
 
+/* Whether the call asks for the bare paths of the spare files. */
+bool spares_are_asked(const struct invocation *call);
+
+/* Finds the groups of copies, and shows them in the form that the call asks for. */
+stipple_status groups_list(const struct invocation *call, stipple_catalogue *catalogue,
+                           const stipple_dupes_options *options, stipple_error *error);
+
 enum exit_status bursts_run(const struct invocation *call);
 
 // clang-format off

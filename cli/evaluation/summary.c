@@ -1,7 +1,7 @@
 #include "cli/evaluation/evaluation.h"
 
+#include "cli/classify/training.h"
 #include "cli/output.h"
-#include "cli/training.h"
 
 #include <math.h>
 #include <stdlib.h>

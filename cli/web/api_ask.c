@@ -1,5 +1,5 @@
 /* "What looks like this?" and "what is this?", of an uploaded picture or a catalogued image. */
-#include "cli/answers.h"
+#include "cli/classify/answers.h"
 #include "cli/output.h"
 #include "cli/web/api.h"
 

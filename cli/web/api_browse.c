@@ -1,4 +1,6 @@
 /* What the catalogue holds. */
+#include "cli/classify/training.h"
+#include "cli/dupes/dupes.h"
 #include "cli/output.h"
 #include "cli/web/api.h"
 
@@ -105,5 +107,16 @@ stipple_status api_thumbnail(struct api_call *call, stipple_error *error)
         status = stipple_thumbnail(call->catalogue, image_id, &reply.body, &reply.size, error);
     if (status == STIPPLE_OK)
         *call->reply = reply;
+    return status;
+}
+
+stipple_status api_dupes(struct api_call *call, stipple_error *error)
+{
+    stipple_dupes dupes = {0};
+    const stipple_status status = stipple_dupes_find(call->catalogue, NULL, &dupes, error);
+    json_t *groups = api_add_list(call, "groups");
+    for (size_t i = 0; status == STIPPLE_OK && i < dupes.count; i++)
+        json_array_append_new(groups, group_json(&dupes.groups[i]));
+    stipple_dupes_release(&dupes);
     return status;
 }

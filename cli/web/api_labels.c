@@ -1,8 +1,9 @@
 /* Labelling, undoing, training, and the suggestions that training makes. */
+#include "cli/classify/training.h"
 #include "cli/output.h"
-#include "cli/training.h"
 #include "cli/web/api.h"
 
+#include <stipple/dupes.h>
 #include <stipple/suggestions.h>
 
 #include <stdlib.h>
@@ -132,5 +133,15 @@ stipple_status api_suggestions(struct api_call *call, stipple_error *error)
     if (status == STIPPLE_OK)
         status = stipple_suggestions_each(call->catalogue, NULL, add_suggestion, &suggestions, error);
     json_object_set_new(call->result, "total", json_integer(suggestions.total));
+    return status;
+}
+
+stipple_status api_not_copies(struct api_call *call, stipple_error *error)
+{
+    stipple_filter chosen = {0};
+    stipple_status status = api_image_ids(json_object_get(call->body, "images"), &chosen, error);
+    if (status == STIPPLE_OK)
+        status = stipple_dupes_separate(call->catalogue, chosen.image_ids, chosen.image_count, error);
+    free((void *)chosen.image_ids);
     return status;
 }

@@ -1,5 +1,5 @@
 /* Printing what the recogniser answered, for a person or as JSON. */
-#include "cli/answers.h"
+#include "cli/classify/answers.h"
 
 #include "cli/output.h"
 

@@ -31,4 +31,7 @@ bool training_options_read(const struct invocation *call, stipple_train_options 
 json_t *training_json(const stipple_training *training);
 void training_print(const stipple_training *training);
 
+const char *model_descriptor(const stipple_model *model);
+json_t *model_json(const stipple_model *model);
+
 #endif

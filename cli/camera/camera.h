@@ -1,6 +1,6 @@
-/* The options for streams and scenes, which `learn` and `classify` share. */
-#ifndef STIPPLE_CLI_CAMERA_OPTIONS_H
-#define STIPPLE_CLI_CAMERA_OPTIONS_H
+/* Streams and scenes: the options that `learn` and `classify` share, and classifying a stream. */
+#ifndef STIPPLE_CLI_CAMERA_CAMERA_H
+#define STIPPLE_CLI_CAMERA_CAMERA_H
 
 #include "cli/command.h"
 
@@ -36,5 +36,9 @@ void camera_report_skip(uint64_t count, const char *message);
 
 /* As `conclude`, naming standard input if its content was at fault. */
 enum exit_status camera_conclude(stipple_status status, const stipple_error *error);
+
+/* Prints a line a frame until the stream ends. It takes up changes to the catalogue as they are made. */
+enum exit_status watch_stream(const struct invocation *call, stipple_catalogue *catalogue,
+                              const struct camera_options *options);
 
 #endif
