@@ -176,18 +176,20 @@ static const char *const remedies[] = {
     [STIPPLE_REMEDY_OTHER_FOLDER] = "use --to",
 };
 
-void say_error(const stipple_error *error)
+struct hinted with_hint(const stipple_error *error)
 {
+    struct hinted hinted;
     if (error->remedy == STIPPLE_REMEDY_NONE)
-        say("%s", error->message);
+        snprintf(hinted.text, sizeof hinted.text, "%s", error->message);
     else
-        say("%s (%s)", error->message, remedies[error->remedy]);
+        snprintf(hinted.text, sizeof hinted.text, "%s (%s)", error->message, remedies[error->remedy]);
+    return hinted;
 }
 
 enum exit_status conclude(stipple_status status, const stipple_error *error)
 {
     if (status == STIPPLE_OK)
         return EXIT_DONE;
-    say_error(error);
+    say("%s", with_hint(error).text);
     return EXIT_FAILED;
 }

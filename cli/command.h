@@ -43,14 +43,14 @@ struct command {
     const char *example;  /* one or more lines, without a last newline */
     const struct option_spec *options;
     enum exit_status (*run)(const struct invocation *call);
-    void (*report)(const struct report *report); /* for a command that takes --html */
 };
 
 struct invocation {
     const struct command *command;
     const char *database; /* --db, else $STIPPLE_DB, else stipple.db */
     bool json;
-    unsigned threads; /* 0 for one a core */
+    struct report *report; /* the page that --html asks for, or NULL */
+    unsigned threads;      /* 0 for one a core */
     const char *const *operands;
     size_t operand_count;
     struct given_option {
@@ -59,6 +59,12 @@ struct invocation {
     } * options;
     size_t option_count;
 };
+
+/* Text for a person is printed unless JSON or a page is asked for. Those two can go together. */
+static inline bool prints_text(const struct invocation *call)
+{
+    return !call->json && !call->report;
+}
 
 /* The last value given for an option, "" for a flag, or NULL if it was not given. */
 const char *option_text(const struct invocation *call, const char *name);
@@ -92,8 +98,12 @@ void close_catalogue(stipple_catalogue *catalogue, bool succeeded);
 /* Reports a failure, and gives the exit status for either outcome. */
 enum exit_status conclude(stipple_status status, const stipple_error *error);
 
-/* Prints the message, with the command or option that would put it right. */
-void say_error(const stipple_error *error);
+struct hinted {
+    char text[sizeof(stipple_error) + 160];
+};
+
+/* The message, with the command or option that would put it right. Show every library error through this. */
+struct hinted with_hint(const stipple_error *error);
 
 /* In order of name, ending with NULL. */
 extern const struct command *const commands[];

@@ -1,10 +1,11 @@
-/* Printing text and JSON safely, and the JSON of the results that several commands give. */
+/* Printing text and JSON safely, and the JSON of a photo. */
 #include "cli/output.h"
 
 #include "cli/command.h"
 #include "cli/progress.h"
 
 #include <errno.h>
+#include <math.h>
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
@@ -53,15 +54,6 @@ void print_path(const char *text, char terminator)
     free(path);
 }
 
-static json_t *collected;
-static bool prints_json = true;
-
-void output_collect(json_t *lines, bool prints)
-{
-    collected = lines;
-    prints_json = prints;
-}
-
 char *json_line(json_t *value, size_t *size)
 {
     char *line = or_exit(json_dumps(value, JSON_COMPACT | JSON_REAL_PRECISION(7)));
@@ -74,12 +66,9 @@ char *json_line(json_t *value, size_t *size)
 void print_json(json_t *value)
 {
     progress_clear();
-    if (collected)
-        json_array_append(collected, value);
     size_t size;
     char *line = json_line(value, &size);
-    if (prints_json)
-        fwrite(line, 1, size, stdout);
+    fwrite(line, 1, size, stdout);
     free(line);
 }
 
@@ -94,6 +83,11 @@ json_t *json_text(const char *bytes)
     string = or_exit(json_string(text));
     free(text);
     return string;
+}
+
+json_t *json_share(double share)
+{
+    return isfinite(share) ? json_real(share) : json_null();
 }
 
 json_t *json_labels(const stipple_photo *photo)
@@ -112,23 +106,6 @@ json_t *json_photo(const stipple_photo *photo)
                      (json_int_t)photo->bytes, "format", json_text(photo->format), "taken_at",
                      json_text(photo->taken_at), "camera", json_text(photo->camera), "labels",
                      json_labels(photo));
-}
-
-json_t *json_match(const stipple_photo *photo, double distance)
-{
-    return json_pack("{so sf so sI ss}", "path", json_text(photo->path), "distance", distance, "labels",
-                     json_labels(photo), "image_id", (json_int_t)photo->image_id, "state",
-                     stipple_state_name(photo->state));
-}
-
-const char *member_text(const json_t *object, const char *key)
-{
-    return json_string_value(json_object_get(object, key));
-}
-
-size_t member_count(const json_t *object, const char *key)
-{
-    return (size_t)json_integer_value(json_object_get(object, key));
 }
 
 const char *plural(uint64_t count)

@@ -28,21 +28,14 @@ void print_json(json_t *value);
 /* The text that print_json would write, to be freed. Releases the value. */
 char *json_line(json_t *value, size_t *size);
 
-/* Has print_json add its values to an array, or with NULL to none, and write them only if `prints`. */
-void output_collect(json_t *lines, bool prints);
-
 /* A JSON string from any bytes, such as a path that the user typed. NULL gives null. */
 json_t *json_text(const char *bytes);
 
+/* Null for a share that was not measured, which is NAN. */
+json_t *json_share(double share);
+
 json_t *json_labels(const stipple_photo *photo);
 json_t *json_photo(const stipple_photo *photo);
-
-/* One of the matches of `similar`. */
-json_t *json_match(const stipple_photo *photo, double distance);
-
-/* NULL, or 0, if the object has no such member. */
-const char *member_text(const json_t *object, const char *key);
-size_t member_count(const json_t *object, const char *key);
 
 /* "s", unless the count is one. */
 const char *plural(uint64_t count);
@@ -53,6 +46,7 @@ const char *format_bytes(uint64_t bytes, char text[static 32]);
 /* Sends what was printed on its way. False, once it has said why, if standard output cannot be written. */
 bool output_flush(void);
 
+/* Columns that line up, under their headings. */
 struct text_table;
 
 struct text_table *text_table_create(const char *const *headings, size_t column_count);
@@ -63,7 +57,8 @@ void text_table_add(struct text_table *table, const char *text, bool is_number);
 /* Prints what is left, and releases the table. Accepts NULL. */
 void text_table_finish(struct text_table *table);
 
-/* Replaces stdout and stderr, unless they are files. Call it before anything is written. */
+/* Replaces stdout and stderr by spooled streams, unless they are files. Call it before anything is written.
+ */
 void spool_start(void);
 
 /* Output is set aside while this catalogue holds a lock. NULL before it is closed. */

@@ -1,6 +1,8 @@
+/* Answering for many image files: they are described in batches on all threads, and answered in order. */
 #include "cli/queries.h"
 
 #include "cli/output.h"
+#include "cli/search/matches.h"
 
 #include <stdlib.h>
 
@@ -8,29 +10,12 @@ enum {
     BATCH_SIZE = 256
 };
 
-static void report_unread(const struct invocation *call, const char *path_key, const char *path,
-                          const stipple_error *error)
-{
-    output_flush();
-    say_error(error);
-    if (call->json)
-        print_json(json_pack("{so so}", path_key, json_text(path), "error", json_text(error->message)));
-}
-
 enum exit_status queries_answer(const struct invocation *call, const stipple_describer *describer,
                                 const char *path_key, query_answerer *answer, void *context)
-{
-    return queries_answer_in_scene(call, describer, &(struct query_scene){0}, path_key, answer, context);
-}
-
-enum exit_status queries_answer_in_scene(const struct invocation *call, const stipple_describer *describer,
-                                         struct query_scene *scene, const char *path_key,
-                                         query_answerer *answer, void *context)
 {
     const size_t size = stipple_describer_kind(describer)->size;
     uint8_t *vectors = or_exit(calloc(BATCH_SIZE, size));
     stipple_error *outcomes = or_exit(calloc(BATCH_SIZE, sizeof *outcomes));
-    stipple_sighting *sightings = or_exit(calloc(BATCH_SIZE, sizeof *sightings));
     stipple_error error;
     stipple_status status = STIPPLE_OK;
     bool has_unread = false;
@@ -40,25 +25,19 @@ enum exit_status queries_answer_in_scene(const struct invocation *call, const st
         const char *const *paths = call->operands + first;
         const size_t count =
             call->operand_count - first < BATCH_SIZE ? call->operand_count - first : BATCH_SIZE;
-        if (scene->scene)
-            stipple_scene_describe_files(scene->scene, describer, paths, count, call->threads, vectors,
-                                         sightings, outcomes);
-        else
-            stipple_describe_files(describer, paths, count, call->threads, vectors, outcomes);
+        stipple_describe_files(describer, paths, count, call->threads, vectors, outcomes);
 
         for (size_t start = 0, end = 0; start < count && status == STIPPLE_OK; start = ++end) {
             while (end < count && outcomes[end].status == STIPPLE_OK)
                 end++;
-            scene->sightings = sightings + start;
             if (end > start)
                 status = answer(context, paths + start, vectors + start * size, end - start, &error);
             if (end < count && status == STIPPLE_OK) {
-                report_unread(call, path_key, paths[end], &outcomes[end]);
+                query_show_error(call, path_key, paths[end], &outcomes[end]);
                 has_unread = true;
             }
         }
     }
-    free(sightings);
     free(outcomes);
     free(vectors);
     return conclude(status, &error) != EXIT_DONE || has_unread ? EXIT_FAILED : EXIT_DONE;

@@ -4,27 +4,17 @@
 
 #include "cli/command.h"
 
-#include <stipple/scene.h>
+#include <stipple/describe.h>
 
 /* Prints the answers for a run of images that could be read. `vectors` are packed. */
 typedef stipple_status query_answerer(void *context, const char *const *paths, const void *vectors,
                                       size_t count, stipple_error *error);
 
 /*
- * Answers for each operand of the call. An image that cannot be read gets a message, and with --json a line
- * of its path under `path_key` and an "error"; the rest are still answered, and the result is EXIT_FAILED.
+ * Answers for each operand of the call. An image that cannot be read goes to query_show_error; the rest are
+ * still answered, and the result is EXIT_FAILED.
  */
 enum exit_status queries_answer(const struct invocation *call, const stipple_describer *describer,
                                 const char *path_key, query_answerer *answer, void *context);
-
-struct query_scene {
-    const stipple_scene *scene;
-    const stipple_sighting *sightings; /* of the run, while the answerer is being called */
-};
-
-/* The same, describing only what counts in the scene. */
-enum exit_status queries_answer_in_scene(const struct invocation *call, const stipple_describer *describer,
-                                         struct query_scene *scene, const char *path_key,
-                                         query_answerer *answer, void *context);
 
 #endif

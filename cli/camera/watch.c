@@ -17,7 +17,7 @@ struct watch {
     stipple_catalogue *catalogue;
     const struct camera_options *options;
     stipple_recogniser *recogniser;
-    json_t *examples;            /* what the catalogue last said of the nearest examples, by their ids */
+    struct match_list examples;  /* the photos of the nearest examples, as they were last looked up */
     stipple_recognition *recent; /* a ring of the frames to smooth over */
     size_t recent_count;
     size_t newest;
@@ -34,8 +34,7 @@ static stipple_status open_recogniser(struct watch *watch, stipple_error *error)
     stipple_recogniser_close(watch->recogniser);
     watch->recogniser = opened;
     watch->recent_count = 0;
-    json_decref(watch->examples);
-    watch->examples = or_exit(json_object());
+    matches_release(&watch->examples);
     return STIPPLE_OK;
 }
 
@@ -81,22 +80,18 @@ static const stipple_recognition *smooth(struct watch *watch, const stipple_reco
     return recent_at(watch, winner);
 }
 
-/* Keeps what the catalogue says of the nearest examples, or fills that in if it could not be asked. */
-static void remember_examples(json_t *examples, json_t *nearest, bool was_asked)
+/* Caches an example's photo, or takes it from the cache if the catalogue was locked. */
+static void cache_example(struct match_list *cache, struct match *example, bool is_locked)
 {
-    for (size_t i = 0; i < json_array_size(nearest); i++) {
-        json_t *example = json_array_get(nearest, i);
-        char id[32];
-        snprintf(id, sizeof id, "%" JSON_INTEGER_FORMAT,
-                 json_integer_value(json_object_get(example, "image_id")));
-        json_t *known = json_object_get(examples, id);
-        if (was_asked) {
-            json_object_set(examples, id, example);
-        } else if (known) {
-            json_object_set(example, "path", json_object_get(known, "path"));
-            json_object_update_missing(example, known);
-        }
-    }
+    size_t at = 0;
+    while (at < cache->count && cache->items[at].photo.image_id != example->photo.image_id)
+        at++;
+    if (example->photo.path && at < cache->count)
+        match_set_photo(&cache->items[at], &example->photo);
+    else if (example->photo.path)
+        matches_gather(cache, 0, &example->photo, 0, NULL);
+    else if (is_locked && at < cache->count)
+        match_set_photo(example, &cache->items[at].photo);
 }
 
 /* While the catalogue is locked, an example that has not come up before has no path. */
@@ -109,14 +104,13 @@ static stipple_status print_frame(struct watch *watch, uint64_t number,
         answer_print_line(name, recognition);
         return STIPPLE_OK;
     }
-    json_t *line = or_exit(json_pack("{ss sI}", "path", "-", "frame", (json_int_t)number));
-    stipple_status status = answer_add_json(line, watch->catalogue, recognition, error);
-    const bool is_locked = status == STIPPLE_BUSY;
-    if (is_locked)
-        status = answer_add_json(line, NULL, recognition, error);
-    remember_examples(watch->examples, json_object_get(line, "nearest"), !is_locked);
-    print_json(line);
-    return status;
+    struct answer answer;
+    const stipple_status status = answer_look_up(&answer, watch->catalogue, recognition, error);
+    for (size_t i = 0; i < recognition->answer.nearest_count; i++)
+        cache_example(&watch->examples, &answer.examples[i], status == STIPPLE_BUSY);
+    print_json(answer_json(json_pack("{ss sI}", "path", "-", "frame", (json_int_t)number), &answer));
+    answer_release(&answer);
+    return status == STIPPLE_BUSY ? STIPPLE_OK : status;
 }
 
 static stipple_status answer_frame(struct watch *watch, const stipple_arrival *arrival, stipple_error *error)
@@ -184,7 +178,7 @@ enum exit_status watch_stream(const struct invocation *call, stipple_catalogue *
     if (result == EXIT_DONE)
         result = watch_input(&watch);
     stipple_recogniser_close(watch.recogniser);
-    json_decref(watch.examples);
+    matches_release(&watch.examples);
     free(watch.recent);
     return result;
 }

@@ -1,59 +1,50 @@
-/* Printing what the recogniser answered, for a person or as JSON. */
+/* What the recogniser answered, as text, as JSON and on a page. */
 #include "cli/classify/answers.h"
 
 #include "cli/output.h"
+#include "cli/report/report.h"
 
 /* Runners-up below this would print as 0%. */
 #define LEAST_SHOWN 0.005
 
-/* Of an image's files, the first that is present stands for it. */
-static stipple_status add_photo(void *example, const stipple_photo *photo, stipple_error *error)
+/* Of an image's files, the first that is present stands for it, or else the first of all. */
+static stipple_status choose_photo(void *context, const stipple_photo *photo, stipple_error *error)
 {
     (void)error;
-    if (photo->state == STIPPLE_PRESENT || json_is_null(json_object_get(example, "path")))
-        if (!json_is_true(json_object_get(example, "present")))
-            json_object_update_new(example,
-                                   json_pack("{ss so sb}", "path", photo->path, "labels", json_labels(photo),
-                                             "present", photo->state == STIPPLE_PRESENT));
+    struct match *example = context;
+    if (!example->photo.path || (photo->state == STIPPLE_PRESENT && example->photo.state != STIPPLE_PRESENT))
+        match_set_photo(example, photo);
     return STIPPLE_OK;
 }
 
-static stipple_status add_nearest(json_t *nearest, stipple_catalogue *catalogue, const stipple_answer *answer,
-                                  stipple_error *error)
+stipple_status answer_look_up(struct answer *answer, stipple_catalogue *catalogue,
+                              const stipple_recognition *recognition, stipple_error *error)
 {
+    *answer = (struct answer){.recognition = recognition};
     stipple_status status = STIPPLE_OK;
-    for (size_t i = 0; i < answer->nearest_count && status == STIPPLE_OK; i++) {
-        const struct stipple_example *near = &answer->nearest[i];
-        json_t *example = or_exit(json_pack("{sn sf so sI}", "path", "distance", near->distance, "label",
-                                            json_text(near->label), "image_id", (json_int_t)near->image_id));
+    for (size_t i = 0; i < recognition->answer.nearest_count; i++) {
+        const struct stipple_example *near = &recognition->answer.nearest[i];
         const stipple_filter filter = {.image_ids = &near->image_id, .image_count = 1};
-        if (catalogue)
-            status = stipple_photos_each(catalogue, &filter, add_photo, example, error);
-        json_array_append_new(nearest, example);
+        answer->examples[i] = (struct match){.photo.image_id = near->image_id, .distance = near->distance};
+        if (status == STIPPLE_OK)
+            status = stipple_photos_each(catalogue, &filter, choose_photo, &answer->examples[i], error);
     }
     return status;
 }
 
-stipple_status answer_add_json(json_t *object, stipple_catalogue *catalogue,
-                               const stipple_recognition *recognition, stipple_error *error)
+void answer_release(struct answer *answer)
 {
-    const stipple_answer *answer = &recognition->answer;
-    json_t *candidates = json_array(), *nearest = json_array();
-    for (size_t i = 0; i < answer->candidate_count; i++)
-        json_array_append_new(candidates,
-                              json_pack("{so sf}", "label", json_text(answer->candidates[i].label),
-                                        "confidence", answer->candidates[i].confidence));
-    const stipple_status status = add_nearest(nearest, catalogue, answer, error);
-    json_object_update_new(object, or_exit(json_pack("{so so so}", "label", json_text(answer->label),
-                                                     "candidates", candidates, "nearest", nearest)));
-    const stipple_sighting *seen = &recognition->sighting;
-    if (seen->sight == STIPPLE_EMPTY)
-        json_object_set_new(object, "empty", json_true());
-    if (seen->sight == STIPPLE_OBJECT)
-        json_object_set_new(object, "box",
-                            json_pack("{si si si si}", "x", (int)seen->left, "y", (int)seen->top, "width",
-                                      (int)seen->width, "height", (int)seen->height));
-    return status;
+    for (size_t i = 0; i < STIPPLE_MOST_NEAREST; i++)
+        match_release(&answer->examples[i]);
+}
+
+/* How many of the candidates a person is shown. */
+static size_t shown_candidates(const stipple_answer *answer)
+{
+    size_t count = answer->candidate_count > 0;
+    while (count < answer->candidate_count && answer->candidates[count].confidence >= LEAST_SHOWN)
+        count++;
+    return count;
 }
 
 void answer_print_line(const char *name, const stipple_recognition *recognition)
@@ -62,10 +53,8 @@ void answer_print_line(const char *name, const stipple_recognition *recognition)
     const bool is_empty = recognition->sighting.sight == STIPPLE_EMPTY;
     print_text(stdout, name);
     fputs(is_empty ? ": nothing there" : answer->label ? ": " : ": unknown", stdout);
-    for (size_t shown = 0; shown < answer->candidate_count; shown++) {
+    for (size_t shown = 0; shown < shown_candidates(answer); shown++) {
         const struct stipple_candidate *candidate = &answer->candidates[shown];
-        if (shown > 0 && candidate->confidence < LEAST_SHOWN)
-            break;
         if (shown > 0 || !answer->label)
             fputs(shown > 0 ? ", or " : "; most like ", stdout);
         print_text(stdout, candidate->label);
@@ -74,19 +63,67 @@ void answer_print_line(const char *name, const stipple_recognition *recognition)
     putchar('\n');
 }
 
-stipple_status answer_print_nearest(stipple_catalogue *catalogue, const stipple_answer *answer,
-                                    stipple_error *error)
+void answer_print(const char *name, const struct answer *answer)
 {
-    json_t *nearest = or_exit(json_array());
-    const stipple_status status = add_nearest(nearest, catalogue, answer, error);
-    for (size_t i = 0; i < json_array_size(nearest); i++) {
-        const char *path = json_string_value(json_object_get(json_array_get(nearest, i), "path"));
-        printf("  %.4f  ", answer->nearest[i].distance);
-        print_text(stdout, answer->nearest[i].label);
+    const stipple_answer *found = &answer->recognition->answer;
+    answer_print_line(name, answer->recognition);
+    for (size_t i = 0; i < found->nearest_count; i++) {
+        const char *path = answer->examples[i].photo.path;
+        printf("  %.4f  ", found->nearest[i].distance);
+        print_text(stdout, found->nearest[i].label);
         fputs("  ", stdout);
         print_text(stdout, path ? path : "");
         putchar('\n');
     }
-    json_decref(nearest);
-    return status;
+}
+
+static json_t *example_json(const struct stipple_example *near, const stipple_photo *photo)
+{
+    json_t *example =
+        or_exit(json_pack("{so sf so sI}", "path", json_text(photo->path), "distance", near->distance,
+                          "label", json_text(near->label), "image_id", (json_int_t)near->image_id));
+    if (photo->path)
+        json_object_update_new(example, json_pack("{so sb}", "labels", json_labels(photo), "present",
+                                                  photo->state == STIPPLE_PRESENT));
+    return example;
+}
+
+json_t *answer_json(json_t *object, const struct answer *answer)
+{
+    const stipple_recognition *recognition = answer->recognition;
+    const stipple_answer *found = &recognition->answer;
+    json_t *candidates = json_array(), *nearest = json_array();
+    for (size_t i = 0; i < found->candidate_count; i++)
+        json_array_append_new(candidates, json_pack("{so sf}", "label", json_text(found->candidates[i].label),
+                                                    "confidence", found->candidates[i].confidence));
+    for (size_t i = 0; i < found->nearest_count; i++)
+        json_array_append_new(nearest, example_json(&found->nearest[i], &answer->examples[i].photo));
+    json_object_update_new(object, or_exit(json_pack("{so so so}", "label", json_text(found->label),
+                                                     "candidates", candidates, "nearest", nearest)));
+    const stipple_sighting *seen = &recognition->sighting;
+    if (seen->sight == STIPPLE_EMPTY)
+        json_object_set_new(object, "empty", json_true());
+    if (seen->sight == STIPPLE_OBJECT)
+        json_object_set_new(object, "box",
+                            json_pack("{si si si si}", "x", (int)seen->left, "y", (int)seen->top, "width",
+                                      (int)seen->width, "height", (int)seen->height));
+    return object;
+}
+
+void answer_report(struct report *report, const char *path, const struct answer *answer)
+{
+    const stipple_recognition *recognition = answer->recognition;
+    const stipple_answer *found = &recognition->answer;
+    const bool is_empty = recognition->sighting.sight == STIPPLE_EMPTY;
+    query_card_begin(report, path);
+    report_write(report, "<h2 class=\"{}\">{}</h2><p class=\"candidates\">", found->label ? "good" : "",
+                 found->label ? found->label
+                 : is_empty   ? "Nothing there"
+                              : "Unknown");
+    for (size_t i = 0; i < shown_candidates(found); i++) {
+        report_write(report, "<span>{}", found->candidates[i].label);
+        report_printf(report, " <b>%.0f%%</b></span>", 100 * found->candidates[i].confidence);
+    }
+    report_write(report, "</p>\n");
+    query_card_end(report, "Nearest examples", answer->examples, found->nearest_count);
 }

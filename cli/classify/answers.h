@@ -1,23 +1,31 @@
-/* Printing what the recogniser answered, for a person or as JSON. */
-#ifndef STIPPLE_CLI_ANSWERS_H
-#define STIPPLE_CLI_ANSWERS_H
+/* What the recogniser answered, as text, as JSON and on a page. Files, streams and the server all use it. */
+#ifndef STIPPLE_CLI_CLASSIFY_ANSWERS_H
+#define STIPPLE_CLI_CLASSIFY_ANSWERS_H
+
+#include "cli/search/matches.h"
 
 #include <stipple/recognise.h>
 
-#include <jansson.h>
+struct answer {
+    const stipple_recognition *recognition;      /* borrowed */
+    struct match examples[STIPPLE_MOST_NEAREST]; /* a photo of each of its nearest examples */
+};
 
-/*
- * Adds "label", "candidates", "nearest", and perhaps "empty" or "box", to an object such as one that holds
- * the query's "path". The catalogue gives the nearest examples their paths; with NULL they have none.
- */
-stipple_status answer_add_json(json_t *object, stipple_catalogue *catalogue,
-                               const stipple_recognition *recognition, stipple_error *error);
+/* Finds the photos of the examples. After a failure some have none, but it must still be released. */
+stipple_status answer_look_up(struct answer *answer, stipple_catalogue *catalogue,
+                              const stipple_recognition *recognition, stipple_error *error);
+void answer_release(struct answer *answer);
 
 /* One line for a person: the query's name, the label, "unknown" or "nothing there", and the candidates. */
 void answer_print_line(const char *name, const stipple_recognition *recognition);
 
-/* A line for each of the nearest examples. */
-stipple_status answer_print_nearest(stipple_catalogue *catalogue, const stipple_answer *answer,
-                                    stipple_error *error);
+/* That line, and one for each of the nearest examples. */
+void answer_print(const char *name, const struct answer *answer);
+
+/* Adds the answer's members to `object`, which says what was asked, and gives it back. */
+json_t *answer_json(json_t *object, const struct answer *answer);
+
+/* A card with the picture at `path`, the answer, and the nearest examples. */
+void answer_report(struct report *report, const char *path, const struct answer *answer);
 
 #endif

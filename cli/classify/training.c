@@ -40,12 +40,6 @@ static const char *weights_name(const stipple_parameters *parameters)
     return class_weights[parameters->class_weights == STIPPLE_WEIGHTS_BALANCED];
 }
 
-/* Null for a share that was not measured. */
-static json_t *json_share(double share)
-{
-    return isfinite(share) ? json_real(share) : json_null();
-}
-
 static json_t *json_parameter(double value)
 {
     return value > 0 ? json_share(value) : json_null();

@@ -10,25 +10,18 @@ enum {
     BATCH_SIZE = 256
 };
 
-/* A file that could not be read gets a message, and with --json a line that holds its "error". */
-static stipple_status print_file(const struct invocation *call, stipple_catalogue *catalogue,
-                                 const char *path, const stipple_recognition *recognition,
-                                 const stipple_error *outcome, stipple_error *error)
+static stipple_status show_file(const struct invocation *call, stipple_catalogue *catalogue, const char *path,
+                                const stipple_recognition *recognition, stipple_error *error)
 {
-    if (outcome->status != STIPPLE_OK) {
-        output_flush();
-        say_error(outcome);
-        if (call->json)
-            print_json(json_pack("{so so}", "path", json_text(path), "error", json_text(outcome->message)));
-        return STIPPLE_OK;
-    }
-    if (!call->json) {
-        answer_print_line(path, recognition);
-        return answer_print_nearest(catalogue, &recognition->answer, error);
-    }
-    json_t *line = or_exit(json_pack("{so}", "path", json_text(path)));
-    const stipple_status status = answer_add_json(line, catalogue, recognition, error);
-    print_json(line);
+    struct answer answer;
+    const stipple_status status = answer_look_up(&answer, catalogue, recognition, error);
+    if (prints_text(call))
+        answer_print(path, &answer);
+    if (call->json)
+        print_json(answer_json(json_pack("{so}", "path", json_text(path)), &answer));
+    if (call->report)
+        answer_report(call->report, path, &answer);
+    answer_release(&answer);
     return status;
 }
 
@@ -48,8 +41,12 @@ static enum exit_status classify_files(const struct invocation *call, stipple_ca
         status =
             stipple_recognise_files(recogniser, paths, count, call->threads, recognitions, outcomes, &error);
         for (size_t i = 0; i < count && status == STIPPLE_OK; i++) {
-            has_unread |= outcomes[i].status != STIPPLE_OK;
-            status = print_file(call, catalogue, paths[i], &recognitions[i], &outcomes[i], &error);
+            if (outcomes[i].status == STIPPLE_OK) {
+                status = show_file(call, catalogue, paths[i], &recognitions[i], &error);
+            } else {
+                query_show_error(call, "path", paths[i], &outcomes[i]);
+                has_unread = true;
+            }
         }
     }
     stipple_recogniser_close(recogniser);
@@ -90,7 +87,7 @@ static enum exit_status run(const struct invocation *call)
     struct camera_options camera;
     if (!camera_options_read(call, 0, &camera))
         return EXIT_USAGE;
-    if ((by_condition || camera.is_stream) && option_given(call, "html"))
+    if ((by_condition || camera.is_stream) && call->report)
         return usage_error(call, "--html needs image files; `stipple serve` shows stored predictions");
     if (by_condition && option_given(call, "crop"))
         return usage_error(call, "--where uses stored descriptors, which --crop cannot change");
@@ -130,5 +127,4 @@ const struct command classify_command = {
             {0},
         },
     .run = run,
-    .report = report_classify,
 };

@@ -37,7 +37,7 @@ static enum exit_status run(const struct invocation *call)
         return bursts_run(call);
     if (!decisions_check_usage(call))
         return EXIT_USAGE;
-    if (call->json && spares_are_asked(call))
+    if (!prints_text(call) && spares_are_asked(call))
         return usage_error(call, "choose one of --json, --paths and -0");
     if (option_given(call, "exact") && option_given(call, "edited"))
         return usage_error(call, "choose one of --exact and --edited");
@@ -87,5 +87,4 @@ const struct command dupes_command = {
             {0},
         },
     .run = run,
-    .report = report_dupes,
 };

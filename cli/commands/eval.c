@@ -35,6 +35,20 @@ static stipple_catalogue *open_for(const struct invocation *call, const char *de
     return open_catalogue(call, STIPPLE_WRITE);
 }
 
+static void show(const struct invocation *call, const stipple_evaluate_options *options,
+                 const stipple_evaluation *evaluation)
+{
+    struct summary summary;
+    summary_make(&summary, options, evaluation);
+    if (prints_text(call))
+        summary_print(&summary, option_given(call, "all"));
+    if (call->json)
+        print_json(summary_json(&summary, option_given(call, "all")));
+    if (call->report)
+        summary_report(call->report, &summary);
+    summary_release(&summary);
+}
+
 static enum exit_status run(const struct invocation *call)
 {
     stipple_evaluate_options options;
@@ -47,17 +61,10 @@ static enum exit_status run(const struct invocation *call)
     stipple_error error;
     const stipple_status status = stipple_evaluate(catalogue, &options, &evaluation, &error);
     close_catalogue(catalogue, true);
-    const bool in_full = option_given(call, "all");
-    json_t *line =
-        status == STIPPLE_OK ? evaluation_json(&options, &evaluation, in_full && call->json) : NULL;
-    stipple_evaluation_release(&evaluation);
     progress_clear();
-    if (line && call->json) {
-        print_json(line);
-    } else if (line) {
-        evaluation_print(line, in_full);
-        json_decref(line);
-    }
+    if (status == STIPPLE_OK)
+        show(call, &options, &evaluation);
+    stipple_evaluation_release(&evaluation);
     return conclude(status, &error);
 }
 
@@ -82,5 +89,4 @@ const struct command eval_command = {
             {0},
         },
     .run = run,
-    .report = report_eval,
 };

@@ -1,10 +1,11 @@
 #include "cli/output.h"
 #include "cli/queries.h"
 #include "cli/report/report.h"
+#include "cli/search/matches.h"
 
 #include <stipple/search.h>
 
-#include <string.h>
+#include <stdlib.h>
 
 enum {
     DEFAULT_MATCHES = 10
@@ -16,35 +17,8 @@ struct answering {
     stipple_search search;
 };
 
-/* Matches are gathered before any is printed, so that a slow reader never holds the catalogue's lock. */
-static stipple_status gather_match(void *context, size_t query, const stipple_photo *photo, double distance,
-                                   stipple_error *error)
+static void print_answer(const struct invocation *call, const char *query, const struct match_list *matches)
 {
-    (void)error;
-    json_array_append_new(json_array_get(context, query), json_match(photo, distance));
-    return STIPPLE_OK;
-}
-
-static void print_match(const json_t *match)
-{
-    printf("%.4f  ", json_real_value(json_object_get(match, "distance")));
-    print_text(stdout, member_text(match, "path"));
-    const json_t *labels = json_object_get(match, "labels");
-    for (size_t i = 0; i < json_array_size(labels); i++) {
-        fputs(i == 0 ? "  " : ", ", stdout);
-        print_text(stdout, json_string_value(json_array_get(labels, i)));
-    }
-    if (strcmp(member_text(match, "state"), stipple_state_name(STIPPLE_PRESENT)) != 0)
-        printf("  (%s)", member_text(match, "state"));
-    putchar('\n');
-}
-
-static void print_answer(const struct invocation *call, const char *query, json_t *matches)
-{
-    if (call->json) {
-        print_json(json_pack("{so sO}", "query", json_text(query), "matches", matches));
-        return;
-    }
     const bool is_nul_separated = option_given(call, "null");
     const bool is_bare = is_nul_separated || option_given(call, "paths");
     const bool has_heading = !is_bare && call->operand_count > 1;
@@ -52,17 +26,29 @@ static void print_answer(const struct invocation *call, const char *query, json_
         print_text(stdout, query);
         puts(":");
     }
-    for (size_t i = 0; i < json_array_size(matches); i++) {
+    for (size_t i = 0; i < matches->count; i++) {
         if (has_heading)
             fputs("  ", stdout);
         if (is_bare)
-            print_path(member_text(json_array_get(matches, i), "path"), is_nul_separated ? '\0' : '\n');
+            print_path(matches->items[i].photo.path, is_nul_separated ? '\0' : '\n');
         else
-            print_match(json_array_get(matches, i));
+            match_print(&matches->items[i]);
     }
-    if (json_array_size(matches) == 0)
+    if (matches->count == 0)
         say("%s: no other photo to compare it with%s", query,
             option_given(call, "where") || option_given(call, "label") ? " passes the filter" : "");
+}
+
+static void show_answer(const struct invocation *call, const char *query, const struct match_list *matches)
+{
+    if (prints_text(call))
+        print_answer(call, query, matches);
+    if (call->json)
+        print_json(json_pack("{so so}", "query", json_text(query), "matches", matches_json(matches)));
+    if (call->report) {
+        query_card_begin(call->report, query);
+        query_card_end(call->report, "Nearest first, with the distance", matches->items, matches->count);
+    }
 }
 
 static stipple_status answer(void *context, const char *const *paths, const void *vectors, size_t count,
@@ -73,14 +59,16 @@ static stipple_status answer(void *context, const char *const *paths, const void
     answering->search.own_paths = paths;
     answering->search.count = count;
 
-    json_t *answers = or_exit(json_array());
-    for (size_t i = 0; i < count; i++)
-        json_array_append_new(answers, or_exit(json_array()));
+    /* Matches are gathered before any is shown, so that a slow reader never holds the catalogue's lock. */
+    struct match_list *lists = or_exit(calloc(count, sizeof *lists));
     const stipple_status status =
-        stipple_search_photos(answering->catalogue, &answering->search, gather_match, answers, error);
-    for (size_t i = 0; i < count && status == STIPPLE_OK; i++)
-        print_answer(answering->call, paths[i], json_array_get(answers, i));
-    json_decref(answers);
+        stipple_search_photos(answering->catalogue, &answering->search, matches_gather, lists, error);
+    for (size_t i = 0; i < count; i++) {
+        if (status == STIPPLE_OK)
+            show_answer(answering->call, paths[i], &lists[i]);
+        matches_release(&lists[i]);
+    }
+    free(lists);
     return status;
 }
 
@@ -91,7 +79,7 @@ static enum exit_status run(const struct invocation *call)
         return usage_error(call, "name at least one image");
     if (!option_integer(call, "count", 1, INT32_MAX, &k))
         return EXIT_USAGE;
-    if (call->json && (option_given(call, "paths") || option_given(call, "null")))
+    if (!prints_text(call) && (option_given(call, "paths") || option_given(call, "null")))
         return usage_error(call, "choose one of --json, --paths and -0");
 
     const stipple_filter filter = {.where = option_text(call, "where"), .label = option_text(call, "label")};
@@ -136,5 +124,4 @@ const struct command similar_command = {
             {0},
         },
     .run = run,
-    .report = report_similar,
 };

@@ -46,6 +46,28 @@ static void print_bursts(const stipple_bursts *bursts)
         printf("%zu burst%s, with %zu photos\n", bursts->count, plural(bursts->count), photos);
 }
 
+static void write_shot(struct report *report, const stipple_shot *shot, bool is_first)
+{
+    report_write(report, "<figure>");
+    report_image(report, shot->image_id);
+    report_write(report, is_first ? "<figcaption><b class=\"good\">sharpest</b>" : "<figcaption>");
+    report_printf(report, "<span>sharpness %" PRId64 "</span>", shot->sharpness);
+    report_write(report, "<span class=\"faint\">{}</span></figcaption></figure>\n", shot->path);
+}
+
+static void write_bursts(struct report *report, const stipple_bursts *bursts)
+{
+    report_printf(report, "<p>%zu burst%s.</p>\n", bursts->count, plural(bursts->count));
+    for (const stipple_burst *burst = bursts->groups; burst < bursts->groups + bursts->count; burst++) {
+        report_printf(report, "<section class=\"card\"><h2>%zu photos", burst->count);
+        report_write(report, " <span class=\"faint\">{}</span></h2><div class=\"gallery\">\n",
+                     burst->shots[0].taken_at);
+        for (size_t i = 0; i < burst->count; i++)
+            write_shot(report, &burst->shots[i], i == 0);
+        report_write(report, "</div></section>\n");
+    }
+}
+
 static stipple_status find(const struct invocation *call, stipple_catalogue *catalogue,
                            const struct path_list *list, stipple_error *error)
 {
@@ -55,8 +77,10 @@ static stipple_status find(const struct invocation *call, stipple_catalogue *cat
     stipple_bursts bursts;
     const stipple_status status = stipple_bursts_find(catalogue, &filter, &bursts, error);
     progress_clear();
-    if (status == STIPPLE_OK && !call->json)
+    if (status == STIPPLE_OK && prints_text(call))
         print_bursts(&bursts);
+    if (status == STIPPLE_OK && call->report)
+        write_bursts(call->report, &bursts);
     for (size_t i = 0; status == STIPPLE_OK && call->json && i < bursts.count; i++)
         print_json(burst_json(&bursts.groups[i]));
     stipple_bursts_release(&bursts);
@@ -89,29 +113,4 @@ enum exit_status bursts_run(const struct invocation *call)
     close_catalogue(catalogue, true);
     path_list_release(&list);
     return result;
-}
-
-static void write_shot(const struct report *report, const json_t *shot, bool is_first)
-{
-    report_write(report, "<figure>");
-    report_image(report, (int64_t)member_count(shot, "image_id"));
-    report_write(report, is_first ? "<figcaption><b class=\"good\">sharpest</b>" : "<figcaption>");
-    fprintf(report->stream, "<span>sharpness %zu</span>", member_count(shot, "sharpness"));
-    report_write(report, "<span class=\"faint\">{}</span></figcaption></figure>\n",
-                 member_text(shot, "path"));
-}
-
-void report_bursts(const struct report *report)
-{
-    const size_t count = json_array_size(report->lines);
-    fprintf(report->stream, "<p>%zu burst%s.</p>\n", count, plural(count));
-    for (size_t i = 0; i < count; i++) {
-        const json_t *shots = json_object_get(json_array_get(report->lines, i), "files");
-        fprintf(report->stream, "<section class=\"card\"><h2>%zu photos", json_array_size(shots));
-        report_write(report, " <span class=\"faint\">{}</span></h2><div class=\"gallery\">\n",
-                     member_text(json_array_get(shots, 0), "taken_at"));
-        for (size_t k = 0; k < json_array_size(shots); k++)
-            write_shot(report, json_array_get(shots, k), k == 0);
-        report_write(report, "</div></section>\n");
-    }
 }

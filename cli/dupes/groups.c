@@ -35,41 +35,37 @@ json_t *group_json(const stipple_group *group)
                      (json_int_t)group->spare_bytes, "files", files);
 }
 
-static void write_copy(const struct report *report, const json_t *copy, const char *why)
+static void write_copy(struct report *report, const stipple_copy *copy, const char *why)
 {
-    char size[32];
-    const char *role = member_text(copy, "role");
+    char size[32], differences[STIPPLE_DIFFERENCES_SIZE];
     report_write(report, "<figure>");
-    report_image(report, (int64_t)member_count(copy, "image_id"));
-    report_write(report, "<figcaption><b class=\"{}\">{}</b>", strcmp(role, "keep") == 0 ? "good" : "", role);
-    fprintf(report->stream, "<span>%u &times; %u &middot; %s</span>", (unsigned)member_count(copy, "width"),
-            (unsigned)member_count(copy, "height"), format_bytes(member_count(copy, "bytes"), size));
-    const json_t *differences = json_object_get(copy, "differences");
-    report_write(report, "<span>{}", why);
-    for (size_t i = 0; i < json_array_size(differences); i++)
-        report_write(report, i ? ", {}" : "{}", json_string_value(json_array_get(differences, i)));
-    report_write(report, "</span><span class=\"faint\">{}</span></figcaption></figure>\n",
-                 member_text(copy, "path"));
+    report_image(report, copy->image_id);
+    report_write(report, "<figcaption><b class=\"{}\">{}</b>", copy->role == STIPPLE_KEEP ? "good" : "",
+                 stipple_role_name(copy->role));
+    report_printf(report, "<span>%u &times; %u &middot; %s</span>", copy->width, copy->height,
+                  format_bytes(copy->bytes, size));
+    report_write(report, "<span>{}{}</span><span class=\"faint\">{}</span></figcaption></figure>\n", why,
+                 copy->differences ? stipple_differences_text(copy->differences, differences) : NULL,
+                 copy->path);
 }
 
-void report_dupes(const struct report *report)
+static void write_groups(struct report *report, const stipple_dupes *dupes)
 {
     char size[32];
-    const size_t count = json_array_size(report->lines);
     uint64_t spare = 0;
-    for (size_t i = 0; i < count; i++)
-        spare += member_count(json_array_get(report->lines, i), "spare_bytes");
-    fprintf(report->stream, "<p>%zu group%s of copies, with %s to be won.</p>\n", count, plural(count),
-            format_bytes(spare, size));
+    for (size_t i = 0; i < dupes->count; i++)
+        spare += dupes->groups[i].spare_bytes;
+    report_printf(report, "<p>%zu group%s of copies, with %s to be won.</p>\n", dupes->count,
+                  plural(dupes->count), format_bytes(spare, size));
 
-    for (size_t i = 0; i < count; i++) {
-        const json_t *group = json_array_get(report->lines, i), *files = json_object_get(group, "files");
-        fprintf(report->stream, "<section class=\"card\"><h2>%zu", json_array_size(files));
-        report_write(report,
-                     " {} copies <span class=\"faint\">{} to be won</span></h2><div class=\"gallery\">\n",
-                     member_text(group, "kind"), format_bytes(member_count(group, "spare_bytes"), size));
-        for (size_t k = 0; k < json_array_size(files); k++)
-            write_copy(report, json_array_get(files, k), k == 0 ? member_text(group, "why") : NULL);
+    for (const stipple_group *group = dupes->groups; group < dupes->groups + dupes->count; group++) {
+        report_printf(
+            report,
+            "<section class=\"card\"><h2>%zu %s copies <span class=\"faint\">%s to be won</span></h2>"
+            "<div class=\"gallery\">\n",
+            group->count, group->is_exact ? "exact" : "edited", format_bytes(group->spare_bytes, size));
+        for (size_t i = 0; i < group->count; i++)
+            write_copy(report, &group->copies[i], i == 0 ? group->why : NULL);
         report_write(report, "</div></section>\n");
     }
 }
@@ -179,7 +175,7 @@ stipple_status groups_list(const struct invocation *call, stipple_catalogue *cat
     stipple_dupes dupes;
     const stipple_status status = stipple_dupes_find(catalogue, options, &dupes, error);
     progress_clear();
-    if (status == STIPPLE_OK && !call->json && !spares_are_asked(call))
+    if (status == STIPPLE_OK && prints_text(call) && !spares_are_asked(call))
         print_groups(&dupes);
     for (size_t i = 0; status == STIPPLE_OK && i < dupes.count; i++)
         if (call->json)
@@ -191,6 +187,8 @@ stipple_status groups_list(const struct invocation *call, stipple_catalogue *cat
     if (status == STIPPLE_OK && !spares_are_asked(call) && output_flush() &&
         stipple_dupes_store(catalogue, &dupes, &unstored) != STIPPLE_OK)
         say("the view `dupes` was left as it was: %s", unstored.message);
+    if (status == STIPPLE_OK && call->report)
+        write_groups(call->report, &dupes);
     stipple_dupes_release(&dupes);
     return status;
 }

@@ -9,8 +9,9 @@
 #include <string.h>
 
 struct tally {
-    json_t *files; /* NULL without --json */
-    bool lists;    /* the files that move, and not only those that do not */
+    json_t *files;   /* NULL without --json */
+    json_t *staying; /* those of `files` that a removal leaves where they are */
+    bool lists;      /* the files that move, and not only those that do not */
     bool is_undo;
     uint64_t moved;
     uint64_t bytes;
@@ -119,6 +120,8 @@ static void note_move(void *context, const stipple_move *move)
         return;
     if (tally->files)
         json_array_append_new(tally->files, move_json(move));
+    if (tally->staying && move->reason)
+        json_array_append_new(tally->staying, move_json(move));
     tally->moved += !move->reason;
     tally->bytes += move->reason ? 0 : move->bytes;
     tally->stuck += move->reason && move->outcome != STIPPLE_MOVE_NOT_SPARE;
@@ -150,12 +153,11 @@ static bool user_agrees(const struct invocation *call, const struct tally *plan)
     return input_confirms();
 }
 
-/* The files that were planned give way to what became of them. */
+/* Forgets the files that were planned to move, since the run reports each of them again. */
 static void drop_plan(struct tally *tally)
 {
-    for (size_t i = json_array_size(tally->files); i-- > 0;)
-        if (!member_text(json_array_get(tally->files, i), "reason"))
-            json_array_remove(tally->files, i);
+    json_array_clear(tally->files);
+    json_array_extend(tally->files, tally->staying);
     tally->moved = tally->bytes = 0;
     tally->lists = false;
 }
@@ -198,7 +200,9 @@ stipple_status removal_remove(const struct invocation *call, stipple_catalogue *
 {
     const stipple_removal_options options = {.edited_too = option_given(call, "edited"),
                                              .folder = option_text(call, "to")};
-    struct tally tally = {.files = call->json ? or_exit(json_array()) : NULL, .lists = true};
+    struct tally tally = {.files = call->json ? or_exit(json_array()) : NULL,
+                          .staying = call->json ? or_exit(json_array()) : NULL,
+                          .lists = true};
     stipple_dupes dupes = {0};
     stipple_removal *removal = NULL;
     stipple_status status =
@@ -216,6 +220,7 @@ stipple_status removal_remove(const struct invocation *call, stipple_catalogue *
     stipple_removal_destroy(removal);
     stipple_dupes_release(&dupes);
     json_decref(tally.files);
+    json_decref(tally.staying);
     return status;
 }
 

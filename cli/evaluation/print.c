@@ -1,7 +1,10 @@
+/* An evaluation on standard output: as tables for a person, or as a line of JSON. */
 #include "cli/evaluation/evaluation.h"
 
+#include "cli/classify/training.h"
 #include "cli/output.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 enum {
@@ -10,130 +13,207 @@ enum {
     FEW_SUSPECTS = 10
 };
 
-const struct headline evaluation_headlines[] = {
-    {"accuracy", "accuracy", "the first candidate is right"},
-    {"named_accuracy", "named rightly", "as classify answers, where unknown is wrong"},
-    {"unknown_share", "called unknown", "although their label was taught"},
-    {"strangers_refused", "strangers refused", "called unknown, of those whose label was not taught"},
-    {"average_precision", "average precision", "the mean over the labels"},
-    {"retrieval_map", "retrieval mAP", "how early search finds the same label"},
-    {0},
-};
-
-const char *member_percent(const json_t *object, const char *key, char text[static 16])
+/* Prints the title of a list of `count` rows, and gives how many of them to show. */
+static size_t print_title(const char *title, size_t count, size_t most)
 {
-    const json_t *share = json_object_get(object, key);
-    snprintf(text, 16, "%.1f%%", 100 * json_number_value(share));
-    return json_is_number(share) ? text : "-";
+    printf("\n%s", title);
+    if (most < count)
+        printf(" (%zu of %zu; --all lists them all)", most, count);
+    puts(":");
+    return most < count ? most : count;
 }
 
-char *joined_labels(const json_t *labels)
-{
-    char *text = NULL;
-    size_t size;
-    FILE *stream = or_exit(open_memstream(&text, &size));
-    for (size_t i = 0; i < json_array_size(labels); i++)
-        fprintf(stream, "%s%s", i ? ", " : "", json_string_value(json_array_get(labels, i)));
-    fclose(stream);
-    return or_exit(text);
-}
-
-char *evaluation_summary(const json_t *line)
-{
-    const json_t *split = json_object_get(line, "split"), *rounds = json_object_get(line, "training");
-    const size_t images = member_count(line, "images");
-    const size_t classes = json_array_size(json_object_get(line, "classes"));
-    char *text = NULL;
-    size_t size;
-    FILE *stream = or_exit(open_memstream(&text, &size));
-    fprintf(stream, "%zu image%s of %zu label%s, by %s: ", images, plural(images), classes, plural(classes),
-            json_string_value(json_object_get(line, "descriptor")));
-    const size_t tested = member_count(line, "tested") + member_count(line, "strangers");
-    if (!json_array_size(rounds))
-        fputs("nothing could be tested", stream);
-    else if (member_count(split, "folds"))
-        fprintf(stream, "tested %zu in %zu folds", tested, json_array_size(rounds));
-    else
-        fprintf(stream, "trained on %zu, tested %zu", images - tested - member_count(line, "left_out"),
-                tested);
-    fprintf(stream, " (seed %zu)", member_count(line, "seed"));
-    fclose(stream);
-    return or_exit(text);
-}
-
-static void add_cell(struct text_table *table, const json_t *value)
+static void add_count(struct text_table *table, size_t count)
 {
     char text[32];
-    if (json_is_array(value)) {
-        char *labels = joined_labels(value);
-        text_table_add(table, labels, false);
-        free(labels);
-    } else if (json_is_string(value)) {
-        text_table_add(table, json_string_value(value), false);
-    } else {
-        if (json_is_integer(value))
-            snprintf(text, sizeof text, "%" JSON_INTEGER_FORMAT, json_integer_value(value));
-        else
-            snprintf(text, sizeof text, "%.1f%%", 100 * json_number_value(value));
-        text_table_add(table, json_is_number(value) ? text : "-", true);
-    }
+    snprintf(text, sizeof text, "%zu", count);
+    text_table_add(table, text, true);
 }
 
-struct listing {
-    const char *key;
-    const char *title;
-    size_t few;
-    size_t column_count;
-    const char *columns[5];
-    const char *headings[5];
-};
-
-static void print_listing(const json_t *line, const struct listing *listing, bool in_full)
+static void add_share(struct text_table *table, double share)
 {
-    const json_t *rows = json_object_get(line, listing->key);
-    const size_t count = json_array_size(rows),
-                 shown = in_full || count < listing->few ? count : listing->few;
-    if (!count)
-        return;
-    printf("\n%s", listing->title);
-    if (shown < count)
-        printf(" (%zu of %zu; --all lists them all)", shown, count);
-    puts(":");
-    struct text_table *table = text_table_create(listing->headings, listing->column_count);
-    for (size_t row = 0; row < shown; row++)
-        for (size_t column = 0; column < listing->column_count; column++)
-            add_cell(table, json_object_get(json_array_get(rows, row), listing->columns[column]));
+    char text[16];
+    text_table_add(table, format_share(share, text), true);
+}
+
+static void print_classes(const struct summary *summary, size_t most)
+{
+    const size_t shown = print_title("Labels, the weakest first", summary->evaluation->class_count, most);
+    struct text_table *table =
+        text_table_create((const char *[]){"label", "tested", "accuracy", "precision", "unknown"}, 5);
+    for (const stipple_evaluated_class *one = summary->classes; one < summary->classes + shown; one++) {
+        text_table_add(table, one->label, false);
+        add_count(table, one->tested_count);
+        add_share(table, one->accuracy);
+        add_share(table, one->precision);
+        add_count(table, one->unknown_count);
+    }
     text_table_finish(table);
 }
 
-void evaluation_print(const json_t *line, bool in_full)
+static void print_confusions(const stipple_evaluation *evaluation, size_t most)
 {
-    // clang-format off
-    static const struct listing listings[] = {
-        {"classes", "Labels, the weakest first", FEW_CLASSES, 5,
-         {"label", "tested", "accuracy", "precision", "unknown"},
-         {"label", "tested", "accuracy", "precision", "unknown"}},
-        {"confusions", "Most confused", FEW_PAIRS, 3,
-         {"label", "taken_for", "count"},
-         {"label", "taken for", "times"}},
-        {"suspects", "Likely wrong labels", FEW_SUSPECTS, 4,
-         {"labels", "candidate", "confidence", "path"},
-         {"labelled", "looks like", "confidence", "path"}},
-    };
-    // clang-format on
-    char *summary = evaluation_summary(line), percent[16];
-    print_text(stdout, summary);
+    const size_t shown = print_title("Most confused", evaluation->confusion_count, most);
+    struct text_table *table = text_table_create((const char *[]){"label", "taken for", "times"}, 3);
+    for (const stipple_confusion *pair = evaluation->confusions; pair < evaluation->confusions + shown;
+         pair++) {
+        text_table_add(table, evaluation->classes[pair->actual].label, false);
+        text_table_add(table, evaluation->classes[pair->predicted].label, false);
+        add_count(table, pair->count);
+    }
+    text_table_finish(table);
+}
+
+static void print_suspects(const struct summary *summary, size_t most)
+{
+    const size_t shown = print_title("Likely wrong labels", summary->suspects.count, most);
+    struct text_table *table =
+        text_table_create((const char *[]){"labelled", "looks like", "confidence", "path"}, 4);
+    for (size_t i = 0; i < shown; i++) {
+        const stipple_evaluated_image *image = &summary->suspects.items[i];
+        char *labels = joined_labels(summary->evaluation, image);
+        text_table_add(table, labels, false);
+        text_table_add(table, summary->evaluation->classes[image->candidate].label, false);
+        add_share(table, image->confidence);
+        text_table_add(table, image->path ? image->path : "-", false);
+        free(labels);
+    }
+    text_table_finish(table);
+}
+
+void summary_print(const struct summary *summary, bool in_full)
+{
+    char percent[16];
+    print_text(stdout, summary->headline);
     putchar('\n');
-    free(summary);
-    for (const struct headline *figure = evaluation_headlines; figure->key; figure++)
-        if (json_is_number(json_object_get(line, figure->key)))
-            printf("  %-17s %6s  %s\n", figure->name, member_percent(line, figure->key, percent),
-                   figure->meaning);
-    const json_t *notes = json_object_get(line, "notes");
-    for (size_t i = 0; i < json_array_size(notes); i++) {
-        print_text(stdout, json_string_value(json_array_get(notes, i)));
+    for (const struct figure *figure = summary->figures; figure < summary->figures + FIGURE_COUNT; figure++)
+        if (!isnan(figure->share))
+            printf("  %-17s %6s  %s\n", figure->name, format_share(figure->share, percent), figure->meaning);
+    for (size_t i = 0; i < summary->note_count; i++) {
+        print_text(stdout, summary->notes[i]);
         putchar('\n');
     }
-    for (size_t i = 0; i < sizeof listings / sizeof *listings && member_count(line, "tested"); i++)
-        print_listing(line, &listings[i], in_full);
+    if (!summary->evaluation->tested_count)
+        return;
+    print_classes(summary, in_full ? SIZE_MAX : FEW_CLASSES);
+    if (summary->evaluation->confusion_count)
+        print_confusions(summary->evaluation, in_full ? SIZE_MAX : FEW_PAIRS);
+    if (summary->suspects.count)
+        print_suspects(summary, in_full ? SIZE_MAX : FEW_SUSPECTS);
+}
+
+static void set_count(json_t *object, const char *key, size_t count)
+{
+    json_object_set_new(object, key, or_exit(json_integer((json_int_t)count)));
+}
+
+/* Gives the array, which the object owns. */
+static json_t *set_array(json_t *object, const char *key)
+{
+    json_t *array = or_exit(json_array());
+    json_object_set_new(object, key, array);
+    return array;
+}
+
+static json_t *image_json(const stipple_evaluation *evaluation, const stipple_evaluated_image *image)
+{
+    json_t *object =
+        or_exit(json_pack("{sI ss?}", "image_id", (json_int_t)image->image_id, "path", image->path));
+    json_t *labels = set_array(object, "labels");
+    for (size_t i = 0; i < image->class_count; i++)
+        json_array_append_new(labels, json_text(evaluation->classes[image->classes[i]].label));
+    if (image->outcome == STIPPLE_UNTESTED && !image->is_suspect)
+        return object;
+    json_object_update_new(object,
+                           or_exit(json_pack("{so sf sb sI}", "candidate",
+                                             json_text(evaluation->classes[image->candidate].label),
+                                             "confidence", image->confidence, "unknown", !image->is_named,
+                                             "example_image_id", (json_int_t)image->example_image_id)));
+    return object;
+}
+
+static void list_images(json_t *list, const stipple_evaluation *evaluation, const struct image_list *images)
+{
+    for (size_t i = 0; i < images->count; i++)
+        json_array_append_new(list, image_json(evaluation, &images->items[i]));
+}
+
+static void list_answers(json_t *list, const stipple_evaluation *evaluation)
+{
+    static const char *const outcomes[] = {"untested", "right", "wrong", "stranger"};
+    for (size_t i = 0; i < evaluation->image_count; i++) {
+        const stipple_evaluated_image *image = &evaluation->images[i];
+        json_t *object = image_json(evaluation, image);
+        json_object_update_new(
+            object,
+            or_exit(json_pack("{sI si ss}", "group", (json_int_t)evaluation->images[image->group].image_id,
+                              "fold", (int)image->fold, "outcome",
+                              image->is_left_out ? "left out" : outcomes[image->outcome])));
+        json_array_append_new(list, object);
+    }
+}
+
+static void list_classes(json_t *list, const stipple_evaluated_class *classes, size_t count)
+{
+    for (const stipple_evaluated_class *one = classes; one < classes + count; one++) {
+        json_t *object = or_exit(json_pack("{so}", "label", json_text(one->label)));
+        set_count(object, "images", one->image_count);
+        set_count(object, "groups", one->group_count);
+        set_count(object, "tested", one->tested_count);
+        set_count(object, "right", one->right_count);
+        set_count(object, "unknown", one->unknown_count);
+        set_count(object, "predicted", one->predicted_count);
+        json_object_set_new(object, "accuracy", json_share(one->accuracy));
+        json_object_set_new(object, "precision", json_share(one->precision));
+        json_array_append_new(list, object);
+    }
+}
+
+static void list_confusions(json_t *list, const stipple_evaluation *evaluation)
+{
+    for (size_t i = 0; i < evaluation->confusion_count; i++) {
+        const stipple_confusion *pair = &evaluation->confusions[i];
+        json_array_append_new(
+            list, or_exit(json_pack("{so so sI}", "label", json_text(evaluation->classes[pair->actual].label),
+                                    "taken_for", json_text(evaluation->classes[pair->predicted].label),
+                                    "count", (json_int_t)pair->count)));
+    }
+}
+
+static json_t *split_json(const stipple_evaluate_options *options)
+{
+    if (options->test)
+        return json_pack("{so}", "test", json_text(options->test));
+    if (options->folds)
+        return json_pack("{si}", "folds", (int)options->folds);
+    return json_pack("{sf}", "train_share",
+                     options->train_share > 0 ? options->train_share : STIPPLE_USUAL_TRAIN_SHARE);
+}
+
+json_t *summary_json(const struct summary *summary, bool with_answers)
+{
+    const stipple_evaluation *evaluation = summary->evaluation;
+    json_t *line =
+        or_exit(json_pack("{so so sI}", "descriptor", json_text(summary->descriptor), "split",
+                          split_json(summary->options), "seed", (json_int_t)summary->options->training.seed));
+    set_count(line, "images", evaluation->image_count);
+    set_count(line, "groups", evaluation->group_count);
+    set_count(line, "tested", evaluation->tested_count);
+    set_count(line, "strangers", evaluation->stranger_count);
+    set_count(line, "left_out", summary->left_out);
+    for (size_t i = 0; i < FIGURE_COUNT; i++)
+        json_object_set_new(line, summary->figures[i].key, json_share(summary->figures[i].share));
+    set_count(line, "retrieval_queries", evaluation->query_count);
+    json_t *notes = set_array(line, "notes"), *rounds = set_array(line, "training");
+    for (size_t i = 0; i < summary->note_count; i++)
+        json_array_append_new(notes, json_text(summary->notes[i]));
+    for (size_t i = 0; i < evaluation->round_count; i++)
+        json_array_append_new(rounds, training_json(&evaluation->rounds[i]));
+    list_classes(set_array(line, "classes"), summary->classes, evaluation->class_count);
+    list_confusions(set_array(line, "confusions"), evaluation);
+    list_images(set_array(line, "suspects"), evaluation, &summary->suspects);
+    list_images(set_array(line, "mistakes"), evaluation, &summary->mistakes);
+    if (with_answers)
+        list_answers(set_array(line, "answers"), evaluation);
+    return line;
 }

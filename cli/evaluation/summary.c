@@ -1,45 +1,43 @@
+/* What every form of an evaluation shows: its figures, its notes, and its labels and mistakes in order. */
 #include "cli/evaluation/evaluation.h"
 
-#include "cli/classify/training.h"
 #include "cli/output.h"
 
 #include <math.h>
+#include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
 
-static void set_count(json_t *object, const char *key, size_t count)
+enum {
+    MOST_NAMED = 5 /* labels in a note */
+};
+
+/* Adds to a text that is to be freed, and that may start as NULL. */
+__attribute__((format(printf, 2, 3))) static void append(char **text, const char *format, ...)
 {
-    json_object_set_new(object, key, or_exit(json_integer((json_int_t)count)));
+    char *tail, *whole;
+    va_list arguments;
+    va_start(arguments, format);
+    tail = or_exit(vasprintf(&tail, format, arguments) < 0 ? NULL : tail);
+    va_end(arguments);
+    whole = or_exit(asprintf(&whole, "%s%s", *text ? *text : "", tail) < 0 ? NULL : whole);
+    free(tail);
+    free(*text);
+    *text = whole;
 }
 
-static void set_share(json_t *object, const char *key, double share)
+const char *format_share(double share, char text[static 16])
 {
-    json_object_set_new(object, key, isnan(share) ? json_null() : or_exit(json_real(share)));
+    snprintf(text, 16, "%.1f%%", 100 * share);
+    return isnan(share) ? "-" : text;
 }
 
-/* Gives the array, which the object owns. */
-static json_t *set_array(json_t *object, const char *key)
+char *joined_labels(const stipple_evaluation *evaluation, const stipple_evaluated_image *image)
 {
-    json_t *array = or_exit(json_array());
-    json_object_set_new(object, key, array);
-    return array;
-}
-
-static json_t *image_json(const stipple_evaluation *evaluation, const stipple_evaluated_image *image)
-{
-    json_t *object =
-        or_exit(json_pack("{sI ss?}", "image_id", (json_int_t)image->image_id, "path", image->path));
-    json_t *labels = set_array(object, "labels");
+    char *text = or_exit(strdup(""));
     for (size_t i = 0; i < image->class_count; i++)
-        json_array_append_new(labels, json_text(evaluation->classes[image->classes[i]].label));
-    if (image->outcome == STIPPLE_UNTESTED && !image->is_suspect)
-        return object;
-    json_object_update_new(object,
-                           or_exit(json_pack("{so sf sb sI}", "candidate",
-                                             json_text(evaluation->classes[image->candidate].label),
-                                             "confidence", image->confidence, "unknown", !image->is_named,
-                                             "example_image_id", (json_int_t)image->example_image_id)));
-    return object;
+        append(&text, "%s%s", i ? ", " : "", evaluation->classes[image->classes[i]].label);
+    return text;
 }
 
 static bool is_mistake(const stipple_evaluated_image *image)
@@ -60,34 +58,15 @@ static int compare_confidence(const void *left, const void *right)
     return a->image_id < b->image_id ? -1 : 1;
 }
 
-/* The most confident first. */
-static void list_images(json_t *list, const stipple_evaluation *evaluation,
-                        bool is_listed(const stipple_evaluated_image *))
+static struct image_list list_images(const stipple_evaluation *evaluation,
+                                     bool is_listed(const stipple_evaluated_image *))
 {
-    stipple_evaluated_image *listed = or_exit(calloc(evaluation->image_count, sizeof *listed));
-    size_t count = 0;
+    struct image_list list = {.items = or_exit(calloc(evaluation->image_count, sizeof *list.items))};
     for (size_t i = 0; i < evaluation->image_count; i++)
         if (is_listed(&evaluation->images[i]))
-            listed[count++] = evaluation->images[i];
-    qsort(listed, count, sizeof *listed, compare_confidence);
-    for (size_t i = 0; i < count; i++)
-        json_array_append_new(list, image_json(evaluation, &listed[i]));
-    free(listed);
-}
-
-static void list_answers(json_t *list, const stipple_evaluation *evaluation)
-{
-    static const char *const outcomes[] = {"untested", "right", "wrong", "stranger"};
-    for (size_t i = 0; i < evaluation->image_count; i++) {
-        const stipple_evaluated_image *image = &evaluation->images[i];
-        json_t *object = image_json(evaluation, image);
-        json_object_update_new(
-            object,
-            or_exit(json_pack("{sI si ss}", "group", (json_int_t)evaluation->images[image->group].image_id,
-                              "fold", (int)image->fold, "outcome",
-                              image->is_left_out ? "left out" : outcomes[image->outcome])));
-        json_array_append_new(list, object);
-    }
+            list.items[list.count++] = evaluation->images[i];
+    qsort(list.items, list.count, sizeof *list.items, compare_confidence);
+    return list;
 }
 
 /* A class with nothing to test has no accuracy, and goes last. */
@@ -98,123 +77,108 @@ static int compare_accuracy(const void *left, const void *right)
     return first != second ? (first < second ? -1 : 1) : strcmp(a->label, b->label);
 }
 
-static void list_classes(json_t *list, const stipple_evaluation *evaluation)
+static char **new_note(struct summary *summary)
 {
-    stipple_evaluated_class *classes = or_exit(calloc(evaluation->class_count, sizeof *classes));
-    memcpy(classes, evaluation->classes, evaluation->class_count * sizeof *classes);
-    qsort(classes, evaluation->class_count, sizeof *classes, compare_accuracy);
-    for (const stipple_evaluated_class *one = classes; one < classes + evaluation->class_count; one++) {
-        json_t *object = or_exit(json_pack("{so}", "label", json_text(one->label)));
-        set_count(object, "images", one->image_count);
-        set_count(object, "groups", one->group_count);
-        set_count(object, "tested", one->tested_count);
-        set_count(object, "right", one->right_count);
-        set_count(object, "unknown", one->unknown_count);
-        set_count(object, "predicted", one->predicted_count);
-        set_share(object, "accuracy", one->accuracy);
-        set_share(object, "precision", one->precision);
-        json_array_append_new(list, object);
-    }
-    free(classes);
-}
-
-static void list_confusions(json_t *list, const stipple_evaluation *evaluation)
-{
-    for (size_t i = 0; i < evaluation->confusion_count; i++) {
-        const stipple_confusion *pair = &evaluation->confusions[i];
-        json_array_append_new(
-            list, or_exit(json_pack("{so so sI}", "label", json_text(evaluation->classes[pair->actual].label),
-                                    "taken_for", json_text(evaluation->classes[pair->predicted].label),
-                                    "count", (json_int_t)pair->count)));
-    }
+    return &summary->notes[summary->note_count++];
 }
 
 /* Names the first few classes that have one group, of one image or else of several. */
-static void note_lone_classes(json_t *notes, const stipple_evaluation *evaluation, bool of_one_image)
+static void note_lone_classes(struct summary *summary, bool of_one_image)
 {
-    json_t *labels = or_exit(json_array());
+    char *names = NULL;
     size_t count = 0;
-    for (size_t c = 0; c < evaluation->class_count; c++) {
-        const stipple_evaluated_class *lone = &evaluation->classes[c];
-        if (lone->group_count == 1 && (lone->image_count == 1) == of_one_image && count++ < 5)
-            json_array_append_new(labels, json_text(lone->label));
+    for (size_t c = 0; c < summary->evaluation->class_count; c++) {
+        const stipple_evaluated_class *lone = &summary->evaluation->classes[c];
+        if (lone->group_count == 1 && (lone->image_count == 1) == of_one_image && count++ < MOST_NAMED)
+            append(&names, "%s%s", names ? ", " : "", lone->label);
     }
-    char *names = joined_labels(labels);
-    if (count)
-        json_array_append_new(
-            notes,
-            json_sprintf("%zu label%s cannot be tested, having only %s: %s%s. Add %s.", count, plural(count),
-                         of_one_image ? "one example" : "a single capture, or copies of one picture", names,
-                         count > json_array_size(labels) ? ", ..." : "",
-                         of_one_image ? "more examples" : "another capture or photo"));
+    if (names)
+        append(new_note(summary), "%zu label%s cannot be tested, having only %s: %s%s. Add %s.", count,
+               plural(count), of_one_image ? "one example" : "a single capture, or copies of one picture",
+               names, count > MOST_NAMED ? ", ..." : "",
+               of_one_image ? "more examples" : "another capture or photo");
     free(names);
-    json_decref(labels);
 }
 
-static void list_notes(json_t *notes, const stipple_evaluation *evaluation, size_t left_out)
+static void add_notes(struct summary *summary)
 {
+    const stipple_evaluation *evaluation = summary->evaluation;
     const size_t joined = evaluation->image_count - evaluation->group_count;
     if (evaluation->class_count == 1)
-        json_array_append_new(notes, json_string("There is only one label, so the first candidate cannot be "
-                                                 "wrong. Only the share called unknown means anything."));
-    note_lone_classes(notes, evaluation, true);
-    note_lone_classes(notes, evaluation, false);
-    if (left_out)
-        json_array_append_new(notes, json_sprintf("Training left out %zu image%s with a copy, or a frame of "
-                                                  "the same capture, in the test.",
-                                                  left_out, plural(left_out)));
+        append(new_note(summary), "There is only one label, so the first candidate cannot be wrong. "
+                                  "Only the share called unknown means anything.");
+    note_lone_classes(summary, true);
+    note_lone_classes(summary, false);
+    if (summary->left_out)
+        append(new_note(summary),
+               "Training left out %zu image%s with a copy, or a frame of the same capture, in the test.",
+               summary->left_out, plural(summary->left_out));
     else if (joined)
-        json_array_append_new(notes, json_sprintf("%zu image%s stayed on the same side as a copy, or as a "
-                                                  "frame of the same capture.",
-                                                  joined, plural(joined)));
+        append(new_note(summary),
+               "%zu image%s stayed on the same side as a copy, or as a frame of the same capture.", joined,
+               plural(joined));
     if (evaluation->stranger_count)
-        json_array_append_new(notes,
-                              json_sprintf("The accuracy leaves out %zu stranger%s: tested images with "
-                                           "no label that was taught.",
-                                           evaluation->stranger_count, plural(evaluation->stranger_count)));
+        append(new_note(summary),
+               "The accuracy leaves out %zu stranger%s: tested images with no label that was taught.",
+               evaluation->stranger_count, plural(evaluation->stranger_count));
 }
 
-static json_t *split_json(const stipple_evaluate_options *options)
+static void add_headline(struct summary *summary)
 {
-    if (options->test)
-        return json_pack("{so}", "test", json_text(options->test));
-    if (options->folds)
-        return json_pack("{si}", "folds", (int)options->folds);
-    return json_pack("{sf}", "train_share",
-                     options->train_share > 0 ? options->train_share : STIPPLE_USUAL_TRAIN_SHARE);
+    const stipple_evaluation *evaluation = summary->evaluation;
+    const size_t images = evaluation->image_count;
+    const size_t tested = evaluation->tested_count + evaluation->stranger_count;
+    char **text = &summary->headline;
+    append(text, "%zu image%s of %zu label%s, by %s: ", images, plural(images), evaluation->class_count,
+           plural(evaluation->class_count), summary->descriptor);
+    if (!evaluation->round_count)
+        append(text, "nothing could be tested");
+    else if (summary->options->folds)
+        append(text, "tested %zu in %zu folds", tested, evaluation->round_count);
+    else
+        append(text, "trained on %zu, tested %zu", images - tested - summary->left_out, tested);
+    append(text, " (seed %u)", summary->options->training.seed);
 }
 
-json_t *evaluation_json(const stipple_evaluate_options *options, const stipple_evaluation *evaluation,
-                        bool with_answers)
+void summary_make(struct summary *summary, const stipple_evaluate_options *options,
+                  const stipple_evaluation *evaluation)
 {
-    size_t left_out = 0;
+    *summary = (struct summary){
+        .options = options,
+        .evaluation = evaluation,
+        .descriptor = options->training.descriptor ? options->training.descriptor : STIPPLE_DEFAULT_KIND,
+        .figures =
+            {
+                {"accuracy", "accuracy", "the first candidate is right", evaluation->accuracy},
+                {"named_accuracy", "named rightly", "as classify answers, where unknown is wrong",
+                 evaluation->named_accuracy},
+                {"unknown_share", "called unknown", "although their label was taught",
+                 evaluation->unknown_share},
+                {"strangers_refused", "strangers refused",
+                 "called unknown, of those whose label was not taught", evaluation->strangers_refused},
+                {"average_precision", "average precision", "the mean over the labels",
+                 evaluation->average_precision},
+                {"retrieval_map", "retrieval mAP", "how early search finds the same label",
+                 evaluation->retrieval_map},
+            },
+        .classes = or_exit(calloc(evaluation->class_count, sizeof *summary->classes)),
+        .mistakes = list_images(evaluation, is_mistake),
+        .suspects = list_images(evaluation, is_suspect),
+    };
+    memcpy(summary->classes, evaluation->classes, evaluation->class_count * sizeof *summary->classes);
+    qsort(summary->classes, evaluation->class_count, sizeof *summary->classes, compare_accuracy);
     for (size_t i = 0; i < evaluation->image_count; i++)
-        left_out += evaluation->images[i].is_left_out;
-    const char *descriptor = options->training.descriptor;
-    json_t *line = or_exit(json_pack("{so so sI}", "descriptor",
-                                     json_text(descriptor ? descriptor : STIPPLE_DEFAULT_KIND), "split",
-                                     split_json(options), "seed", (json_int_t)options->training.seed));
-    set_count(line, "images", evaluation->image_count);
-    set_count(line, "groups", evaluation->group_count);
-    set_count(line, "tested", evaluation->tested_count);
-    set_count(line, "strangers", evaluation->stranger_count);
-    set_count(line, "left_out", left_out);
-    set_share(line, "accuracy", evaluation->accuracy);
-    set_share(line, "named_accuracy", evaluation->named_accuracy);
-    set_share(line, "unknown_share", evaluation->unknown_share);
-    set_share(line, "strangers_refused", evaluation->strangers_refused);
-    set_share(line, "average_precision", evaluation->average_precision);
-    set_share(line, "retrieval_map", evaluation->retrieval_map);
-    set_count(line, "retrieval_queries", evaluation->query_count);
-    list_notes(set_array(line, "notes"), evaluation, left_out);
-    json_t *rounds = set_array(line, "training");
-    for (size_t i = 0; i < evaluation->round_count; i++)
-        json_array_append_new(rounds, training_json(&evaluation->rounds[i]));
-    list_classes(set_array(line, "classes"), evaluation);
-    list_confusions(set_array(line, "confusions"), evaluation);
-    list_images(set_array(line, "suspects"), evaluation, is_suspect);
-    list_images(set_array(line, "mistakes"), evaluation, is_mistake);
-    if (with_answers)
-        list_answers(set_array(line, "answers"), evaluation);
-    return line;
+        summary->left_out += evaluation->images[i].is_left_out;
+    add_headline(summary);
+    add_notes(summary);
+}
+
+void summary_release(struct summary *summary)
+{
+    for (size_t i = 0; i < summary->note_count; i++)
+        free(summary->notes[i]);
+    free(summary->headline);
+    free(summary->classes);
+    free(summary->mistakes.items);
+    free(summary->suspects.items);
 }

@@ -1,3 +1,4 @@
+/* The frame of an HTML report, escaping its text, and embedding its pictures. */
 #include "cli/report/report.h"
 
 #include "cli/output.h"
@@ -12,6 +13,32 @@
 
 extern const struct embedded_file report_styles[];
 
+struct report {
+    FILE *stream;
+    stipple_catalogue *catalogue; /* its own handle, for thumbnails */
+    const char *command;
+    bool has_begun;
+};
+
+/* Gives the stream, with the head written. Its first line and title mark a page that may be replaced. */
+static FILE *begin_page(struct report *report)
+{
+    if (report->has_begun)
+        return report->stream;
+    report->has_begun = true;
+    fprintf(report->stream,
+            "<!doctype html>\n<html lang=\"en\">\n<meta charset=\"utf-8\">\n"
+            "<meta http-equiv=\"Content-Security-Policy\""
+            " content=\"default-src 'none'; img-src data:; style-src 'unsafe-inline'\">\n"
+            "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n"
+            "<title>stipple %s</title>\n<style>\n",
+            report->command);
+    for (const struct embedded_file *file = report_styles; file->name; file++)
+        fputs((const char *)file->bytes, report->stream);
+    fprintf(report->stream, "</style>\n<main>\n<h1>stipple <span>%s</span></h1>\n", report->command);
+    return report->stream;
+}
+
 static void write_escaped(FILE *stream, const char *text)
 {
     for (; text && *text; text++) {
@@ -22,33 +49,41 @@ static void write_escaped(FILE *stream, const char *text)
     }
 }
 
-void report_write(const struct report *report, const char *markup, ...)
+void report_write(struct report *report, const char *markup, ...)
 {
+    FILE *stream = begin_page(report);
     va_list texts;
     va_start(texts, markup);
     for (const char *gap; (gap = strstr(markup, "{}")); markup = gap + 2) {
-        fwrite(markup, 1, (size_t)(gap - markup), report->stream);
-        write_escaped(report->stream, va_arg(texts, const char *));
+        fwrite(markup, 1, (size_t)(gap - markup), stream);
+        write_escaped(stream, va_arg(texts, const char *));
     }
-    fputs(markup, report->stream);
+    fputs(markup, stream);
     va_end(texts);
 }
 
+void report_printf(struct report *report, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    vfprintf(begin_page(report), format, arguments);
+    va_end(arguments);
+}
+
 /* Takes the JPEG, which is NULL if there is none. */
-static void write_picture(const struct report *report, void *jpeg, size_t size)
+static void write_picture(struct report *report, void *jpeg, size_t size)
 {
     const size_t room = size / 3 * 4 + 8;
     char *encoded = or_exit(malloc(room));
     if (jpeg && b64_ntop(jpeg, size, encoded, room) > 0)
-        fprintf(report->stream, "<img class=\"picture\" alt=\"\" src=\"data:image/jpeg;base64,%s\">",
-                encoded);
+        report_printf(report, "<img class=\"picture\" alt=\"\" src=\"data:image/jpeg;base64,%s\">", encoded);
     else
-        fputs("<div class=\"picture\"></div>", report->stream);
+        report_write(report, "<div class=\"picture\"></div>");
     free(encoded);
     free(jpeg);
 }
 
-void report_image(const struct report *report, int64_t image_id)
+void report_image(struct report *report, int64_t image_id)
 {
     void *jpeg;
     size_t size;
@@ -56,22 +91,20 @@ void report_image(const struct report *report, int64_t image_id)
     write_picture(report, jpeg, size);
 }
 
-void report_file(const struct report *report, const char *path)
+void report_file(struct report *report, const char *path)
 {
-    char *bytes = or_exit(stipple_path_bytes(path));
     stipple_picture *picture;
     int64_t image_id = 0;
     void *jpeg;
     size_t size;
-    if (stipple_picture_read(bytes, &picture, NULL) == STIPPLE_OK) {
+    if (stipple_picture_read(path, &picture, NULL) == STIPPLE_OK) {
         stipple_picture_thumbnail(picture, &jpeg, &size, NULL);
         write_picture(report, jpeg, size);
     } else {
-        stipple_photos_find(report->catalogue, bytes, &image_id, NULL);
+        stipple_photos_find(report->catalogue, path, &image_id, NULL);
         report_image(report, image_id);
     }
     stipple_picture_destroy(picture);
-    free(bytes);
 }
 
 const char *report_name(const char *path)
@@ -80,26 +113,7 @@ const char *report_name(const char *path)
     return slash ? slash + 1 : path;
 }
 
-/* Its first line and its title are how a later report knows that it may replace this one. */
-static void write_page(const struct report *report, const struct invocation *call)
-{
-    const struct command *command = call->command;
-    report_write(report,
-                 "<!doctype html>\n<html lang=\"en\">\n<meta charset=\"utf-8\">\n"
-                 "<meta http-equiv=\"Content-Security-Policy\""
-                 " content=\"default-src 'none'; img-src data:; style-src 'unsafe-inline'\">\n"
-                 "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n"
-                 "<title>stipple {}</title>\n<style>\n",
-                 command->name);
-    for (const struct embedded_file *file = report_styles; file->name; file++)
-        fputs((const char *)file->bytes, report->stream);
-    report_write(report, "</style>\n<main>\n<h1>stipple <span>{}</span></h1>\n", command->name);
-    (command->report == report_dupes && option_given(call, "bursts") ? report_bursts
-                                                                     : command->report)(report);
-    report_write(report, "</main>\n</html>\n");
-}
-
-enum exit_status report_run(const struct invocation *call)
+enum exit_status report_run(struct invocation *call)
 {
     const char *path = option_text(call, "html");
     if (call->json && strcmp(path, "-") == 0)
@@ -118,24 +132,21 @@ enum exit_status report_run(const struct invocation *call)
         return result;
     }
 
-    struct invocation for_lines = *call;
-    for_lines.json = true;
-    json_t *lines = json_array();
-    output_collect(lines, call->json);
-    result = call->command->run(&for_lines);
-    output_collect(NULL, true);
+    struct report report = {stipple_output_stream(output), catalogue, call->command->name, false};
+    call->report = &report;
+    result = call->command->run(call);
+    call->report = NULL;
 
     /* A bad image among good ones is a failure that still has results to show. */
-    const bool has_page = result == EXIT_DONE || json_array_size(lines) > 0;
+    const bool has_page = result == EXIT_DONE || report.has_begun;
     if (has_page)
-        write_page(&(struct report){stipple_output_stream(output), catalogue, lines}, call);
+        report_write(&report, "</main>\n</html>\n");
     const stipple_status status =
         stipple_output_close(&output, 1, has_page ? STIPPLE_OK : STIPPLE_CANCELLED, &error);
     if (has_page && conclude(status, &error) != EXIT_DONE)
         result = EXIT_FAILED;
     else if (has_page && strcmp(path, "-") != 0)
         say("wrote %s", path);
-    json_decref(lines);
     close_catalogue(catalogue, true);
     return result;
 }

@@ -1,72 +1,133 @@
-/* The pages of `similar` and `classify`: each query beside what was found for it. */
+/* The photos that were found for a query, as text, as JSON and on a page. */
+#include "cli/search/matches.h"
+
 #include "cli/output.h"
 #include "cli/report/report.h"
 
-static void write_neighbour(const struct report *report, const json_t *neighbour)
+#include <stdlib.h>
+#include <string.h>
+
+void match_set_photo(struct match *match, const stipple_photo *photo)
 {
-    report_write(report, "<figure title=\"{}\">", member_text(neighbour, "path"));
-    report_image(report, json_integer_value(json_object_get(neighbour, "image_id")));
-    fprintf(report->stream, "<figcaption><span><b>%.3f</b>",
-            json_number_value(json_object_get(neighbour, "distance")));
-    const json_t *labels = json_object_get(neighbour, "labels");
-    for (size_t i = 0; i < json_array_size(labels); i++)
-        report_write(report, i == 0 ? " {}" : ", {}", json_string_value(json_array_get(labels, i)));
+    const char **labels = or_exit(calloc(photo->label_count + 1, sizeof *labels));
+    for (size_t i = 0; i < photo->label_count; i++)
+        labels[i] = or_exit(strdup(photo->labels[i]));
+    match_release(match);
+    match->photo = (stipple_photo){.image_id = photo->image_id,
+                                   .path = or_exit(strdup(photo->path)),
+                                   .state = photo->state,
+                                   .labels = labels,
+                                   .label_count = photo->label_count};
+}
+
+void match_release(struct match *match)
+{
+    for (size_t i = 0; i < match->photo.label_count; i++)
+        free((void *)match->photo.labels[i]);
+    free((void *)match->photo.labels);
+    free((void *)match->photo.path);
+    match->photo = (stipple_photo){0};
+}
+
+stipple_status matches_gather(void *lists, size_t query, const stipple_photo *photo, double distance,
+                              stipple_error *error)
+{
+    (void)error;
+    struct match_list *list = (struct match_list *)lists + query;
+    if (list->count == list->capacity) {
+        list->capacity = 2 * list->capacity + 16;
+        list->items = or_exit(reallocarray(list->items, list->capacity, sizeof *list->items));
+    }
+    list->items[list->count] = (struct match){.distance = distance};
+    match_set_photo(&list->items[list->count++], photo);
+    return STIPPLE_OK;
+}
+
+void matches_release(struct match_list *list)
+{
+    for (size_t i = 0; i < list->count; i++)
+        match_release(&list->items[i]);
+    free(list->items);
+    *list = (struct match_list){0};
+}
+
+void match_print(const struct match *match)
+{
+    const stipple_photo *photo = &match->photo;
+    printf("%.4f  ", match->distance);
+    print_text(stdout, photo->path);
+    for (size_t i = 0; i < photo->label_count; i++) {
+        fputs(i == 0 ? "  " : ", ", stdout);
+        print_text(stdout, photo->labels[i]);
+    }
+    if (photo->state != STIPPLE_PRESENT)
+        printf("  (%s)", stipple_state_name(photo->state));
+    putchar('\n');
+}
+
+json_t *matches_json(const struct match_list *list)
+{
+    json_t *matches = json_array();
+    for (size_t i = 0; i < list->count; i++) {
+        const stipple_photo *photo = &list->items[i].photo;
+        json_array_append_new(matches, json_pack("{so sf so sI ss}", "path", json_text(photo->path),
+                                                 "distance", list->items[i].distance, "labels",
+                                                 json_labels(photo), "image_id", (json_int_t)photo->image_id,
+                                                 "state", stipple_state_name(photo->state)));
+    }
+    return matches;
+}
+
+static void write_match(struct report *report, const struct match *match)
+{
+    const stipple_photo *photo = &match->photo;
+    report_write(report, "<figure title=\"{}\">", photo->path);
+    report_image(report, photo->image_id);
+    report_printf(report, "<figcaption><span><b>%.3f</b>", match->distance);
+    for (size_t i = 0; i < photo->label_count; i++)
+        report_write(report, i == 0 ? " {}" : ", {}", photo->labels[i]);
     report_write(report, "</span><span class=\"faint\">{}</span></figcaption></figure>\n",
-                 report_name(member_text(neighbour, "path")));
+                 report_name(photo->path));
 }
 
-static void write_verdict(const struct report *report, const json_t *line)
+static void end_with_gallery(struct report *report, const struct match *matches, size_t count)
 {
-    const char *label = member_text(line, "label");
-    const bool is_empty = json_is_true(json_object_get(line, "empty"));
-    report_write(report, "<h2 class=\"{}\">{}</h2><p class=\"candidates\">", label ? "good" : "",
-                 label      ? label
-                 : is_empty ? "Nothing there"
-                            : "Unknown");
-    const json_t *candidates = json_object_get(line, "candidates");
-    for (size_t i = 0; i < json_array_size(candidates); i++) {
-        const json_t *candidate = json_array_get(candidates, i);
-        const double per_cent = 100 * json_number_value(json_object_get(candidate, "confidence"));
-        if (i > 0 && per_cent < 0.5)
-            break;
-        report_write(report, "<span>{}", member_text(candidate, "label"));
-        fprintf(report->stream, " <b>%.0f%%</b></span>", per_cent);
+    report_write(report, "<div class=\"gallery\">\n");
+    for (size_t i = 0; i < count; i++)
+        write_match(report, &matches[i]);
+    report_write(report, "</div></div></section>\n");
+}
+
+void query_card_begin(struct report *report, const char *path)
+{
+    char *text = or_exit(stipple_path_text(path));
+    report_write(report, "<section class=\"card query\">\n<figure>");
+    report_file(report, path);
+    report_write(report, "<figcaption class=\"faint\" title=\"{}\">{}</figcaption></figure>\n<div>", text,
+                 report_name(text));
+    free(text);
+}
+
+void query_card_end(struct report *report, const char *heading, const struct match *matches, size_t count)
+{
+    report_write(report, "<h3>{}</h3>", count > 0 ? heading : "Nothing to compare it with");
+    end_with_gallery(report, matches, count);
+}
+
+void query_show_error(const struct invocation *call, const char *path_key, const char *path,
+                      const stipple_error *error)
+{
+    const struct hinted shown = with_hint(error);
+    output_flush();
+    say("%s", shown.text);
+    if (call->json)
+        print_json(json_pack("{so so}", path_key, json_text(path), "error", json_text(shown.text)));
+    if (call->report) {
+        /* The message holds the path, which may not be UTF-8. */
+        char *message = or_exit(stipple_path_text(shown.text));
+        query_card_begin(call->report, path);
+        report_write(call->report, "<p class=\"bad\">{}</p>", message);
+        end_with_gallery(call->report, NULL, 0);
+        free(message);
     }
-    report_write(report, "</p>\n");
-}
-
-static void write_queries(const struct report *report, const char *path_key, const char *neighbours_key,
-                          const char *heading)
-{
-    for (size_t i = 0; i < json_array_size(report->lines); i++) {
-        const json_t *line = json_array_get(report->lines, i);
-        const char *path = member_text(line, path_key);
-        report_write(report, "<section class=\"card query\">\n<figure>");
-        report_file(report, path);
-        report_write(report, "<figcaption class=\"faint\" title=\"{}\">{}</figcaption></figure>\n<div>", path,
-                     report_name(path));
-        if (json_object_get(line, "candidates"))
-            write_verdict(report, line);
-
-        const json_t *neighbours = json_object_get(line, neighbours_key);
-        if (member_text(line, "error"))
-            report_write(report, "<p class=\"bad\">{}</p>", member_text(line, "error"));
-        else
-            report_write(report, "<h3>{}</h3>",
-                         json_array_size(neighbours) > 0 ? heading : "Nothing to compare it with");
-        report_write(report, "<div class=\"gallery\">\n");
-        for (size_t k = 0; k < json_array_size(neighbours); k++)
-            write_neighbour(report, json_array_get(neighbours, k));
-        report_write(report, "</div></div></section>\n");
-    }
-}
-
-void report_similar(const struct report *report)
-{
-    write_queries(report, "query", "matches", "Nearest first, with the distance");
-}
-
-void report_classify(const struct report *report)
-{
-    write_queries(report, "path", "nearest", "Nearest examples");
 }

@@ -42,14 +42,6 @@ static json_t *query_name(const struct api_call *call)
     return json_text(name ? name : "-");
 }
 
-static stipple_status add_match(void *matches, size_t query, const stipple_photo *photo, double distance,
-                                stipple_error *error)
-{
-    (void)query, (void)error;
-    json_array_append_new(matches, json_match(photo, distance));
-    return STIPPLE_OK;
-}
-
 stipple_status api_similar(struct api_call *call, stipple_error *error)
 {
     const char *kind = http_parameter(call->request, "descriptor");
@@ -72,9 +64,11 @@ stipple_status api_similar(struct api_call *call, stipple_error *error)
     const stipple_search search = {
         .kind = kind, .vectors = vector, .count = 1, .k = (size_t)k, .filter = &filter};
     json_object_set_new(call->result, "query", query_name(call));
+    struct match_list matches = {0};
     if (status == STIPPLE_OK)
-        status =
-            stipple_search_photos(call->catalogue, &search, add_match, api_add_list(call, "matches"), error);
+        status = stipple_search_photos(call->catalogue, &search, matches_gather, &matches, error);
+    json_object_set_new(call->result, "matches", matches_json(&matches));
+    matches_release(&matches);
     stipple_describer_destroy(describer);
     free(vector);
     return status;
@@ -92,5 +86,9 @@ stipple_status api_classify(struct api_call *call, stipple_error *error)
     TRY(image_id ? stipple_recognise_image(recogniser, image_id, &recognition, error)
                  : stipple_recognise_frame(recogniser, &upload, &recognition, error));
     json_object_set_new(call->result, "path", query_name(call));
-    return answer_add_json(call->result, call->catalogue, &recognition, error);
+    struct answer answer;
+    const stipple_status status = answer_look_up(&answer, call->catalogue, &recognition, error);
+    answer_json(call->result, &answer);
+    answer_release(&answer);
+    return status;
 }

@@ -1,0 +1,43 @@
+/* The photos that were found for a query, as text, as JSON and on a page. */
+#ifndef STIPPLE_CLI_SEARCH_MATCHES_H
+#define STIPPLE_CLI_SEARCH_MATCHES_H
+
+#include "cli/command.h"
+
+#include <stipple/photos.h>
+
+#include <jansson.h>
+
+struct match {
+    stipple_photo photo; /* only its image id, state, path and labels. The path is NULL for no photo. */
+    double distance;
+};
+
+struct match_list {
+    struct match *items;
+    size_t count;
+    size_t capacity;
+};
+
+/* Copies the photo, in place of any that the match held. */
+void match_set_photo(struct match *match, const stipple_photo *photo);
+void match_release(struct match *match);
+
+/* A visitor for stipple_search_photos. `lists` is an array of struct match_list, with one for each query. */
+stipple_status matches_gather(void *lists, size_t query, const stipple_photo *photo, double distance,
+                              stipple_error *error);
+void matches_release(struct match_list *list);
+
+void match_print(const struct match *match);
+json_t *matches_json(const struct match_list *list);
+
+/* A card on a page shows a query's picture beside its matches. Markup between these calls goes above those.
+ */
+void query_card_begin(struct report *report, const char *path);
+void query_card_end(struct report *report, const char *heading, const struct match *matches, size_t count);
+
+/* Reports a query that could not be read: as a message, and in the JSON and on the page if there are any. */
+void query_show_error(const struct invocation *call, const char *path_key, const char *path,
+                      const stipple_error *error);
+
+#endif
