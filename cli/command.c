@@ -19,6 +19,8 @@
 
 const struct command *const commands[] = {
 #define COMMAND(name) &(name),
+#include "commands.inc" /* NOLINT(readability-duplicate-include) */
+#undef COMMAND
     NULL,
 };
 
