@@ -22,7 +22,7 @@
     {"class-weights", 0, "HOW", "balanced (every class counts alike) or equal (every example)"},             \
     {"whitening", 0, "X", "the strength of within-class whitening, from 0 (none) to 0.999"},                 \
     {"always-name", 0, NULL, "never answer unknown"},                                                        \
-    {"seed", 0, "N", "for the folds and the edited copies (default: 0)"}
+    {"seed", 0, "N", "for the folds and the augmented copies (default: 0)"}
 // clang-format on
 
 /* Reads TRAINING_OPTIONS. False once it has reported a wrong one. */

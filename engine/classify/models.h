@@ -27,8 +27,7 @@ struct stored_model {
 /* The id is 0 if there is no such model. */
 stipple_status stored_model_find(struct store *store, const char *name, int64_t *id, stipple_error *error);
 
-/* Whether that very model is stored under its name, or none is if its id is 0. An id recurs after a restore.
- */
+/* Whether this model is still the stored one, or none is if its id is 0. Ids can recur after a restore. */
 stipple_status stored_model_is_current(struct store *store, const struct stored_model *model, bool *has_it,
                                        stipple_error *error);
 

@@ -167,8 +167,7 @@ static stipple_status predict_once(struct predicting *predicting, const stipple_
     return status;
 }
 
-/* A model that is replaced takes the predictions so far with it, so the work starts again with the new one.
- */
+/* Replacing a model deletes its predictions, so the work then starts again with the new one. */
 static stipple_status predict_images(stipple_catalogue *catalogue, const char *model,
                                      const stipple_filter *filter, bool is_check,
                                      stipple_prediction_counts *counts, stipple_error *error)
@@ -251,9 +250,7 @@ static stipple_status accept_prediction(struct store *store, const stipple_accep
                      ARGS(INTEGER(image_id), TEXT(acceptance->model)), error);
 }
 
-/* A label that SQL inserted as accepted has no prediction behind it, so only a model or a confidence rules it
- * out.
- */
+/* A label inserted by SQL has no acceptance, so it is undone only if no model or confidence is given. */
 #define IS_TO_UNDO                                                                                           \
     "source = 'accepted' AND label = coalesce(?3, label) AND (?1 IS NULL AND ?2 = 0 OR EXISTS (SELECT 1"     \
     " FROM acceptances AS a WHERE a.image_id = image_labels.image_id AND a.label = image_labels.label"       \
@@ -316,8 +313,7 @@ static stipple_status change_slice(struct store *store, const struct accepting *
     return STIPPLE_OK;
 }
 
-/* A write shuts others out, so the images are chosen first. Each prediction is looked at again in its slice.
- */
+/* A write locks others out, so the images are chosen first. Each is checked again in its slice. */
 static stipple_status change_labels(stipple_catalogue *catalogue, struct accepting *job, size_t *count,
                                     stipple_error *error)
 {

@@ -188,8 +188,7 @@ static stipple_status gather(struct evaluating *run, stipple_error *error)
     return groups_assign(run->evaluation, run->parents, error);
 }
 
-/* A round trains on the other folds' ids and vectors alone, so nothing of a tested image can reach its model.
- */
+/* A round trains on the other folds' ids and vectors alone, so no tested image can affect its model. */
 
 enum {
     BATCH = 1536,

@@ -67,8 +67,8 @@ struct updated_model {
     size_t withdrawn_count;
 
     /*
-     * Examples added since, and a sample of what is left of classes that lost some; or NULL. This *delta
-     * model* has no SVM and the same whitening. Its classes are those of `model` and then any new ones.
+     * Examples added since, and a sample of what is left of classes that lost some; or NULL. This delta model
+     * has no SVM and the same whitening. Its classes are those of `model` and then any new ones.
      */
     const struct model *delta;
 };

@@ -114,8 +114,7 @@ static void compute_values(struct solver *solver, const int32_t *dots, uint32_t 
     kernel_values(kernel, solver->cpu, dots, solver->distances, count, solver->values);
 }
 
-/* A precomputed row holds its own number, counted from 1, and then the values, which are found by position.
- */
+/* A precomputed row holds its own number, counted from 1, and then the values by position. */
 static void fill_matrix(struct solver *solver, const struct problem *problem)
 {
     const size_t count = problem->count, length = solver->model->header->length;

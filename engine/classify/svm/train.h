@@ -39,12 +39,13 @@ struct tuning {
     size_t right;
 };
 
+/* Chooses the parameters that are open in `given`, by cross-validation on a sample. */
 stipple_status tune(const struct examples *examples, const struct examples *augmented,
                     const stipple_parameters *given, uint32_t seed, const struct work *work,
                     struct tuning *tuning, stipple_error *error);
 
 /*
- * Chooses the open parameters, fits and calibrates. `augmented` holds augmented copies of some of the
+ * Chooses the open parameters, fits and calibrates. `augmented` holds altered copies of some of the
  * examples, each with the image, group and class of its source, and may be empty. Of the options, only
  * `parameters`, `always_name` and `seed` are used.
  */

@@ -24,9 +24,8 @@ struct evidence_list {
 };
 
 struct calibration_queries {
-    struct evidence_list known; /* examples and augmented copies, held out of their class's profile */
-    struct evidence_list
-        strangers; /* examples whose own class is hidden, scored as the nearest other class */
+    struct evidence_list known;     /* examples and augmented copies, held out of their class's profile */
+    struct evidence_list strangers; /* examples scored as the nearest class but their own */
     struct evidence_list scrambled; /* examples with their values out of place, which resemble nothing */
 };
 
@@ -48,7 +47,7 @@ enum query_type {
 struct query_set {
     const struct model *model;
     struct examples queries;
-    enum query_type query_type;
+    enum query_type type;
     struct evidence *items; /* a known query's comes with its residual */
 };
 
@@ -71,68 +70,65 @@ static struct evidence measure_as_stranger(struct distance_pass *pass, uint32_t 
 static stipple_status measure_batch(void *context, size_t batch, unsigned worker, stipple_error *error)
 {
     (void)worker;
-    const struct query_set *query_set = context;
-    const size_t first = batch * QUERY_BATCH, count = size_min(QUERY_BATCH, query_set->queries.count - first);
+    const struct query_set *set = context;
+    const size_t first = batch * QUERY_BATCH, count = size_min(QUERY_BATCH, set->queries.count - first);
     struct distance_pass pass;
-    const stipple_status status = distance_pass_create(&pass, query_set->model, count, error);
+    const stipple_status status = distance_pass_create(&pass, set->model, count, error);
     if (status == STIPPLE_OK)
-        distance_pass_load(&pass, examples_vector(&query_set->queries, first), count);
+        distance_pass_load(&pass, examples_vector(&set->queries, first), count);
     for (size_t q = first; q < first + count && status == STIPPLE_OK; q++) {
-        const uint32_t own = query_set->queries.items[q].class_index;
+        const uint32_t own = set->queries.items[q].class_index;
         distance_pass_measure(&pass, q - first, false);
-        const double held_out_residual = query_set->items[q].residual;
-        query_set->items[q] =
-            query_set->query_type == STRANGER
-                ? measure_as_stranger(&pass, own)
-                : evidence_gather(&pass, own, pass.class_distances, query_set->model->header->class_count);
-        if (query_set->query_type == KNOWN)
-            query_set->items[q].residual = held_out_residual;
+        const double held_out_residual = set->items[q].residual;
+        set->items[q] = set->type == STRANGER ? measure_as_stranger(&pass, own)
+                                              : evidence_gather(&pass, own, pass.class_distances,
+                                                                set->model->header->class_count);
+        if (set->type == KNOWN)
+            set->items[q].residual = held_out_residual;
     }
     distance_pass_release(&pass);
     return status;
 }
 
 /* Does nothing unless `status`, of drawing the queries, is STIPPLE_OK. Releases the queries. */
-static stipple_status measure_set(struct query_set *query_set, stipple_status status, unsigned threads,
-                                  struct evidence_list *evidence_list, stipple_error *error)
+static stipple_status measure_set(struct query_set *set, stipple_status status, unsigned threads,
+                                  struct evidence_list *result, stipple_error *error)
 {
     if (status == STIPPLE_OK)
-        status = parallel_for(threads, (query_set->queries.count + QUERY_BATCH - 1) / QUERY_BATCH,
-                              measure_batch, query_set, error);
-    for (size_t q = 0; q < query_set->queries.count && status == STIPPLE_OK; q++)
-        if (query_set->items[q].class_index != NO_EVIDENCE)
-            evidence_list->items[evidence_list->count++] = query_set->items[q];
-    examples_release(&query_set->queries);
+        status = parallel_for(threads, (set->queries.count + QUERY_BATCH - 1) / QUERY_BATCH, measure_batch,
+                              set, error);
+    for (size_t q = 0; q < set->queries.count && status == STIPPLE_OK; q++)
+        if (set->items[q].class_index != NO_EVIDENCE)
+            result->items[result->count++] = set->items[q];
+    examples_release(&set->queries);
     return status;
 }
 
-static stipple_status draw_known(struct query_set *query_set, const struct held_out *held,
-                                 stipple_error *error)
+static stipple_status draw_known(struct query_set *set, const struct held_out *held, stipple_error *error)
 {
-    const size_t rows = query_set->model->header->profile_rows,
-                 places = rows * query_set->model->header->class_count;
+    const size_t rows = set->model->header->profile_rows, places = rows * set->model->header->class_count;
     uint64_t used = 0, seen = 0;
     for (size_t place = 0; place < places; place++)
         used += held[place].vector != NULL;
     for (size_t place = 0; place < places && used; place++) {
         if (!held[place].vector || seen++ * MOST_KNOWN % used >= MOST_KNOWN)
             continue;
-        query_set->items[query_set->queries.count].residual = held[place].residual;
-        TRY(examples_add(&query_set->queries, (struct example){.class_index = (uint32_t)(place / rows)},
+        set->items[set->queries.count].residual = held[place].residual;
+        TRY(examples_add(&set->queries, (struct example){.class_index = (uint32_t)(place / rows)},
                          held[place].vector, error));
     }
     return STIPPLE_OK;
 }
 
-static stipple_status draw_examples(struct query_set *query_set, const struct examples *examples, size_t most,
+static stipple_status draw_examples(struct query_set *set, const struct examples *examples, size_t most,
                                     stipple_error *error)
 {
     const size_t count = size_min(examples->count, most), length = examples->length;
     for (size_t q = 0; q < count; q++) {
         const size_t e = evenly_spaced(q, count, examples->count);
-        TRY(examples_copy(&query_set->queries, examples, e, error));
-        for (size_t i = 0; query_set->query_type == SCRAMBLED && i < length; i++)
-            query_set->queries.vectors[q * length + i] =
+        TRY(examples_copy(&set->queries, examples, e, error));
+        for (size_t i = 0; set->type == SCRAMBLED && i < length; i++)
+            set->queries.vectors[q * length + i] =
                 examples_vector(examples, e)[(i + SCRAMBLING_SHIFT) % length];
     }
     return STIPPLE_OK;
@@ -149,13 +145,13 @@ static stipple_status calibration_queries_make(const struct model *model, const 
         .scrambled.items = array_zeroed(MOST_SCRAMBLED, sizeof(struct evidence))};
     if (!queries->known.items || !queries->strangers.items || !queries->scrambled.items)
         return FAIL_NO_MEMORY(error);
-    struct query_set query_set = {model, examples_like(examples), KNOWN, queries->known.items};
-    TRY(measure_set(&query_set, draw_known(&query_set, held, error), threads, &queries->known, error));
-    query_set = (struct query_set){model, examples_like(examples), STRANGER, queries->strangers.items};
-    TRY(measure_set(&query_set, draw_examples(&query_set, examples, MOST_STRANGERS, error), threads,
-                    &queries->strangers, error));
-    query_set = (struct query_set){model, examples_like(examples), SCRAMBLED, queries->scrambled.items};
-    return measure_set(&query_set, draw_examples(&query_set, examples, MOST_SCRAMBLED, error), threads,
+    struct query_set set = {model, examples_like(examples), KNOWN, queries->known.items};
+    TRY(measure_set(&set, draw_known(&set, held, error), threads, &queries->known, error));
+    set = (struct query_set){model, examples_like(examples), STRANGER, queries->strangers.items};
+    TRY(measure_set(&set, draw_examples(&set, examples, MOST_STRANGERS, error), threads, &queries->strangers,
+                    error));
+    set = (struct query_set){model, examples_like(examples), SCRAMBLED, queries->scrambled.items};
+    return measure_set(&set, draw_examples(&set, examples, MOST_SCRAMBLED, error), threads,
                        &queries->scrambled, error);
 }
 

@@ -139,8 +139,7 @@ static size_t rank_keys(const int64_t *keys, size_t count, uint8_t *ranks)
     return distinct;
 }
 
-/* Holds out whole groups. Within a single capture, runs of frames; of a single image, its augmented copies.
- */
+/* Folds are whole groups; or runs of frames, in a class of one capture; or copies, in one of one image. */
 static void assign_folds(struct sample *sample)
 {
     int64_t groups[MOST], images[MOST];

@@ -150,8 +150,7 @@ static int by_image(const void *a, const void *b)
     return (left->image > right->image) - (left->image < right->image);
 }
 
-/* Writes `count` evenly spaced copies, less their sources, as columns. One with no source is left as it is.
- */
+/* Writes `count` evenly spaced copies, less their sources, as columns. One with no source stays zero. */
 static void write_differences(const struct examples *examples, const struct examples *augmented, size_t count,
                               struct source *sources, int8_t *columns)
 {
