@@ -13,7 +13,7 @@
 #include "image/sharpness.h"
 
 #include "base/memory.h"
-#include "kernels/families/sharpness.h"
+#include "kernels/families/image.h"
 
 #include <math.h>
 
@@ -38,7 +38,7 @@ int64_t sharpness_measure(const struct image *image)
     const size_t margin = CONTRAST_DISTANCE, stride = 3 * (size_t)image->width;
     if (image->width <= 2 * margin || image->height <= 2 * margin)
         return 0;
-    const struct sharpness_kernels *kernels = kernels_get()->sharpness;
+    const struct image_kernels *kernels = kernels_get()->image;
     const size_t count = stride - 6 * margin;
     struct energies sums = {.contrast = 1};
     /* An edge bends two rows, so every other row meets them all. */

@@ -1,11 +1,16 @@
-/* Vector versions take the bulk of a row, and leave what fills no whole vector to the plain loops. */
+/*
+ * The loops over rows of RGB pixels. The intrinsics take the bulk of a row, and leave what fills no whole
+ * vector to the plain loops.
+ */
 #include "kernels/families/image.h"
 
 #include "base/memory.h"
 
 enum {
     HALF = 1 << (BLEND_BITS - 1),
-    STRIP = 256 /* sums that stay in the first-level cache while every row passes */
+    STRIP = 256,         /* sums that stay in the first-level cache while every row passes */
+    ENERGY_STRIP = 2048, /* bytes whose energies fit in 32 bits */
+    ACROSS = 3 * CONTRAST_DISTANCE
 };
 
 #if defined(KERNELS_AVX2) || defined(KERNELS_AVX512)
@@ -58,5 +63,26 @@ static void flatten(const uint8_t *restrict rgba, size_t width, uint8_t backdrop
     }
 }
 
-const struct image_kernels LEVEL_SYMBOL(image_kernels) = {
-    .blend_rows = blend_rows, .blend_columns = blend_columns, .flatten = flatten};
+static void add_energies(const uint8_t *rgb, ptrdiff_t stride, size_t count, struct energies *sums)
+{
+    const ptrdiff_t down = CONTRAST_DISTANCE * stride;
+    for (size_t done = 0; done < count; done += ENERGY_STRIP) {
+        const uint8_t *end = rgb + size_min(done + ENERGY_STRIP, count);
+        int32_t detail = 0, contrast = 0;
+        for (const uint8_t *at = rgb + done; at < end; at++) {
+            const int16_t second_x = (int16_t)(2 * *at - at[-3] - at[3]);
+            const int16_t second_y = (int16_t)(2 * *at - at[-stride] - at[stride]);
+            const int16_t first_x = (int16_t)(at[ACROSS] - at[-ACROSS]);
+            const int16_t first_y = (int16_t)(at[down] - at[-down]);
+            detail += second_x * second_x + second_y * second_y;
+            contrast += first_x * first_x + first_y * first_y;
+        }
+        sums->detail += (uint64_t)detail;
+        sums->contrast += (uint64_t)contrast;
+    }
+}
+
+const struct image_kernels LEVEL_SYMBOL(image_kernels) = {.blend_rows = blend_rows,
+                                                          .blend_columns = blend_columns,
+                                                          .flatten = flatten,
+                                                          .add_energies = add_energies};

@@ -1,4 +1,4 @@
-/* Weighted sums of pixels, for resizing. */
+/* Loops over rows of RGB pixels: resizing, flattening transparency, and measuring sharpness. */
 #ifndef STIPPLE_KERNELS_IMAGE_H
 #define STIPPLE_KERNELS_IMAGE_H
 
@@ -12,6 +12,15 @@ enum {
     BLEND_OVERREAD = 4  /* and may read this many bytes past its last one */
 };
 
+enum {
+    CONTRAST_DISTANCE = 4 /* in pixels */
+};
+
+struct energies {
+    uint64_t detail;   /* the sum of squared second differences */
+    uint64_t contrast; /* the sum of squared differences, from CONTRAST_DISTANCE before to as far after */
+};
+
 struct image_kernels {
     /* out[i] is the rounded sum of weights[t] * rows[t][i]. */
     void (*blend_rows)(const uint8_t *const *rows, const int16_t *weights, size_t taps, size_t count,
@@ -23,6 +32,9 @@ struct image_kernels {
 
     /* Lays RGBA pixels over a grey level. */
     void (*flatten)(const uint8_t *rgba, size_t width, uint8_t backdrop, uint8_t *rgb);
+
+    /* Adds the energies across and down, at `count` bytes that lie CONTRAST_DISTANCE inside the picture. */
+    void (*add_energies)(const uint8_t *rgb, ptrdiff_t stride, size_t count, struct energies *sums);
 };
 
 #endif

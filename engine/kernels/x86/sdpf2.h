@@ -1,5 +1,7 @@
-/* sdpf2's split in AVX2, which unpacks RGB in few shuffles and divides faster in floating point. */
-#include <immintrin.h>
+/* The two loops of sdpf2 that are faster in AVX2 intrinsics: the split into planes, and the projection. */
+#include "kernels/x86/lanes.h"
+
+/* The split unpacks RGB in few shuffles, and divides in floating point, which is faster. */
 
 struct channels {
     __m256i red, green, blue;
@@ -74,4 +76,17 @@ static void split(const uint8_t *rgb, int16_t *luma, int16_t *red_green, int16_t
             store_quotients(_mm256_sub_epi32(red, green), 11, total, red_green);
             store_quotients(_mm256_sub_epi32(yellow, _mm256_add_epi32(blue, blue)), 10, total, yellow_blue);
         }
+}
+
+/* One tile of the projection. It widens the bytes straight from memory. */
+static ALWAYS_INLINE void project_tile(const int8_t *rows, const int16_t *values, size_t length,
+                                       int32_t *sums)
+{
+    __m256i tile[TILE_ROWS] = {0};
+    for (size_t i = 0; i < length; i += 16) {
+        const __m256i some = pinned(_mm256_loadu_si256((const __m256i *)(values + i)));
+        for (size_t r = 0; r < TILE_ROWS; r++)
+            tile[r] = add_products(tile[r], widen(rows + r * length + i), some);
+    }
+    _mm_storeu_si128((__m128i *)sums, sum_each_of_four(tile));
 }
