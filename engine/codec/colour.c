@@ -5,7 +5,7 @@
  * milliseconds to set up a transform, far longer than a small image takes to convert, so for those profiles
  * it only supplies the curves and the matrix, which are applied here.
  */
-#include "codec/colour.h"
+#include "codec/format.h"
 
 #include <errno.h>
 #include <lcms2_plugin.h>

@@ -1,6 +1,7 @@
-#include "image/camera_augment.h"
+#include "image/image.h"
 
 #include "base/memory.h"
+#include "base/random.h"
 #include "image/mask.h"
 
 #include <string.h>

@@ -88,4 +88,13 @@ void resizer_push_row(struct resizer *resizer);
 struct image resizer_take_image(struct resizer *resizer);
 void resizer_release(struct resizer *resizer);
 
+struct random;
+
+/*
+ * Creates one of the many squares that a camera might give of the object in a photo: smaller, noisier, and if
+ * the photo's backdrop is plain, cut out of it, as roughly as real outlines are.
+ */
+stipple_status camera_augment(const struct image *photo, const uint8_t backdrop[3], struct random *random,
+                              struct image *square, stipple_error *error);
+
 #endif

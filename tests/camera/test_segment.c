@@ -3,7 +3,7 @@
 #include "base/memory.h"
 #include "base/random.h"
 #include "camera/segment/segment.h"
-#include "image/camera_augment.h"
+#include "image/image.h"
 #include "support/pictures.h"
 
 #include <string.h>

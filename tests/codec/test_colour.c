@@ -1,5 +1,5 @@
 /* ICC profiles, against lcms2's own unoptimised transforms. */
-#include "codec/colour.h"
+#include "codec/format.h"
 #include "decoding.h"
 
 #include <lcms2.h>

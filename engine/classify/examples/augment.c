@@ -6,7 +6,7 @@
 
 #include "base/memory.h"
 #include "base/random.h"
-#include "image/camera_augment.h"
+#include "image/image.h"
 
 #include <string.h>
 

@@ -1,6 +1,5 @@
 /* HEIC and AVIF through libheif, from the embedded thumbnail where that is large enough. */
 #include "base/library.h"
-#include "codec/colour.h"
 #include "codec/format.h"
 #include "codec/formats/heif_items.h"
 

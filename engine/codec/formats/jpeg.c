@@ -1,6 +1,5 @@
 /* JPEG through libjpeg-turbo, at the smallest of its fast scales that keeps the pixels asked for. */
 #include "codec/codec.h"
-#include "codec/colour.h"
 #include "codec/format.h"
 #include "codec/formats/chunks.h"
 #include "codec/formats/jpeg_internal.h"

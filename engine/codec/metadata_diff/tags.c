@@ -4,7 +4,7 @@
  */
 #include "codec/metadata_diff/tags.h"
 
-#include "codec/colour.h"
+#include "codec/format.h"
 #include "codec/metadata/metadata.h"
 
 #include <ctype.h>
