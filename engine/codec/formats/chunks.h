@@ -1,4 +1,5 @@
-/* The segments of a JPEG file, and the chunks of a PNG file. */
+/* Walking the segments of a JPEG file and the chunks of a PNG or WebP file, for decoders and metadata_diff/.
+ */
 #ifndef STIPPLE_CODEC_FORMATS_CHUNKS_H
 #define STIPPLE_CODEC_FORMATS_CHUNKS_H
 
@@ -26,6 +27,12 @@ struct segment {
 
 /* Removes the next segment from `rest`. */
 struct segment jpeg_take_segment(struct span *rest);
+
+/*
+ * Removes the signature from the payload of a segment that holds metadata, and gives the kind of block, or
+ * else BLOCK_TYPES. `usual_marker` is the one that the standards give that kind.
+ */
+enum block jpeg_take_signature(struct span *payload, uint8_t *usual_marker);
 
 bool jpeg_is_frame(struct segment segment);
 bool jpeg_has_end(struct span file);
@@ -61,5 +68,16 @@ struct span png_chunk_read_text(struct inflater *inflater, uint8_t kind, struct 
 bool png_chunk_read_hexadecimal(struct span text, struct buffer *out);
 
 stipple_status png_parse(struct span file, struct container *container, stipple_error *error);
+
+/* The chunks of a WebP file. This is inline because webp.c is compiled only where libwebp is installed. */
+
+/* Removes the next chunk from `rest`, with its padding. False if there are no more bytes. */
+static inline bool webp_take_chunk(struct span *rest, struct span *type, struct span *data)
+{
+    *type = span_take(rest, 4);
+    *data = span_take(rest, span_take_little_endian(rest, 4));
+    span_take(rest, data->size % 2);
+    return type->size > 0;
+}
 
 #endif

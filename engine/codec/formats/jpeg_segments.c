@@ -72,25 +72,44 @@ bool jpeg_may_be_blank(struct span file)
     return false;
 }
 
+enum block jpeg_take_signature(struct span *payload, uint8_t *usual_marker)
+{
+    const struct {
+        struct span text;
+        uint8_t marker;
+        enum block type;
+    } signatures[] = {
+        {SPAN_OF("Exif\0"), MARKER_APP1, BLOCK_EXIF},
+        {SPAN_OF("http://ns.adobe.com/xap/1.0/\0"), MARKER_APP1, BLOCK_XMP},
+        {SPAN_OF("http://ns.adobe.com/xmp/extension/\0"), MARKER_APP1, BLOCK_EXTENDED_XMP},
+        {SPAN_OF("ICC_PROFILE\0"), MARKER_APP2, BLOCK_ICC},
+        {SPAN_OF("Photoshop 3.0\0"), MARKER_APP13, BLOCK_IPTC},
+    };
+    *usual_marker = 0;
+    for (size_t i = 0; i < COUNT_OF(signatures); i++)
+        if (span_skip(payload, signatures[i].text)) {
+            span_take(payload, signatures[i].type == BLOCK_EXIF); /* its byte of padding, of any value */
+            *usual_marker = signatures[i].marker;
+            return signatures[i].type;
+        }
+    return BLOCK_TYPES;
+}
+
 static void add_metadata(struct segment segment, struct container *container, struct span *profile_pieces)
 {
     struct span payload = segment.payload;
-    if (segment.marker == MARKER_APP1 && span_skip(&payload, SPAN_OF("Exif\0"))) {
-        span_take(&payload, 1);
-        container_add(container, BLOCK_EXIF, payload);
-    } else if (segment.marker == MARKER_APP1 &&
-               span_skip(&payload, SPAN_OF("http://ns.adobe.com/xap/1.0/\0"))) {
-        container_add(container, container->blocks[BLOCK_XMP].size ? BLOCK_EXTENDED_XMP : BLOCK_XMP, payload);
-    } else if (segment.marker == MARKER_APP1 &&
-               span_skip(&payload, SPAN_OF("http://ns.adobe.com/xmp/extension/\0"))) {
-        span_take(&payload, EXTENDED_XMP_HEADER);
-        container_add(container, BLOCK_EXTENDED_XMP, payload);
-    } else if (segment.marker == MARKER_APP2 && span_skip(&payload, SPAN_OF("ICC_PROFILE\0"))) {
+    uint8_t usual_marker;
+    const enum block type = jpeg_take_signature(&payload, &usual_marker);
+    if (type == BLOCK_TYPES || segment.marker != usual_marker)
+        return;
+    if (type == BLOCK_ICC) {
         const uint32_t number = span_take_big_endian(&payload, 1);
-        span_take(&payload, 1);
-        profile_pieces[number] = payload;
-    } else if (segment.marker == MARKER_APP13 && span_skip(&payload, SPAN_OF("Photoshop 3.0\0"))) {
-        container_add(container, BLOCK_IPTC, payload);
+        profile_pieces[number] = span_from(payload, 1); /* after the count of pieces */
+    } else if (type == BLOCK_EXTENDED_XMP) {
+        container_add(container, type, span_from(payload, EXTENDED_XMP_HEADER));
+    } else {
+        const bool is_second_packet = type == BLOCK_XMP && container->blocks[BLOCK_XMP].size > 0;
+        container_add(container, is_second_packet ? BLOCK_EXTENDED_XMP : type, payload);
     }
 }
 

@@ -1,6 +1,6 @@
 /* WebP through libwebp. An animation is known by its first frame. */
 #include "base/library.h"
-#include "codec/format.h"
+#include "codec/formats/chunks.h"
 
 #include <webp/decode.h>
 #include <webp/demux.h>
@@ -17,22 +17,22 @@ enum {
     SPARE_RESOLUTION = 4 /* libwebp shrinks by averaging, so it leaves this much for the better filter */
 };
 
-/* Widens `reach` to hold a frame of an animation. It has the form of a canvas's size: the last x and y. */
-static void add_frame(struct span frame, uint32_t reach[2])
+/* Widens `extent` to hold a frame of an animation. It has the form of a canvas's size: the last x and y. */
+static void add_frame(struct span frame, uint32_t extent[2])
 {
     uint32_t last[2];
     for (size_t i = 0; i < 2; i++)
         last[i] = 2 * span_take_little_endian(&frame, 3);
     for (size_t i = 0; i < 2; i++) {
         last[i] += span_take_little_endian(&frame, 3);
-        reach[i] = last[i] > reach[i] ? last[i] : reach[i];
+        extent[i] = last[i] > extent[i] ? last[i] : extent[i];
     }
 }
 
-static bool has_margin(struct span canvas_size, const uint32_t reach[2])
+static bool has_margin(struct span canvas_size, const uint32_t extent[2])
 {
-    return span_take_little_endian(&canvas_size, 3) != reach[0] ||
-           span_take_little_endian(&canvas_size, 3) != reach[1];
+    return span_take_little_endian(&canvas_size, 3) != extent[0] ||
+           span_take_little_endian(&canvas_size, 3) != extent[1];
 }
 
 /*
@@ -43,13 +43,10 @@ static stipple_status parse(struct span file, struct container *container, stipp
 {
     (void)error;
     struct span canvas_size = {0};
-    uint32_t reach[2] = {0};
+    uint32_t extent[2] = {0};
     bool is_animated = false;
     span_take(&file, RIFF_HEADER_SIZE);
-    while (file.size > 0) {
-        const struct span type = span_take(&file, 4);
-        const struct span data = span_take(&file, span_take_little_endian(&file, 4));
-        span_take(&file, data.size % 2);
+    for (struct span type, data; webp_take_chunk(&file, &type, &data);) {
         if (span_is(type, "EXIF"))
             container_add(container, BLOCK_EXIF, data);
         else if (span_is(type, "XMP "))
@@ -64,10 +61,10 @@ static stipple_status parse(struct span file, struct container *container, stipp
             span_take(&canvas_size, 4);
         } else if (span_is(type, "ANMF")) {
             is_animated = true;
-            add_frame(data, reach);
+            add_frame(data, extent);
         }
     }
-    if (is_animated && has_margin(canvas_size, reach))
+    if (is_animated && has_margin(canvas_size, extent))
         container_hash(container, canvas_size);
     return STIPPLE_OK;
 }

@@ -69,6 +69,31 @@ static bool describes_coding(struct segment segment)
            (span_has_at(payload, 0, SPAN_OF("Ducky")) && payload.size <= DUCKY_WITH_QUALITY_ALONE);
 }
 
+/* Metadata counts under any marker, since removing the file would lose it even if no program reads it there.
+ */
+static void list_payload(struct jpeg *jpeg, struct segment segment)
+{
+    struct span payload = segment.payload;
+    uint8_t usual_marker;
+    const enum block type = jpeg_take_signature(&payload, &usual_marker);
+    if (type == BLOCK_EXIF) {
+        list_exif(payload, jpeg->tags);
+    } else if (type == BLOCK_XMP) {
+        list_xmp(payload, jpeg->tags);
+    } else if (type == BLOCK_EXTENDED_XMP) {
+        /* An offset of 0 starts a new packet. */
+        if (span_has_at(payload, EXTENDED_XMP_HEADER - 4, SPAN_OF("\0\0\0\0")))
+            end_extended_xmp(jpeg);
+        append(jpeg, &jpeg->extended_xmp, span_from(payload, EXTENDED_XMP_HEADER));
+    } else if (type == BLOCK_IPTC) {
+        append(jpeg, &jpeg->resources, payload);
+    } else if (type == BLOCK_TYPES && span_skip(&payload, SPAN_OF("MPF\0"))) {
+        jpeg->index = payload;
+    } else if (!describes_coding(segment)) {
+        tags_add_unknown(jpeg->tags, payload);
+    }
+}
+
 static void list_segment(struct jpeg *jpeg, struct segment segment)
 {
     struct tags *tags = jpeg->tags;
@@ -80,22 +105,8 @@ static void list_segment(struct jpeg *jpeg, struct segment segment)
             tags_add_bytes(tags, LACKS_DEPTH, "inks", SPAN_OF("CMYK"));
     } else if (segment.marker == MARKER_COMMENT) {
         tags_add_text(tags, "comment", payload);
-    } else if (span_skip(&payload, SPAN_OF("Exif\0"))) {
-        span_take(&payload, 1);
-        list_exif(payload, tags);
-    } else if (span_skip(&payload, SPAN_OF("http://ns.adobe.com/xap/1.0/\0"))) {
-        list_xmp(payload, tags);
-    } else if (span_skip(&payload, SPAN_OF("http://ns.adobe.com/xmp/extension/\0"))) {
-        if (span_has_at(span_take(&payload, EXTENDED_XMP_HEADER), EXTENDED_XMP_HEADER - 4,
-                        SPAN_OF("\0\0\0\0")))
-            end_extended_xmp(jpeg);
-        append(jpeg, &jpeg->extended_xmp, payload);
-    } else if (span_skip(&payload, SPAN_OF("Photoshop 3.0\0"))) {
-        append(jpeg, &jpeg->resources, payload);
-    } else if (span_skip(&payload, SPAN_OF("MPF\0"))) {
-        jpeg->index = payload;
-    } else if (!describes_coding(segment)) {
-        tags_add_unknown(tags, payload);
+    } else {
+        list_payload(jpeg, segment);
     }
 }
 
@@ -196,12 +207,16 @@ static void list_raw_profile(struct tags *tags, struct span kind, struct span te
     buffer_release(&bytes);
 }
 
-static void list_png_text(struct png *png, uint8_t kind, struct span data)
+/* An iCCP chunk is laid out as zTXt is: a name, and then compressed bytes. */
+static void list_png_text(struct png *png, struct span type, struct span data)
 {
+    const bool is_profile = span_is(type, "iCCP");
     struct span text = data, keyword = span_take_through(&text, 0);
-    text = png_chunk_read_text(&png->inflater, kind, text);
+    text = png_chunk_read_text(&png->inflater, is_profile ? 'z' : type.bytes[0], text);
     if (!text.bytes) {
         tags_add_unknown(png->tags, data);
+    } else if (is_profile) {
+        tags_add_profile(png->tags, text);
     } else if (span_is(keyword, "XML:com.adobe.xmp")) {
         list_xmp(text, png->tags);
     } else if (span_skip(&keyword, SPAN_OF("Raw profile type "))) {
@@ -230,9 +245,9 @@ static void list_png_chunk(struct png *png, struct span type, struct span data)
         tags_add_code_points(png->tags, primaries, span_take_big_endian(&data, 1));
     } else if (is_type_among(type, "eXIf exIf")) {
         list_exif(data, png->tags);
-    } else if (is_type_among(type, "tEXt zTXt iTXt")) {
-        list_png_text(png, type.bytes[0], data);
-    } else if (!is_type_among(type, "IDAT PLTE iCCP sRGB gAMA cHRM sBIT bKGD hIST sPLT pHYs tIME oFFs vpAg "
+    } else if (is_type_among(type, "tEXt zTXt iTXt iCCP")) {
+        list_png_text(png, type, data);
+    } else if (!is_type_among(type, "IDAT PLTE sRGB gAMA cHRM sBIT bKGD hIST sPLT pHYs tIME oFFs vpAg "
                                     "caNv orNT iDOT")) {
         tags_add_unknown(png->tags, data);
     }
@@ -242,10 +257,7 @@ void list_png(struct span file, struct tags *tags)
 {
     struct metadata unused = {0};
     struct png png = {tags, {.chunks_left = MOST_COMPRESSED_CHUNKS}, {.metadata = &unused}};
-    struct container appearance = {0};
-    png_parse(file, &png.container, NULL);
-    png_parse(file, &appearance, NULL);
-    tags_add_profile(tags, span_of_buffer(&appearance.blocks[BLOCK_ICC]));
+    png_parse(file, &png.container, NULL); /* first, since a block may follow the text that repeats it */
 
     uint64_t animation = 0;
     bool has_more_frames = false;
@@ -259,11 +271,9 @@ void list_png(struct span file, struct tags *tags)
     }
     add_animation(tags, animation, has_more_frames);
     list_trailer(file, (struct span){0}, tags);
-    tags->out_of_memory |=
-        png.inflater.out_of_memory || png.container.out_of_memory || appearance.out_of_memory;
+    tags->out_of_memory |= png.inflater.out_of_memory || png.container.out_of_memory;
     buffer_release(&png.inflater.bytes);
     container_release(&png.container);
-    container_release(&appearance);
 }
 
 static void list_webp_chunk(struct tags *tags, struct span type, struct span data)
@@ -296,10 +306,7 @@ void list_webp(struct span file, struct tags *tags)
     span_take(&chunks, 4);
     uint64_t animation = 0;
     size_t frames = 0;
-    while (chunks.size > 0) {
-        const struct span type = span_take(&chunks, 4);
-        const struct span data = span_take(&chunks, span_take_little_endian(&chunks, 4));
-        span_take(&chunks, data.size % 2);
+    for (struct span type, data; webp_take_chunk(&chunks, &type, &data);) {
         frames += span_is(type, "ANMF");
         if (is_type_among(type, "ANIM ANMF"))
             animation = tags_hash(animation, data);
