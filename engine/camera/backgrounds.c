@@ -1,20 +1,11 @@
 /* Storing, loading and forgetting backgrounds. */
 #include "camera/scene.h"
 
-#include "base/parallel.h"
 #include "camera/capture.h"
-#include "codec/picture.h"
 #include "db/statement.h"
-#include "descriptors/describer.h"
 
 #include <stdlib.h>
 #include <string.h>
-
-static stipple_status read_ids(struct store *store, size_t most, struct id_list *ids, stipple_error *error)
-{
-    return store_ids(store, "SELECT id FROM backgrounds ORDER BY id DESC LIMIT ?", ARGS(INTEGER(most)), ids,
-                     error);
-}
 
 static bool is_view_side(int64_t side)
 {
@@ -42,6 +33,7 @@ static stipple_status read_background(const struct rows *rows, struct background
     return view_adopt(&background->view, &image, rows->error);
 }
 
+/* The column `slack` holds the tolerance of each cell. */
 static stipple_status get_background(struct store *store, int64_t id, struct background *background,
                                      stipple_error *error)
 {
@@ -53,7 +45,7 @@ static stipple_status get_background(struct store *store, int64_t id, struct bac
     return rows_finish(&rows);
 }
 
-static stipple_status add_background(struct store *store, const struct background *background, size_t most,
+static stipple_status add_background(struct store *store, const struct background *background,
                                      stipple_error *error)
 {
     const struct image *pixels = &background->view.pixels, *cells = &background->view.cells;
@@ -65,9 +57,10 @@ static stipple_status add_background(struct store *store, const struct backgroun
     return store_run(
         store,
         "DELETE FROM backgrounds WHERE id NOT IN (SELECT id FROM backgrounds ORDER BY id DESC LIMIT ?)",
-        ARGS(INTEGER(most)), error);
+        ARGS(INTEGER(STIPPLE_MAX_BACKGROUNDS)), error);
 }
 
+/* An id of 0 deletes them all. */
 static stipple_status delete_background(struct store *store, int64_t id, size_t *count, stipple_error *error)
 {
     TRY(store_run(store, "DELETE FROM backgrounds WHERE ? IN (0, id)", ARGS(INTEGER(id)), error));
@@ -81,7 +74,8 @@ static stipple_status list_backgrounds(stipple_catalogue *catalogue, const stipp
 {
     if (scene->options.ignore_backgrounds)
         return STIPPLE_OK;
-    return read_ids(&catalogue->store, STIPPLE_MAX_BACKGROUNDS, ids, error);
+    return store_ids(&catalogue->store, "SELECT id FROM backgrounds ORDER BY id DESC LIMIT ?",
+                     ARGS(INTEGER(STIPPLE_MAX_BACKGROUNDS)), ids, error);
 }
 
 static stipple_status load(stipple_catalogue *catalogue, stipple_scene *scene, stipple_error *error)
@@ -92,8 +86,11 @@ static stipple_status load(stipple_catalogue *catalogue, stipple_scene *scene, s
         status = list_backgrounds(catalogue, scene, &scene->ids, error);
     for (size_t i = 0; i < scene->ids.count && status == STIPPLE_OK; i++)
         status = get_background(&catalogue->store, scene->ids.items[i], &scene->backgrounds[i], error);
+    int64_t newest_capture = 0;
     if (status == STIPPLE_OK && scene->ids.count > 0)
-        status = captures_exist(&catalogue->store, &scene->has_captures, error);
+        status =
+            store_integer(&catalogue->store, "SELECT max(id) FROM captures", NO_ARGS, &newest_capture, error);
+    scene->has_captures = newest_capture != 0;
     return store_end(&catalogue->store, status, error);
 }
 
@@ -141,7 +138,6 @@ stipple_status stipple_scene_is_current(const stipple_scene *scene, stipple_cata
     return status;
 }
 
-/* Storing and forgetting backgrounds. */
 static bool is_same_place(const struct view *before, const struct view *now)
 {
     struct lighting lighting;
@@ -181,7 +177,7 @@ static stipple_status replace(stipple_catalogue *catalogue, const struct backgro
             status = delete_background(&catalogue->store, scene->ids.items[i], NULL, error);
     stipple_scene_close(scene);
     TRY(status);
-    return add_background(&catalogue->store, background, STIPPLE_MAX_BACKGROUNDS, error);
+    return add_background(&catalogue->store, background, error);
 }
 
 static stipple_status save_place(stipple_catalogue *catalogue, const struct view *views, size_t count,

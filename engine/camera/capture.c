@@ -14,7 +14,8 @@
 #include <string.h>
 #include <xxhash.h>
 
-stipple_status add_capture(struct store *store, const char *label, int64_t *capture_id, stipple_error *error)
+static stipple_status add_capture(struct store *store, const char *label, int64_t *capture_id,
+                                  stipple_error *error)
 {
     /* Merged and imported images bring capture ids that have no row here. */
     TRY(store_run(store,
@@ -22,23 +23,6 @@ stipple_status add_capture(struct store *store, const char *label, int64_t *capt
                   " (SELECT coalesce(max(id), 0) FROM captures)), ?, " SQL_NOW ")",
                   ARGS(TEXT(label)), error));
     *capture_id = store_last_id(store);
-    return STIPPLE_OK;
-}
-
-stipple_status captures_exist(struct store *store, bool *has_captures, stipple_error *error)
-{
-    int64_t newest = 0;
-    TRY(store_integer(store, "SELECT max(id) FROM captures", NO_ARGS, &newest, error));
-    *has_captures = newest != 0;
-    return STIPPLE_OK;
-}
-
-stipple_status image_has_file(struct store *store, int64_t image_id, bool *has_file, stipple_error *error)
-{
-    int64_t found = 0;
-    TRY(store_integer(store, "SELECT 1 FROM files WHERE image_id = ?", ARGS(INTEGER(image_id)), &found,
-                      error));
-    *has_file = found != 0;
     return STIPPLE_OK;
 }
 
@@ -74,8 +58,9 @@ static stipple_status store_example(struct capture *capture, struct described_im
     described->row.capture_id = capture->counts->capture_id;
     int64_t image_id = 0, file_id = 0;
     TRY(described_image_store(capture->describer, described, &image_id, NULL, error));
-    bool has_file = false;
-    TRY(image_has_file(store, image_id, &has_file, error));
+    int64_t has_file = 0;
+    TRY(store_integer(store, "SELECT 1 FROM files WHERE image_id = ?", ARGS(INTEGER(image_id)), &has_file,
+                      error));
     if (!has_file) {
         /* The hash keeps names apart when catalogues are merged. */
         const uint8_t *hash = described->row.hash;

@@ -53,10 +53,4 @@ static inline bool scene_is_plain(const stipple_scene *scene)
     return scene->ids.count == 0 && !scene_is_cropped(scene);
 }
 
-stipple_status add_capture(struct store *store, const char *label, int64_t *capture_id, stipple_error *error);
-
-stipple_status captures_exist(struct store *store, bool *has_captures, stipple_error *error);
-
-stipple_status image_has_file(struct store *store, int64_t image_id, bool *has_file, stipple_error *error);
-
 #endif
