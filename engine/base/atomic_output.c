@@ -113,7 +113,7 @@ bool atomic_output_rename(const char *name, const char *target)
         return true;
     if (errno != EINVAL && errno != ENOSYS)
         return false;
-    /* NFS lacks that flag, but a link too refuses to replace. Some FUSE drivers have neither. */
+    /* NFS lacks that flag, but link() also refuses to replace a file. Some FUSE drivers have neither. */
     if (link(name, target) == 0)
         return unlink(name) == 0;
     struct stat status;

@@ -26,7 +26,7 @@ char *atomic_output_target(const char *name);
 /* `target` is absolute. Close the output even on failure. */
 bool atomic_output_open(struct atomic_output *output, const char *target);
 
-/* Gives the file the owner and permissions of the one that it stands for, as far as it may. */
+/* Copies the owner and permissions of the file that it will replace, as far as that is allowed. */
 void atomic_output_inherit(const struct atomic_output *output, const struct stat *old);
 
 /* A stream on a descriptor of its own, since a network share reports a failed write only on closing one. */

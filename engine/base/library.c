@@ -1,3 +1,4 @@
+/* Loading an optional library with dlopen, and checking first that there is memory for it. */
 #include "base/library.h"
 
 #include <dlfcn.h>
@@ -9,7 +10,7 @@ enum {
     WORKING_ROOM = 4 << 20 /* for small allocations, which each of these libraries can crash without */
 };
 
-/* Threads ask in turn, or each would find the room taken by the other's asking. */
+/* The check maps the memory for a moment, so threads take turns, or each could make the other's fail. */
 bool library_has_room(uint64_t bytes)
 {
     static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;

@@ -51,8 +51,8 @@ bool library_has_room(uint64_t bytes);
 stipple_status library_load(struct library *library, stipple_error *error);
 
 /*
- * These libraries often take a failed allocation for damage in the file. Given the outcome of work that began
- * with library_load, this gives the true one.
+ * These libraries often report a failed allocation as damage in the file. Given the status of work that began
+ * with library_load, this corrects it to STIPPLE_NO_MEMORY where errno shows that.
  */
 stipple_status library_outcome(stipple_status status, stipple_error *error);
 

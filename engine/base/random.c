@@ -1,3 +1,4 @@
+/* The SplitMix64 generator, and the draws and shuffles that are made from it. */
 #include "base/random.h"
 
 uint64_t random_next(struct random *random)

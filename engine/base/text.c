@@ -1,3 +1,4 @@
+/* Lists of strings, checking and normalising UTF-8, and turning paths into text without loss. */
 #include "base/text.h"
 
 #include "base/memory.h"

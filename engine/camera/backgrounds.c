@@ -1,4 +1,4 @@
-/* Storing, loading and forgetting backgrounds. */
+/* Storing and forgetting backgrounds, and loading them into a scene. */
 #include "camera/scene.h"
 
 #include "camera/capture.h"
@@ -165,7 +165,10 @@ static size_t gather_place(struct view *views, size_t count)
     return gathered;
 }
 
-/* An older background of the same place may hold an object, which would then pass for nothing. */
+/*
+ * Deletes older backgrounds of the same place: one that shows an object would make that object look like an
+ * empty scene.
+ */
 static stipple_status replace(stipple_catalogue *catalogue, const struct background *background,
                               stipple_error *error)
 {

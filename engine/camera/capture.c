@@ -1,3 +1,4 @@
+/* Collecting the frames of one capture, and storing them in batches as a label's examples. */
 #include "camera/capture.h"
 
 #include "camera/frames/frames.h"
@@ -34,7 +35,7 @@ stipple_status capture_begin(struct capture *capture, stipple_catalogue *catalog
     *capture = (struct capture){.catalogue = catalogue, .options = options, .counts = counts};
     if (options->label)
         TRY(stipple_label_check(options->label, error));
-    /* Finds read-only storage now, and not after the object has been shown. */
+    /* An empty transaction makes read-only storage fail now, and not after the object has been filmed. */
     TRY(store_begin(&catalogue->store, error));
     TRY(store_end(&catalogue->store, STIPPLE_OK, error));
     TRY(kinds_prepare(catalogue, error));
@@ -115,7 +116,9 @@ static stipple_status add_example(struct capture *capture, const struct picture 
 
 static stipple_status add_view(struct capture *capture, struct image *image, stipple_error *error)
 {
-    /* A stream shows one place, so its latest views will do; files may show several, and all must count. */
+    /*
+     * A stream shows one place, so its latest views are enough. Files may show several, so none is dropped.
+     */
     if (capture->view_count == BACKGROUND_MOST_VIEWS && !capture->is_of_one_place)
         TRY(capture_save_backgrounds(capture, error));
     struct view view;
@@ -157,7 +160,7 @@ stipple_status capture_skip(struct capture *capture, const stipple_error *cause,
     return STIPPLE_OK;
 }
 
-/* A model that was trained on part of the catalogue may pass a capture over, and that must not go unsaid. */
+/* Counts the new examples that the default model's filters exclude, so that the caller can warn of them. */
 static stipple_status count_left_out(struct capture *capture, stipple_error *error)
 {
     struct stored_model model;

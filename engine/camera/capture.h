@@ -1,4 +1,4 @@
-/* One `learn`: the pictures gathered for a label or a background, and saving them. */
+/* A capture: the pictures that one call gathers for a label or a background, and saving them. */
 #ifndef STIPPLE_CAMERA_CAPTURE_H
 #define STIPPLE_CAMERA_CAPTURE_H
 
@@ -30,7 +30,7 @@ stipple_status capture_begin(struct capture *capture, stipple_catalogue *catalog
                              const stipple_learn_options *options, stipple_learn_counts *counts,
                              stipple_error *error);
 
-/* What the capture would keep of a frame. */
+/* Gives the part of a frame to learn: the object for a label, and the whole frame for a background. */
 stipple_status capture_segment(const struct capture *capture, const stipple_frame *frame,
                                struct segmentation *segmentation, stipple_error *error);
 

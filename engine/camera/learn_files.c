@@ -1,4 +1,4 @@
-/* Learning from pictures that a person chose, so that all of them count. */
+/* Learning from files, or from frames in memory. A person chose them, so none is dropped as a repeat. */
 #include "camera/capture.h"
 
 #include "base/memory.h"
@@ -129,7 +129,9 @@ static stipple_status find_photos(struct capture *capture, const char *const *pa
     return STIPPLE_OK;
 }
 
-/* `is_whole` tells that the photo itself is the example. */
+/*
+ * Learns the photo's object or crop. If there is none, it sets `is_whole`, and the caller labels the photo.
+ */
 static stipple_status learn_part(struct capture *capture, const char *path, bool *is_whole,
                                  stipple_error *error)
 {

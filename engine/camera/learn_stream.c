@@ -1,6 +1,6 @@
 /*
- * Choosing the frames of a stream to learn. Warm-up is judged in hindsight, by holding the first frames until
- * later ones show the settled exposure, so a short recording with no warm-up loses nothing.
+ * Choosing the frames of a stream to learn. The first frames are held until later ones show the settled
+ * exposure, and only then is the warm-up dropped. So a short recording with no warm-up loses nothing.
  */
 #include "camera/capture.h"
 
@@ -33,8 +33,8 @@ struct selector {
     struct candidate opening[OPENING_FRAMES];
     struct exposure exposures[OPENING_FRAMES];
     size_t opening_count;
-    struct candidate
-        deferred[CAPTURE_BATCH]; /* distinct but too soon; they make up a count that falls short */
+    /* Distinct frames that came too soon after another. They are learnt at the end if there are too few. */
+    struct candidate deferred[CAPTURE_BATCH];
     size_t deferred_count;
     struct small_frame *learnt; /* the latest MOST_REMEMBERED */
     double last_learnt;
@@ -90,7 +90,7 @@ static stipple_status consider(struct selector *selector, struct candidate *cand
                                stipple_error *error)
 {
     const stipple_sight sight = candidate->segmentation.sighting.sight;
-    /* Where the object has been seen before the background, a frame without it is blocked, as by an arm. */
+    /* Once the object has been segmented, a frame that matches no background is blocked, as by an arm. */
     const bool is_blocked = sight == STIPPLE_ELSEWHERE && selector->has_seen_object;
     stipple_status status = STIPPLE_OK;
     if (!has_enough(selector) && !is_blocked)

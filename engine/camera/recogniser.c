@@ -1,4 +1,6 @@
-/* The one path from a picture to an answer: describe the object, classify it, and allow for its outline. */
+/*
+ * The public recogniser: describes the object in a picture, classifies it, and applies stipple_scene_settle.
+ */
 #include <stipple/recognise.h>
 
 #include "base/memory.h"

@@ -1,4 +1,4 @@
-/* From a frame to the pixels that count: the object before a background, the crop, or the whole. */
+/* Segmenting and describing a picture: the object in front of a background, or else the crop or the whole. */
 #include "camera/scene.h"
 
 #include "base/memory.h"
@@ -181,7 +181,7 @@ stipple_status scene_segment(const stipple_scene *scene, const struct scene_inpu
         TRY(segment_object(scene, input, segmentation, error));
     if (segmentation->sighting.sight == STIPPLE_OBJECT || segmentation->sighting.sight == STIPPLE_EMPTY)
         return STIPPLE_OK;
-    /* Decoding afresh gives a picture of somewhere else the very vector that it has with no background. */
+    /* Decoding again gives a picture that matches no background the same vector as if there were none. */
     return scene_is_cropped(scene) ? decode_crop(scene, input, &segmentation->picture, error)
                                    : decode(input, SQUARE_SIDE, &segmentation->picture, error);
 }
@@ -269,7 +269,7 @@ void stipple_scene_describe_files(const stipple_scene *scene, const stipple_desc
                                 sightings, outcomes};
     parallel_for(threads, count, describe_file, &batch, NULL);
 
-    /* A catalogued file that is out of reach still has its stored vector, though only of the whole. */
+    /* A catalogued file that is missing still has its stored vector, though that is of the whole picture. */
     for (size_t i = 0; i < count && !scene_is_cropped(scene); i++)
         if (outcomes[i].status == STIPPLE_NOT_FOUND)
             stipple_describe_files(describer, paths + i, 1, 1, batch.vectors + i * size, outcomes + i);

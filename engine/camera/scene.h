@@ -1,4 +1,4 @@
-/* The inside of a scene. */
+/* The scene handle, and segmenting a picture with its backgrounds and its crop. */
 #ifndef STIPPLE_CAMERA_SCENE_H
 #define STIPPLE_CAMERA_SCENE_H
 
@@ -24,7 +24,7 @@ struct scene_input {
     const stipple_picture *picture;
 };
 
-/* What counts in a picture. Its image is empty if nothing is there, and is otherwise to be released. */
+/* The part of a picture to describe. Its image is empty if the scene is, and is otherwise to be released. */
 struct segmentation {
     stipple_sighting sighting;
     struct picture picture;
@@ -47,7 +47,7 @@ static inline bool scene_is_cropped(const stipple_scene *scene)
     return scene->options.crop.width != 0;
 }
 
-/* Whether every picture counts whole. */
+/* Whether every picture is used whole, as there is no background and no crop. */
 static inline bool scene_is_plain(const stipple_scene *scene)
 {
     return scene->ids.count == 0 && !scene_is_cropped(scene);

@@ -1,6 +1,7 @@
 /*
- * There is one budget for the bytes of files, and one for decoding them. Claims are granted in the order of
- * their arrival, so that a large one cannot starve. One that is larger than its whole budget runs alone.
+ * Limiting the memory that threads use for images. There is one budget for the bytes of files, and one for
+ * decoding them. Reservations are granted in order of arrival, so that a large one cannot starve. One that is
+ * larger than its whole budget runs alone.
  */
 #include "codec/budget.h"
 
@@ -18,7 +19,7 @@ enum {
 };
 
 struct budget {
-    uint64_t uncounted; /* claims up to this size never wait, so ordinary photos pass a large one */
+    uint64_t uncounted; /* smaller requests never wait, so ordinary photos overtake a large one */
     uint64_t most;
     unsigned share; /* it is at most one part in this many of the machine's memory */
     uint64_t used;

@@ -21,8 +21,7 @@ stipple_status budget_reserve_file(struct reservation *reservation, uint64_t byt
 stipple_status budget_reserve_decoding(struct reservation *reservation, uint64_t bytes, stipple_error *error);
 void budget_release(struct reservation *reservation);
 
-/* How many of the threads fit the budget for decoding, if each keeps this much decoded. It is at least one.
- */
+/* How many of the threads fit the budget for decoding if each holds `bytes_each`; at least one. */
 unsigned budget_threads(unsigned wanted, uint64_t bytes_each);
 
 /* Whether allocations can fail while the machine still has memory, as under `ulimit -v`. */

@@ -1,4 +1,7 @@
-/* The steps that are the same for every format. */
+/*
+ * The steps of decoding, hashing and reading metadata that are the same for every format, and the container
+ * and sink that each format fills.
+ */
 #include "codec/codec.h"
 #include "codec/format.h"
 #include "codec/formats/jpeg_internal.h"

@@ -54,7 +54,10 @@ enum {
     PLANES_ON_BLACK = 2 /* where it is transparent */
 };
 
-/* Decodes every pixel, not turned. `flags` is a sum of those. Release the result even after a failure. */
+/*
+ * Decodes at full size, without orienting. `flags` is a sum of the PLANES_ values. Release the result even
+ * after a failure.
+ */
 stipple_status codec_decode_planes(const uint8_t *bytes, size_t size, unsigned flags, struct planes *planes,
                                    stipple_error *error);
 
@@ -83,8 +86,7 @@ struct grey_thumbnail {
     float height;
 };
 
-/* Decodes a thumbnail as cheaply as can be, to at least `short_side` if it has that many, reusing `levels`.
- */
+/* Decodes a thumbnail at the smallest scale that gives `short_side`, or else whole. Reuses `levels`. */
 stipple_status codec_decode_grey(const struct buffer *jpeg, uint32_t short_side, struct grey_thumbnail *grey,
                                  stipple_error *error);
 
@@ -96,7 +98,7 @@ stipple_status codec_encode_jpeg(const struct image *image, int quality, struct 
                                  stipple_error *error);
 stipple_status codec_encode_png(const struct image *image, struct buffer *png, stipple_error *error);
 
-/* Whether a file that starts so came from codec_encode_png, and so is a drawing and no photo. */
+/* Whether the file was written by codec_encode_png, and so is a diagram and not a photo. */
 bool codec_is_own_png(const uint8_t *head, size_t size);
 
 #endif

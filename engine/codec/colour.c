@@ -157,7 +157,10 @@ static cmsHTRANSFORM make_transform(cmsHPROFILE profile, cmsUInt32Number layout)
     return transform;
 }
 
-/* lcms2 gives no cause for a failure, so only errno, cleared beforehand, tells a broken profile from this. */
+/*
+ * lcms2 gives no cause for a failure, so errno, cleared beforehand, tells lack of memory from a broken
+ * profile.
+ */
 static stipple_status fail_if_short_of_memory(stipple_error *error)
 {
     return errno == ENOMEM ? FAIL_NO_MEMORY(error) : STIPPLE_OK;

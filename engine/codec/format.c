@@ -1,4 +1,4 @@
-/* Tells formats apart by their signatures, and by a closer look where several share a container. */
+/* Identifying a format by its signature, or by its contents where several formats share a container. */
 #include "codec/format.h"
 
 #include "codec/metadata/metadata.h"

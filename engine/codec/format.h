@@ -1,4 +1,7 @@
-/* The parts of an image file, gathered from whichever container holds them. */
+/*
+ * The interface between codec/ and the reader of each format: a reader parses a file into a container, and
+ * decodes it into a sink.
+ */
 #ifndef STIPPLE_CODEC_FORMAT_H
 #define STIPPLE_CODEC_FORMAT_H
 
@@ -9,6 +12,7 @@
 
 #include <xxhash.h>
 
+/* The kinds of metadata that a file can hold. */
 enum block {
     BLOCK_EXIF, /* from its TIFF header on */
     BLOCK_ICC,
@@ -62,7 +66,7 @@ stipple_status sink_set_size(struct sink *sink, uint32_t width, uint32_t height,
  */
 stipple_status sink_reserve(struct sink *sink, uint64_t bytes, stipple_error *error);
 
-/* Gets ready for the rows of the original, or of a smaller preview, shrunk by `reduction` (resizer.h). */
+/* Gets ready for the rows of the original, or of a smaller preview, shrunk by `reduction` (resizer_start). */
 stipple_status sink_start(struct sink *sink, uint32_t width, uint32_t height, uint32_t reduction,
                           stipple_error *error);
 
@@ -111,8 +115,7 @@ struct reader {
     /* Gathers what it can, and may leave damage for `decode` to report. */
     stipple_status (*parse)(struct span file, struct container *container, stipple_error *error);
     stipple_status (*decode)(struct span file, struct sink *sink, stipple_error *error);
-    /* If not NULL, fails when what this format needs is not installed, before a whole file is read in vain.
-     */
+    /* May be NULL. Fails if the format's library is not installed, which saves reading the whole file. */
     stipple_status (*load)(const char *format, stipple_error *error);
 };
 

@@ -1,3 +1,4 @@
+/* Reading image files within the memory budget, and the public picture handle. */
 #include "codec/picture.h"
 
 #include "base/file.h"

@@ -1,3 +1,4 @@
+/* Augmentation for training: simulates a camera's low resolution and noise, and imperfect segmentation. */
 #include "image/image.h"
 
 #include "base/memory.h"
@@ -47,7 +48,7 @@ static bool mark_object(const struct image *photo, const uint8_t backdrop[3], in
     return 20 * marked > (size_t)photo->width * photo->height && on_border < photo->width + photo->height;
 }
 
-/* Where the object is of the background's colour, the outline loses a piece. */
+/* Simulates a gap in the outline, as where the object has the colour of the background. */
 static void erase_square(struct mask *outline, struct random *random)
 {
     const uint32_t side =

@@ -75,7 +75,9 @@ stipple_status image_orient(const struct image *image, enum orientation orientat
     return STIPPLE_OK;
 }
 
-/* libjpeg-turbo writes past the cache to a row that is aligned, so the ring's rows never are. */
+/*
+ * libjpeg-turbo bypasses the cache when it writes to an aligned row, so the rows are misaligned on purpose.
+ */
 enum {
     ALIGNMENT = 16,
     MISALIGNMENT = 4

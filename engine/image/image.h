@@ -1,4 +1,4 @@
-/* Pixels in memory. */
+/* Pixels in memory: creating, cropping, orienting, resizing and augmenting them. */
 #ifndef STIPPLE_IMAGE_H
 #define STIPPLE_IMAGE_H
 
@@ -91,8 +91,8 @@ void resizer_release(struct resizer *resizer);
 struct random;
 
 /*
- * Creates one of the many squares that a camera might give of the object in a photo: smaller, noisier, and if
- * the photo's backdrop is plain, cut out of it, as roughly as real outlines are.
+ * Augmentation: creates a random square as a camera might give of the object in a photo. It is smaller and
+ * noisier, and if the photo's backdrop is plain, the object is cut out of it as roughly as segmentation does.
  */
 stipple_status camera_augment(const struct image *photo, const uint8_t backdrop[3], struct random *random,
                               struct image *square, stipple_error *error);

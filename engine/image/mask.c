@@ -1,3 +1,4 @@
+/* Binary masks: morphology, connected components, and compositing the masked object on a plain square. */
 #include "image/mask.h"
 
 #include "base/memory.h"
@@ -219,8 +220,10 @@ enum {
     OPAQUE = 64
 };
 
-/* A pixel at the outline is mixed with the background, so it takes the darkest of the object's around it.
- * `around` says how far its neighbours may be read on each side. */
+/*
+ * A pixel on the outline is mixed with the background, so it takes the colour of the darkest object pixel
+ * around it. `around` says how far its neighbours may be read on each side.
+ */
 static void paint_rim(const uint8_t *pixel, ptrdiff_t row_size, const uint8_t *count, ptrdiff_t count_row,
                       struct box around, uint8_t *to)
 {

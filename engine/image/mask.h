@@ -48,7 +48,7 @@ void mask_count(struct mask *mask);
 /* Marks the places where at least `needed` of the 3x3 around are marked. */
 void mask_vote(struct mask *mask, uint8_t needed);
 
-/* So that shrinking works in from the picture's edges too. */
+/* Clears the border, so that erosion also works inwards from the edges of the picture. */
 void mask_clear_edges(struct mask *mask);
 
 /* Around all that is marked. Its width is 0 if nothing is. */
@@ -62,7 +62,7 @@ stipple_status mask_fill_holes(struct mask *mask, stipple_error *error);
 
 /*
  * Creates `square`, SQUARE_SIDE a side, from the marked pixels, of which there must be some. The outline lies
- * over the image from (left, top) on, and is spoilt.
+ * over the image from (left, top) on, and is overwritten.
  */
 stipple_status mask_composite(const struct image *image, uint32_t left, uint32_t top, struct mask *outline,
                               struct image *square, stipple_error *error);

@@ -1,4 +1,6 @@
 /*
+ * Estimating the motion of the camera between two shots.
+ *
  * A picture is reduced to a band of middling detail, and each cell is divided by the contrast around it, so
  * that neither a horizon nor a thing that moves outweighs the rest. Two are correlated at every shift, for a
  * few turns and zooms.
@@ -13,7 +15,7 @@
 enum {
     SIDE = DETAIL_MAP_SIDE,
     CELLS = SIDE * SIDE,
-    MOST_SHIFT = 7, /* of a shift, in cells */
+    MOST_SHIFT = 7, /* in cells */
     FAINT = 2 * 16, /* contrast that may be noise, in sixteenths of a level */
     DARK = 8,       /* added to each level, since black has no tint */
     AMPLITUDE = 32, /* of a cell that has the contrast of its surroundings */
@@ -84,7 +86,7 @@ static int32_t dot(const int16_t *a, const int16_t *b, size_t count)
     return sum;
 }
 
-/* The floor keeps what little is in blank pictures from matching. */
+/* It has a lower bound, so that the faint noise of blank pictures cannot correlate strongly. */
 static int64_t norm(const int16_t *a, const int16_t *b)
 {
     return (int64_t)sqrt((double)((int64_t)(dot(a, a, CELLS) + 4 * CELLS) * (dot(b, b, CELLS) + 4 * CELLS)));
@@ -137,7 +139,9 @@ static struct motion find_shift(const int16_t *from, const int16_t *to, struct m
             const int rows = SIDE - abs(down), overlap = rows * (SIDE - abs(across));
             const int64_t sum = dot(from + (down < 0 ? -down * SIDE : 0),
                                     shifted + (down > 0 ? down * SIDE : 0), (size_t)rows * SIDE);
-            /* Only half of what a shift loses is made up, since less overlap matches more easily by chance.
+            /*
+             * The score is only half corrected for the lost overlap, since less overlap matches more easily
+             * by chance.
              */
             const int32_t score = (int32_t)(sum * MOTION_ONE * 2 * CELLS / (scale * (overlap + CELLS)));
             if (score > motion.score) {

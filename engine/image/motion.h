@@ -35,7 +35,7 @@ bool detail_maps_have_like_tint(const struct detail_map *a, const struct detail_
 /* The correlation of two pictures as they lie. */
 int32_t detail_maps_correlate(const struct detail_map *a, const struct detail_map *b);
 
-/* The best of the motions that a hand makes, or the first that is found to score `enough`. */
+/* Searches the motions of a hand-held camera. Gives the best, or the first that scores `enough`. */
 struct motion motion_estimate(const struct detail_map *from, const struct detail_map *to, int32_t enough);
 
 void motion_apply(const struct motion *motion, int32_t point[2]);

@@ -1,3 +1,6 @@
+/*
+ * Full-size luma and chroma planes: converting, orienting, and resampling blocks of them onto another grid.
+ */
 #include "image/planes.h"
 
 #include "base/memory.h"

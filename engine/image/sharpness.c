@@ -1,11 +1,13 @@
 /*
+ * Measuring the sharpness of a picture, and comparing that of two shots of one scene.
+ *
  * Blur takes more from fine detail than from broad contrast, and exposure scales both. So sharpness is
  *
  *     sqrt(energy of second differences / energy of differences across several pixels)
  *
  * Over a whole picture, that also changes by some per cent with what enters or leaves the frame, which hides
  * slight blur. So two shots are compared tile by tile: each tile is followed down a pyramid to its place in
- * the other shot, the noise of each shot is taken off, and the tiles' verdicts are averaged without the
+ * the other shot, the noise of each shot is taken off, and the tiles' scores are averaged without the
  * extremes, which are things that moved. No pixel is interpolated, since that would blur it.
  *
  * Square roots are of whole numbers that a double holds exactly, so IEEE 754 fixes their results.
@@ -41,7 +43,7 @@ int64_t sharpness_measure(const struct image *image)
     const struct image_kernels *kernels = kernels_get()->image;
     const size_t count = stride - 6 * margin;
     struct energies sums = {.contrast = 1};
-    /* An edge bends two rows, so every other row meets them all. */
+    /* An edge shows in the second differences of two rows, so every other row is enough. */
     for (size_t y = margin; y < image->height - margin; y += 2) {
         kernels->add_energies(image->rgb + y * stride + 3 * margin, (ptrdiff_t)stride, count, &sums);
         sums.contrast += FAINT_CONTRAST * count;
@@ -222,7 +224,7 @@ static int compare_values(const void *first, const void *second)
     return (a->value > b->value) - (a->value < b->value);
 }
 
-/* What the plainest tiles have is taken for noise. */
+/* Estimates the noise from the tiles that have the least detail. */
 static uint64_t find_noise(struct tile *tiles, size_t count, size_t shot)
 {
     for (size_t i = 0; i < count; i++)

@@ -1,3 +1,4 @@
+/* The parallel loop runs each task once, and returns a failure. */
 #include "support/test.h"
 
 #include "base/parallel.h"

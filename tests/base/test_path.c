@@ -1,3 +1,4 @@
+/* Splitting, joining and resolving paths. */
 #include "support/test.h"
 
 #include "base/file.h"

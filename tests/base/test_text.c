@@ -1,3 +1,4 @@
+/* Checking UTF-8, and the round trip from any path to text and back. */
 #include "support/test.h"
 
 #include "base/memory.h"

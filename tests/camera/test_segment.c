@@ -1,3 +1,4 @@
+/* Background subtraction, masks and camera augmentation, on generated scenes. */
 #include "support/test.h"
 
 #include "base/memory.h"

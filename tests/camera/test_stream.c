@@ -1,3 +1,4 @@
+/* Splitting MJPEG into frames, detecting a live source, and converting raw frames. */
 #include "support/test.h"
 
 #include "base/random.h"
@@ -53,7 +54,7 @@ static void frames_are_found_among_other_bytes_in_pieces_of_any_size(void **stat
 }
 
 /* Only a cut inside a segment that then ends exactly on a marker of the next frame can cost that one too. */
-static void a_frame_cut_anywhere_deferred_the_next(void **state)
+static void a_frame_cut_anywhere_leaves_the_next_whole(void **state)
 {
     struct random random = {1};
     struct buffer frame = make_frame(1, false), stream = {0};
@@ -124,7 +125,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(frames_are_found_among_other_bytes_in_pieces_of_any_size),
-        cmocka_unit_test(a_frame_cut_anywhere_deferred_the_next),
+        cmocka_unit_test(a_frame_cut_anywhere_leaves_the_next_whole),
         cmocka_unit_test(only_a_source_that_keeps_time_is_live),
         cmocka_unit_test(raw_layouts_give_the_standard_colours),
     };

@@ -42,7 +42,7 @@ class Conditions(Taught):
             self.train(condition)
             self.assert_learns(f"new{number}")
 
-    def test_learn_says_when_the_model_leaves_a_lesson_out(self):
+    def test_learn_says_when_the_model_leaves_a_capture_out(self):
         for condition in ("image_id IN picks", "camera <> 'highlight' OR image_id IN picks"):
             self.train(condition)
             self.assertIn(b"leaves out 1", self.stipple("learn", "new", self.photo("new.jpg")).stderr)

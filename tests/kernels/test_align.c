@@ -1,3 +1,4 @@
+/* Every level of the align kernels gives the scalar bytes. */
 #include "align/align.h"
 #include "base/random.h"
 #include "support/test.h"

@@ -1,3 +1,4 @@
+/* Every level of the compare kernels gives the scalar bytes, and their transform is JPEG's. */
 #include "base/random.h"
 #include "kernels/families/compare.h"
 #include "support/test.h"

@@ -1,3 +1,4 @@
+/* The dot products of truncated vectors at every level, and the neighbour lists that are made from them. */
 #include "base/random.h"
 #include "dupes/compare/candidates.h"
 #include "support/test.h"

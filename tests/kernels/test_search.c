@@ -1,3 +1,4 @@
+/* The search kernels at every level, against exact sums and the scalar level. */
 #include "support/test.h"
 
 #include "base/memory.h"

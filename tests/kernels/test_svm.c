@@ -1,3 +1,4 @@
+/* The svm kernels at every level, against their formulas and the scalar bytes. */
 #include "support/test.h"
 
 #include "base/random.h"

@@ -1,3 +1,4 @@
+/* Dot products of bytes are exact at every level, for any shape and for extreme values. */
 #include "support/test.h"
 
 #include "base/memory.h"

@@ -1,3 +1,4 @@
+/* Drawing seeded pictures and encoding them as files, for tests and benchmarks. */
 #include "support/pictures.h"
 
 #include "base/random.h"

@@ -1,3 +1,4 @@
+/* The assertion that cmocka lacks: a number within a tolerance. */
 #include "support/test.h"
 
 #include <math.h>

@@ -1,4 +1,8 @@
-/* Raw frames are converted a row at a time, with the matrix of ITU-R BT.601 in 14-bit fixed point. */
+/*
+ * Decoding a frame, whether it is an image file or raw RGB or YUV.
+ *
+ * Raw frames are converted a row at a time, with the matrix of ITU-R BT.601 in 14-bit fixed point.
+ */
 #include "camera/frames/frames.h"
 
 #include "codec/format.h"

@@ -12,6 +12,7 @@
 #include <stddef.h>
 
 /* A frame's bytes to pixels, whether they are raw or encoded. */
+
 /* The bytes in a raw frame. Refuses a size that is 0, or past the limit. */
 stipple_status frame_raw_size(stipple_layout layout, uint32_t width, uint32_t height, size_t *size,
                               stipple_error *error);
@@ -21,6 +22,7 @@ stipple_status frame_decode(const stipple_frame *frame, uint32_t short_side, str
                             stipple_error *error);
 
 /* Finding where the frames of an MJPEG stream begin and end, as its bytes arrive. */
+
 /* Start from a zeroed struct. Its offsets count from the frame's first byte. */
 struct mjpeg_splitter {
     bool is_in_frame;
@@ -39,6 +41,7 @@ struct mjpeg_splitter {
 struct span mjpeg_split(struct mjpeg_splitter *splitter, struct span *pending, bool has_ended);
 
 /* Cutting what a file descriptor gives into frames. */
+
 struct source {
     int file;
     int stop;            /* reading gives up once this is readable */
@@ -54,7 +57,8 @@ struct source {
 /* The frame is valid until the next call. Its `bytes` are NULL at the end; a stop is STIPPLE_CANCELLED. */
 stipple_status source_next(struct source *source, stipple_frame *frame, stipple_error *error);
 
-/* Telling a camera, which keeps time, from a program that writes frames as fast as it can make them. */
+/* Telling a camera, by its steady frame rate, from a program that writes frames as fast as it can. */
+
 #define PACE_GAPS 16
 
 /* Start from a zeroed struct. */
@@ -68,6 +72,7 @@ struct pace {
 void pace_note(struct pace *pace, double seconds);
 
 /* Tiny copies of frames, for telling whether the exposure has settled and whether anything has moved. */
+
 #define SMALL_FRAME_SIDE 24
 
 struct small_frame {
@@ -78,10 +83,10 @@ stipple_status small_frame_make(const struct image *image, struct small_frame *s
 
 bool small_frame_is_black(const struct small_frame *small);
 
-/* By more than noise, compression and flicker explain. */
+/* Whether they differ by more than noise, compression and flicker explain. */
 bool small_frames_differ(const struct small_frame *a, const struct small_frame *b);
 
-/* Of each channel. An object that moves changes one of the two, and exposure changes both. */
+/* Two measures of each channel. A moving object changes only one of them, and exposure changes both. */
 struct exposure {
     int mean[3];
     int bright[3]; /* the level that a twentieth of the picture passes */
@@ -89,7 +94,7 @@ struct exposure {
 
 struct exposure exposure_of(const struct small_frame *small);
 
-/* How many of a stream's first frames are exposed unlike all those of their last third. */
+/* Counts the warm-up: the first frames, whose exposure is unlike that of all in the last third. */
 size_t exposure_count_warm_up(const struct exposure *exposures, size_t count);
 
 #endif

@@ -1,3 +1,4 @@
+/* Tiny copies of frames, for detecting motion and a camera's warm-up. */
 #include "camera/frames/frames.h"
 
 #include <stdlib.h>

@@ -1,4 +1,6 @@
 /*
+ * Cutting the bytes of a stream into frames: raw ones by their size, and MJPEG by its markers.
+ *
  * A frame is walked segment by segment, so the markers of an embedded thumbnail do not end it. Bytes between
  * frames, such as multipart headers or padding, are passed over. Each byte is examined at most a few times
  * for each frame that could hold it.
@@ -46,7 +48,7 @@ static size_t measure(struct mjpeg_splitter *splitter, struct span bytes, bool h
     for (;;) {
         struct span rest = bytes;
         span_take(&rest, splitter->examined);
-        /* What follows a segment shows whether its length was true, and that takes a marker's worth. */
+        /* The next marker is needed to check that the segment's length was right. */
         if (rest.size < MARKER_SIZE && !has_ended)
             return 0;
         const struct segment segment = jpeg_take_segment(&rest);

@@ -1,4 +1,9 @@
-/* A thread reads frames into a short queue. Since it is never busy, it sees the source's own pace. */
+/*
+ * The public stream of frames, and detecting whether its source is a live camera.
+ *
+ * A thread reads frames into a short queue. It does nothing else, so their times of arrival give the source's
+ * own frame rate.
+ */
 #include "camera/frames/frames.h"
 
 #include <stipple/stream.h>
@@ -84,7 +89,10 @@ static bool is_full(const stipple_stream *stream, size_t frame_size)
     return stream->count == stream->queue_length || stream->count > QUEUE_BYTES / frame_size;
 }
 
-/* A full queue is left to run down, so that the source can then show its pace for a whole queue again. */
+/*
+ * When the queue is full, a live source loses its oldest frame. Any other waits until the queue is nearly
+ * empty, so that its frame rate can then be measured over a whole queue without blocking.
+ */
 static void enqueue(stipple_stream *stream, struct queued *item)
 {
     pace_note(&stream->pace, item->arrival.seconds);
@@ -201,7 +209,7 @@ void stipple_stream_close(stipple_stream *stream)
 
 static void take_next(stipple_stream *stream, stipple_arrival *arrival)
 {
-    /* Once it is behind, only the newest frame is worth an answer. */
+    /* A caller that has fallen behind a live source skips to the newest frame. */
     if (stream->is_live && queued_at(stream, 0)->arrival.seconds < arrival->seconds - stale_seconds)
         while (stream->count > 1)
             drop_oldest(stream);

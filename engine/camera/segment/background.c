@@ -1,4 +1,8 @@
-/* A background is the median of its views, pixel by pixel, once all are brought to the same light. */
+/*
+ * Building a background model, and the tolerance of each of its cells.
+ *
+ * A background is the median of its views, pixel by pixel, once all are brought to the same light.
+ */
 #include "camera/segment/segment.h"
 
 #include "base/memory.h"

@@ -14,7 +14,7 @@
 #include <string.h>
 
 enum {
-    LEAST_CELLS = 12, /* a smaller patch is a crumb or noise */
+    LEAST_CELLS = 12, /* a smaller patch is dirt or noise */
     LEAST_THICKNESS = 2,
     LIGHT_ONE = 128, /* the light on a cell, as a share of the expected */
     DEEPEST_SHADOW = 64,
@@ -40,7 +40,7 @@ static inline int larger(int a, int b)
     return a > b ? a : b;
 }
 
-/* Where the background was burnt out, it can have become anything brighter than expected. */
+/* Where the background was clipped to white its true level is unknown, so brightening counts only half. */
 static inline int difference(const uint8_t *now, const uint8_t *expected, const uint8_t *learnt)
 {
     int most = 0;
@@ -104,8 +104,8 @@ static bool are_alike(const uint8_t *a, const uint8_t *b)
 }
 
 /*
- * A part of the object that has the background's colour is no hole, since no edge parts it from the rest.
- * `inside` keeps clear of the picture's edges.
+ * Grows `sure` over neighbouring cells of like colour, so that a part of the object that has the background's
+ * colour does not become a hole. `inside` must be clear at the picture's edges.
  */
 static void spread_over_smooth_parts(const struct image *cells, const struct mask *inside, struct mask *sure)
 {
@@ -181,8 +181,8 @@ static stipple_status trace_outline(struct tracing *tracing, stipple_error *erro
     for (uint32_t y = area.top; y < area.bottom; y++)
         trace_row(tracing, y, (int)(7 + 5 * tracing->lighting->noise));
     mask_vote(&tracing->outline, MASK_MAJORITY);
-    mask_vote(&tracing->outline,
-              MASK_DILATE + 2); /* closes cracks, but not gaps that the background shows through */
+    /* This closes cracks, but not gaps that the background shows through. */
+    mask_vote(&tracing->outline, MASK_DILATE + 2);
     mask_vote(&tracing->outline, MASK_ERODE);
     return STIPPLE_OK;
 }

@@ -3,7 +3,8 @@
  *
  * In each channel, now = a + before (b + c x + d y + e before). A first guess at b is the gain, of those seen
  * at a few cells along the border, with which most cells agree (after RANSAC: Fischler and Bolles, 1981, but
- * with fixed trials). Ridge regression on the agreeing cells then gives all five, so an object has no say.
+ * with fixed trials). Ridge regression on the agreeing cells then gives all five, so an object does not
+ * affect the fit.
  */
 #include "camera/segment/segment.h"
 
@@ -117,7 +118,7 @@ static void solve(double system[LIGHTING_TERMS][LIGHTING_TERMS + 1])
         }
 }
 
-/* The ridge holds each weight where it was, as far as the samples leave it open, as a plain table does. */
+/* The ridge term keeps a weight near its old value where the samples do not fix it, as on a plain table. */
 static void refit(const struct samples *samples, size_t channel, float weights[LIGHTING_TERMS])
 {
     static const double ridge[LIGHTING_TERMS] = {4, 2e3, 2e4, 2e4, 1e9};
@@ -186,7 +187,7 @@ struct lighting lighting_fit(const struct image *before, const struct image *now
     return lighting;
 }
 
-/* Whole runs of interleaved values, with each one's weights laid out beside it, so that it vectorises. */
+/* It works on runs of interleaved RGB, with the weights repeated to match, so that the loop vectorises. */
 void lighting_apply(const struct lighting *lighting, const struct image *before, uint32_t left, uint32_t y,
                     uint32_t count, uint8_t *restrict rgb)
 {

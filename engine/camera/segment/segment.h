@@ -7,6 +7,7 @@
 #include <math.h>
 
 /* How the light on a background has changed since it was learnt, and whether a picture shows it at all. */
+
 #define LIGHTING_TERMS 5
 
 struct lighting {
@@ -32,7 +33,8 @@ static inline float lighting_expect(const float weights[LIGHTING_TERMS], float l
 void lighting_apply(const struct lighting *lighting, const struct image *before, uint32_t left, uint32_t y,
                     uint32_t count, uint8_t *rgb);
 
-/* What a fixed camera sees when nothing is there. */
+/* The background model: what a fixed camera sees when the scene is empty. */
+
 #define VIEW_SIDE 240     /* the short side at which scenes are compared: half of 640x480 decodes cheaply */
 #define VIEW_LONGEST 1920 /* a longer picture is squeezed */
 #define CELL_SIDE 4
@@ -70,6 +72,7 @@ bool view_matches(const struct view *before, const struct view *now, struct box 
 #define BACKGROUND_MOST_VIEWS 31
 
 /* Following a camera that was moved after its background was learnt. */
+
 /* How far the background has moved across and down the view, in its pixels. */
 struct shift {
     int across, down;
@@ -88,7 +91,8 @@ struct box shift_window(struct shift shift, const struct view *view, struct box 
 /* Where a box of the stabilised view's pixels lies in the real one. */
 struct box shift_box(struct shift shift, const struct view *view, struct box box);
 
-/* Lifting an object off its background. */
+/* Cutting an object out of its background. */
+
 struct cutout {
     struct image square; /* SQUARE_SIDE a side: the object, upright and unstretched, on a dark backdrop */
     struct box box;      /* where it stood, in the view's pixels */

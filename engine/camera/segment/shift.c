@@ -1,6 +1,8 @@
 /*
- * Block matching on landmarks: the steepest pixel of each part of the background. A shift scores, at each,
- * 2 a.b / (a.a + b.b) for the gradients a and b before and now, which a change of light hardly alters.
+ * Detecting and undoing a small shift of the camera since its background was learnt.
+ *
+ * Block matching on landmarks: the steepest pixel of each part of the background. A shift scores, at each, 2
+ * a.b / (a.a + b.b) for the gradients a and b before and now, which a change of light hardly alters.
  */
 #include "camera/segment/segment.h"
 
@@ -42,7 +44,7 @@ static int dot(struct gradient a, struct gradient b)
     return a.across * b.across + a.down * b.down;
 }
 
-/* A cell has the more tolerance, the steeper its edges are. */
+/* The cell with the highest tolerance, since tolerance grows with the steepness of edges. */
 static size_t steepest_cell(const struct background *background, struct box part)
 {
     const size_t width = background->view.cells.width;

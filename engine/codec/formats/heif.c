@@ -45,7 +45,7 @@ struct heif {
     struct items items;
 };
 
-/* libheif does this for its first context, which is best made by one thread alone. */
+/* libheif registers its decoders when it makes its first context, so one thread does that before the rest. */
 static void register_decoders(void)
 {
     lib.heif_context_free(lib.heif_context_alloc());
@@ -129,8 +129,10 @@ static void add_all_but_metadata(const struct heif *heif, struct span data, stru
     }
 }
 
-/* The properties hold the size, the turns and the colour. Catalogues hold hashes of plain files made this
- * way. */
+/*
+ * Hashes the coded pixels, and the properties, which hold the size, the rotation and the colour. Existing
+ * catalogues hold hashes of plain files that were made this way, so those must not change.
+ */
 static stipple_status add_picture(const struct heif *heif, struct span file, struct container *container,
                                   stipple_error *error)
 {
@@ -183,8 +185,8 @@ static stipple_status gather(struct span file, struct heif *heif, struct contain
         return FAIL(error, STIPPLE_DAMAGED, "the HEIF file is truncated: it ends before the picture does");
     TRY(open_heif(file, heif, error));
     TRY(add_metadata(heif, container, error));
-    container->orientation =
-        ORIENTATION_UPRIGHT; /* libheif turns the pixels, and EXIF only repeats the turn */
+    /* libheif rotates the pixels, and EXIF only repeats that rotation. */
+    container->orientation = ORIENTATION_UPRIGHT;
     if (container->picture)
         TRY(add_picture(heif, file, container, error));
 
@@ -204,11 +206,11 @@ static stipple_status parse(struct span file, struct container *container, stipp
     return status;
 }
 
-static uint64_t bytes_to_decode(const struct heif_image_handle *handle, struct decode_cost work)
+static uint64_t bytes_to_decode(const struct heif_image_handle *handle, struct decode_cost cost)
 {
-    const uint64_t tile_bytes = span_is(work.coding, "av01") ? AV1_TILE_BYTES : TILE_BYTES;
-    const uint64_t tiles_at_once = work.tiles < TILE_THREADS ? work.tiles : TILE_THREADS;
-    const uint64_t bytes = work.pixels * PICTURE_BYTES + tiles_at_once * work.tile_pixels * tile_bytes;
+    const uint64_t tile_bytes = span_is(cost.coding, "av01") ? AV1_TILE_BYTES : TILE_BYTES;
+    const uint64_t tiles_at_once = cost.tiles < TILE_THREADS ? cost.tiles : TILE_THREADS;
+    const uint64_t bytes = cost.pixels * PICTURE_BYTES + tiles_at_once * cost.tile_pixels * tile_bytes;
     return (lib.heif_image_handle_has_alpha_channel(handle) ? bytes / 3 * 4 : bytes) *
            (lib.heif_image_handle_get_luma_bits_per_pixel(handle) > 8 ? 2 : 1);
 }
@@ -217,17 +219,17 @@ static uint64_t bytes_to_decode(const struct heif_image_handle *handle, struct d
 static stipple_status make_room(const struct heif *heif, const struct heif_image_handle *handle,
                                 heif_item_id id, struct sink *sink, stipple_error *error)
 {
-    struct decode_cost work;
-    TRY(items_decode_cost(&heif->items, id, &work, error));
-    if (work.tiles == 0) {
-        work.pixels = work.tile_pixels = (uint64_t)sink->width * sink->height;
-        work.tiles = 1;
+    struct decode_cost cost;
+    TRY(items_decode_cost(&heif->items, id, &cost, error));
+    if (cost.tiles == 0) {
+        cost.pixels = cost.tile_pixels = (uint64_t)sink->width * sink->height;
+        cost.tiles = 1;
     }
-    TRY(check_decoder(span_is(work.coding, "hvc1"), span_is(work.coding, "av01"), error));
-    if (work.pixels > STIPPLE_MAX_PIXELS)
+    TRY(check_decoder(span_is(cost.coding, "hvc1"), span_is(cost.coding, "av01"), error));
+    if (cost.pixels > STIPPLE_MAX_PIXELS)
         return FAIL(error, STIPPLE_TOO_LARGE, "a picture in the HEIF file is past the limit of %d megapixels",
                     STIPPLE_MAX_PIXELS / 1000000);
-    const uint64_t bytes = bytes_to_decode(handle, work);
+    const uint64_t bytes = bytes_to_decode(handle, cost);
     TRY(sink_reserve(sink, bytes, error));
     if (budget_has_rlimit())
         lib.heif_context_set_max_decoding_threads(heif->context, 0);
@@ -270,7 +272,9 @@ static bool can_stand_in(const struct heif_image_handle *thumbnail, const struct
            llabs(width * sink->height - height * sink->width) <= width * sink->height / SHAPE_TOLERANCE;
 }
 
-/* A lack of memory must not change which picture is described, and so is the one failure that is passed on.
+/*
+ * A thumbnail that cannot be decoded is skipped, except for lack of memory: that is passed on, since it must
+ * not change which picture is described.
  */
 static stipple_status draw_thumbnail(const struct heif *heif, struct sink *sink, bool *is_drawn,
                                      stipple_error *error)

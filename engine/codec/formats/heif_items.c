@@ -1,3 +1,4 @@
+/* Parsing a HEIF file's boxes and items, to hash its pictures and to estimate the cost of decoding them. */
 #include "codec/formats/heif_items.h"
 
 #include <stipple/limits.h>

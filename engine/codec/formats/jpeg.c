@@ -66,7 +66,7 @@ static stipple_status start_decoding(j_decompress_ptr jpeg, uint32_t *reduction,
     return STIPPLE_OK;
 }
 
-/* libjpeg-turbo converts no colour in a lossless file, which a scan with no frequencies gives away. */
+/* libjpeg-turbo converts no colour in a lossless file, which is recognised by a scan with no frequencies. */
 static J_COLOR_SPACE choose_colours(j_decompress_ptr jpeg)
 {
     if (jpeg->num_components == 1 && !jpeg->progressive_mode && jpeg->Se == 0)
@@ -392,7 +392,7 @@ static void escape(j_common_ptr jpeg)
 }
 
 /* Running out of bytes is harmless until a block needs them, which is a warning of its own. */
-static void hear_warning(j_common_ptr jpeg, int level)
+static void handle_warning(j_common_ptr jpeg, int level)
 {
     const int code = jpeg->err->msg_code;
     (void)level;
@@ -407,7 +407,7 @@ struct jpeg_error_mgr *error_handler_start(struct error_handler *handler, stippl
 {
     jpeg_std_error(&handler->manager);
     handler->manager.error_exit = escape;
-    handler->manager.emit_message = hear_warning;
+    handler->manager.emit_message = handle_warning;
     handler->error = error;
     handler->ran_out = false;
     return &handler->manager;

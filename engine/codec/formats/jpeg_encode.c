@@ -82,7 +82,10 @@ stipple_status codec_encode_jpeg(const struct image *image, int quality, struct 
     return status;
 }
 
-/* Size falls more slowly than quality, hence the square. Even noise fits before the quality runs out. */
+/*
+ * Lowers the quality until the file fits. Size falls more slowly than quality, hence the square. Even pure
+ * noise fits above the lowest quality.
+ */
 static stipple_status encode_within_budget(const struct image *image, struct buffer *jpeg,
                                            stipple_error *error)
 {

@@ -47,7 +47,7 @@ stipple_status scans_read_all(j_decompress_ptr jpeg, stipple_error *error);
  * file with a scan for each colour needs no more than that either, for what is shown at a pixel a block.
  */
 
-/* Given a file whose header has been read. */
+/* Whether the means of the blocks give `short_side` pixels. Call it after the header has been read. */
 bool dc_is_enough(j_decompress_ptr jpeg, uint32_t short_side);
 
 /* Copies a file, less its scans of detail. */

@@ -1,6 +1,8 @@
 /*
- * Scan scripts vary, so the rule is on coefficients. A component that keeps n of every 8 samples needs the
- * n by n lowest frequencies of each block, each known in full or to within a step that hardly shows.
+ * Reading only as many scans of a progressive JPEG as a reduced picture needs.
+ *
+ * Scan scripts vary, so the rule is on coefficients. A component that keeps n of every 8 samples needs the n
+ * by n lowest frequencies of each block, each known in full or to within a step that hardly shows.
  * Descriptors depend on this rule.
  */
 #include "base/memory.h"
@@ -49,7 +51,7 @@ static bool has_enough(j_decompress_ptr jpeg, int component, uint32_t short_side
     return true;
 }
 
-/* Given that every component has had a scan, which is all that it gets unless the file is progressive. */
+/* Call it once every component has had a scan, which is all that each gets unless the file is progressive. */
 static bool all_have_enough(j_decompress_ptr jpeg, uint32_t short_side)
 {
     for (int component = 0; jpeg->progressive_mode && component < jpeg->num_components; component++)

@@ -1,3 +1,4 @@
+/* Walking a JPEG's marker segments, to find its metadata and to hash its picture without decoding it. */
 #include "codec/formats/chunks.h"
 
 enum {

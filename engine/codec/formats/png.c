@@ -184,7 +184,7 @@ static void ignore_warning(png_structp png, const char *message)
     (void)png, (void)message;
 }
 
-/* libpng's errors carry no code, so this is how want of memory is told from damage. */
+/* libpng's errors carry no code, so this records a failed allocation, to tell it from damage. */
 static void *allocate(png_structp png, png_alloc_size_t size)
 {
     void *memory = malloc(size);

@@ -17,7 +17,7 @@ enum {
     SPARE_RESOLUTION = 4 /* libwebp shrinks by averaging, so it leaves this much for the better filter */
 };
 
-/* Widens `extent` to hold a frame of an animation. It has the form of a canvas's size: the last x and y. */
+/* Widens `extent` to hold a frame of an animation. Like the size of a canvas, it is the last x and y. */
 static void add_frame(struct span frame, uint32_t extent[2])
 {
     uint32_t last[2];

@@ -1,3 +1,4 @@
+/* Cleaning and checking the date, camera, position and keywords that the metadata parsers find. */
 #include "codec/metadata/metadata.h"
 
 #include <math.h>

@@ -1,4 +1,4 @@
-/* Keywords and the date from an XMP packet, through expat. */
+/* Walking an XMP packet with expat, and reading its keywords and date. */
 #include "codec/metadata/metadata.h"
 
 #include <expat.h>

@@ -58,7 +58,7 @@ static void end_extended_xmp(struct jpeg *jpeg)
     jpeg->extended_xmp.size = 0;
 }
 
-/* The profile is among these since it is read apart. */
+/* Whether a segment only says how the pixels are coded. The ICC profile is included: list_jpeg lists it. */
 static bool describes_coding(struct segment segment)
 {
     const struct span payload = segment.payload;

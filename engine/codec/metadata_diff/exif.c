@@ -178,7 +178,10 @@ static void list_note_entries(struct reading *reading, const struct maker_note *
     }
 }
 
-/* Some programs move a note's bytes as they are, and some correct its offsets, so either form holds it. */
+/*
+ * Some programs move a maker note's bytes unchanged and some correct its offsets, so it matches either by its
+ * bytes or by its entries.
+ */
 static void list_note(struct reading *reading, struct tiff outer, struct span bytes)
 {
     struct maker_note note = {.hash = tags_hash(EXIF_TAG_MAKER_NOTE, bytes)};
@@ -220,9 +223,9 @@ static void list_utf16(struct tags *tags, const char *name, struct tiff text)
 static void list_coded_text(struct tags *tags, const char *name, struct tiff text)
 {
     if (span_skip(&text.bytes, SPAN_OF("UNICODE\0"))) {
+        /* Programs that change the block's byte order often leave this text in the old one. */
         if (text.bytes.size >= 2 && !text.bytes.bytes[0] != !text.bytes.bytes[1])
-            text.is_big_endian =
-                !text.bytes.bytes[0]; /* it is often left as it was when the rest is turned */
+            text.is_big_endian = !text.bytes.bytes[0];
         list_utf16(tags, name, text);
     } else {
         span_skip(&text.bytes, SPAN_OF("ASCII\0"));

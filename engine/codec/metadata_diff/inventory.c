@@ -1,3 +1,4 @@
+/* Reading a file's inventory, and comparing two: what one lacks, and whether they are of one exposure. */
 #include "codec/metadata_diff/inventory.h"
 
 #include "codec/format.h"
@@ -8,7 +9,10 @@ enum {
     SENSOR_DEPTH = 16
 };
 
-/* No other file stands in for a RAW file. Its metadata is read so that it can stand in for others. */
+/*
+ * No other file can replace a RAW file, so its bytes are a tag. Its metadata is listed too, so that it can
+ * replace other files.
+ */
 static void list_raw(struct span file, struct tags *tags)
 {
     tags->inventory->depth = SENSOR_DEPTH;
@@ -63,7 +67,7 @@ unsigned inventory_lacks(const struct inventory *holder, const struct inventory 
     return lacks;
 }
 
-/* A clock that was moved to another zone names the same stamp, and so do sub-seconds that were cut short. */
+/* Times match across a change of time zone, and when one has fewer digits of sub-seconds. */
 static bool is_same_time(const struct timestamp *a, const struct timestamp *b)
 {
     const int64_t unit = a->has_seconds && b->has_seconds ? 1 : 60;
@@ -78,7 +82,10 @@ static bool is_other_time(const struct inventory *a, const struct inventory *b)
     if (a->taken.is_known && b->taken.is_known)
         return !is_same_time(&a->taken, &b->taken);
 
-    /* A file with no other time has that of its last change, which a copy may have inherited. */
+    /*
+     * Without a time of capture, the time of modification is compared with both times of the other file,
+     * since a copy may have inherited either.
+     */
     const struct inventory *vague = a->taken.is_known ? b : a, *other = vague == a ? b : a;
     if (!vague->modified.is_known || (!other->taken.is_known && !other->modified.is_known))
         return false;

@@ -14,7 +14,7 @@ enum {
     LACKS_METADATA = 4 /* anything that says more than how the file was last saved */
 };
 
-/* The marks by which a camera tells its exposures apart. */
+/* The identifiers by which a camera tells its exposures apart. */
 enum exposure_id {
     EXPOSURE_NUMBER,
     EXPOSURE_MAKER_NUMBER,
@@ -45,8 +45,7 @@ struct inventory {
     uint64_t exposure_ids[EXPOSURE_IDS]; /* 0 where there is none */
 };
 
-/* Decodes no pixels, and is thread-safe. Broken metadata is no failure. A failure leaves `inventory` empty.
- */
+/* Decodes no pixels, and is thread-safe. Broken metadata is no failure. On failure the result is empty. */
 stipple_status codec_read_inventory(const uint8_t *bytes, size_t size, struct inventory *inventory,
                                     stipple_error *error);
 void inventory_release(struct inventory *inventory);

@@ -1,6 +1,8 @@
 /*
- * Everything counts unless it is listed here as incidental. A name that is missing from these tables
- * therefore costs a spare that is not found, and never a loss.
+ * Normalising and hashing the tags of an inventory, so that a value matches however it was written.
+ *
+ * Every tag counts unless it is listed here as incidental. So if these tables miss a name, a duplicate may be
+ * kept needlessly, but no metadata is lost.
  */
 #include "codec/metadata_diff/tags.h"
 
@@ -191,7 +193,7 @@ void tags_add_numbers(struct tags *tags, const char *name, const double *numbers
     name = usual_name(name);
     const double first = numbers[0];
     if (first == 0 && is_listed(name, " Rating RatingPercent GPSAltitudeRef ImageNumber BodySerialNumber "))
-        return; /* which is what saying nothing means */
+        return; /* the default, so it is the same as no tag */
     if (first > 0 && first <= UINT32_MAX && is_listed(name, " ImageNumber BodySerialNumber "))
         set_exposure_id(tags, is(name, "ImageNumber") ? EXPOSURE_NUMBER : EXPOSURE_CAMERA_SERIAL,
                         (uint64_t)first);
@@ -266,7 +268,7 @@ static void read_rest_of_time(const char *rest, struct timestamp *stamp)
     stamp->zone = (int32_t)zone.tm_gmtoff;
 }
 
-/* A date holds its coarser forms too. Says whether the text was a date. */
+/* Adds a date, and its less precise forms as implied tags. False if the text is not a date. */
 static bool add_date(struct tags *tags, enum date date, unsigned kind, const char *text)
 {
     struct metadata parsed = {0};
@@ -436,8 +438,10 @@ static int compare_tags(const void *first, const void *second)
     return (a->number > b->number) - (a->number < b->number);
 }
 
-/* An editor's id says nothing of the exposure, but can still hold that of a copy which lost the editor's
- * name. */
+/*
+ * An ImageUniqueID that an editor wrote does not identify the exposure, and need not be kept. It stays as an
+ * implied tag, to match a copy that has the id but has lost the editor's name.
+ */
 static void settle_unique_id(struct tags *tags)
 {
     uint64_t *id = &tags->inventory->exposure_ids[EXPOSURE_UNIQUE_ID];

@@ -6,7 +6,7 @@
 #include "codec/span.h"
 
 enum {
-    IMPLIED = 0 /* the kind of a tag that can hold another file's, and need not be held itself */
+    IMPLIED = 0 /* the kind of a tag that can match another file's, but whose loss does not count */
 };
 
 struct inventory_tag {
@@ -40,7 +40,7 @@ struct tags {
 uint64_t tags_hash(uint64_t seed, struct span bytes);
 void tags_add(struct tags *tags, struct inventory_tag tag);
 
-/* What only the same bytes hold. Zeros at the end are padding. */
+/* Adds a tag that matches only identical bytes. Zeros at the end are ignored as padding. */
 void tags_add_bytes(struct tags *tags, unsigned kind, const char *name, struct span bytes);
 
 /* A chunk of no known meaning: metadata if it is small, and otherwise media. */

@@ -1,4 +1,4 @@
-/* A picture of how a picture is described. */
+/* A diagram of the stages by which a picture is described. */
 #ifndef STIPPLE_EXPLAIN_H
 #define STIPPLE_EXPLAIN_H
 

@@ -1,4 +1,4 @@
-/* Describing the object in a picture, and not the place where it stands. */
+/* Background subtraction and cropping, so that a vector describes an object and not its surroundings. */
 #ifndef STIPPLE_SCENE_H
 #define STIPPLE_SCENE_H
 
@@ -13,7 +13,7 @@ typedef struct stipple_scene_options {
     bool ignore_backgrounds;
 } stipple_scene_options;
 
-/* A crop, and the catalogue's backgrounds as they were when it was opened. It keeps no hold on them. */
+/* A crop, and a copy of the catalogue's backgrounds as they were when it was opened. */
 typedef struct stipple_scene stipple_scene;
 
 /* `options` may be NULL. */
@@ -26,10 +26,11 @@ STIPPLE_API void stipple_scene_close(stipple_scene *scene);
 STIPPLE_API stipple_status stipple_scene_is_current(const stipple_scene *scene, stipple_catalogue *catalogue,
                                                     bool *is_current, stipple_error *error);
 
+/* The outcome of segmenting a picture, which says what part of it is described. */
 typedef enum stipple_sight {
-    STIPPLE_WHOLE,     /* there is no background, so all of the picture or its crop counts */
+    STIPPLE_WHOLE,     /* there is no background, so the whole picture or its crop is used */
     STIPPLE_ELSEWHERE, /* likewise, because the picture shows none of the backgrounds */
-    STIPPLE_OBJECT,    /* something stands before a background, and it alone counts */
+    STIPPLE_OBJECT,    /* an object is in front of a background, and only it is used */
     STIPPLE_EMPTY      /* a background, with nothing there */
 } stipple_sight;
 
@@ -38,7 +39,7 @@ typedef struct stipple_sighting {
     uint32_t left, top, width, height; /* of an object, in the picture's own pixels */
 } stipple_sighting;
 
-/* Writes the vector of what counts in a picture, unless it is empty. Safe on several threads at once. */
+/* Segments a picture and writes its vector, unless the scene is empty. Safe on several threads at once. */
 STIPPLE_API stipple_status stipple_scene_describe(const stipple_scene *scene,
                                                   const stipple_describer *describer,
                                                   const stipple_frame *frame, void *vector,
@@ -51,8 +52,8 @@ STIPPLE_API void stipple_scene_describe_files(const stipple_scene *scene, const 
                                               stipple_error *outcomes);
 
 /*
- * Call on what stipple_classify answered. No outline is perfect, so where nothing was taught in a scene, an
- * object that was cut out of one is named at a lower familiarity.
+ * Call it on an answer of stipple_classify. Segmentation is imperfect, so if the catalogue has no captures,
+ * an object that was cut out of a background is named at a lower familiarity than usual.
  */
 STIPPLE_API void stipple_scene_settle(const stipple_scene *scene, const stipple_sighting *sighting,
                                       stipple_answer *answer);

@@ -1,4 +1,4 @@
-/* Stored predictions that wait for a person's word. */
+/* Stored predictions that a person has yet to accept or reject. */
 #ifndef STIPPLE_SUGGESTIONS_H
 #define STIPPLE_SUGGESTIONS_H
 

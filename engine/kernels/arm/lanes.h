@@ -1,5 +1,4 @@
-/* Small NEON steps that ARMv7 and AArch64 spell differently. Lower levels take the longer way to one result.
- */
+/* Small NEON steps that ARMv7 and AArch64 spell differently, with the same result on each. */
 #include <arm_neon.h>
 #include <stdint.h>
 

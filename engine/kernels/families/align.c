@@ -1,3 +1,4 @@
+/* The loops of alignment: summed-area tables, band-pass filtering, gradients and least-squares sums. */
 #include "kernels/families/align.h"
 
 #include "base/memory.h"
@@ -68,7 +69,7 @@ static inline void blur_run(const float *restrict from, size_t step, size_t coun
         to[i] = (from[i - step] + from[i + step] + 2 * from[i]) * 0.25F;
 }
 
-/* Near an edge it leaves that axis alone, so that a slope stays a slope. */
+/* Near an edge it does not blur along that axis, so that a linear gradient is unchanged. */
 static inline void blur(const float *restrict grid, size_t side, size_t radius, float *restrict blurred)
 {
     float across[GRID_MOST_SIDE * GRID_MOST_SIDE];

@@ -1,4 +1,4 @@
-/* The loops that lay one picture over another. No sum runs across lanes, so every level rounds alike. */
+/* The loops that align two pictures. No sum runs across lanes, so every level rounds alike. */
 #ifndef STIPPLE_KERNELS_ALIGN_H
 #define STIPPLE_KERNELS_ALIGN_H
 

@@ -1,3 +1,4 @@
+/* The loops of full-size comparison: colour conversion, resampling, block statistics and JPEG's DCT. */
 #include "kernels/families/compare.h"
 
 enum {

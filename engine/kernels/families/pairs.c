@@ -1,3 +1,4 @@
+/* Scoring truncated vectors against packed blocks of them, to find candidates for near-duplicates. */
 #include "kernels/families/pairs.h"
 
 #include <stdbool.h>

@@ -1,3 +1,4 @@
+/* The loops of pca-bow: the scale space, the votes of gradients in a patch, and the nearest visual word. */
 #include "kernels/families/pca.h"
 
 #include "base/memory.h"

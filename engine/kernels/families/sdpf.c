@@ -1,4 +1,6 @@
 /*
+ * The loops of sdpf: sorting dither patterns, their Hessian, and non-maximum suppression.
+ *
  * The grid of patterns is walked as one long row, so that every loop is a single run of whole vectors. What
  * wraps round from one row to the next reaches only the border, which is cleared.
  */

@@ -1,3 +1,4 @@
+/* The loops of exact search: partial squared distances of bytes and of floats, and quantising floats. */
 #include "kernels/families/search.h"
 
 #include <string.h>

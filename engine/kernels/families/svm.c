@@ -1,3 +1,4 @@
+/* The loops of the SVM: distances, polynomial and Gaussian kernels, and weighted sums. */
 #include "kernels/families/svm.h"
 
 #include <string.h>

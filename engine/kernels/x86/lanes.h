@@ -1,4 +1,4 @@
-/* Small AVX2 steps that the vector and search kernels share. */
+/* Small AVX2 steps that several families share. */
 #include <immintrin.h>
 #include <stdint.h>
 
@@ -8,7 +8,8 @@ static inline __m256i widen(const int8_t *values)
     return _mm256_cvtepi8_epi16(_mm_loadu_si128((const __m128i *)values));
 }
 
-/* Pins a value to its register, where GCC 12 would copy a running sum at every step, or load a value again.
+/*
+ * Keeps a value in its register. Without this, GCC 12 copies a running sum or reloads a value at every step.
  */
 static inline __m256i pinned(__m256i value)
 {

@@ -1,4 +1,4 @@
-/* One panel in AVX2. Sums wrap around on the way, which cancels out, as the result fits in 16 bits. */
+/* Scores one packed block in AVX2. Sums may wrap around on the way, but the result fits in 16 bits. */
 #include <immintrin.h>
 #include <string.h>
 
