@@ -1,8 +1,12 @@
-/* The public calls: finding groups, the last look at a spare, and a person's decisions. */
+/*
+ * Finding the groups of copies: clusters the images, reads each cluster's files from the catalogue, and has
+ * keepers/ decide which of them stay. Also stores the groups, and checks a spare again before it is removed.
+ */
 #include "base/file.h"
 #include "base/memory.h"
 #include "base/parallel.h"
 #include "codec/budget.h"
+#include "db/statement.h"
 #include "dupes/keepers/keepers.h"
 #include "dupes/near_duplicates.h"
 
@@ -47,12 +51,14 @@ const char *stipple_differences_text(unsigned differences, char text[STIPPLE_DIF
     return text;
 }
 
-/* Adds the eldest of each set of edits, and each other image that has several files. */
+/* Adds the root of each cluster of near-duplicates, and each other image that has several files. */
 static stipple_status add_roots(struct store *store, const struct selection *selection,
                                 struct cluster_list *list, stipple_error *error)
 {
     struct id_list roots = {0}, others = {0};
-    stipple_status status = store_list_shared_images(store, &roots, error);
+    stipple_status status =
+        store_ids(store, "SELECT image_id FROM files GROUP BY 1 HAVING count(*) > 1 ORDER BY 1", NO_ARGS,
+                  &roots, error);
     for (size_t i = 0; i < list->count && status == STIPPLE_OK; i++) {
         status = id_list_add(&roots, list->items[i].root_id, error);
         if (status == STIPPLE_OK)
@@ -90,38 +96,61 @@ struct dupes_search {
     struct compare_cache *caches; /* one for each thread */
     struct cluster batch[CLUSTERS_A_BATCH];
     size_t batch_count;
-    size_t done;      /* of the images */
-    int64_t image_id; /* being gathered */
+    size_t done; /* of the images */
     size_t group_capacity;
 };
 
-static stipple_status add_file(void *context, const struct copy_row *row, stipple_error *error)
+/* A path up to and with its last dot. */
+#define STEM "rtrim(f.path, replace(f.path, '.', ''))"
+
+static const char files_of_image[] =
+    "SELECT f.id, f.path, width, height, bytes, modified, keeper_id, format IS 'raw',"
+    " instr(substr(f.path, length(" STEM ") + 1), '/') = 0 AND EXISTS ("
+    "  SELECT 1 FROM files AS other CROSS JOIN images AS raw ON raw.id = other.image_id"
+    "  WHERE other.path > " STEM " AND other.path < " STEM " || '~' AND raw.format = 'raw'),"
+    " file_id NOT NULL AND keeper_id IS NULL, hash"
+    " FROM files AS f JOIN images AS i ON i.id = image_id LEFT JOIN copy_choices ON file_id = f.id"
+    " WHERE image_id = ? AND " SQL_IS_ON_A_DISK;
+
+/* Adds a row of files_of_image to the last cluster of the batch. */
+static stipple_status add_file(struct dupes_search *search, int64_t image_id, const struct rows *row,
+                               stipple_error *error)
 {
-    struct dupes_search *search = context;
     struct cluster *cluster = &search->batch[search->batch_count - 1];
-    if (!array_reserve(&cluster->files, &cluster->capacity, cluster->count + 1, sizeof(struct group_file)))
+    const char *path = rows_text(row, 1);
+    if (!path ||
+        !array_reserve(&cluster->files, &cluster->capacity, cluster->count + 1, sizeof(struct group_file)))
         return FAIL_NO_MEMORY(error);
+    const int64_t file_id = rows_integer(row, 0);
+    const bool is_raw = rows_integer(row, 7), is_beside_raw = rows_integer(row, 8),
+               is_taken_out = rows_integer(row, 9);
     struct group_file *file = &cluster->files[cluster->count++];
     *file = (struct group_file){
-        .copy = {.image_id = search->image_id,
-                 .file_id = row->file_id,
-                 .path = strdup(row->path),
-                 .width = row->width,
-                 .height = row->height,
-                 .bytes = row->bytes,
-                 .is_raw_or_mate = row->is_raw || row->is_beside_raw},
-        .row = *row,
-        .is_left_out = row->is_taken_out || !selection_has_file(&search->selection, row->file_id),
-        .is_in_kept_folder = selection_has_file(&search->kept, row->file_id),
+        .copy = {.image_id = image_id,
+                 .file_id = file_id,
+                 .path = strdup(path),
+                 .width = (uint32_t)rows_integer(row, 2),
+                 .height = (uint32_t)rows_integer(row, 3),
+                 .bytes = (uint64_t)rows_integer(row, 4),
+                 .is_raw_or_mate = is_raw || is_beside_raw},
+        .modified = rows_integer(row, 5),
+        .keeper_id = rows_integer(row, 6),
+        .is_raw = is_raw,
+        .is_beside_raw = is_beside_raw,
+        .is_left_out = is_taken_out || !selection_has_file(&search->selection, file_id),
+        .is_in_kept_folder = selection_has_file(&search->kept, file_id),
     };
-    if (row->hash)
-        memcpy(file->hash, row->hash, sizeof file->hash);
-    return file->copy.path
-               ? store_list_labels_of(&search->catalogue->store, row->file_id, &file->labels, error)
-               : FAIL_NO_MEMORY(error);
+    size_t hash_size;
+    const void *hash = rows_blob(row, 10, &hash_size);
+    if (hash_size == sizeof file->hash)
+        memcpy(file->hash, hash, hash_size);
+    if (!file->copy.path)
+        return FAIL_NO_MEMORY(error);
+    return store_texts(row->store, "SELECT DISTINCT label FROM photo_labels WHERE file_id = ? ORDER BY 1",
+                       ARGS(INTEGER(file_id)), &file->labels, error);
 }
 
-/* Reads the files of the next sets of images, from `*next` on. */
+/* Reads the files of the next clusters, from `*next` on. */
 static stipple_status gather(struct dupes_search *search, size_t *next, stipple_error *error)
 {
     const struct clustered_image *images = search->images.items;
@@ -130,8 +159,12 @@ static stipple_status gather(struct dupes_search *search, size_t *next, stipple_
         if (starts_cluster && search->batch_count == CLUSTERS_A_BATCH)
             break;
         search->batch_count += starts_cluster;
-        search->image_id = images[*next].image_id;
-        TRY(store_visit_copies(&search->catalogue->store, search->image_id, add_file, search, error));
+        const int64_t image_id = images[*next].image_id;
+        struct rows rows =
+            store_select(&search->catalogue->store, files_of_image, ARGS(INTEGER(image_id)), error);
+        while (rows_next(&rows))
+            rows.status = add_file(search, image_id, &rows, error);
+        TRY(rows_finish(&rows));
     }
     return STIPPLE_OK;
 }
@@ -259,6 +292,27 @@ void stipple_dupes_release(stipple_dupes *dupes)
     *dupes = (stipple_dupes){0};
 }
 
+static stipple_status replace_groups(struct store *store, const stipple_dupes *dupes, stipple_error *error)
+{
+    TRY(store_run(store, "DELETE FROM grouped_files", NO_ARGS, error));
+    for (const stipple_group *group = dupes->groups; group < dupes->groups + dupes->count; group++)
+        for (const stipple_copy *copy = group->copies; copy < group->copies + group->count; copy++) {
+            char text[STIPPLE_DIFFERENCES_SIZE];
+            const bool is_spare = copy->role == STIPPLE_SPARE_EXACT || copy->role == STIPPLE_SPARE_EDITED;
+            TRY(store_run(
+                store,
+                "INSERT INTO grouped_files SELECT id, ?3, ?4, ?5, ?6 FROM files"
+                " WHERE (id, image_id) = (?1, ?2)",
+                ARGS(INTEGER(copy->file_id), INTEGER(copy->image_id), INTEGER(group - dupes->groups + 1),
+                     TEXT(stipple_role_name(copy->role)),
+                     is_spare ? INTEGER(group->copies[copy->twin].file_id) : NULL_VALUE,
+                     TEXT(copy->role == STIPPLE_KEEP ? group->why
+                                                     : stipple_differences_text(copy->differences, text))),
+                error));
+        }
+    return STIPPLE_OK;
+}
+
 stipple_status stipple_dupes_store(stipple_catalogue *catalogue, const stipple_dupes *dupes,
                                    stipple_error *error)
 {
@@ -267,7 +321,7 @@ stipple_status stipple_dupes_store(stipple_catalogue *catalogue, const stipple_d
     if (!is_writable)
         return STIPPLE_OK;
     TRY(store_begin(&catalogue->store, error));
-    return store_end(&catalogue->store, store_put_groups(&catalogue->store, dupes, error), error);
+    return store_end(&catalogue->store, replace_groups(&catalogue->store, dupes, error), error);
 }
 
 /* The spare comes first. Hashes are not cryptographic, so exact copies are compared byte by byte. */
@@ -301,73 +355,4 @@ stipple_status stipple_dupes_confirm(stipple_catalogue *catalogue, const stipple
     free(paths[0]);
     free(paths[1]);
     return status;
-}
-
-stipple_status stipple_dupes_separate(stipple_catalogue *catalogue, const int64_t *image_ids, size_t count,
-                                      stipple_error *error)
-{
-    TRY(store_begin(&catalogue->store, error));
-    struct id_list images = {0};
-    stipple_status status = STIPPLE_OK;
-    for (size_t i = 0; i < count && status == STIPPLE_OK; i++)
-        status = id_list_add(&images, image_ids[i], error);
-    id_list_sort(&images);
-    if (status == STIPPLE_OK && images.count < 2)
-        status = FAIL(error, STIPPLE_INVALID, "name two different pictures; exact copies are one picture");
-    if (status == STIPPLE_OK)
-        status = store_add_decision(&catalogue->store, &images, error);
-    id_list_release(&images);
-    return store_end(&catalogue->store, status, error);
-}
-
-stipple_status stipple_dupes_take_out(stipple_catalogue *catalogue, const stipple_filter *filter,
-                                      stipple_error *error)
-{
-    struct store *store = &catalogue->store;
-    struct selection selection;
-    TRY(store_begin(store, error));
-    stipple_status status = selection_make(store, filter, &selection, error);
-    if (status == STIPPLE_OK)
-        status = selection_list_everything(store, &selection, error);
-    for (size_t i = 0; i < selection.files.count && status == STIPPLE_OK; i++)
-        status = store_put_choice(store, selection.files.items[i], 0, error);
-    selection_release(&selection);
-    return store_end(store, status, error);
-}
-
-bool stipple_dupes_can_give_up(const stipple_copy *copy)
-{
-    return copy->role != STIPPLE_ABSENT && copy->role != STIPPLE_CHANGED && !copy->is_raw_or_mate;
-}
-
-stipple_status stipple_dupes_choose(stipple_catalogue *catalogue, const stipple_group *group, size_t index,
-                                    stipple_error *error)
-{
-    if (index >= group->count)
-        return FAIL(error, STIPPLE_INVALID, "the group has no copy %zu", index);
-    const stipple_copy *keeper = &group->copies[index];
-    if (keeper->role == STIPPLE_ABSENT || keeper->role == STIPPLE_CHANGED)
-        return FAIL(error, STIPPLE_INVALID, "%s: it is not on the disk as it was indexed", keeper->path);
-    TRY(store_begin(&catalogue->store, error));
-    stipple_status status = store_put_choice(&catalogue->store, keeper->file_id, keeper->file_id, error);
-    for (const stipple_copy *copy = group->copies; copy < group->copies + group->count; copy++)
-        if (status == STIPPLE_OK && copy != keeper && stipple_dupes_can_give_up(copy))
-            status = store_put_choice(&catalogue->store, copy->file_id, keeper->file_id, error);
-    return store_end(&catalogue->store, status, error);
-}
-
-stipple_status stipple_dupes_decisions_each(stipple_catalogue *catalogue, stipple_decision_visitor *visit,
-                                            void *context, stipple_error *error)
-{
-    return store_list_decisions(&catalogue->store, visit, context, error);
-}
-
-stipple_status stipple_dupes_reconsider(stipple_catalogue *catalogue, const int64_t *image_ids, size_t count,
-                                        stipple_error *error)
-{
-    TRY(store_begin(&catalogue->store, error));
-    stipple_status status = STIPPLE_OK;
-    for (size_t i = 0; i < count && status == STIPPLE_OK; i++)
-        status = store_drop_decisions(&catalogue->store, image_ids[i], error);
-    return store_end(&catalogue->store, status, error);
 }

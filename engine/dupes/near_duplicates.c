@@ -1,65 +1,70 @@
-/* Disjoint sets of images, which never bring together two that are known to differ. */
+/*
+ * Clusters near-duplicates in three stages, each finer and costlier than the last: descriptors propose
+ * neighbours, sketches screen them, and thumbnails decide. Every image gets a fixed number of comparisons in
+ * the last two, so only the first takes quadratic time.
+ */
 #include "dupes/near_duplicates.h"
 
 #include "base/memory.h"
 #include "base/parallel.h"
+#include "base/union_find.h"
 #include "db/images.h"
-#include "dupes/compare/candidates.h"
-#include "dupes/dupes_sql.h"
+#include "db/statement.h"
+#include "dupes/compare/compare.h"
 
-/* A zeroed struct is empty. */
+#include <stipple/describe.h>
+
+/*
+ * Union-find with cannot-link constraints: two sets are never joined if their times of exposure differ, or if
+ * a person decided that an image of one is no copy of an image of the other. A zeroed struct is empty.
+ */
 struct copy_sets {
-    struct copy_set {
-        uint32_t parent;
-        uint32_t first_mark; /* from 1; this and the time hold for the set, if this is its root */
+    uint32_t *parents;
+    struct constraints {
         int64_t taken;
-    } * items;
-    struct set_mark {
+        uint32_t first_decision; /* a place in `decisions`, from 1; 0 ends a list */
+    } * constraints;             /* one an image; that of a root holds for its whole set */
+    struct decision_link {
         int64_t decision;
         uint32_t next;
-    } * marks;
-    size_t mark_count;
-    size_t mark_capacity;
+    } * decisions;
+    size_t decision_count;
+    size_t decision_capacity;
 };
 
 static stipple_status copy_sets_start(struct copy_sets *sets, const struct image_facts *facts, size_t count,
                                       stipple_error *error)
 {
-    *sets = (struct copy_sets){.items = array_new(count, sizeof *sets->items)};
-    if (!sets->items)
+    *sets = (struct copy_sets){.parents = union_find_create(count),
+                               .constraints = array_new(count, sizeof *sets->constraints)};
+    if (!sets->parents || !sets->constraints)
         return FAIL_NO_MEMORY(error);
     for (size_t i = 0; i < count; i++)
-        sets->items[i] = (struct copy_set){.parent = (uint32_t)i, .taken = facts[i].taken};
+        sets->constraints[i] = (struct constraints){.taken = facts[i].taken};
     return STIPPLE_OK;
 }
 
-static stipple_status copy_sets_mark(struct copy_sets *sets, uint32_t image, int64_t decision,
-                                     stipple_error *error)
+static stipple_status copy_sets_add_decision(struct copy_sets *sets, uint32_t image, int64_t decision,
+                                             stipple_error *error)
 {
-    if (!array_reserve(&sets->marks, &sets->mark_capacity, sets->mark_count + 1, sizeof *sets->marks))
+    if (!array_reserve(&sets->decisions, &sets->decision_capacity, sets->decision_count + 1,
+                       sizeof *sets->decisions))
         return FAIL_NO_MEMORY(error);
-    sets->marks[sets->mark_count++] = (struct set_mark){decision, sets->items[image].first_mark};
-    sets->items[image].first_mark = (uint32_t)sets->mark_count;
+    uint32_t *first = &sets->constraints[image].first_decision;
+    sets->decisions[sets->decision_count++] = (struct decision_link){decision, *first};
+    *first = (uint32_t)sets->decision_count;
     return STIPPLE_OK;
-}
-
-static uint32_t copy_sets_root(struct copy_sets *sets, uint32_t image)
-{
-    struct copy_set *items = sets->items;
-    while (items[image].parent != image)
-        image = items[image].parent = items[items[image].parent].parent;
-    return image;
 }
 
 static bool copy_sets_can_join(struct copy_sets *sets, uint32_t a, uint32_t b)
 {
-    const struct copy_set *first = &sets->items[copy_sets_root(sets, a)];
-    const struct copy_set *second = &sets->items[copy_sets_root(sets, b)];
+    const struct constraints *first = &sets->constraints[union_find_root(sets->parents, a)];
+    const struct constraints *second = &sets->constraints[union_find_root(sets->parents, b)];
     if (first == second || times_tell_apart(first->taken, second->taken))
         return false;
-    for (uint32_t i = first->first_mark; i; i = sets->marks[i - 1].next)
-        for (uint32_t j = second->first_mark; j; j = sets->marks[j - 1].next)
-            if (sets->marks[i - 1].decision == sets->marks[j - 1].decision)
+    for (uint32_t i = first->first_decision; i; i = sets->decisions[i - 1].next)
+        for (uint32_t j = second->first_decision; j; j = sets->decisions[j - 1].next)
+            if (sets->decisions[i - 1].decision == sets->decisions[j - 1].decision)
                 return false;
     return true;
 }
@@ -68,30 +73,26 @@ static void copy_sets_join(struct copy_sets *sets, uint32_t a, uint32_t b)
 {
     if (!copy_sets_can_join(sets, a, b))
         return;
-    a = copy_sets_root(sets, a);
-    b = copy_sets_root(sets, b);
-    struct copy_set *kept = &sets->items[size_min(a, b)], *joined = &sets->items[size_max(a, b)];
-    joined->parent = kept->parent;
+    a = union_find_root(sets->parents, a);
+    b = union_find_root(sets->parents, b);
+    const uint32_t root = union_find_join(sets->parents, a, b);
+    struct constraints *kept = &sets->constraints[root], *joined = &sets->constraints[root == a ? b : a];
     kept->taken = kept->taken ? kept->taken : joined->taken;
-    uint32_t *end = &kept->first_mark;
+    uint32_t *end = &kept->first_decision;
     while (*end)
-        end = &sets->marks[*end - 1].next;
-    *end = joined->first_mark;
+        end = &sets->decisions[*end - 1].next;
+    *end = joined->first_decision;
 }
 
 static void copy_sets_release(struct copy_sets *sets)
 {
-    free(sets->items);
-    free(sets->marks);
-    *sets = (struct copy_sets){0};
+    free(sets->parents);
+    free(sets->constraints);
+    free(sets->decisions);
 }
 
-/*
- * Three sieves, each finer and dearer than the last: descriptors propose neighbours, sketches screen them,
- * and thumbnails decide. Every image has a fixed allowance at each, so only the first grows with the square.
- */
-
 enum {
+    IMAGES_A_SLICE = 8192,
     BATCH = 512,
     MOST_FAILURES = 3, /* of an image's leads, which keeps a burst of near-identical frames cheap */
     SKETCHING_SIDE = 32
@@ -146,16 +147,44 @@ stipple_status cluster_list_add(struct cluster_list *list, int64_t root_id, int6
     return STIPPLE_OK;
 }
 
-static stipple_status take_image(void *context, const struct image_facts *facts, const int8_t *vector,
-                                 stipple_error *error)
+static stipple_status add_image(struct cluster_search *search, const struct rows *row, stipple_error *error)
 {
-    struct cluster_search *search = context;
-    if (!selection_has_image(search->selection, facts->id))
+    size_t size;
+    const int8_t *vector = rows_blob(row, 1, &size);
+    if (!vector || size < TRUNCATED_VALUES || !selection_has_image(search->selection, rows_integer(row, 0)))
         return STIPPLE_OK;
-    if (!array_reserve(&search->facts, &search->fact_capacity, search->count + 1, sizeof *facts))
+    if (!array_reserve(&search->facts, &search->fact_capacity, search->count + 1, sizeof *search->facts))
         return FAIL_NO_MEMORY(error);
-    search->facts[search->count++] = *facts;
+    search->facts[search->count++] = (struct image_facts){
+        .id = rows_integer(row, 0),
+        .pixels = (uint64_t)rows_integer(row, 2) * (uint64_t)rows_integer(row, 3),
+        .bytes = (uint64_t)rows_integer(row, 4),
+        .taken = rows_integer(row, 5),
+    };
     return neighbours_add(&search->nearest, vector, error);
+}
+
+/* Reads the selected images that have a default descriptor, by rising id. */
+static stipple_status read_images(struct cluster_search *search, stipple_error *error)
+{
+    static const char sql[] =
+        "SELECT v.image_id, v.vector, i.width, i.height, min(f.bytes),"
+        " strftime('%s', substr(min(taken_at), 1, 19))"
+        " FROM vectors AS v CROSS JOIN images AS i ON i.id = v.image_id"
+        " CROSS JOIN files AS f USING (image_id)"
+        " WHERE kind_id = (SELECT id FROM descriptor_kinds WHERE kind = '" STIPPLE_DEFAULT_KIND "')"
+        " AND v.image_id > ? AND " SQL_IS_ON_A_DISK " GROUP BY 1 ORDER BY 1 LIMIT ?";
+    int64_t last = 0;
+    for (size_t count = IMAGES_A_SLICE; count == IMAGES_A_SLICE;) {
+        struct rows rows =
+            store_select(&search->catalogue->store, sql, ARGS(INTEGER(last), INTEGER(IMAGES_A_SLICE)), error);
+        for (count = 0; rows_next(&rows); count++) {
+            last = rows_integer(&rows, 0);
+            rows.status = add_image(search, &rows, error);
+        }
+        TRY(rows_finish(&rows));
+    }
+    return STIPPLE_OK;
 }
 
 static int compare_ids(const void *id, const void *facts)
@@ -164,13 +193,19 @@ static int compare_ids(const void *id, const void *facts)
     return (wanted > found) - (wanted < found);
 }
 
-static stipple_status take_decision(void *context, int64_t decision, int64_t image_id, stipple_error *error)
+static stipple_status read_decisions(struct cluster_search *search, stipple_error *error)
 {
-    struct cluster_search *search = context;
-    const struct image_facts *facts =
-        bsearch(&image_id, search->facts, search->count, sizeof *facts, compare_ids);
-    return facts ? copy_sets_mark(&search->sets, (uint32_t)(facts - search->facts), decision, error)
-                 : STIPPLE_OK;
+    struct rows rows =
+        store_select(&search->catalogue->store, "SELECT decision, image_id FROM not_copies", NO_ARGS, error);
+    while (rows_next(&rows)) {
+        const int64_t image_id = rows_integer(&rows, 1);
+        const struct image_facts *facts =
+            bsearch(&image_id, search->facts, search->count, sizeof *facts, compare_ids);
+        if (facts)
+            rows.status = copy_sets_add_decision(&search->sets, (uint32_t)(facts - search->facts),
+                                                 rows_integer(&rows, 0), error);
+    }
+    return rows_finish(&rows);
 }
 
 static stipple_status find_neighbours(struct cluster_search *search, stipple_error *error)
@@ -328,12 +363,11 @@ static stipple_status verify_all(struct cluster_search *search, stipple_error *e
 static stipple_status run_search(struct cluster_search *search, struct cluster_list *found,
                                  stipple_error *error)
 {
-    struct store *store = &search->catalogue->store;
-    TRY(store_visit_described(store, TRUNCATED_VALUES, take_image, search, error));
+    TRY(read_images(search, error));
     if (search->count < 2)
         return STIPPLE_OK;
     TRY(copy_sets_start(&search->sets, search->facts, search->count, error));
-    TRY(store_visit_decisions(store, take_decision, search, error));
+    TRY(read_decisions(search, error));
     search->sketches = array_zeroed(search->count, sizeof *search->sketches);
     search->candidates = array_new(search->count, sizeof *search->candidates);
     search->failures = array_zeroed(search->count, sizeof *search->failures);
@@ -347,7 +381,7 @@ static stipple_status run_search(struct cluster_search *search, struct cluster_l
     TRY(screen_all(search, error));
     TRY(verify_all(search, error));
     for (uint32_t image = 0; image < search->count; image++) {
-        const uint32_t root = copy_sets_root(&search->sets, image);
+        const uint32_t root = union_find_root(search->sets.parents, image);
         if (root != image)
             TRY(cluster_list_add(found, search->facts[root].id, search->facts[image].id, error));
     }

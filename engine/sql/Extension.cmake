@@ -1,6 +1,8 @@
 # stipple_sqlite.so: the files that call SQLite, compiled again to go through the host's table of functions.
 
-set(extension_map ${CMAKE_CURRENT_LIST_DIR}/extension.map)
+# SQLite loads extensions into the global namespace, so only the entry point may be seen.
+set(extension_map ${CMAKE_CURRENT_BINARY_DIR}/extension.map)
+file(CONFIGURE OUTPUT ${extension_map} CONTENT "{ global: sqlite3_stipplesqlite_init; local: *; };\n")
 
 # From an archive, the linker takes only what the entry point reaches.
 add_library(stipple_extension_parts STATIC ${sqlite_sources} ${kernel_objects})

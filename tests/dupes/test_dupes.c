@@ -1,7 +1,6 @@
 /* Finding and removing copies while the catalogue changes, and past the end of a slice. */
 #include "db/catalogue.h"
 #include "db/statement.h"
-#include "dupes/dupes_sql.h"
 #include "support/pictures.h"
 #include "support/test.h"
 
@@ -89,14 +88,14 @@ static void a_spare_that_has_left_the_catalogue_still_finds_a_free_name(void **s
     stipple_dupes_release(&dupes);
 }
 
-static stipple_status count_image(void *context, const struct image_facts *facts, const int8_t *vector,
-                                  stipple_error *error)
+/* The first report of progress tells how many images were read. */
+static bool note_total_and_stop(void *context, const char *stage, uint64_t done, uint64_t total)
 {
-    assert_int_equal(facts->id, ++*(int64_t *)context);
-    return STIPPLE_OK;
+    *(uint64_t *)context = total;
+    return false;
 }
 
-static void each_of_many_images_is_visited_once(void **state)
+static void each_of_many_images_is_read_once(void **state)
 {
     assert_ok(
         store_script(&catalogue->store,
@@ -107,8 +106,11 @@ static void each_of_many_images_is_visited_once(void **state)
                      "INSERT INTO vectors SELECT kind_id, id, vector FROM images, vectors"
                      " WHERE id > 2 AND image_id = 1",
                      NULL));
-    int64_t count = 0;
-    assert_ok(store_visit_described(&catalogue->store, 1, count_image, &count, NULL));
+    uint64_t count = 0;
+    stipple_dupes dupes;
+    stipple_catalogue_set_progress(catalogue, note_total_and_stop, &count);
+    assert_int_equal(stipple_dupes_find(catalogue, NULL, &dupes, NULL), STIPPLE_CANCELLED);
+    stipple_dupes_release(&dupes);
     assert_int_equal(count, 9000);
 }
 
@@ -118,7 +120,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         IN_A_LIBRARY(a_file_that_comes_to_a_kept_folder_meanwhile_is_no_spare),
         IN_A_LIBRARY(a_spare_that_has_left_the_catalogue_still_finds_a_free_name),
-        IN_A_LIBRARY(each_of_many_images_is_visited_once),
+        IN_A_LIBRARY(each_of_many_images_is_read_once),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

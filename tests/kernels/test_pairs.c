@@ -1,6 +1,6 @@
 /* The dot products of truncated vectors at every level, and the neighbour lists that are made from them. */
 #include "base/random.h"
-#include "dupes/compare/candidates.h"
+#include "dupes/compare/compare.h"
 #include "support/test.h"
 
 #include <string.h>

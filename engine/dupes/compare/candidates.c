@@ -5,7 +5,7 @@
  * once, and offered to both of its shortlists. Round r takes the blocks i and j with i + j = r modulo their
  * number, so no two of its tasks touch the same shortlist.
  */
-#include "dupes/compare/candidates.h"
+#include "dupes/compare/compare.h"
 
 #include "base/memory.h"
 #include "base/parallel.h"

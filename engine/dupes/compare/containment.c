@@ -3,7 +3,7 @@
  * altered. Which was made from which is read from the pixels, since an enlargement or a second saving has
  * more pixels or bytes than its source. Where it cannot be told, neither holds the other.
  */
-#include "dupes/compare/containment.h"
+#include "dupes/compare/compare.h"
 
 #include "base/memory.h"
 

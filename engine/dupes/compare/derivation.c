@@ -6,7 +6,7 @@
  * of a squared step on average. A changed digit passes that bound many times over. A picture that was made
  * from the JPEG, and not the other way round, agrees with its rounded coefficients too well.
  */
-#include "dupes/compare/containment.h"
+#include "dupes/compare/compare.h"
 
 #include "base/memory.h"
 #include "kernels/families/compare.h"

@@ -44,8 +44,8 @@ static enum presence find_presence(struct group_file *file)
         return NO_FILE;
     if (S_ISLNK(status->st_mode))
         return stat(file->path, status) == 0 ? SYMBOLIC_LINK : NO_FILE;
-    const bool is_as_indexed = S_ISREG(status->st_mode) && (uint64_t)status->st_size == file->row.bytes &&
-                               file_modified(status) == file->row.modified;
+    const bool is_as_indexed = S_ISREG(status->st_mode) && (uint64_t)status->st_size == file->copy.bytes &&
+                               file_modified(status) == file->modified;
     return is_as_indexed ? REAL_FILE : CHANGED_FILE;
 }
 
@@ -78,7 +78,7 @@ uint64_t compare_cache_bytes(const struct group_file *files, size_t count)
     uint64_t largest = 0, total = 0;
     bool needs_pixels = false;
     for (size_t i = 0; i < count; i++) {
-        const uint64_t pixels = (uint64_t)files[i].row.width * files[i].row.height;
+        const uint64_t pixels = (uint64_t)files[i].copy.width * files[i].copy.height;
         largest = pixels > largest ? pixels : largest;
         total += pixels;
         needs_pixels |= files[i].copy.image_id != files[0].copy.image_id;
@@ -172,7 +172,7 @@ static stipple_status examine(void *context, const struct buffer *contents, cons
             return STIPPLE_INVALID;
         TRY(codec_read_inventory(contents->bytes, contents->size, &file->inventory, error));
     }
-    return read->cache->needs_pixels && !file->row.is_raw
+    return read->cache->needs_pixels && !file->is_raw
                ? keep_decoded(read->cache, file, contents, format, error)
                : STIPPLE_OK;
 }
@@ -349,7 +349,7 @@ stipple_status group_file_compare(struct compare_cache *cache, struct group_file
     *differences |=
         (lost & LACKS_METADATA ? STIPPLE_LESS_METADATA : 0) | (lost & LACKS_MEDIA ? STIPPLE_LESS_MEDIA : 0);
     /* A RAW is more than its preview, and its JPEG is what the camera made of it. */
-    const bool may_differ = !file->copy.is_raw_or_mate && !holder->row.is_raw;
+    const bool may_differ = !file->copy.is_raw_or_mate && !holder->is_raw;
     *is_held = *is_held && !lacks && !has_unseen_bits && has_companions &&
                (may_differ || group_files_have_same_bytes(holder, file)) && holder->presence == REAL_FILE &&
                file->presence == REAL_FILE;

@@ -26,7 +26,7 @@ struct grouping {
 
 static bool is_chosen(const struct group_file *file)
 {
-    return file->row.keeper_id == file->row.file_id;
+    return file->keeper_id == file->copy.file_id;
 }
 
 static bool must_stay(const struct group_file *file)
@@ -43,12 +43,12 @@ static int compare_preference(const void *first, const void *second)
         RISING(a->presence, b->presence),
         RISING(is_chosen(b), is_chosen(a)),
         RISING(must_stay(b), must_stay(a)),
-        RISING(a->row.is_raw, b->row.is_raw),
-        RISING((uint64_t)b->row.width * b->row.height, (uint64_t)a->row.width * a->row.height),
-        RISING(b->row.bytes, a->row.bytes),
-        RISING(b->row.is_beside_raw, a->row.is_beside_raw),
+        RISING(a->is_raw, b->is_raw),
+        RISING((uint64_t)b->copy.width * b->copy.height, (uint64_t)a->copy.width * a->copy.height),
+        RISING(b->copy.bytes, a->copy.bytes),
+        RISING(b->is_beside_raw, a->is_beside_raw),
         RISING(b->labels.count, a->labels.count),
-        RISING(a->row.modified, b->row.modified),
+        RISING(a->modified, b->modified),
         RISING(strlen(a->copy.path), strlen(b->copy.path)),
     };
     for (size_t i = 0; i < COUNT_OF(orders); i++)
@@ -90,7 +90,7 @@ static bool may_hold(const struct group_file *holder, const struct group_file *f
 static uint64_t distance_between(const struct group_file *a, const struct group_file *b)
 {
     if (a->copy.image_id == b->copy.image_id)
-        return a->row.bytes != b->row.bytes;
+        return a->copy.bytes != b->copy.bytes;
     if (!a->preview || !b->preview)
         return UINT32_MAX;
     const bool is_other = inventory_is_other_exposure(&a->inventory, &b->inventory);
@@ -112,8 +112,7 @@ static stipple_status find_nearest(struct grouping *grouping, struct group_file 
             continue;
         TRY(group_file_read(grouping->cache, other, error));
         TRY(group_file_read(grouping->cache, file, error));
-        const uint64_t distance =
-            file->row.keeper_id == other->row.file_id ? 0 : distance_between(other, file);
+        const uint64_t distance = file->keeper_id == other->copy.file_id ? 0 : distance_between(other, file);
         size_t place = *count;
         for (; place > 0 && distances[place - 1] > distance; place--) {
             distances[place] = distances[place - 1];
@@ -135,7 +134,7 @@ static stipple_status try_as_spare(struct grouping *grouping, struct group_file 
     bool is_held = false;
     unsigned differences = 0;
     TRY(group_file_compare(grouping->cache, holder, file, &is_held, &differences, error));
-    const bool is_given_up = is_chosen(holder) && file->row.keeper_id == holder->row.file_id &&
+    const bool is_given_up = is_chosen(holder) && file->keeper_id == holder->copy.file_id &&
                              holder->presence == REAL_FILE && file->presence == REAL_FILE;
     file->holder = is_held || is_given_up ? holder : NULL;
     file->copy.is_given_up = is_given_up && !is_held;
@@ -175,7 +174,7 @@ static stipple_status place(struct grouping *grouping, struct group_file *file, 
     /* Previews hardly tell one page of a form from another, so what looks like a lesser copy gets more tries.
      */
     for (size_t i = 0; i < count && !file->holder; i++)
-        if (i < USUAL_NEAREST || file->row.bytes < nearest[i]->row.bytes - nearest[i]->row.bytes / 8)
+        if (i < USUAL_NEAREST || file->copy.bytes < nearest[i]->copy.bytes - nearest[i]->copy.bytes / 8)
             TRY(try_as_spare(grouping, nearest[i], file, error));
     if (file->holder || file->presence != REAL_FILE)
         return STIPPLE_OK;
@@ -223,9 +222,9 @@ static int compare_output_order(const void *first, const void *second)
 {
     const struct group_file *a = *(struct group_file *const *)first, *b = *(struct group_file *const *)second;
     const int orders[] = {
-        RISING(a->exposure, b->exposure),     RISING(a->presence, b->presence),
-        RISING(is_chosen(b), is_chosen(a)),   RISING(a->holder != NULL, b->holder != NULL),
-        RISING(a->row.is_raw, b->row.is_raw), RISING(b->held_count, a->held_count),
+        RISING(a->exposure, b->exposure),   RISING(a->presence, b->presence),
+        RISING(is_chosen(b), is_chosen(a)), RISING(a->holder != NULL, b->holder != NULL),
+        RISING(a->is_raw, b->is_raw),       RISING(b->held_count, a->held_count),
     };
     for (size_t i = 0; i < COUNT_OF(orders); i++)
         if (orders[i] != 0)
@@ -274,8 +273,8 @@ static const char *why_kept(const struct group_file *keeper, const stipple_group
 /* A file and its links are one file, and a RAW and its JPEG are one photo. */
 static bool is_worth_showing(struct group_file *const *files, size_t count)
 {
-    if (count == 2 && files[0]->row.is_raw != files[1]->row.is_raw && files[0]->row.is_beside_raw &&
-        files[1]->row.is_beside_raw)
+    if (count == 2 && files[0]->is_raw != files[1]->is_raw && files[0]->is_beside_raw &&
+        files[1]->is_beside_raw)
         return false;
     for (size_t i = 1; i < count; i++)
         if (files[i]->presence == NO_FILE || !may_be_one_file(&files[0]->status, &files[i]->status))

@@ -2,10 +2,10 @@
 #ifndef STIPPLE_DUPES_KEEPERS_KEEPERS_H
 #define STIPPLE_DUPES_KEEPERS_KEEPERS_H
 
+#include "codec/codec.h"
 #include "codec/metadata_diff/inventory.h"
 #include "common/error.h"
-#include "dupes/compare/containment.h"
-#include "dupes/dupes_sql.h"
+#include "dupes/compare/compare.h"
 
 #include <pthread.h>
 #include <stdbool.h>
@@ -37,9 +37,12 @@ enum presence {
 };
 
 struct group_file {
-    stipple_copy copy;   /* owns its path until a group takes it */
-    struct copy_row row; /* without its borrowed parts */
-    uint8_t hash[CODEC_HASH_SIZE];
+    stipple_copy copy;             /* owns its path until a group takes it */
+    uint8_t hash[CODEC_HASH_SIZE]; /* its image's */
+    int64_t modified;
+    int64_t keeper_id; /* its own id if a person chose it, or that of the file it was given up for; else 0 */
+    bool is_raw;
+    bool is_beside_raw; /* a RAW's path is the same up to the last dot */
     struct text_list labels;
     bool is_left_out; /* by the filter or a person; as a link it still protects its target */
     bool is_in_kept_folder;

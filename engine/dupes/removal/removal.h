@@ -127,6 +127,10 @@ stipple_status records_restore_file(struct store *store, const struct removed_fi
 /* For a file that can never come back. What it passed on becomes the keeper's own. */
 stipple_status records_drop(struct store *store, int64_t id, stipple_error *error);
 
+/* Whether a person's decisions, as they are now, keep a file from being the spare of another. */
+stipple_status records_is_ruled_out(struct store *store, int64_t spare_id, int64_t keeper_id,
+                                    bool is_given_up, bool *is_ruled_out, stipple_error *error);
+
 /* The rest take catalogue text. */
 stipple_status records_has_files_under(struct store *store, const char *folder, bool *has_files,
                                        stipple_error *error);

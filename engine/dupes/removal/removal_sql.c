@@ -81,15 +81,6 @@ stipple_status records_have_destination(struct store *store, const char *destina
     return status;
 }
 
-static stipple_status list_texts(struct store *store, const char *sql, struct arguments arguments,
-                                 struct text_list *texts, stipple_error *error)
-{
-    struct rows rows = store_select(store, sql, arguments, error);
-    while (rows_next(&rows))
-        rows.status = text_list_add(texts, rows_text(&rows, 0), strlen(rows_text(&rows, 0)), error);
-    return rows_finish(&rows);
-}
-
 static stipple_status run_steps(struct store *store, const char *const *steps, size_t count,
                                 struct arguments arguments, stipple_error *error)
 {
@@ -242,6 +233,22 @@ stipple_status records_drop(struct store *store, int64_t id, stipple_error *erro
     return run_steps(store, steps, COUNT_OF(steps), ARGS(INTEGER(id)), error);
 }
 
+stipple_status records_is_ruled_out(struct store *store, int64_t spare_id, int64_t keeper_id,
+                                    bool is_given_up, bool *is_ruled_out, stipple_error *error)
+{
+    static const char sql[] =
+        "SELECT EXISTS (SELECT 1 FROM copy_choices WHERE file_id = ?1 AND coalesce(keeper_id, ?1) = ?1)"
+        " OR (?3 AND NOT EXISTS (SELECT 1 FROM copy_choices WHERE file_id = ?1 AND keeper_id = ?2))"
+        " OR EXISTS (SELECT 1 FROM not_copies AS a JOIN not_copies AS b USING (decision)"
+        " WHERE a.image_id = (SELECT image_id FROM files WHERE id = ?1)"
+        " AND b.image_id = (SELECT image_id FROM files WHERE id = ?2) AND a.image_id <> b.image_id)";
+    int64_t found = 0;
+    const stipple_status status = store_integer(
+        store, sql, ARGS(INTEGER(spare_id), INTEGER(keeper_id), INTEGER(is_given_up)), &found, error);
+    *is_ruled_out = found != 0;
+    return status;
+}
+
 stipple_status records_has_files_under(struct store *store, const char *folder, bool *has_files,
                                        stipple_error *error)
 {
@@ -258,9 +265,9 @@ stipple_status records_skip_folder(struct store *store, const char *folder, stip
 stipple_status records_list_roots_above(struct store *store, int64_t id, struct text_list *roots,
                                         stipple_error *error)
 {
-    return list_texts(store,
-                      "SELECT r.path FROM removed_files AS f, roots AS r WHERE f.id = ? AND is_named >= 0"
-                      " AND " SQL_WITHIN("f.path", "r.path") //
-                      " AND EXISTS (SELECT 1 FROM files WHERE " SQL_WITHIN("path", "r.path") ")",
-                      ARGS(INTEGER(id)), roots, error);
+    return store_texts(store,
+                       "SELECT r.path FROM removed_files AS f, roots AS r WHERE f.id = ? AND is_named >= 0"
+                       " AND " SQL_WITHIN("f.path", "r.path") //
+                       " AND EXISTS (SELECT 1 FROM files WHERE " SQL_WITHIN("path", "r.path") ")",
+                       ARGS(INTEGER(id)), roots, error);
 }

@@ -7,7 +7,6 @@
 
 #include "base/file.h"
 #include "base/memory.h"
-#include "dupes/dupes_sql.h"
 #include "dupes/keepers/keepers.h"
 
 #include <stipple/search.h>
@@ -360,8 +359,8 @@ static stipple_status record_intent(const stipple_removal *removal, struct batch
         TRY(find_copy(store, file->spare->copy, &file->record.id, error));
         TRY(find_copy(store, file->spare->keeper, &keeper_id, error));
         bool is_ruled_out = false;
-        TRY(store_is_ruled_out(store, file->record.id, keeper_id, file->spare->copy->is_given_up,
-                               &is_ruled_out, error));
+        TRY(records_is_ruled_out(store, file->record.id, keeper_id, file->spare->copy->is_given_up,
+                                 &is_ruled_out, error));
         if (!file->record.id || !keeper_id || is_ruled_out) {
             file->outcome = STIPPLE_MOVE_NOT_SPARE;
             stipple_error_write(&file->reason, STIPPLE_BUSY, "%s changed meanwhile",
