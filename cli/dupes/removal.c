@@ -101,7 +101,8 @@ static void print_move(const stipple_move *move, bool lists)
         say("%s: %s", move->path, move->reason);
         break;
     default:
-        say("leaving %s: %s", move->path, move->reason);
+        say("leaving %s: %s%s", move->path, move->reason,
+            move->remedy == STIPPLE_REMEDY_OTHER_FOLDER ? " (use --to)" : "");
     }
 }
 

@@ -264,7 +264,8 @@ static stipple_status report(const struct removal_call *call, const struct remov
                                     .reason = goes ? NULL : file->reason.message,
                                     .bytes = file->spare->copy->bytes,
                                     .withheld_labels = (const char *const *)file->withheld.items,
-                                    .withheld_count = goes ? file->withheld.count : 0});
+                                    .withheld_count = goes ? file->withheld.count : 0,
+                                    .remedy = goes ? STIPPLE_REMEDY_NONE : file->reason.remedy});
     free(destination);
     return STIPPLE_OK;
 }

@@ -31,6 +31,7 @@ typedef struct stipple_move {
     uint64_t bytes;
     const char *const *withheld_labels; /* not passed on, as a person took them off the keeper */
     size_t withheld_count;
+    stipple_remedy remedy; /* for the `reason` */
 } stipple_move;
 
 /* Called while the catalogue is not locked. */
