@@ -1,4 +1,7 @@
-/* Small grids of grey levels, cut from any rectangle of a picture. */
+/*
+ * Image registration: finding where one picture lies within another. thumbnails.c does it roughly on small
+ * grids, and full_size.c to a fraction of a pixel.
+ */
 #ifndef STIPPLE_ALIGN_ALIGN_H
 #define STIPPLE_ALIGN_ALIGN_H
 
@@ -7,6 +10,8 @@
 
 #include <stdbool.h>
 #include <stdint.h>
+
+/* Small grids of grey levels, cut from any rectangle of a picture. */
 
 enum {
     GRID_MOST_CELLS = GRID_MOST_SIDE * GRID_MOST_SIDE
@@ -75,7 +80,7 @@ struct placement {
 
 #define LEAST_PLACEMENT_SCORE 0.6F /* below it, a placement is not worth refining */
 
-/* The picture fills this much of its table. */
+/* The picture covers `width` by `height` cells of the table, which need not be whole numbers. */
 void sketch_make(const struct area_table *picture, float width, float height, struct sketch *sketch);
 void sketch_prepare(const struct sketch *sketch, struct prepared_sketch *prepared);
 
@@ -104,8 +109,7 @@ void overlay_set_inner(struct overlay *overlay, const struct area_table *inner, 
 struct alignment {
     struct placement placement; /* its score is now that of the pictures' detail */
     float gain;                 /* the inner picture's contrast over the outer one's */
-    float
-        outside; /* how far the inner picture would like to reach outside the other, as when a camera moved */
+    float outside; /* how far the best fit reaches outside the outer picture, as when a camera moved */
 };
 
 /* Moves a placement to where the pictures match best on a grid of `side` cells. It must be within a cell. */

@@ -1,6 +1,6 @@
 /*
- * Previews give a first guess. Gauss-Newton steps (Lucas and Kanade, 1981) on scattered patches then improve
- * a shift and a stretch along each axis, on ever finer grids.
+ * Registering two pictures at full size. Previews give a first guess. Gauss-Newton steps (Lucas and Kanade,
+ * 1981) on scattered patches then improve a shift and a stretch along each axis, on ever finer grids.
  */
 #include "align/align.h"
 
@@ -109,8 +109,7 @@ struct axis_fit {
     double equations[2][3];
 };
 
-/* `places` run from -1 to 1 over the picture. A patch that differs by more than a shift explains counts less.
- */
+/* `places` run from -1 to 1. A patch that differs by more than a shift explains counts less. */
 static void add_patch(const float *own, const float *other, const double places[2], struct axis_fit fits[2])
 {
     static const size_t neighbours[] = {BLOCK_SIDE, 1};
@@ -178,7 +177,7 @@ static stipple_status take_step(struct refinement *refinement, double pitch, dou
     *moved = 0;
     TRY(spread_patches(refinement, pitch, starts, &overlaps, error));
     const uint32_t *size = refinement->planes[0]->size;
-    /* The damping holds still what nothing in the picture fixes. */
+    /* The damping keeps a parameter at rest if the picture does not constrain it. */
     struct axis_fit fits[2] = {{{{0.05, 0, 0}, {0, 0.05, 0}}}, {{{0.05, 0, 0}, {0, 0.05, 0}}}};
     for (size_t y = 0; overlaps && y < PATCHES; y++) {
         float own[PATCHES * BLOCK_SIZE], other[PATCHES * BLOCK_SIZE];

@@ -1,5 +1,6 @@
 /*
- * Searches the turns, zooms and shifts that straightening a photo can make, from coarse to fine.
+ * A looser test for an edit. It searches the turns, zooms and shifts that straightening a photo can make,
+ * from coarse to fine.
  *
  * Pictures are compared by the cosine of their detail d, each value squashed to d / (|d| + c). So no change
  * of tone matters, and a retouched patch counts for no more than its area.

@@ -1,4 +1,6 @@
-/* Whether two aligned pictures differ only as an edit makes them differ. */
+/*
+ * The test of whether two thumbnails show the same picture: it aligns them, and looks at what still differs.
+ */
 #include "align/same_picture.h"
 
 #include "align/align.h"
@@ -214,7 +216,7 @@ static bool is_near(const cover rows, size_t index)
     return (near | near << 1 | near >> 1) >> index % BLOCKS & 1;
 }
 
-/* Twins that show no edit of any kind must be all but identical, or they are two shots from a tripod. */
+/* Files of one size that show no edit must be all but identical, or they are two shots from a tripod. */
 static float mean_share_allowed(const struct aligned_pair *pair, float toning, size_t covered)
 {
     if (!pair->have_same_size)
@@ -362,8 +364,7 @@ static float cropped_share(struct window window)
     return 1 - fminf(window.right - window.left, window.bottom - window.top);
 }
 
-/* A crop keeps the shape of what it shows. Nothing can be told from a panorama, as its thumbnail is squeezed.
- */
+/* A crop keeps the shape of what it shows. A panorama tells nothing, as its thumbnail is squeezed. */
 static bool is_stretched(const struct prepared_thumbnail *outer, const struct prepared_thumbnail *inner,
                          struct placement placement)
 {
@@ -427,7 +428,7 @@ bool thumbnails_match(const struct prepared_thumbnail *a, const struct prepared_
     struct prepared_sketch prepared[2];
     sketch_prepare(&b->sketch, &prepared[1]);
     const struct placement whole = placement_of_whole(&a->sketch, &prepared[1]);
-    /* Files of one size must agree just as they lie, which most fail to do, so nothing is aligned before. */
+    /* Files of one size must agree without alignment. Most do not, so that cheap test comes first. */
     if (sizes != SIZES_DIFFER && !agree_at(a, b, whole, sizes, overlay))
         return false;
     if (lies_within(a, b, whole, sizes, overlay))

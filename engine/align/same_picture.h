@@ -1,5 +1,4 @@
-/* Whether two thumbnails show the same picture, as an edit of it does and another shot of the scene does not.
- */
+/* Whether two thumbnails show the same picture. An edit does, and another shot of the scene does not. */
 #ifndef STIPPLE_ALIGN_SAME_PICTURE_H
 #define STIPPLE_ALIGN_SAME_PICTURE_H
 
@@ -12,14 +11,13 @@
  */
 stipple_status same_picture(const struct image *a, const struct image *b, bool *same, stipple_error *error);
 
-/* Whether most of two thumbnails' detail coincides, once one is straightened, trimmed and toned as the other.
- */
+/* Whether most of their detail coincides, once one is straightened, trimmed and toned as the other. */
 stipple_status resembles_edit(const struct image *a, const struct image *b, bool *resembles,
                               stipple_error *error);
 
 /* A thumbnail that is ready to be compared many times. A zeroed struct is empty. */
 struct prepared_thumbnail {
-    const struct image *image; /* borrowed; NULL if it could not be drawn */
+    const struct image *image; /* borrowed; NULL if it could not be prepared */
     struct area_table grey;
     struct sketch sketch;
     uint8_t *levels;
@@ -27,7 +25,7 @@ struct prepared_thumbnail {
     size_t sum_capacity;
 };
 
-/* Draws over what the portrait held, in the same memory. */
+/* Reuses the memory that `prepared` has. */
 stipple_status thumbnail_prepare(const struct image *image, struct prepared_thumbnail *prepared,
                                  stipple_error *error);
 void prepared_thumbnail_release(struct prepared_thumbnail *prepared);

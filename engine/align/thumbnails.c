@@ -1,3 +1,7 @@
+/*
+ * Registering two thumbnails: sampling grids from a summed-area table, a rough placement from sketches, and
+ * then an exact alignment.
+ */
 #include "align/align.h"
 
 #include "base/memory.h"
@@ -130,8 +134,7 @@ struct part_search {
     float faintest;
     struct placement best; /* its score is not yet divided by the length of the inner pattern */
 
-    /* Even and odd columns lie apart, so that a pattern's row is one run. Rows wrap, into values never used.
-     */
+    /* Even and odd columns lie apart, so a pattern's row is one run. Rows wrap into unused values. */
     float steps[MOST_STEPS * (MOST_STEPS + 2)];
     float cells[2][MOST_STEPS * MOST_STEPS / 2];
     int8_t gradients[2][MOST_STEPS * MOST_STEPS];
@@ -209,7 +212,7 @@ enum {
     MOST_ROUNDS = 6
 };
 
-#define CONVERGED 0.05F           /* cells; an edge that moves less has arrived */
+#define CONVERGED 0.05F           /* cells; an edge that moves less has converged */
 #define LEAST_SCORE_A_ROUND 0.25F /* a score below this, times the rounds so far, will not recover */
 #define SMALLEST_PART 0.3F
 
@@ -259,7 +262,7 @@ static struct fit fit_edges(const struct align_kernels *kernels, const struct ov
     };
 }
 
-/* Gauss-Jordan elimination. The damping holds still an edge that nothing in the picture fixes. */
+/* Gauss-Jordan elimination. The damping keeps an edge at rest if the picture does not constrain it. */
 static void solve(float equations[EDGES][EDGES + 1], float moves[EDGES])
 {
     for (size_t row = 0; row < EDGES; row++)

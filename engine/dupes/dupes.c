@@ -52,8 +52,8 @@ const char *stipple_differences_text(unsigned differences, char text[STIPPLE_DIF
 }
 
 /* Adds the root of each cluster of near-duplicates, and each other image that has several files. */
-static stipple_status add_roots(struct store *store, const struct selection *selection,
-                                struct cluster_list *list, stipple_error *error)
+static stipple_status add_cluster_roots(struct store *store, const struct selection *selection,
+                                        struct cluster_list *list, stipple_error *error)
 {
     struct id_list roots = {0}, others = {0};
     stipple_status status =
@@ -245,7 +245,7 @@ static stipple_status find(struct dupes_search *search, const stipple_dupes_opti
     TRY(select_photos(search, options, error));
     if (!options->exact_only)
         TRY(near_duplicates_find(search->catalogue, &search->selection, images, error));
-    TRY(add_roots(&search->catalogue->store, &search->selection, images, error));
+    TRY(add_cluster_roots(&search->catalogue->store, &search->selection, images, error));
     if (options->image_id != 0)
         keep_cluster_of(images, options->image_id);
     if (images->count > 1)

@@ -94,7 +94,7 @@ static void copy_sets_release(struct copy_sets *sets)
 enum {
     IMAGES_A_SLICE = 8192,
     BATCH = 512,
-    MOST_FAILURES = 3, /* of an image's leads, which keeps a burst of near-identical frames cheap */
+    MOST_FAILURES = 3, /* per image, which keeps a burst of near-identical frames cheap */
     SKETCHING_SIDE = 32
 };
 
@@ -110,7 +110,7 @@ struct decoded_thumbnail {
     struct prepared_thumbnail prepared;
 };
 
-/* A worker's memory. Freeing it after each trial would have the heap shrink and grow each time. */
+/* A worker's memory. Freeing it after each pair would have the heap shrink and grow each time. */
 struct scratch {
     struct decoded_thumbnail decoded[2];
     struct overlay overlay;
@@ -219,7 +219,7 @@ static stipple_status find_neighbours(struct cluster_search *search, stipple_err
     return STIPPLE_OK;
 }
 
-/* A thumbnail that is gone or damaged leaves the portrait empty, and matches nothing. */
+/* A thumbnail that is gone or damaged leaves `prepared` without an image, and matches nothing. */
 static stipple_status prepare(const struct buffer *jpeg, struct decoded_thumbnail *decoded,
                               stipple_error *error)
 {
@@ -311,7 +311,7 @@ static stipple_status verify_one(void *context, size_t index, unsigned worker, s
     return STIPPLE_OK;
 }
 
-/* Takes the image's next lead that could still teach something, and strikes it from the other's list too. */
+/* Takes the image's next candidate that could still join its set, and drops the pair from both lists. */
 static bool take_candidate(struct cluster_search *search, uint32_t image, uint32_t *other)
 {
     struct candidates *candidates = &search->candidates[image];
@@ -343,7 +343,9 @@ static stipple_status verify_pairs(struct cluster_search *search, size_t count, 
     return STIPPLE_OK;
 }
 
-/* Each pass follows one lead of each image, so most leads are known to be true before their turn comes. */
+/*
+ * Each pass verifies one candidate of each image, so most later ones are in its set already, and are skipped.
+ */
 static stipple_status verify_all(struct cluster_search *search, stipple_error *error)
 {
     for (size_t pass = 0; pass < MOST_CANDIDATES; pass++)

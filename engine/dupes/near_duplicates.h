@@ -5,8 +5,7 @@
 #include "db/catalogue.h"
 #include "db/selection.h"
 
-/* Holds for the rows of `files AS f` that can be copies: not missing files, camera frames or imported
- * vectors. */
+/* The rows of `files AS f` that can be copies: not missing files, camera frames or imported vectors. */
 #define SQL_IS_ON_A_DISK "f.state <> 'missing' AND f.origin = 'file'"
 
 /* The root of a cluster is the image in it that has the lowest id. */

@@ -32,8 +32,7 @@ static bool is_unwanted(const struct plan *plan, int64_t file_id, const char *pa
     return (state == STIPPLE_MISSING || plan->options->offline) && disk_stat(path, &status) != 0;
 }
 
-/* An image goes with its last file. That file is spared if a person labelled the image, unless those are
- * asked for. */
+/* An image goes with its last file. That file is spared if a person labelled the image. */
 static stipple_status plan_files(struct store *store, struct plan *plan, stipple_error *error)
 {
     static const char sql[] = "SELECT id, image_id, path, " SQL_STATE
@@ -116,8 +115,9 @@ static stipple_status delete_image(struct store *store, int64_t image_id, stippl
 static stipple_status forget_path(struct store *store, const char *path, stipple_error *error)
 {
     TRY(store_run(store, "DELETE FROM roots WHERE " SQL_WITHIN("path", "?1"), ARGS(TEXT(path)), error));
-    /* A root above would find it again, so mark it as forgotten. Trimming all but slashes takes the last name
-     * off a path. */
+    /*
+     * A root above would find it again, so mark it as forgotten. The trimming takes the last name off a path.
+     */
     TRY(store_run(store,
                   "WITH RECURSIVE above (path) AS (VALUES (?1), ('/')"
                   " UNION SELECT rtrim(rtrim(path, replace(path, '/', '')), '/') FROM above)"

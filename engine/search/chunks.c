@@ -1,3 +1,7 @@
+/*
+ * The catalogue as a source of chunks for exact/nearest.c. A chunk comes from the cache in memory, or from
+ * the packed copy (schema/003_search.sql), or else is built from the table `vectors`.
+ */
 #include "search/search.h"
 
 #include <string.h>

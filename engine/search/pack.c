@@ -10,8 +10,7 @@ enum {
     FEWEST_CHUNKS = 16     /* a smaller kind is read from its table in about a millisecond */
 };
 
-/* Chunks of bytes, of the default kind or an imported one: those that a catalogue is searched by.
- */
+/* Only the kinds that a catalogue is searched by are packed, and only if their chunks hold bytes. */
 static bool should_pack(const struct kind *kind)
 {
     const struct space space = kind_chunk_space(kind);

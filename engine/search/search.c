@@ -75,7 +75,7 @@ static stipple_status refine(struct refiner *refiner, struct neighbour *list, si
     }
 }
 
-/* `list` has the `count` candidates that a scan for `asked` found, and gets the `*found` neighbours. */
+/* `list` has the `count` candidates that a pass for `asked` found, and gets the `*found` neighbours. */
 static stipple_status answer(struct refiner *refiner, const void *query, struct neighbour *list, size_t count,
                              size_t asked, size_t *found, stipple_error *error)
 {
@@ -199,7 +199,7 @@ stipple_status stipple_search_images(stipple_catalogue *catalogue, const stipple
     return finish(&run, status, error);
 }
 
-/* One query's way down its ranking. */
+/* The state of one query while its nearest images are turned into photos. */
 struct photo_matcher {
     const struct search_run *run;
     stipple_match_visitor *visit;

@@ -1,4 +1,7 @@
-/* Searching one kind of a catalogue's vectors. */
+/*
+ * Searching one kind of a catalogue's vectors. A *chunk* is the vectors of a range of image ids, and a
+ * *slice* is a run of values from each of them, so that a search can stop reading a chunk early.
+ */
 #ifndef STIPPLE_SEARCH_SEARCH_H
 #define STIPPLE_SEARCH_SEARCH_H
 
@@ -54,7 +57,7 @@ stipple_status chunk_reader_slice(struct chunk_reader *reader, int64_t kind_id, 
 void chunk_reader_finish(struct chunk_reader *reader);
 
 /*
- * Shrinks the page cache for a scan that reads each page once, since reusing a few buffers costs far less
+ * Shrinks the page cache for a pass that reads each page once, since reusing a few buffers costs far less
  * than faulting in a cache full. Give the result to restore_page_cache. A borrowed connection is left alone.
  */
 int64_t shrink_page_cache(struct store *store);

@@ -1,4 +1,7 @@
-/* The scalar functions: stipple_describe, stipple_distance and stipple_classify. */
+/*
+ * The scalar functions stipple_describe, stipple_distance and stipple_classify, and the state and
+ * registration that all of the SQL functions share.
+ */
 #include "sql/sql.h"
 
 #include <string.h>

@@ -87,7 +87,7 @@ static int nearest_plan(sqlite3_vtab *table, sqlite3_index_info *plan)
         return result;
 
     /*
-     * A dear search of few rows belongs outside any join. A hint that may come from a join must not tempt
+     * A costly search of few rows belongs outside any join. A hint that may come from a join must not tempt
      * SQLite to put it inside, so only a list lowers the cost.
      */
     plan->estimatedRows = 10;

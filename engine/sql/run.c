@@ -177,7 +177,10 @@ static stipple_status run_next(struct script_run *run, const char **sql, stipple
     return status;
 }
 
-/* A write that waited would hold back readers. So its transaction is undone, and run again in its turn. */
+/*
+ * A write that waited for its lock would block readers. So it is rolled back, and run again once the lock is
+ * free.
+ */
 static stipple_status run_script(struct script_run *run, stipple_error *error)
 {
     struct store *store = run->store;

@@ -1,3 +1,4 @@
+/* What the table-valued functions share: connecting, planning and keeping their arguments, and cursors. */
 #include "sql/sql.h"
 
 #include <string.h>

@@ -1,3 +1,4 @@
+/* Telling an edit of a picture from another shot of its scene, on thumbnails. */
 #include "align/same_picture.h"
 #include "support/pictures.h"
 #include "support/test.h"
@@ -95,7 +96,7 @@ static void pictures_without_detail_are_not(void **state)
                               pictures_plain(0, 0, 255, sizes[i][0], sizes[i][1])));
 }
 
-/* One portrait serves for both, as in a search. Releases the pictures. */
+/* One prepared thumbnail serves for both, as in a search. Releases the pictures. */
 static float uncropped_score(struct image a, struct image b)
 {
     static struct overlay overlay;

@@ -1,3 +1,4 @@
+/* Which slices the search cache keeps when not all of them fit. */
 #include "support/test.h"
 
 #include "base/random.h"

@@ -1,3 +1,4 @@
+/* Exact nearest neighbours in plain memory, against brute force and worked examples. */
 #include "support/test.h"
 
 #include "base/memory.h"

@@ -1,3 +1,4 @@
+/* Searching a catalogue through its packed copy and its cache. */
 #include "support/test.h"
 
 #include "base/random.h"

@@ -1,4 +1,4 @@
-/* What the search for bursts reads and keeps (schema/013_bursts.sql). */
+/* What finding bursts (find.c) and ranking their shots (rank.c) share. See schema/013_bursts.sql. */
 #ifndef STIPPLE_DUPES_BURSTS_BURSTS_H
 #define STIPPLE_DUPES_BURSTS_BURSTS_H
 
@@ -24,13 +24,12 @@ struct dated_files {
     size_t capacity;
 };
 
-/* One burst, while it is being judged. */
-
+/* One burst, while it is being ranked, is a list of these. */
 struct burst_frame {
     struct dated_file *file;
     struct image_source source;
     struct image thumbnail; /* empty if it is damaged */
-    struct detail_map framing;
+    struct detail_map detail;
     struct burst_frame *first;     /* of its scene; NULL if it has no thumbnail */
     struct burst_frame *next;      /* of its scene, in order of time */
     struct burst_frame *last;      /* of its scene, if this is the first */

@@ -1,3 +1,8 @@
+/*
+ * Finding bursts. Each camera's files are put in order of time, and cut into runs at every pause. Within a
+ * run, a frame joins a scene if it matches that scene's first frame, so a walk or a pan does not chain into
+ * one. Only the last few scenes are tried, which keeps the time linear.
+ */
 #include "dupes/bursts/bursts.h"
 
 #include "base/memory.h"
@@ -38,8 +43,8 @@ static stipple_status add_file(const struct rows *rows, struct dated_files *file
     return file->shot.path && file->camera ? STIPPLE_OK : FAIL_NO_MEMORY(error);
 }
 
-static stipple_status store_list_dated_files(struct store *store, const struct selection *selection,
-                                             struct dated_files *files, stipple_error *error)
+static stipple_status list_dated_files(struct store *store, const struct selection *selection,
+                                       struct dated_files *files, stipple_error *error)
 {
     int64_t last = 0;
     for (size_t count = SLICE; count == SLICE;) {
@@ -72,16 +77,15 @@ static void dated_files_release(struct dated_files *files)
     *files = (struct dated_files){0};
 }
 
-static stipple_status store_put_burst_sharpness(struct store *store, const struct dated_file *file,
-                                                stipple_error *error)
+static stipple_status put_burst_sharpness(struct store *store, const struct dated_file *file,
+                                          stipple_error *error)
 {
     return store_run(store, "UPDATE images SET burst_sharpness = ?, burst_stamp = nullif(?, 0) WHERE id = ?",
                      ARGS(INTEGER(file->shot.sharpness), INTEGER(file->stamp), INTEGER(file->shot.image_id)),
                      error);
 }
 
-static stipple_status store_replace_bursts(struct store *store, const stipple_bursts *bursts,
-                                           stipple_error *error)
+static stipple_status replace_bursts(struct store *store, const stipple_bursts *bursts, stipple_error *error)
 {
     TRY(store_run(store, "DELETE FROM burst_files", NO_ARGS, error));
     for (size_t group = 0; group < bursts->count; group++)
@@ -94,12 +98,6 @@ static stipple_status store_replace_bursts(struct store *store, const stipple_bu
         }
     return STIPPLE_OK;
 }
-
-/*
- * Finding bursts. Each camera's files are put in order of time, and cut into runs at every pause. Within a
- * run, a frame joins a scene if it matches that scene's first frame, so a walk or a pan does not chain into
- * one. Only the last few scenes are tried, which keeps the time linear.
- */
 
 enum {
     PAUSE_SECONDS = 10, /* ends a burst */
@@ -139,7 +137,7 @@ static int compare_files(const void *first, const void *second)
                                       : strcmp(a->shot.path, b->shot.path);
 }
 
-/* Of equals, the file with more in it is first. */
+/* Sharpest first, and then the one with more pixels or bytes. */
 static int compare_shots(const void *first, const void *second)
 {
     const stipple_shot *a = first, *b = second;
@@ -215,15 +213,15 @@ static stipple_status prepare_frame(void *context, size_t index, unsigned worker
     (void)worker;
     struct burst_frame *frame = &((struct search *)context)->frames[index];
     TRY(codec_read_thumbnail(&frame->source.thumbnail, &frame->thumbnail, error));
-    return frame->thumbnail.rgb ? detail_map_make(&frame->thumbnail, &frame->framing, error) : STIPPLE_OK;
+    return frame->thumbnail.rgb ? detail_map_make(&frame->thumbnail, &frame->detail, error) : STIPPLE_OK;
 }
 
 static bool belongs(const struct burst_frame *frame, const struct burst_frame *first)
 {
     return first && frame->file->seconds - first->last->file->seconds < PAUSE_SECONDS &&
            frame->file->seconds - first->file->seconds <= LONGEST_SECONDS &&
-           detail_maps_have_like_tint(&first->framing, &frame->framing) &&
-           motion_estimate(&first->framing, &frame->framing, SAME_SCENE).score >= SAME_SCENE;
+           detail_maps_have_like_tint(&first->detail, &frame->detail) &&
+           motion_estimate(&first->detail, &frame->detail, SAME_SCENE).score >= SAME_SCENE;
 }
 
 static stipple_status group_run(void *context, size_t index, unsigned worker, stipple_error *error)
@@ -268,7 +266,7 @@ static stipple_status store_batch(const struct search *search, stipple_error *er
     stipple_status status = STIPPLE_OK;
     for (; i < search->frame_count && status == STIPPLE_OK; i++)
         if (search->frames[i].is_changed)
-            status = store_put_burst_sharpness(store, search->frames[i].file, error);
+            status = put_burst_sharpness(store, search->frames[i].file, error);
     return store_end(store, status, error);
 }
 
@@ -337,7 +335,7 @@ stipple_status stipple_bursts_find(stipple_catalogue *catalogue, const stipple_f
     struct selection selection;
     stipple_status status = selection_make(store, filter, &selection, error);
     if (status == STIPPLE_OK)
-        status = store_list_dated_files(store, &selection, &search.files, error);
+        status = list_dated_files(store, &selection, &search.files, error);
     selection_release(&selection);
     if (status == STIPPLE_OK)
         status = search_files(&search, error);
@@ -349,7 +347,7 @@ stipple_status stipple_bursts_find(stipple_catalogue *catalogue, const stipple_f
     if (!search.is_writable)
         return STIPPLE_OK;
     TRY(store_begin(store, error));
-    return store_end(store, store_replace_bursts(store, bursts, error), error);
+    return store_end(store, replace_bursts(store, bursts, error), error);
 }
 
 void stipple_bursts_release(stipple_bursts *bursts)

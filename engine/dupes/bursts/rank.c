@@ -17,8 +17,8 @@
 #include <string.h>
 
 enum {
-    COMPARED_SIDE =
-        720, /* shows blur of a thousandth of the width, and a 12-megapixel JPEG decodes at a quarter */
+    /* This shows blur of a thousandth of the width, and lets a 12-megapixel JPEG decode at a quarter size. */
+    COMPARED_SIDE = 720,
     UNMOVED = MOTION_ONE * 7 / 8,
     LIKE_SHARPNESS = 20 /* an edit's is within one part in this many */
 };
@@ -37,8 +37,10 @@ static bool have_one_stem(const char *a, const char *b)
     return dot && strncmp(a, b, (size_t)(dot - a) + 1) == 0;
 }
 
-/* A camera changes neither size nor format within a second. The largest developed picture speaks for its
- * shot. */
+/*
+ * Whether `same_shot` can stand for `frame` as another file of its shot. A camera changes neither size nor
+ * format within a second, so such files are one shot, and the largest that is no RAW represents it.
+ */
 static bool may_represent(const struct burst_frame *same_shot, const struct burst_frame *frame)
 {
     if (same_shot->file->seconds != frame->file->seconds)
@@ -58,7 +60,7 @@ static struct burst_frame *find_same_shot(struct burst_frame *first, const struc
     {
         if (!may_represent(other, frame))
             continue;
-        const int32_t score = detail_maps_correlate(&other->framing, &frame->framing) +
+        const int32_t score = detail_maps_correlate(&other->detail, &frame->detail) +
                               MOTION_ONE * have_one_stem(other->file->shot.path, frame->file->shot.path);
         if (score > best) {
             best = score;
@@ -91,7 +93,7 @@ static stipple_status is_near_duplicate(const struct burst_frame *a, const struc
                                         bool *is_copy, stipple_error *error)
 {
     *is_copy = false;
-    if (a->file->seconds != b->file->seconds || detail_maps_correlate(&a->framing, &b->framing) < UNMOVED)
+    if (a->file->seconds != b->file->seconds || detail_maps_correlate(&a->detail, &b->detail) < UNMOVED)
         return STIPPLE_OK;
     const int64_t one = sharpness_measure(&a->thumbnail), other = sharpness_measure(&b->thumbnail);
     if (llabs(one - other) * LIKE_SHARPNESS > one)
@@ -125,8 +127,7 @@ static stipple_status tell_shots_apart(struct burst_frame *first, stipple_error 
     return STIPPLE_OK;
 }
 
-/* Leaves the pyramid empty if the original is wanted and cannot be read. It takes the size of `like`, if any.
- */
+/* Leaves it empty if the original is wanted and cannot be read. It takes the size of `like`, if any. */
 static stipple_status make_pyramid(struct burst_frame *frame, bool from_original, const struct pyramid *like,
                                    struct pyramid *pyramid, stipple_error *error)
 {
@@ -147,7 +148,7 @@ static stipple_status make_pyramid(struct burst_frame *frame, bool from_original
     return status;
 }
 
-/* The reference is the frame that seems sharpest, of those that can be drawn; NULL if none can. */
+/* The reference is the frame that seems sharpest, of those that can be read; NULL if none can. */
 static stipple_status choose_reference(struct burst_frame *first, bool from_original,
                                        struct burst_frame **reference, struct pyramid *pyramid,
                                        stipple_error *error)
@@ -166,7 +167,7 @@ static stipple_status choose_reference(struct burst_frame *first, bool from_orig
     }
 }
 
-/* Shares out the best figure of the frames that were compared. */
+/* Gives the sharpest frame the best stored figure, and the others theirs in proportion. */
 static void scale_scores(struct burst_frame *first)
 {
     int64_t best = 0, ratio = 1;
@@ -182,7 +183,7 @@ static void scale_scores(struct burst_frame *first)
         frame->file->shot.sharpness = best * frame->ratio / ratio;
 }
 
-/* `stamp` comes to name the originals that were read, if all were. */
+/* `stamp` becomes a hash of the frames' images if all their originals were read, and otherwise 0. */
 static stipple_status compare_frames(struct burst_frame *first, bool from_original, int64_t *stamp,
                                      stipple_error *error)
 {
@@ -200,7 +201,7 @@ static stipple_status compare_frames(struct burst_frame *first, bool from_origin
         if (frame->ratio && frame != reference)
             status = make_pyramid(frame, from_original, &known, &pyramid, error);
         if (status == STIPPLE_OK && pyramid.count > 0) {
-            const struct motion movement = motion_estimate(&reference->framing, &frame->framing, MOTION_ONE);
+            const struct motion movement = motion_estimate(&reference->detail, &frame->detail, MOTION_ONE);
             frame->ratio = sharpness_compare(&known, &pyramid, &movement);
         } else if (frame != reference) {
             frame->ratio = 0;
@@ -239,7 +240,7 @@ stipple_status burst_rank(struct burst_frame *first, stipple_error *error)
     int64_t stamp;
     TRY(compare_frames(first, true, &stamp, error));
     if (stamp == 0) {
-        /* The thumbnails place all the frames, and then what originals there are settle their own order. */
+        /* Some originals are away. Rank all by thumbnail, then refine the order of those that are here. */
         TRY(compare_frames(first, false, &stamp, error));
         TRY(compare_frames(first, true, &stamp, error));
     }

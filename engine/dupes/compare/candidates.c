@@ -1,8 +1,9 @@
 /*
- * The nearest neighbours of every vector by cosine, on briefs: their leading values, scaled to one length.
+ * Choosing which pairs of images to compare. First come the nearest neighbours of every image, by the cosine
+ * of truncated vectors: their leading values, scaled to one length.
  *
  * Copies are proposed by rank, as no distance tells them from other shots of a scene. Each pair is scored
- * once, and offered to both of its shortlists. Round r takes the blocks i and j with i + j = r modulo their
+ * once, and offered to both of its shortlists. Round r takes the tiles i and j with i + j = r modulo their
  * number, so no two of its tasks touch the same shortlist.
  */
 #include "dupes/compare/compare.h"
@@ -76,7 +77,7 @@ static void insert(const struct neighbour_search *search, size_t image, size_t o
         search->thresholds[image] = list->dots[NEIGHBOURS - 1];
 }
 
-/* The rows that pad the last panel are zeros, and so pass no floor. */
+/* The rows that pad the last block are zeros, and so pass no threshold. */
 static void compare_queries(const struct neighbour_search *search, const struct pairs_kernels *kernels,
                             size_t first, size_t block, size_t end)
 {
@@ -142,7 +143,7 @@ void neighbours_release(struct neighbour_search *search)
 
 /*
  * Every neighbour is tried as an edit of the whole picture, which costs a few dot products. The search for a
- * crop is a hundred times dearer, so it is kept for the neighbours that stand out from the rest.
+ * crop is a hundred times costlier, so it is kept for the neighbours that stand out from the rest.
  */
 
 enum {
@@ -152,7 +153,7 @@ enum {
 };
 
 #define CERTAIN_SCORE 0.97F
-#define STANDING_OUT 0.8F /* of the squared distance to the last on the shortlist */
+#define DISTANCE_RATIO 0.8F /* a neighbour stands out below this share of the last one's squared distance */
 
 bool times_tell_apart(int64_t a, int64_t b)
 {
@@ -163,8 +164,8 @@ enum size_match size_match_of(const struct image_facts *a, const struct image_fa
 {
     if (a->pixels != b->pixels)
         return SIZES_DIFFER;
-    const bool weigh_alike = a->bytes - a->bytes / 8 <= b->bytes && b->bytes - b->bytes / 8 <= a->bytes;
-    if (weigh_alike)
+    const bool have_like_bytes = a->bytes - a->bytes / 8 <= b->bytes && b->bytes - b->bytes / 8 <= a->bytes;
+    if (have_like_bytes)
         return SAME_PIXELS_AND_BYTES;
     /* Two exports of one exposure may well be cropped differently. */
     return a->taken != 0 && a->taken == b->taken ? SIZES_DIFFER : SAME_PIXEL_COUNT;
@@ -173,7 +174,8 @@ enum size_match size_match_of(const struct image_facts *a, const struct image_fa
 static bool stands_out(const struct neighbours *list, size_t rank)
 {
     const int last = list->count == NEIGHBOURS ? list->dots[NEIGHBOURS - 1] : 0;
-    return rank == 0 || (float)(PERFECT_DOT - list->dots[rank]) < STANDING_OUT * (float)(PERFECT_DOT - last);
+    return rank == 0 ||
+           (float)(PERFECT_DOT - list->dots[rank]) < DISTANCE_RATIO * (float)(PERFECT_DOT - last);
 }
 
 /* Two images that are among each other's nearest few need only one search, by the one that ranks the other
@@ -188,8 +190,7 @@ static bool is_left_to_other(const struct screening *screening, uint32_t image, 
     return false;
 }
 
-/* A crop has more pixels than the whole only if one was resized too, so only the nearest are tried that way.
- */
+/* A crop outsizes the whole only if one was resized too, so only the nearest are tried that way. */
 static float score_crop(const struct prepared_sketch *larger, const struct prepared_sketch *smaller,
                         size_t rank, struct overlay *overlay)
 {

@@ -63,7 +63,8 @@ bool times_tell_apart(int64_t a, int64_t b);
 
 enum size_match size_match_of(const struct image_facts *a, const struct image_facts *b);
 
-/* Three arrays, by the proposal's numbers. A sketch of zeros stands for a thumbnail that could not be read.
+/*
+ * Three arrays, indexed as in the neighbour search. A thumbnail that could not be read has a sketch of zeros.
  */
 struct screening {
     const struct image_facts *facts;
@@ -109,9 +110,8 @@ struct derivation_fit {
     float usual_excess; /* the median of the blocks */
     float variation;    /* of the picture within blocks */
     float rounding;     /* the error in a JPEG's coefficients, over what rounding them gives; 0 if unknown */
-    float new_detail; /* what the copy has that is too fine for the source, over the finest that both can have
-                       */
-    float gain;       /* of middle frequencies */
+    float new_detail;   /* the copy's detail that is too fine for the source, over the finest in both */
+    float gain;         /* of middle frequencies */
 };
 
 stipple_status derivation_fit(const struct derivation *derivation, struct derivation_fit *fit,

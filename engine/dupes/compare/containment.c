@@ -1,7 +1,8 @@
 /*
- * A picture holds another if that was made from it, shows nothing more than a plain border, and was not
- * altered. Which was made from which is read from the pixels, since an enlargement or a second saving has
- * more pixels or bytes than its source. Where it cannot be told, neither holds the other.
+ * Containment: whether one picture makes another redundant. A picture holds another if that was made from it,
+ * shows nothing more than a plain border, and was not altered. Which was made from which is read from the
+ * pixels, since an enlargement or a second saving has more pixels or bytes than its source. Where it cannot
+ * be told, neither holds the other.
  */
 #include "dupes/compare/compare.h"
 
@@ -74,8 +75,7 @@ static bool explains_better(const struct pair *pair, size_t copy)
            (own < 4 * NO_EXCESS || (detail > FAINT_DETAIL && pair->fits[copy].gain > 0.85F));
 }
 
-/* Whether one is a JPEG of the other's pixels at the finest steps, which leave too little error to measure.
- */
+/* Whether one is a JPEG of the other at the finest steps, which leave too little error to measure. */
 static bool is_rounded_once_more(const struct pair *pair)
 {
     const struct derivation *derivation = pair->derivations;
@@ -85,7 +85,7 @@ static bool is_rounded_once_more(const struct pair *pair)
            (error > 2 * NO_EXCESS || (derivation->copy->is_lossy && derivation->source->is_lossy));
 }
 
-/* Gives the index of the picture that was made from the other, or UNTOLD, or EITHER if they are as good as
+/* Gives the index of the picture that was made from the other, or UNKNOWN, or EITHER if they are as good as
  * one. */
 static size_t find_copy(const struct pair *pair)
 {

@@ -1,5 +1,6 @@
 /*
- * The source is drawn on the copy's grid, and the two are compared in JPEG's own terms.
+ * Tests whether a copy was made from a source by resizing and compressing alone. The source is drawn on the
+ * copy's grid, and the two are compared in JPEG's own terms.
  *
  * Saving a JPEG rounds each cosine coefficient of each block to a step that the file states. So a true copy
  * differs from its source by at most half a step in every coefficient, however poor it is, and by a twelfth
@@ -302,8 +303,7 @@ struct check {
     } tones[TONE_BANDS];
 };
 
-/* A resampler smears an edge that the source has and the copy does not, so one pixel more is left out there.
- */
+/* A resampler smears an edge that only the source has, so one pixel more is left out there. */
 static struct interval comparable_part(const struct derivation *derivation, size_t axis)
 {
     const struct interval shared = shared_part(derivation, axis);

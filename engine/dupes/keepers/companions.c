@@ -1,3 +1,7 @@
+/*
+ * What lies around a photo on the disk: its companions (sidecars, videos and RAW files of the same name), and
+ * the library of another program that may own it.
+ */
 #include "dupes/keepers/keepers.h"
 
 #include "base/file.h"

@@ -1,3 +1,7 @@
+/*
+ * Reading the files of a cluster, and comparing two of them by pixels, metadata, labels and companions. A
+ * small cache keeps decoded pictures and the results for pairs.
+ */
 #include "dupes/keepers/keepers.h"
 
 #include "base/file.h"
@@ -232,7 +236,7 @@ static bool either_holds(const struct containment *containment)
     return containment->holds_other[0] || containment->holds_other[1];
 }
 
-/* On white, a white mark cannot be told from nothing. */
+/* Transparent pictures are compared on white, which hides anything white. So compare on black too. */
 static stipple_status check_on_black(struct compare_cache *cache, struct group_file *pair[2],
                                      const struct planes *stored[2], unsigned flags,
                                      struct containment *containment, stipple_error *error)
@@ -348,7 +352,10 @@ stipple_status group_file_compare(struct compare_cache *cache, struct group_file
     const unsigned lost = lacks ? 0 : inventory_lacks(&file->inventory, &holder->inventory);
     *differences |=
         (lost & LACKS_METADATA ? STIPPLE_LESS_METADATA : 0) | (lost & LACKS_MEDIA ? STIPPLE_LESS_MEDIA : 0);
-    /* A RAW is more than its preview, and its JPEG is what the camera made of it. */
+    /*
+     * Only identical bytes make a RAW or its JPEG spare: a RAW is compared by its preview, and its JPEG is
+     * the camera's own rendering.
+     */
     const bool may_differ = !file->copy.is_raw_or_mate && !holder->is_raw;
     *is_held = *is_held && !lacks && !has_unseen_bits && has_companions &&
                (may_differ || group_files_have_same_bytes(holder, file)) && holder->presence == REAL_FILE &&

@@ -1,5 +1,5 @@
 /*
- * The rule: a file is spare only if a file that stays holds everything that it holds.
+ * Choosing the keepers. A file is spare only if a file that stays has everything that it has.
  *
  * Files are taken in turn, the likeliest keeper first. Each is compared with the few nearest that stay so
  * far. It becomes the spare of one that holds it; or else stays, and takes the place of any that it holds.
@@ -171,8 +171,7 @@ static stipple_status place(struct grouping *grouping, struct group_file *file, 
     size_t count = 0;
     if (!must_stay(file))
         TRY(find_nearest(grouping, file, nearest, &count, error));
-    /* Previews hardly tell one page of a form from another, so what looks like a lesser copy gets more tries.
-     */
+    /* Pages of a form have like previews, so what looks like a lesser copy gets more tries. */
     for (size_t i = 0; i < count && !file->holder; i++)
         if (i < USUAL_NEAREST || file->copy.bytes < nearest[i]->copy.bytes - nearest[i]->copy.bytes / 8)
             TRY(try_as_spare(grouping, nearest[i], file, error));

@@ -1,4 +1,7 @@
-/* What lies around a photo on the disk: the files that belong with it, and any library that owns it. */
+/*
+ * Deciding which files of a cluster stay, and which are spare. It works on the disk alone, and never on the
+ * catalogue. One file *holds* another if it has all of that one's pixels, metadata and companions.
+ */
 #ifndef STIPPLE_DUPES_KEEPERS_KEEPERS_H
 #define STIPPLE_DUPES_KEEPERS_KEEPERS_H
 
@@ -10,6 +13,8 @@
 #include <pthread.h>
 #include <stdbool.h>
 #include <sys/stat.h>
+
+/* companions.c: the files that belong with a photo, and any library that owns it. */
 
 /* The folders that were looked at, for any number of threads. Paths here are bytes. */
 struct folder_cache {
@@ -27,7 +32,7 @@ stipple_status companions_is_managed(struct folder_cache *cache, const char *pat
 stipple_status companions_are_held(struct folder_cache *cache, const char *holder, const char *path,
                                    bool *are_held, stipple_error *error);
 
-/* One file of a group of copies, and whether it holds all that another does. */
+/* files.c: one file of a group of copies, and whether it holds all that another does. */
 
 enum presence {
     REAL_FILE,
@@ -60,7 +65,7 @@ struct group_file {
     struct inventory inventory;
     struct preview *preview; /* NULL unless its pixels have been decoded */
 
-    /* From the rule. */
+    /* From keepers.c. */
     struct group_file *holder;              /* NULL if it stays */
     const struct group_file *compared_with; /* what the copy's differences are from */
     size_t held_count;
@@ -77,8 +82,7 @@ enum {
     KNOWN_PAIRS = 16
 };
 
-/* One thread's decoded pictures, and what it has found. Set the first, zero the rest, and clear it after use.
- */
+/* One thread's decoded pictures and comparisons. Set `folders`, zero the rest, and clear it after use. */
 struct compare_cache {
     struct folder_cache *folders;
     bool needs_pixels; /* the group has several images */
@@ -97,7 +101,7 @@ struct compare_cache {
 
 void compare_cache_clear(struct compare_cache *cache);
 
-/* About the most that a comparer holds at once for these files. */
+/* About the most memory that a compare_cache takes at once for these files. */
 uint64_t compare_cache_bytes(const struct group_file *files, size_t count);
 
 /* Reads the file once. One that cannot be read, or no longer holds its image, becomes a CHANGED_FILE. */
@@ -117,7 +121,7 @@ bool may_be_one_file(const struct stat *a, const struct stat *b);
 /* Differs once a file has been written or replaced. */
 uint64_t stamp_of(const struct stat *status);
 
-/* Making groups from the files of some images: which stay, and which are spare. */
+/* keepers.c: making groups from the files of some images: which stay, and which are spare. */
 
 /* An order for qsort. */
 #define RISING(a, b) (((a) > (b)) - ((a) < (b)))

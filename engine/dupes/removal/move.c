@@ -1,4 +1,7 @@
-/* Within a file system a move is a rename. Across two it is a copy, a sync, a comparison and an unlink. */
+/*
+ * Moving files safely. Within a file system a move is a rename. Across two it is a copy, a sync, a comparison
+ * and an unlink.
+ */
 #include "dupes/removal/removal.h"
 
 #include "base/atomic_output.h"

@@ -1,4 +1,4 @@
-/* Moving files so that each is whole in at least one place at every moment. Paths are absolute bytes. */
+/* What the files of removal/ share: moving, the trash, the record of removed files, and locking. */
 #ifndef STIPPLE_DUPES_REMOVAL_REMOVAL_H
 #define STIPPLE_DUPES_REMOVAL_REMOVAL_H
 
@@ -14,6 +14,8 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <sys/stat.h>
+
+/* move.c: moving files so that each is always whole in at least one place. Paths are absolute bytes. */
 
 struct file_move {
     const char *from; /* NULL for a file that is to stay */
@@ -44,7 +46,7 @@ bool move_is_unchanged(const char *path, const struct stat *status);
 int move_compare(const char *original, const char *copy);
 int move_make_folders_for(const char *path, mode_t mode);
 
-/* The desktop's trash, by the freedesktop.org Trash specification 1.0. Paths are absolute bytes. */
+/* trash.c: the desktop's trash, by the freedesktop.org Trash specification 1.0. Paths are absolute bytes. */
 
 #define TRASH_INFO_SUFFIX ".trashinfo"
 
@@ -75,7 +77,7 @@ enum trash_info_state {
 enum trash_info_state trash_read_info(const char *trashed, const char *text);
 void trash_remove_info(const char *trashed);
 
-/* The record of removed files, from which a removal is undone. Write inside the caller's transaction. */
+/* removal_sql.c: the records from which a removal is undone. Write inside the caller's transaction. */
 
 /* The strings are owned, and the paths are as the file system spells them. */
 struct removed_file {
@@ -83,7 +85,7 @@ struct removed_file {
     char *path;
     char *mount_point;
     char *destination;
-    char *landmark;
+    char *landmark;   /* a folder above the destination; if it is absent, so is the disk */
     char *trash_info; /* NULL outside a trash */
     struct file_stamp stamp;
     uint32_t mode;
@@ -110,7 +112,10 @@ stipple_status records_get(struct store *store, int64_t id, struct removed_file 
 stipple_status records_have_destination(struct store *store, const char *destination, bool *is_known,
                                         stipple_error *error);
 
-/* Trades the file's row for a record, passes its labels to the keeper, and appends those that stay off. */
+/*
+ * Replaces the file's row with a record, and passes its labels to the keeper. Labels that a person took off
+ * the keeper are appended to `withheld` instead.
+ */
 stipple_status records_remove_file(struct store *store, int64_t removal, const struct removed_file *file,
                                    int64_t keeper_id, struct text_list *withheld, stipple_error *error);
 
@@ -118,8 +123,8 @@ stipple_status records_set_state(struct store *store, int64_t id, bool is_moving
                                  stipple_error *error);
 
 /*
- * Trades the record for the row, and takes back what the keeper was given. `now` is the file at its path, if
- * that is known to be the same file; a row of another picture there then gives way.
+ * Replaces the record with the file's row, and takes back the labels that the keeper was given. `now` is the
+ * file at its path, if that is known to be the same file; any row of another picture there is then deleted.
  */
 stipple_status records_restore_file(struct store *store, const struct removed_file *file,
                                     const struct file_stamp *now, stipple_error *error);

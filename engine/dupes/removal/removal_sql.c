@@ -1,6 +1,6 @@
 /*
- * A removed file's image stays in `images`, with all that belongs to it, for as long as the record does. So
- * only the file's own row and labels are copied.
+ * The records of removed files. A removed file's image stays in `images`, with all that belongs to it, for as
+ * long as the record does. So only the file's own row and labels are copied.
  */
 #include "dupes/removal/removal.h"
 

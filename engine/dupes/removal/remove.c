@@ -411,7 +411,8 @@ static stipple_status move_batch(struct batch *batch, stipple_error *error)
             if (has_info[i])
                 trash_remove_info(file->record.destination);
         } else if (file->is_recorded) {
-            /* Of two programs that take each other's keeper, at least one sees it here, and turns back. */
+            /* Two programs may each remove the other's keeper. At least one sees that here, and restores its
+             * file. */
             file->outcome = STIPPLE_MOVE_REMOVED;
             if (!move_is_unchanged(file->keeper, &file->keeper_status))
                 set_keeper_changed(file);

@@ -1,4 +1,7 @@
-/* https://specifications.freedesktop.org/trash-spec/1.0/. Only folders need an entry in `directorysizes`. */
+/*
+ * The desktop's trash, by https://specifications.freedesktop.org/trash-spec/1.0/. It leaves `directorysizes`
+ * alone, since only trashed folders need an entry there.
+ */
 #include "dupes/removal/removal.h"
 
 #include "base/file.h"

@@ -1,6 +1,6 @@
 /*
- * Bringing removed files back. It goes by what is on the disk, so the same steps undo a removal, take back a
- * batch that was cut short, and finish an undo that was.
+ * Bringing removed files back. It goes by what is on the disk, so the same steps undo a removal, and recover
+ * from a removal or an undo that was interrupted.
  */
 #include "dupes/removal/removal.h"
 

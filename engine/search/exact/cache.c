@@ -1,3 +1,4 @@
+/* A fixed amount of memory that keeps the slices of chunks between searches. */
 #include "search/exact/nearest.h"
 
 #include "base/memory.h"

@@ -31,7 +31,7 @@ struct open_chunk {
     const uint8_t *slices; /* NULL to read them from the source */
 };
 
-/* What one query has left of the chunk in hand. */
+/* The rows of the present chunk that can still be among one query's nearest. */
 struct survivors {
     size_t count;
     bool in_bulk; /* every row's sum is being kept up, and `rows` is not */
@@ -79,7 +79,7 @@ static void sort_heap(struct neighbour *heap, size_t count)
     }
 }
 
-/* Ids only rise during a search, so a row that merely ties with this sum has lost. */
+/* Ids only rise during a search and ties go to the lower, so a row must stay below this sum. */
 static uint32_t limit_of(const struct search *search, size_t query)
 {
     return search->heaps[query * search->k].sum;

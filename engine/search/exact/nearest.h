@@ -67,8 +67,7 @@ struct nearest_request {
     unsigned threads;              /* for a batch; 0 for one a core */
 };
 
-/* Query q has `count` neighbours from neighbours[q * stride], nearest first. Release `neighbours` with free.
- */
+/* Query q has `count` neighbours from neighbours[q * stride], nearest first. Free `neighbours`. */
 struct nearest_result {
     struct neighbour *neighbours;
     size_t count;

@@ -51,8 +51,7 @@ static inline size_t space_prepared_size(const struct space *space)
  */
 bool space_prepare(const struct space *space, const void *vector, void *slices, size_t stride);
 
-/* Prepares `count` packed vectors end to end, or says why one has no distances. The caller frees the result.
- */
+/* Prepares `count` packed vectors end to end, or says why one has no distances. Free the result. */
 stipple_status space_prepare_all(const struct space *space, const void *vectors, size_t count,
                                  uint8_t **prepared, stipple_error *error);
 
