@@ -118,8 +118,9 @@ static stipple_status add_file(struct dupes_search *search, int64_t image_id, co
 {
     struct cluster *cluster = &search->batch[search->batch_count - 1];
     const char *path = rows_text(row, 1);
-    if (!path ||
-        !array_reserve(&cluster->files, &cluster->capacity, cluster->count + 1, sizeof(struct group_file)))
+    if (!path) /* only in a damaged catalogue */
+        return STIPPLE_OK;
+    if (!array_reserve(&cluster->files, &cluster->capacity, cluster->count + 1, sizeof(struct group_file)))
         return FAIL_NO_MEMORY(error);
     const int64_t file_id = rows_integer(row, 0);
     const bool is_raw = rows_integer(row, 7), is_beside_raw = rows_integer(row, 8),

@@ -281,19 +281,8 @@ static stipple_status screen_one(void *context, size_t index, unsigned worker, s
     (void)error;
     struct cluster_search *search = context;
     const struct screening screening = {search->facts, search->nearest.neighbours, search->sketches};
-    const uint32_t image = (uint32_t)(search->first + index);
-    search->candidates[image] = candidates_find(&screening, image, &search->scratch[worker].overlay);
-    return STIPPLE_OK;
-}
-
-static stipple_status screen_all(struct cluster_search *search, stipple_error *error)
-{
-    const size_t batch = 4 * (size_t)BATCH;
-    for (search->first = 0; search->first < search->count; search->first += batch) {
-        TRY(work_report(&search->catalogue->work, "screening", search->first, search->count, error));
-        TRY(parallel_for(search->catalogue->work.threads, size_min(batch, search->count - search->first),
-                         screen_one, search, error));
-    }
+    search->candidates[index] =
+        candidates_find(&screening, (uint32_t)index, &search->scratch[worker].overlay);
     return STIPPLE_OK;
 }
 
@@ -380,7 +369,7 @@ static stipple_status run_search(struct cluster_search *search, struct cluster_l
 
     TRY(find_neighbours(search, error));
     TRY(sketch_all(search, error));
-    TRY(screen_all(search, error));
+    TRY(work_run(&search->catalogue->work, "screening", search->count, screen_one, search, error));
     TRY(verify_all(search, error));
     for (uint32_t image = 0; image < search->count; image++) {
         const uint32_t root = union_find_root(search->sets.parents, image);
