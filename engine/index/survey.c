@@ -86,7 +86,7 @@ static stipple_status match_known(struct comparison *comparison, const struct kn
                                   stipple_error *error)
 {
     const size_t at = listing_find(comparison->listing, path_name(file->path), comparison->last_found + 1);
-    if (at == comparison->listing->count)
+    if (at >= comparison->listing->count)
         return note_absent(comparison, file, comparison->absent_state, error);
 
     comparison->last_found = at;
