@@ -34,7 +34,7 @@ struct comparison {
     const char *folder;
     const struct root *root;
     const struct listing *listing;
-    struct known_entry *known_entries; /* one an entry */
+    struct known_entry *known_entries; /* one an entry; may be NULL for an empty listing */
     size_t last_found;
     stipple_state absent_state; /* of known files that are not listed */
 };
@@ -86,7 +86,7 @@ static stipple_status match_known(struct comparison *comparison, const struct kn
                                   stipple_error *error)
 {
     const size_t at = listing_find(comparison->listing, path_name(file->path), comparison->last_found + 1);
-    if (at >= comparison->listing->count)
+    if (!comparison->known_entries || at >= comparison->listing->count)
         return note_absent(comparison, file, comparison->absent_state, error);
 
     comparison->last_found = at;
