@@ -3,6 +3,7 @@
 
 #include "camera/frames/frames.h"
 #include "camera/scene.h"
+#include "classify/models.h"
 #include "classify/training_set.h"
 #include "db/files.h"
 #include "db/statement.h"
@@ -38,8 +39,8 @@ stipple_status capture_begin(struct capture *capture, stipple_catalogue *catalog
     /* An empty transaction makes read-only storage fail now, and not after the object has been filmed. */
     TRY(store_begin(&catalogue->store, error));
     TRY(store_end(&catalogue->store, STIPPLE_OK, error));
-    TRY(kinds_prepare(catalogue, error));
-    TRY(stipple_describer_create(catalogue, STANDARD_KINDS, &capture->describer, error));
+    TRY(kinds_prepare(catalogue, &model_retrainer, error));
+    TRY(describer_for_new_images(catalogue, &capture->describer, error));
     return stipple_scene_open(catalogue, &options->scene, &capture->scene, error);
 }
 
@@ -195,7 +196,7 @@ static stipple_status save_rest(struct capture *capture, stipple_error *error)
     if (capture->batch_count > 0)
         TRY(save_batch(capture, error));
     if (capture->counts->capture_id) {
-        TRY(kinds_complete(capture->catalogue, NULL, error));
+        TRY(kinds_complete(capture->catalogue, NULL, &model_retrainer, error));
         TRY(stipple_search_pack(capture->catalogue, error));
     }
     return capture->images.count ? count_left_out(capture, error) : STIPPLE_OK;

@@ -260,7 +260,7 @@ void stipple_scene_describe_files(const stipple_scene *scene, const stipple_desc
                                   stipple_sighting *sightings, stipple_error *outcomes)
 {
     memset(sightings, 0, count * sizeof *sightings);
-    if (scene_is_plain(scene) || !describer->kind.parts[0].descriptor) {
+    if (scene_is_plain(scene) || !describer->kind.is_computed) {
         stipple_describe_files(describer, paths, count, threads, vectors, outcomes);
         return;
     }

@@ -134,6 +134,7 @@ static stipple_status open_named(stipple_catalogue *catalogue, const char *name,
         return classifier->changes.delta.count ? make_delta(catalogue, classifier, error) : STIPPLE_OK;
     }
     const stipple_train_options nearest = train_options_complete(
+        catalogue,
         &(stipple_train_options){.parameters = {.kernel = STIPPLE_KERNEL_NEAREST, .whitening = 0.5}});
     if (strcmp(name, STIPPLE_DEFAULT_MODEL) == 0)
         return classifier_train(catalogue, &nearest, NULL, OPENING_AUGMENTATIONS, classifier, error);

@@ -5,7 +5,6 @@
 
 #include "base/memory.h"
 #include "classify/classifier.h"
-#include "classify/retrain.h"
 #include "classify/svm/train.h"
 #include "db/label_rules.h"
 
@@ -55,13 +54,13 @@ static stipple_status prepare(stipple_catalogue *catalogue, const stipple_train_
                               stipple_error *error)
 {
     TRY(check_options(options, error));
-    return kinds_complete(catalogue, options->descriptor, error);
+    return kinds_complete(catalogue, options->descriptor, &model_retrainer, error);
 }
 
 stipple_status stipple_train(stipple_catalogue *catalogue, const stipple_train_options *options,
                              stipple_training *training, stipple_error *error)
 {
-    const stipple_train_options complete = train_options_complete(options);
+    const stipple_train_options complete = train_options_complete(catalogue, options);
     TRY(store_check_sources(&catalogue->store, complete.source, error));
     TRY(prepare(catalogue, &complete, error));
     return train(catalogue, &complete, NULL, training, error);
@@ -84,12 +83,12 @@ stipple_status stipple_model_retrain(stipple_catalogue *catalogue, const char *m
 {
     const char *name = model ? model : STIPPLE_DEFAULT_MODEL;
     struct store *store = &catalogue->store;
-    TRY(kinds_complete(catalogue, NULL, error));
+    TRY(kinds_complete(catalogue, NULL, &model_retrainer, error));
     struct stored_model former;
     stipple_status status = stored_model_read(store, name, &former, error);
     if (status == STIPPLE_OK && !former.id)
         status = strcmp(name, STIPPLE_DEFAULT_MODEL) ? refuse_absent(store, name, error) : STIPPLE_OK;
-    const stipple_train_options options = train_options_complete(&former.options);
+    const stipple_train_options options = train_options_complete(catalogue, &former.options);
     if (status == STIPPLE_OK)
         status = prepare(catalogue, &options, error);
     if (status == STIPPLE_OK)
@@ -178,6 +177,12 @@ struct retrained {
     stipple_classifier trained; /* its model's header is NULL if it was left as it is */
 };
 
+/* Models that have been trained again, and are not yet stored. */
+struct retraining {
+    struct retrained *items;
+    size_t count;
+};
+
 static bool is_outdated(const struct stored_model *model, const struct kind *kind)
 {
     bool is_staged = false;
@@ -220,15 +225,16 @@ static stipple_status retrain_listed(stipple_catalogue *catalogue, bool are_mend
     return status;
 }
 
-stipple_status retraining_prepare(stipple_catalogue *catalogue, struct retraining *retraining,
-                                  stipple_error *error)
+static stipple_status retrain_outdated(stipple_catalogue *catalogue, void **models, stipple_error *error)
 {
-    return retrain_listed(catalogue, false, retraining, error);
+    *models = calloc(1, sizeof(struct retraining));
+    return *models ? retrain_listed(catalogue, false, *models, error) : FAIL_NO_MEMORY(error);
 }
 
-stipple_status retraining_store(stipple_catalogue *catalogue, const struct retraining *retraining,
-                                stipple_error *error)
+/* Passes over any that another program has trained or removed meanwhile. */
+static stipple_status retraining_store(stipple_catalogue *catalogue, const void *models, stipple_error *error)
 {
+    const struct retraining *retraining = models;
     for (size_t i = 0; i < retraining->count; i++) {
         const struct retrained *item = &retraining->items[i];
         bool is_unchanged;
@@ -239,7 +245,7 @@ stipple_status retraining_store(stipple_catalogue *catalogue, const struct retra
     return STIPPLE_OK;
 }
 
-void retraining_release(struct retraining *retraining)
+static void retraining_release(struct retraining *retraining)
 {
     for (size_t i = 0; i < retraining->count; i++) {
         classifier_release(&retraining->items[i].trained);
@@ -248,7 +254,14 @@ void retraining_release(struct retraining *retraining)
     free(retraining->items);
 }
 
-stipple_status models_retrain_mended(stipple_catalogue *catalogue, stipple_error *error)
+static void retraining_destroy(void *models)
+{
+    if (models)
+        retraining_release(models);
+    free(models);
+}
+
+static stipple_status retrain_mended(stipple_catalogue *catalogue, stipple_error *error)
 {
     struct store *store = &catalogue->store;
     struct retraining retraining = {0};
@@ -258,3 +271,6 @@ stipple_status models_retrain_mended(stipple_catalogue *catalogue, stipple_error
     retraining_release(&retraining);
     return status;
 }
+
+const struct retrainer model_retrainer = {retrain_outdated, retraining_store, retraining_destroy,
+                                          retrain_mended};

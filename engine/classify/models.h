@@ -110,4 +110,10 @@ stipple_status models_train(stipple_catalogue *catalogue, const stipple_train_op
 stipple_status models_put_trained(struct store *store, const stipple_classifier *trained,
                                   stipple_error *error);
 
+/*
+ * For kinds_prepare and kinds_complete. Trains again, from its stored options, each model whose vectors
+ * change. One that has no examples left stays as it is, unusable.
+ */
+extern const struct retrainer model_retrainer;
+
 #endif

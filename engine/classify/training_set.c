@@ -17,22 +17,26 @@ enum {
     MOST_ATTEMPTS = 3
 };
 
-stipple_train_options train_options_complete(const stipple_train_options *options)
+stipple_train_options train_options_complete(stipple_catalogue *catalogue,
+                                             const stipple_train_options *options)
 {
     stipple_train_options complete = options ? *options : (stipple_train_options){0};
     if (!complete.model)
         complete.model = STIPPLE_DEFAULT_MODEL;
     if (!complete.descriptor)
         complete.descriptor = STIPPLE_DEFAULT_KIND;
-    const bool is_bag_of_words =
-        strcmp(complete.descriptor, "pca-bow") == 0 || strcmp(complete.descriptor, "pca-bow-dog") == 0;
+    const struct descriptor *descriptor = registry_find(catalogue, complete.descriptor);
+    struct stored_kind stored = {0};
+    /* A catalogue that cannot be read fails the training itself, with a message. */
+    if (descriptor)
+        stored_kind_find(&catalogue->store, descriptor->name, &stored, NULL);
+    const bool is_computed = descriptor && !stored_kind_is_imported(&stored);
     if (!complete.parameters.kernel)
-        complete.parameters.kernel = is_bag_of_words && !complete.parameters.degree
-                                         ? STIPPLE_KERNEL_GAUSSIAN
-                                         : STIPPLE_KERNEL_POLYNOMIAL;
-    /* The paper's plain SVM: on its sparse counts whitening does harm that cross-validation is too noisy to
-     * see. */
-    if (strcmp(complete.descriptor, "sdpf") == 0 && complete.parameters.whitening == 0)
+        complete.parameters.kernel =
+            is_computed && descriptor->prefers_gaussian_kernel && !complete.parameters.degree
+                ? STIPPLE_KERNEL_GAUSSIAN
+                : STIPPLE_KERNEL_POLYNOMIAL;
+    if (is_computed && descriptor->skips_whitening && complete.parameters.whitening == 0)
         complete.parameters.whitening = STIPPLE_NO_WHITENING;
     return complete;
 }
@@ -259,8 +263,8 @@ static stipple_status choose_scale(struct vector_source source, const struct lab
 
 static double typical_length(const struct training_set *set)
 {
-    if (set->kind.parts[0].descriptor)
-        return DESCRIPTOR_SCALE * sqrt((double)set->kind.part_count);
+    if (set->kind.scale)
+        return set->kind.scale * sqrt((double)set->kind.part_count);
     const struct kernels *cpu = kernels_get();
     double sum = 0;
     for (size_t e = 0; e < set->examples.count; e++)
@@ -400,7 +404,8 @@ struct augmenting {
         struct buffer thumbnail;
         bool is_made;
     } copies[BATCH];
-    int8_t *vectors;
+    uint8_t *vectors; /* as they are described */
+    int8_t *bytes;    /* as a model takes them */
 };
 
 /* A thumbnail that is missing or damaged is passed over. */
@@ -418,7 +423,7 @@ static stipple_status make_copy(void *context, size_t index, unsigned worker, st
     stipple_status status = augment_image(&thumbnail, augmenting->first_seed + index, &augmented, error);
     if (status == STIPPLE_OK)
         status = describer_describe(augmenting->describer, &augmented,
-                                    augmenting->vectors + index * augmenting->set->examples.length, error);
+                                    augmenting->vectors + index * augmenting->set->kind.shape.size, error);
     image_release(&augmented);
     image_release(&thumbnail);
     return status;
@@ -435,10 +440,14 @@ static stipple_status make_batch(struct augmenting *augmenting, stipple_error *e
                                      &augmenting->copies[i].thumbnail, error);
     TRY(store_end(store, status, error));
     TRY(parallel_for(augmenting->catalogue->work.threads, augmenting->count, make_copy, augmenting, error));
-    for (size_t i = 0; i < augmenting->count; i++)
-        if (augmenting->copies[i].is_made)
-            TRY(examples_add(&set->augmented, set->examples.items[augmenting->copies[i].source],
-                             augmenting->vectors + i * set->examples.length, error));
+    for (size_t i = 0; i < augmenting->count; i++) {
+        if (!augmenting->copies[i].is_made)
+            continue;
+        vectors_to_bytes(&set->kind.shape, set->vector_scale, augmenting->vectors + i * set->kind.shape.size,
+                         1, augmenting->bytes);
+        TRY(examples_add(&set->augmented, set->examples.items[augmenting->copies[i].source],
+                         augmenting->bytes, error));
+    }
     augmenting->first_seed += augmenting->count;
     augmenting->count = 0;
     return STIPPLE_OK;
@@ -477,13 +486,14 @@ stipple_status training_set_augment(stipple_catalogue *catalogue, size_t most, u
                                     struct training_set *set, stipple_error *error)
 {
     set->augmented = examples_like(&set->examples);
-    if (!set->kind.parts[0].descriptor)
+    if (!set->kind.is_augmented)
         return STIPPLE_OK;
     struct augmenting augmenting = {.catalogue = catalogue,
                                     .set = set,
                                     .first_seed = (uint64_t)seed << 32,
-                                    .vectors = array_new(BATCH, set->examples.length)};
-    stipple_status status = augmenting.vectors ? STIPPLE_OK : FAIL_NO_MEMORY(error);
+                                    .vectors = array_new(BATCH, set->kind.shape.size),
+                                    .bytes = array_new(set->examples.length, 1)};
+    stipple_status status = augmenting.vectors && augmenting.bytes ? STIPPLE_OK : FAIL_NO_MEMORY(error);
     if (status == STIPPLE_OK)
         status = stipple_describer_create(catalogue, set->kind.shape.name, &augmenting.describer, error);
     if (status == STIPPLE_OK)
@@ -491,6 +501,7 @@ stipple_status training_set_augment(stipple_catalogue *catalogue, size_t most, u
     for (size_t i = 0; i < BATCH; i++)
         buffer_release(&augmenting.copies[i].thumbnail);
     stipple_describer_destroy(augmenting.describer);
+    free(augmenting.bytes);
     free(augmenting.vectors);
     return status;
 }

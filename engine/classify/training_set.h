@@ -78,7 +78,8 @@ stipple_status training_set_augment(stipple_catalogue *catalogue, size_t most, u
 void training_set_release(struct training_set *set);
 
 /* The options, with the model, the descriptor and the kernel named. */
-stipple_train_options train_options_complete(const stipple_train_options *options);
+stipple_train_options train_options_complete(stipple_catalogue *catalogue,
+                                             const stipple_train_options *options);
 
 /* Changes whenever a kind's vectors stop being comparable with earlier ones. */
 int64_t kind_stamp(const struct kind *kind);

@@ -195,8 +195,8 @@ void stipple_catalogue_close(stipple_catalogue *catalogue)
 {
     if (!catalogue)
         return;
-    if (catalogue->search_cache.contents)
-        catalogue->search_cache.destroy(catalogue->search_cache.contents);
+    catalogue_cache_release(&catalogue->search_cache);
+    catalogue_cache_release(&catalogue->registry);
     store_close(&catalogue->store);
     free(catalogue);
 }

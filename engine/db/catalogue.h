@@ -14,10 +14,18 @@ struct catalogue_cache {
     void (*destroy)(void *contents);
 };
 
+static inline void catalogue_cache_release(struct catalogue_cache *cache)
+{
+    if (cache->contents)
+        cache->destroy(cache->contents);
+    cache->contents = NULL;
+}
+
 struct stipple_catalogue {
     struct store store;
     struct work work;
     struct catalogue_cache search_cache;
+    struct catalogue_cache registry;   /* the descriptors that were added to this handle, and the open ones */
     sql_function_adder *add_functions; /* what gave the connection stipple's functions, or NULL */
     const struct upgrade *upgrade;     /* the staged kinds that this handle sees meanwhile, or NULL */
 };

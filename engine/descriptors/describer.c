@@ -1,3 +1,4 @@
+/* Describers: fitting pictures to open descriptors, and describing files and new images with them. */
 #include "descriptors/describer.h"
 
 #include "base/memory.h"
@@ -9,35 +10,81 @@
 
 #include <string.h>
 
-static stipple_status load(stipple_describer *describer, const char *name, stipple_error *error)
+static stipple_status open_part(stipple_describer *describer, struct kind_part part, stipple_error *error)
 {
-    const struct kind *kind = &describer->kind;
-    TRY(kind_resolve(describer->catalogue, name, &describer->kind, error));
-    for (size_t i = 0; i < kind->part_count; i++)
-        if (kind->parts[i].descriptor && kind->parts[i].descriptor->learn)
-            TRY(kind_load_learnt(describer->catalogue, &kind->parts[i], &describer->learnt[i], error));
+    stipple_catalogue *catalogue = describer->catalogue;
+    struct open_part *open = &describer->parts[describer->part_count++];
+    open->part = part;
+    describer->input = part.descriptor->input;
+    describer->scratch_size = size_max(describer->scratch_size, part.descriptor->scratch_size);
+    /* A batch comes out end to end, which leaves no room between its vectors for other parts. */
+    describer->batch_size = describer->part_count == 1 ? part.descriptor->batch_size : 1;
+    return registry_open(catalogue ? &catalogue->registry : &describer->registry, catalogue, &part,
+                         &open->state, error);
+}
+
+static stipple_status open_named(stipple_describer *describer, const char *name, stipple_error *error)
+{
+    struct kind *kind = &describer->kind;
+    TRY(kind_resolve(describer->catalogue, name, kind, error));
+    for (size_t i = 0; kind->is_computed && i < kind->part_count; i++)
+        TRY(open_part(describer, kind->parts[i], error));
     return STIPPLE_OK;
 }
 
-/* A version and its vocabulary must be read together. */
-static stipple_status load_from_catalogue(stipple_describer *describer, const char *name,
-                                          stipple_error *error)
+static stipple_status is_made_for_new_images(struct store *store, const struct descriptor *descriptor,
+                                             bool *is_made, stipple_error *error)
 {
-    struct store *store = &describer->catalogue->store;
-    TRY(store_begin_read(store, error));
-    return store_end(store, load(describer, name, error), error);
+    struct stored_kind stored = {0};
+    int64_t basis = 0;
+    if (descriptor->is_learnt)
+        TRY(stored_kind_find(store, descriptor->name, &stored, error));
+    if (stored.id != 0 && !stored_kind_is_imported(&stored))
+        TRY(store_get_vocabulary_basis(store, stored.id, &basis, error));
+    *is_made = takes_scanned_pictures(descriptor) &&
+               (descriptor->is_always_stored || basis >= KIND_SETTLED_PICTURES);
+    return STIPPLE_OK;
 }
 
-stipple_status stipple_describer_create(stipple_catalogue *catalogue, const char *kind,
-                                        stipple_describer **describer, stipple_error *error)
+static stipple_status open_for_new_images(stipple_describer *describer, const char *name,
+                                          stipple_error *error)
+{
+    (void)name;
+    stipple_catalogue *catalogue = describer->catalogue;
+    describer->kind.is_computed = true;
+    for (size_t i = 0; i < registry_count(catalogue); i++) {
+        const struct descriptor *descriptor = registry_at(catalogue, i);
+        bool is_made = false;
+        TRY(is_made_for_new_images(&catalogue->store, descriptor, &is_made, error));
+        if (!is_made)
+            continue;
+        struct kind kind;
+        TRY(kind_resolve(catalogue, descriptor->name, &kind, error));
+        /* Aligned, since the next part may be of floats. */
+        kind.parts[0].offset = describer->kind.shape.size;
+        describer->kind.shape.size += (kind.shape.size + sizeof(float) - 1) / sizeof(float) * sizeof(float);
+        TRY(open_part(describer, kind.parts[0], error));
+    }
+    return STIPPLE_OK;
+}
+
+typedef stipple_status describer_opener(stipple_describer *describer, const char *name, stipple_error *error);
+
+static stipple_status create(stipple_catalogue *catalogue, describer_opener *open, const char *name,
+                             stipple_describer **describer, stipple_error *error)
 {
     *describer = NULL;
     stipple_describer *made = calloc(1, sizeof *made);
     if (!made)
         return FAIL_NO_MEMORY(error);
     made->catalogue = catalogue;
-    const stipple_status status =
-        catalogue ? load_from_catalogue(made, kind, error) : load(made, kind, error);
+    made->parts = array_new(size_max(registry_count(catalogue), KIND_MOST_PARTS), sizeof *made->parts);
+    stipple_status status = made->parts ? STIPPLE_OK : FAIL_NO_MEMORY(error);
+    /* A version and its vocabulary must be read in one transaction. */
+    if (status == STIPPLE_OK && !catalogue)
+        status = open(made, name, error);
+    else if (status == STIPPLE_OK && (status = store_begin_read(&catalogue->store, error)) == STIPPLE_OK)
+        status = store_end(&catalogue->store, open(made, name, error), error);
     if (status == STIPPLE_OK)
         *describer = made;
     else
@@ -45,10 +92,24 @@ stipple_status stipple_describer_create(stipple_catalogue *catalogue, const char
     return status;
 }
 
+stipple_status stipple_describer_create(stipple_catalogue *catalogue, const char *kind,
+                                        stipple_describer **describer, stipple_error *error)
+{
+    return create(catalogue, open_named, kind, describer, error);
+}
+
+stipple_status describer_for_new_images(stipple_catalogue *catalogue, stipple_describer **describer,
+                                        stipple_error *error)
+{
+    return create(catalogue, open_for_new_images, NULL, describer, error);
+}
+
 void stipple_describer_destroy(stipple_describer *describer)
 {
-    for (size_t i = 0; describer && i < KIND_MOST_PARTS; i++)
-        free(describer->learnt[i]);
+    if (!describer)
+        return;
+    catalogue_cache_release(&describer->registry);
+    free(describer->parts);
     free(describer);
 }
 
@@ -57,38 +118,61 @@ const stipple_kind *stipple_describer_kind(const stipple_describer *describer)
     return &describer->kind.shape;
 }
 
-static stipple_status describe_square(const stipple_describer *describer, const struct image *square,
-                                      int8_t *vector, stipple_error *error)
+stipple_status describer_fit(struct descriptor_input input, const struct image *image, struct image *square,
+                             stipple_error *error)
 {
-    const struct kind *kind = &describer->kind;
-    size_t scratch_size = 0;
-    for (size_t i = 0; i < kind->part_count; i++)
-        scratch_size = size_max(scratch_size, kind->parts[i].descriptor->scratch_size);
-    void *scratch = descriptor_memory(scratch_size);
-    if (!scratch)
-        return FAIL_NO_MEMORY(error);
-    for (size_t i = 0; i < kind->part_count; i++)
-        kind->parts[i].descriptor->describe(square, describer->learnt[i], scratch,
-                                            vector + kind->parts[i].offset);
+    if (input.fit == FIT_STRETCH)
+        return image_resize(image, input.side, input.side, square, error);
+    const uint32_t side = image->width < image->height ? image->width : image->height;
+    struct image centre;
+    TRY(image_crop(image, (image->width - side) / 2, (image->height - side) / 2, side, side, &centre, error));
+    const stipple_status status = image_resize(&centre, input.side, input.side, square, error);
+    image_release(&centre);
+    return status;
+}
+
+static stipple_status describe_squares(const stipple_describer *describer, const struct image *squares,
+                                       size_t count, uint8_t *vectors, stipple_error *error)
+{
+    void *scratch = descriptor_memory(describer->scratch_size);
+    stipple_status status = scratch ? STIPPLE_OK : FAIL_NO_MEMORY(error);
+    for (size_t i = 0; i < describer->part_count && status == STIPPLE_OK; i++) {
+        const struct open_part *open = &describer->parts[i];
+        status = open->part.descriptor->describe(
+            &(struct descriptor_batch){open->state, squares, count, scratch, vectors + open->part.offset},
+            error);
+    }
     free(scratch);
-    return STIPPLE_OK;
+    return status;
+}
+
+stipple_status describer_describe_batch(const stipple_describer *describer, const struct image *images,
+                                        size_t count, void *vectors, stipple_error *error)
+{
+    if (!describer->kind.is_computed)
+        return FAIL(error, STIPPLE_UNSUPPORTED,
+                    "%s vectors were imported, so only catalogued photos have one",
+                    describer->kind.shape.name);
+    struct image squares[DESCRIPTOR_LARGEST_BATCH], fitted[DESCRIPTOR_LARGEST_BATCH] = {0};
+    stipple_status status = STIPPLE_OK;
+    for (size_t i = 0; i < count && status == STIPPLE_OK; i++) {
+        const bool fits =
+            images[i].width == describer->input.side && images[i].height == describer->input.side;
+        if (!fits)
+            status = describer_fit(describer->input, &images[i], &fitted[i], error);
+        squares[i] = fits ? images[i] : fitted[i];
+    }
+    if (status == STIPPLE_OK && count > 0)
+        status = describe_squares(describer, squares, count, vectors, error);
+    for (size_t i = 0; i < count; i++)
+        image_release(&fitted[i]);
+    return status;
 }
 
 stipple_status describer_describe(const stipple_describer *describer, const struct image *image, void *vector,
                                   stipple_error *error)
 {
-    const struct kind *kind = &describer->kind;
-    if (!kind->parts[0].descriptor)
-        return FAIL(error, STIPPLE_UNSUPPORTED,
-                    "%s vectors were imported, so only catalogued photos have one", kind->shape.name);
-    if (image->width == SQUARE_SIDE && image->height == SQUARE_SIDE)
-        return describe_square(describer, image, vector, error);
-
-    struct image square;
-    TRY(image_resize(image, SQUARE_SIDE, SQUARE_SIDE, &square, error));
-    const stipple_status status = describe_square(describer, &square, vector, error);
-    image_release(&square);
-    return status;
+    return describer_describe_batch(describer, image, 1, vector, error);
 }
 
 stipple_status stipple_describe(const stipple_describer *describer, const stipple_picture *picture,
@@ -104,21 +188,33 @@ struct file_batch {
     stipple_error *outcomes;
 };
 
+struct file_task {
+    const stipple_describer *describer;
+    void *vector;
+};
+
+static stipple_status describe_contents(void *context, const struct buffer *contents, const char *format,
+                                        stipple_error *error)
+{
+    (void)format;
+    const struct file_task *task = context;
+    struct picture picture;
+    TRY(codec_decode(contents->bytes, contents->size, task->describer->input.side, &picture, error));
+    const stipple_status status = describer_describe(task->describer, &picture.image, task->vector, error);
+    image_release(&picture.image);
+    return status;
+}
+
 static stipple_status describe_file(void *context, size_t index, unsigned worker, stipple_error *error)
 {
     (void)worker;
     (void)error;
     const struct file_batch *batch = context;
     stipple_error *outcome = &batch->outcomes[index];
-    stipple_picture *picture;
-    outcome->status = stipple_picture_read(batch->paths[index], &picture, outcome);
-    if (outcome->status != STIPPLE_OK)
-        return STIPPLE_OK;
-    void *vector = batch->vectors + index * batch->describer->kind.shape.size;
-    outcome->status = stipple_describe(batch->describer, picture, vector, outcome);
+    struct file_task task = {batch->describer, batch->vectors + index * batch->describer->kind.shape.size};
+    outcome->status = picture_use_file(batch->paths[index], describe_contents, &task, outcome);
     if (outcome->status != STIPPLE_OK)
         error_name(outcome, batch->paths[index]);
-    stipple_picture_destroy(picture);
     return STIPPLE_OK;
 }
 
@@ -138,7 +234,7 @@ void stipple_describe_files(const stipple_describer *describer, const char *cons
                             unsigned threads, void *vectors, stipple_error *outcomes)
 {
     const size_t size = describer->kind.shape.size;
-    const bool is_imported = !describer->kind.parts[0].descriptor;
+    const bool is_imported = !describer->kind.is_computed;
     struct file_batch batch = {describer, paths, vectors, outcomes};
     memset(vectors, 0, count * size);
     if (!is_imported)
@@ -182,7 +278,12 @@ stipple_status described_image_store(const stipple_describer *describer,
                     store_path(store));
     TRY(store_add_image(store, &described->row, image_id, error));
     TRY(store_put_thumbnail(store, *image_id, &described->thumbnail, error));
-    return kind_put_vector(describer->catalogue, &describer->kind, *image_id, described->vector.bytes, error);
+    for (size_t i = 0; i < describer->part_count; i++) {
+        const struct kind_part *part = &describer->parts[i].part;
+        TRY(stored_kind_put_vector(store, &part->stored, *image_id, described->vector.bytes + part->offset,
+                                   error));
+    }
+    return STIPPLE_OK;
 }
 
 void described_image_release(struct described_image *described)

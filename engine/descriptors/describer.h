@@ -7,13 +7,45 @@
 
 struct stipple_describer {
     stipple_catalogue *catalogue; /* may be NULL */
-    struct kind kind;
-    void *learnt[KIND_MOST_PARTS]; /* for each part, or NULL */
+    struct kind kind;             /* for a describer of new images, only its size and is_computed are set */
+    struct descriptor_input input;
+    size_t batch_size, scratch_size;
+    struct catalogue_cache registry; /* holds the descriptors open if there is no catalogue to do so */
+
+    /* None unless the kind is computed. */
+    struct open_part {
+        struct kind_part part;
+        void *state;
+    } * parts;
+    size_t part_count;
 };
 
-/* Describes an image of any size. Safe on several threads at once. */
+/*
+ * Whether the descriptor takes a picture as a scan decodes it. Any other needs a decoding of its own, so
+ * kinds_complete makes its vectors afterwards.
+ */
+static inline bool takes_scanned_pictures(const struct descriptor *descriptor)
+{
+    return descriptor->input.side == SQUARE_SIDE && descriptor->input.fit == FIT_STRETCH;
+}
+
+/*
+ * Makes the kinds that an image is given as it is added: of those that take scanned pictures, the ones that
+ * are always stored, and the learnt ones that will not be learnt again. Call kinds_prepare first.
+ */
+stipple_status describer_for_new_images(stipple_catalogue *catalogue, stipple_describer **describer,
+                                        stipple_error *error);
+
+/* Creates `square`. */
+stipple_status describer_fit(struct descriptor_input input, const struct image *image, struct image *square,
+                             stipple_error *error);
+
+/* These describe images of any size; a batch has up to batch_size of them. Safe on several threads at once.
+ */
 stipple_status describer_describe(const stipple_describer *describer, const struct image *image, void *vector,
                                   stipple_error *error);
+stipple_status describer_describe_batch(const stipple_describer *describer, const struct image *images,
+                                        size_t count, void *vectors, stipple_error *error);
 
 /* Start from a zeroed struct, and set the row's hash. */
 struct described_image {
@@ -22,7 +54,7 @@ struct described_image {
     struct buffer thumbnail;
 };
 
-/* `describer` is of STANDARD_KINDS, and was made after kinds_prepare. */
+/* `describer` is from describer_for_new_images. */
 stipple_status described_image_make(const stipple_describer *describer, const struct picture *picture,
                                     struct described_image *described, stipple_error *error);
 

@@ -10,29 +10,18 @@
 #include <xxhash.h>
 
 enum {
-    VECTORS_IN_A_SLICE = 4096,
-    CODE_VERSION_BITS = 16 /* of a kind's version; above them is a hash of what it has learnt */
+    VECTORS_IN_A_SLICE = 4096
 };
 
-static const struct descriptor *const built_in[] = {&sdpf2_descriptor, &sdpf_descriptor, &pca_bow_descriptor,
-                                                    &pca_bow_dog_descriptor};
-
-_Static_assert(COUNT_OF(built_in) <= KIND_MOST_PARTS, "STANDARD_KINDS can stand for all of them");
-
-const struct descriptor *kind_built_in(size_t index)
+struct stored_kind kind_row(const struct descriptor *descriptor, const void *vocabulary)
 {
-    return index < COUNT_OF(built_in) ? built_in[index] : NULL;
-}
-
-struct stored_kind kind_row(const struct descriptor *descriptor, const void *learnt)
-{
-    const uint32_t hash = learnt ? (uint32_t)XXH3_64bits(learnt, descriptor->learnt_size) : 0;
+    const uint32_t hash = vocabulary ? (uint32_t)XXH3_64bits(vocabulary, descriptor->vocabulary_size) : 0;
     struct stored_kind kind = {
-        .version = (int64_t)hash << CODE_VERSION_BITS | descriptor->version,
-        .shape = {.type = STIPPLE_INT8,
-                  .metric = STIPPLE_L2,
+        .version = (int64_t)hash << KIND_CODE_VERSION_BITS | descriptor->version,
+        .shape = {.type = descriptor->type,
+                  .metric = descriptor->metric,
                   .length = descriptor->length,
-                  .size = descriptor->length},
+                  .size = descriptor->length * (descriptor->type == STIPPLE_FLOAT32 ? sizeof(float) : 1)},
     };
     snprintf(kind.shape.name, sizeof kind.shape.name, "%s", descriptor->name);
     return kind;
@@ -40,105 +29,138 @@ struct stored_kind kind_row(const struct descriptor *descriptor, const void *lea
 
 static int64_t code_version(const struct descriptor *descriptor, const struct stored_kind *stored)
 {
-    return descriptor->learn ? stored->version % (1 << CODE_VERSION_BITS) : stored->version;
+    return descriptor->is_learnt ? stored->version % (1 << KIND_CODE_VERSION_BITS) : stored->version;
 }
 
 bool kind_is_current(const struct descriptor *descriptor, const struct stored_kind *stored)
 {
-    return code_version(descriptor, stored) == descriptor->version && stored->shape.type == STIPPLE_INT8 &&
+    return code_version(descriptor, stored) == descriptor->version &&
+           stored->shape.type == descriptor->type && stored->shape.metric == descriptor->metric &&
            stored->shape.length == descriptor->length;
 }
 
-stipple_status kind_refuse_newer(const stipple_catalogue *catalogue, const struct kind_part *part,
+stipple_status kind_check_origin(const stipple_catalogue *catalogue, const struct kind_part *part,
                                  stipple_error *error)
 {
-    if (code_version(part->descriptor, &part->stored) <= part->descriptor->version)
-        return STIPPLE_OK;
-    return FAIL(error, STIPPLE_UNSUPPORTED,
-                "%s: a newer stipple made its %s descriptors; upgrade stipple to use them",
-                stipple_catalogue_path(catalogue), part->descriptor->name);
+    const struct descriptor *descriptor = part->descriptor;
+    if (stored_kind_is_imported(&part->stored) && descriptor->is_always_stored)
+        return FAIL(error, STIPPLE_UNSUPPORTED,
+                    "%s: its %s vectors were imported, but stipple needs that name for its own; rename the "
+                    "kind in `descriptor_kinds`",
+                    stipple_catalogue_path(catalogue), descriptor->name);
+    if (code_version(descriptor, &part->stored) > descriptor->version)
+        return FAIL(error, STIPPLE_UNSUPPORTED,
+                    "%s: a newer stipple made its %s descriptors; upgrade stipple to use them",
+                    stipple_catalogue_path(catalogue), descriptor->name);
+    return STIPPLE_OK;
 }
 
-static const struct renewal *find_renewal(const stipple_catalogue *catalogue,
-                                          const struct descriptor *descriptor)
+static const struct planned_kind *find_staged(const stipple_catalogue *catalogue,
+                                              const struct descriptor *descriptor)
 {
     for (size_t i = 0; catalogue && catalogue->upgrade && i < catalogue->upgrade->count; i++)
-        if (catalogue->upgrade->renewals[i].part.descriptor == descriptor)
-            return &catalogue->upgrade->renewals[i];
+        if (catalogue->upgrade->kinds[i].part.descriptor == descriptor)
+            return &catalogue->upgrade->kinds[i];
     return NULL;
 }
 
 static stipple_status refuse_unlearnt(const struct descriptor *descriptor, stipple_error *error)
 {
     return FAIL_WITH(error, STIPPLE_NOT_FOUND, STIPPLE_REMEDY_DESCRIBE,
-                     "%s has to be learnt from a catalogue first; index with that descriptor",
-                     descriptor->name);
+                     "%s has to be learnt from a catalogue first", descriptor->name);
 }
 
-stipple_status kind_load_learnt(stipple_catalogue *catalogue, const struct kind_part *part, void **learnt,
-                                stipple_error *error)
+stipple_status kind_load_vocabulary(stipple_catalogue *catalogue, const struct kind_part *part,
+                                    struct buffer *vocabulary, stipple_error *error)
 {
     const struct descriptor *descriptor = part->descriptor;
-    *learnt = NULL;
     if (!catalogue)
         return refuse_unlearnt(descriptor, error);
-    struct buffer data = {0};
-    const struct renewal *renewal = find_renewal(catalogue, descriptor);
-    stipple_status status = renewal ? buffer_append(&data, renewal->learnt, descriptor->learnt_size, error)
-                                    : store_get_vocabulary(&catalogue->store, part->stored.id, &data, error);
-    if (status == STIPPLE_OK && (data.size != descriptor->learnt_size ||
-                                 kind_row(descriptor, data.bytes).version != part->stored.version))
-        status = FAIL_WITH(error, STIPPLE_DAMAGED, STIPPLE_REMEDY_INDEX,
-                           "%s: its %s vocabulary is damaged; the next scan learns it again",
-                           stipple_catalogue_path(catalogue), descriptor->name);
-    if (status == STIPPLE_OK && !(*learnt = descriptor_memory(data.size)))
-        status = FAIL_NO_MEMORY(error);
-    if (status == STIPPLE_OK)
-        memcpy(*learnt, data.bytes, data.size);
-    buffer_release(&data);
-    return status;
-}
-
-static stipple_status resolve_part(stipple_catalogue *catalogue, const char *name, struct kind_part *part,
-                                   stipple_error *error)
-{
-    for (size_t i = 0; i < COUNT_OF(built_in); i++)
-        if (strcmp(name, built_in[i]->name) == 0)
-            part->descriptor = built_in[i];
-    const struct descriptor *descriptor = part->descriptor;
-    const struct renewal *renewal = find_renewal(catalogue, descriptor);
-    if (renewal)
-        part->stored = renewal->part.stored;
-    else if (catalogue)
-        TRY(stored_kind_find(&catalogue->store, name, &part->stored, error));
-
-    if (part->stored.id != 0 && descriptor)
-        TRY(kind_refuse_newer(catalogue, part, error));
-    if (part->stored.id != 0 && descriptor && !kind_is_current(descriptor, &part->stored))
-        return FAIL_WITH(error, STIPPLE_UNSUPPORTED, STIPPLE_REMEDY_INDEX,
-                         "%s: an older stipple made its %s descriptors; the next scan makes them again",
-                         stipple_catalogue_path(catalogue), name);
-    if (part->stored.id != 0)
-        return STIPPLE_OK;
-    if (!descriptor)
-        return FAIL(error, STIPPLE_NOT_FOUND,
-                    "there is no descriptor called '%s'; try sdpf2, sdpf, pca-bow or pca-bow-dog", name);
-    if (catalogue && descriptor->learn)
-        return refuse_unlearnt(descriptor, error);
-    part->stored = kind_row(descriptor, NULL);
+    const struct planned_kind *staged = find_staged(catalogue, descriptor);
+    TRY(staged ? buffer_append(vocabulary, staged->vocabulary, descriptor->vocabulary_size, error)
+               : store_get_vocabulary(&catalogue->store, part->stored.id, vocabulary, error));
+    if (vocabulary->size != descriptor->vocabulary_size ||
+        kind_row(descriptor, vocabulary->bytes).version != part->stored.version)
+        return FAIL_WITH(error, STIPPLE_DAMAGED, STIPPLE_REMEDY_INDEX,
+                         "%s: its %s vocabulary is damaged; the next scan learns it again",
+                         stipple_catalogue_path(catalogue), descriptor->name);
     return STIPPLE_OK;
 }
 
-static stipple_status add_part(stipple_catalogue *catalogue, const char *name, struct kind *kind,
-                               stipple_error *error)
+static stipple_status refuse_unknown(const stipple_catalogue *catalogue, const char *name,
+                                     stipple_error *error)
+{
+    char known[512] = "";
+    const size_t count = registry_count(catalogue);
+    for (size_t i = 0, size = 0; i < count && size < sizeof known; i++)
+        size += (size_t)snprintf(known + size, sizeof known - size, "%s%s",
+                                 i == 0          ? ""
+                                 : i + 1 < count ? ", "
+                                                 : " or ",
+                                 registry_at(catalogue, i)->name);
+    return FAIL(error, STIPPLE_NOT_FOUND, "there is no descriptor called '%s'; try %s", name, known);
+}
+
+/* The catalogue's row decides what a name means, so an imported kind keeps a name that a descriptor has too.
+ */
+static stipple_status resolve_part(stipple_catalogue *catalogue, const char *name, bool is_planned,
+                                   struct kind_part *part, bool *is_computed, stipple_error *error)
+{
+    const struct descriptor *descriptor = part->descriptor = registry_find(catalogue, name);
+    const struct planned_kind *staged = find_staged(catalogue, descriptor);
+    if (staged)
+        part->stored = staged->part.stored;
+    else if (catalogue)
+        TRY(stored_kind_find(&catalogue->store, name, &part->stored, error));
+
+    const bool is_stored = part->stored.id != 0;
+    if (!is_stored && !descriptor)
+        return refuse_unknown(catalogue, name, error);
+    if (is_stored && descriptor)
+        TRY(kind_check_origin(catalogue, part, error));
+    *is_computed = descriptor && !stored_kind_is_imported(&part->stored);
+    if (!*is_computed)
+        part->descriptor = NULL;
+    else if (is_planned || !catalogue || (!is_stored && !descriptor->is_learnt))
+        part->stored = kind_row(descriptor, NULL);
+    else if (!is_stored)
+        return refuse_unlearnt(descriptor, error);
+    else if (!kind_is_current(descriptor, &part->stored))
+        return FAIL_WITH(error, STIPPLE_UNSUPPORTED, STIPPLE_REMEDY_INDEX,
+                         "%s: an older stipple made its %s descriptors; the next scan makes them again",
+                         stipple_catalogue_path(catalogue), name);
+    return STIPPLE_OK;
+}
+
+/* Distances add up only between unit vectors of one scale, and a picture is fitted once for all the parts. */
+static bool can_join(const struct descriptor *a, const struct descriptor *b)
+{
+    return a->scale > 0 && a->scale == b->scale && a->input.side == b->input.side &&
+           a->input.fit == b->input.fit;
+}
+
+static stipple_status add_part(stipple_catalogue *catalogue, const char *name, bool is_planned,
+                               struct kind *kind, stipple_error *error)
 {
     if (kind->part_count == KIND_MOST_PARTS)
         return FAIL(error, STIPPLE_INVALID, "at most %d descriptors can be combined", KIND_MOST_PARTS);
     struct kind_part *part = &kind->parts[kind->part_count++];
-    TRY(resolve_part(catalogue, name, part, error));
-    if (kind->part_count > 1 && (!part->descriptor || !kind->parts[0].descriptor))
+    bool is_computed = false;
+    TRY(resolve_part(catalogue, name, is_planned, part, &is_computed, error));
+    kind->is_computed &= is_computed;
+    if (kind->part_count > 1 && !kind->is_computed)
         return FAIL(error, STIPPLE_INVALID, "%s: imported vectors cannot be combined", kind->shape.name);
+    if (kind->part_count > 1 && !can_join(kind->parts[0].descriptor, part->descriptor))
+        return FAIL(error, STIPPLE_INVALID,
+                    "%s: only descriptors with the same scale and input can be combined", kind->shape.name);
 
+    /* Imported vectors are there to be searched, so they are packed. */
+    static const struct descriptor imported = {.is_packed = true};
+    const struct descriptor *traits = is_computed ? part->descriptor : &imported;
+    kind->scale = traits->scale;
+    kind->is_always_stored &= traits->is_always_stored;
+    kind->is_packed &= traits->is_packed;
+    kind->is_augmented &= traits->is_augmented;
     part->offset = kind->shape.size;
     kind->shape.type = part->stored.shape.type;
     kind->shape.metric = part->stored.shape.metric;
@@ -147,35 +169,31 @@ static stipple_status add_part(stipple_catalogue *catalogue, const char *name, s
     return STIPPLE_OK;
 }
 
-static stipple_status resolve_standard(stipple_catalogue *catalogue, struct kind *kind, stipple_error *error)
+static stipple_status resolve(stipple_catalogue *catalogue, const char *name, bool is_planned,
+                              struct kind *kind, stipple_error *error)
 {
-    for (size_t i = 0; i < COUNT_OF(built_in); i++) {
-        struct stored_kind stored = {0};
-        int64_t basis = 0;
-        if (catalogue && built_in[i]->learn)
-            TRY(stored_kind_find(&catalogue->store, built_in[i]->name, &stored, error));
-        if (stored.id != 0)
-            TRY(store_get_vocabulary_basis(&catalogue->store, stored.id, &basis, error));
-        if (!built_in[i]->learn || basis >= KIND_SETTLED_PICTURES)
-            TRY(add_part(catalogue, built_in[i]->name, kind, error));
-    }
+    *kind =
+        (struct kind){.is_computed = true, .is_always_stored = true, .is_packed = true, .is_augmented = true};
+    char names[sizeof kind->shape.name];
+    if ((size_t)snprintf(names, sizeof names, "%s", name ? name : STIPPLE_DEFAULT_KIND) >= sizeof names)
+        return FAIL(error, STIPPLE_TOO_LARGE, "a descriptor's name can have at most %zu bytes",
+                    sizeof names - 1);
+    memcpy(kind->shape.name, names, strlen(names));
+    for (char *rest = names; rest;)
+        TRY(add_part(catalogue, strsep(&rest, "+"), is_planned, kind, error));
     return STIPPLE_OK;
 }
 
 stipple_status kind_resolve(stipple_catalogue *catalogue, const char *name, struct kind *kind,
                             stipple_error *error)
 {
-    *kind = (struct kind){0};
-    char names[sizeof kind->shape.name];
-    if ((size_t)snprintf(names, sizeof names, "%s", name ? name : STIPPLE_DEFAULT_KIND) >= sizeof names)
-        return FAIL(error, STIPPLE_TOO_LARGE, "a descriptor's name can have at most %zu bytes",
-                    sizeof names - 1);
-    memcpy(kind->shape.name, names, strlen(names));
-    if (strcmp(names, STANDARD_KINDS) == 0)
-        return resolve_standard(catalogue, kind, error);
-    for (char *rest = names; rest;)
-        TRY(add_part(catalogue, strsep(&rest, "+"), kind, error));
-    return STIPPLE_OK;
+    return resolve(catalogue, name, false, kind, error);
+}
+
+stipple_status kind_resolve_planned(stipple_catalogue *catalogue, const char *name, struct kind *kind,
+                                    stipple_error *error)
+{
+    return resolve(catalogue, name, true, kind, error);
 }
 
 stipple_status kind_get_vector(stipple_catalogue *catalogue, const struct kind *kind, int64_t image_id,
@@ -193,15 +211,6 @@ stipple_status stipple_image_vector(stipple_catalogue *catalogue, int64_t image_
     struct kind resolved;
     TRY(kind_resolve(catalogue, kind, &resolved, error));
     return kind_get_vector(catalogue, &resolved, image_id, vector, error);
-}
-
-stipple_status kind_put_vector(stipple_catalogue *catalogue, const struct kind *kind, int64_t image_id,
-                               const void *vector, stipple_error *error)
-{
-    for (const struct kind_part *part = kind->parts; part < kind->parts + kind->part_count; part++)
-        TRY(stored_kind_put_vector(&catalogue->store, &part->stored, image_id,
-                                   (const uint8_t *)vector + part->offset, error));
-    return STIPPLE_OK;
 }
 
 static stipple_status check_unchanged(stipple_catalogue *catalogue, const struct stored_kind *then,

@@ -35,13 +35,8 @@ stipple_status stored_kind_find(struct store *store, const char *name, struct st
 
 stipple_status stored_kind_names(struct store *store, struct text_list *names, stipple_error *error)
 {
-    struct rows rows = store_select(store, "SELECT kind FROM descriptor_kinds WHERE kind NOTNULL ORDER BY id",
-                                    NO_ARGS, error);
-    while (rows_next(&rows)) {
-        const char *name = rows_text(&rows, 0);
-        rows.status = text_list_add(names, name, strlen(name), error);
-    }
-    return rows_finish(&rows);
+    return store_texts(store, "SELECT kind FROM descriptor_kinds WHERE kind NOTNULL ORDER BY id", NO_ARGS,
+                       names, error);
 }
 
 stipple_status stored_kind_put(struct store *store, struct stored_kind *kind, stipple_error *error)

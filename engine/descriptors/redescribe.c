@@ -56,33 +56,39 @@ static void release_sources(struct image_source *sources, size_t count)
         image_source_release(&sources[i]);
 }
 
+struct example_sources {
+    struct descriptor_input input;
+    struct image_source items[MOST_EXAMPLES];
+};
+
 /* A damaged thumbnail counts as a black picture, so that one cannot stop the rest. */
 static stipple_status read_example(void *context, size_t index, struct image *square, stipple_error *error)
 {
-    const struct image_source *sources = context;
+    const struct example_sources *sources = context;
+    const struct image black = {1, 1, (uint8_t[3]){0}};
     struct image thumbnail;
-    TRY(codec_read_thumbnail(&sources[index].thumbnail, &thumbnail, error));
-    if (!thumbnail.rgb)
-        return image_resize(&(struct image){1, 1, (uint8_t[3]){0}}, SQUARE_SIDE, SQUARE_SIDE, square, error);
-    const stipple_status status = image_resize(&thumbnail, SQUARE_SIDE, SQUARE_SIDE, square, error);
+    TRY(codec_read_thumbnail(&sources->items[index].thumbnail, &thumbnail, error));
+    const stipple_status status =
+        describer_fit(sources->input, thumbnail.rgb ? &thumbnail : &black, square, error);
     image_release(&thumbnail);
     return status;
 }
 
 stipple_status redescribe_learn(stipple_catalogue *catalogue, const struct descriptor *descriptor,
-                                void *learnt, size_t *picture_count, stipple_error *error)
+                                void *vocabulary, size_t *picture_count, stipple_error *error)
 {
     TRY(work_report(&catalogue->work, "learning words", 0, 0, error));
     struct id_list ids = {0};
-    struct image_source sources[MOST_EXAMPLES] = {0};
+    struct example_sources sources = {.input = descriptor->input};
     stipple_status status = store_list_pictures(&catalogue->store, &ids, error);
-    const struct descriptor_examples examples = {size_min(ids.count, MOST_EXAMPLES), sources, read_example};
+    const struct descriptor_examples examples = {size_min(ids.count, MOST_EXAMPLES), &sources, read_example};
     if (status == STIPPLE_OK)
-        status = read_sources(&catalogue->store, ids.items, ids.count, examples.count, true, sources, error);
+        status =
+            read_sources(&catalogue->store, ids.items, ids.count, examples.count, true, sources.items, error);
     *picture_count = ids.count;
     if (status == STIPPLE_OK)
-        status = descriptor->learn(&examples, catalogue->work.threads, learnt, error);
-    release_sources(sources, examples.count);
+        status = descriptor->learn(&examples, catalogue->work.threads, vocabulary, error);
+    release_sources(sources.items, examples.count);
     id_list_release(&ids);
     return status;
 }
@@ -95,24 +101,36 @@ struct batch {
     struct image_source sources[BATCH];
     bool is_described[BATCH];
     bool is_provisional[BATCH];
+    const uint8_t *vector_of[BATCH]; /* into `vectors`, for those that are described */
     uint8_t *vectors;
 };
 
-static stipple_status describe_source(void *context, size_t index, unsigned worker, stipple_error *error)
+/* Decodes as many sources as the descriptor takes at once, and describes those that give a picture. */
+static stipple_status describe_group(void *context, size_t group, unsigned worker, stipple_error *error)
 {
     (void)worker;
     struct batch *batch = context;
-    struct image_source *source = &batch->sources[index];
-    struct picture picture = {0};
-    batch->is_provisional[index] = !redescribe_read_original(source, SQUARE_SIDE, &picture);
-    if (batch->is_provisional[index])
-        TRY(codec_read_thumbnail(&source->thumbnail, &picture.image, error));
-    batch->is_described[index] = picture.image.rgb != NULL;
-    if (!picture.image.rgb)
-        return STIPPLE_OK;
-    const stipple_status status = describer_describe(
-        batch->describer, &picture.image, batch->vectors + index * batch->describer->kind.shape.size, error);
-    image_release(&picture.image);
+    const stipple_describer *describer = batch->describer;
+    const size_t first = group * describer->batch_size, size = describer->kind.shape.size;
+    const size_t end = size_min(first + describer->batch_size, batch->count);
+    struct image images[DESCRIPTOR_LARGEST_BATCH];
+    size_t count = 0;
+    stipple_status status = STIPPLE_OK;
+    for (size_t i = first; i < end && status == STIPPLE_OK; i++) {
+        struct picture picture = {0};
+        batch->is_provisional[i] =
+            !redescribe_read_original(&batch->sources[i], describer->input.side, &picture);
+        if (batch->is_provisional[i])
+            status = codec_read_thumbnail(&batch->sources[i].thumbnail, &picture.image, error);
+        batch->is_described[i] = picture.image.rgb != NULL;
+        batch->vector_of[i] = batch->vectors + (first + count) * size;
+        if (batch->is_described[i])
+            images[count++] = picture.image;
+    }
+    if (status == STIPPLE_OK)
+        status = describer_describe_batch(describer, images, count, batch->vectors + first * size, error);
+    for (size_t i = 0; i < count; i++)
+        image_release(&images[i]);
     return status;
 }
 
@@ -134,7 +152,7 @@ static stipple_status store_batch(const struct batch *batch, stipple_error *erro
     struct store *store = &batch->describer->catalogue->store;
     const struct stored_kind *kind = &batch->describer->kind.parts[0].stored;
     for (size_t i = 0; i < batch->count; i++) {
-        const uint8_t *vector = batch->vectors + i * kind->shape.size;
+        const uint8_t *vector = batch->vector_of[i];
         if (batch->is_described[i] && kind->is_staged)
             TRY(store_stage_vector(store, kind, batch->ids[i], batch->sources[i].hash, vector,
                                    batch->is_provisional[i], error));
@@ -152,7 +170,8 @@ static stipple_status run_batch(struct batch *batch, stipple_error *error)
     struct store *store = &catalogue->store;
     TRY(read_sources(store, batch->ids, batch->count, batch->count, batch->fallback != PASS_OVER,
                      batch->sources, error));
-    TRY(parallel_for(catalogue->work.threads, batch->count, describe_source, batch, error));
+    const size_t groups = (batch->count - 1) / batch->describer->batch_size + 1;
+    TRY(parallel_for(catalogue->work.threads, groups, describe_group, batch, error));
     /* Staging writes only a temporary table. */
     const bool writes =
         !batch->describer->kind.parts[0].stored.is_staged && memchr(batch->is_described, true, batch->count);
@@ -165,10 +184,14 @@ stipple_status redescribe_images(stipple_catalogue *catalogue, const struct desc
 {
     if (ids->count == 0)
         return STIPPLE_OK;
-    struct batch batch = {.fallback = fallback, .vectors = array_new(BATCH, descriptor->length)};
+    struct batch batch = {.fallback = fallback,
+                          .vectors = array_new(BATCH, kind_row(descriptor, NULL).shape.size)};
     if (!batch.vectors)
         return FAIL_NO_MEMORY(error);
     stipple_status status = stipple_describer_create(catalogue, descriptor->name, &batch.describer, error);
+    if (status == STIPPLE_OK && !batch.describer->kind.is_computed)
+        status = FAIL(error, STIPPLE_BUSY, "%s: another program imported %s vectors meanwhile; try again",
+                      stipple_catalogue_path(catalogue), descriptor->name);
     for (size_t done = 0; done < ids->count && status == STIPPLE_OK; done += batch.count) {
         batch.ids = ids->items + done;
         batch.count = size_min(BATCH, ids->count - done);

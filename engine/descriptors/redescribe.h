@@ -7,7 +7,7 @@
 
 /* Lets a descriptor learn from a bounded sample of the thumbnails, of which there are `picture_count`. */
 stipple_status redescribe_learn(stipple_catalogue *catalogue, const struct descriptor *descriptor,
-                                void *learnt, size_t *picture_count, stipple_error *error);
+                                void *vocabulary, size_t *picture_count, stipple_error *error);
 
 /* What becomes of an image whose original cannot be read. */
 enum fallback {

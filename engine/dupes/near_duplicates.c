@@ -172,7 +172,8 @@ static stipple_status read_images(struct cluster_search *search, stipple_error *
         " strftime('%s', substr(min(taken_at), 1, 19))"
         " FROM vectors AS v CROSS JOIN images AS i ON i.id = v.image_id"
         " CROSS JOIN files AS f USING (image_id)"
-        " WHERE kind_id = (SELECT id FROM descriptor_kinds WHERE kind = '" STIPPLE_DEFAULT_KIND "')"
+        " WHERE kind_id = (SELECT id FROM descriptor_kinds WHERE kind = '" STIPPLE_DEFAULT_KIND
+        "' AND version <> 0)"
         " AND v.image_id > ? AND " SQL_IS_ON_A_DISK " GROUP BY 1 ORDER BY 1 LIMIT ?";
     int64_t last = 0;
     for (size_t count = IMAGES_A_SLICE; count == IMAGES_A_SLICE;) {

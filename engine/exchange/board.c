@@ -136,7 +136,7 @@ static stipple_status copy_model(struct board_export *job, stipple_error *error)
     TRY(stored_model_read(store, name, &job->model, error));
     if (!job->model.id && strcmp(name, STIPPLE_DEFAULT_MODEL) != 0)
         return FAIL(error, STIPPLE_NOT_FOUND, "%s: there is no model called '%s'", store_path(store), name);
-    job->model.options = train_options_complete(&job->model.options);
+    job->model.options = train_options_complete(job->catalogue, &job->model.options);
     TRY(kind_resolve(job->catalogue, job->model.options.descriptor, &job->kind, error));
     return copy_model_rows(store, &job->board->store, job->model.options.descriptor, job->model.id, error);
 }

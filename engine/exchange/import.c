@@ -288,8 +288,12 @@ stipple_status import_find_or_add_kind(struct store *store, const stipple_kind *
         return stored_kind_find(store, shape->name, kind, error);
     }
     const stipple_kind *old = &kind->shape;
-    if (kind->version != 0 || old->length != shape->length || old->type != shape->type ||
-        old->metric != shape->metric)
+    if (!stored_kind_is_imported(kind))
+        return FAIL(
+            error, STIPPLE_INVALID,
+            "its '%s' vectors were imported, but those in %s were computed; use another name for one of them",
+            shape->name, store_path(store));
+    if (old->length != shape->length || old->type != shape->type || old->metric != shape->metric)
         return FAIL(
             error, STIPPLE_INVALID,
             "its '%s' vectors have %zu %s, but those in %s have %zu %s; use another name for one of them",
@@ -297,15 +301,15 @@ stipple_status import_find_or_add_kind(struct store *store, const stipple_kind *
     return STIPPLE_OK;
 }
 
-static stipple_status check_kind(const stipple_kind *kind, stipple_error *error)
+static stipple_status check_kind(const stipple_catalogue *catalogue, const stipple_kind *kind,
+                                 stipple_error *error)
 {
     if (stipple_label_check(kind->name, NULL) != STIPPLE_OK || strpbrk(kind->name, "+()"))
         return FAIL(error, STIPPLE_INVALID, "a descriptor's name must be text without '+' or brackets");
-    for (size_t i = 0; kind_built_in(i); i++)
-        if (strcmp(kind->name, kind_built_in(i)->name) == 0)
-            return FAIL(error, STIPPLE_INVALID,
-                        "stipple computes %s itself; import under another name, such as my-%s", kind->name,
-                        kind->name);
+    if (registry_find(catalogue, kind->name))
+        return FAIL(error, STIPPLE_INVALID,
+                    "stipple computes %s itself; import under another name, such as my-%s", kind->name,
+                    kind->name);
     if (kind->length < 1 || kind->length > STIPPLE_MAX_VECTOR_LENGTH)
         return FAIL(error, STIPPLE_TOO_LARGE, "a vector can have 1 to %d values", STIPPLE_MAX_VECTOR_LENGTH);
     return STIPPLE_OK;
@@ -314,7 +318,7 @@ static stipple_status check_kind(const stipple_kind *kind, stipple_error *error)
 stipple_status stipple_import_kind(stipple_import *import, const stipple_kind *kind, stipple_error *error)
 {
     struct store *store = &import->catalogue->store;
-    TRY(check_kind(kind, error));
+    TRY(check_kind(import->catalogue, kind, error));
     TRY(start_writing(import, error));
     struct stored_kind stored;
     TRY(import_find_or_add_kind(store, kind, &stored, error));

@@ -125,7 +125,7 @@ static stipple_status merge_model(struct merge *merge, stipple_catalogue *source
     struct stored_model model;
     stipple_status status = stored_model_read(&source->store, name, &model, error);
     struct buffer condition = {0};
-    model.options = train_options_complete(&model.options);
+    model.options = train_options_complete(merge->target, &model.options);
     if (status == STIPPLE_OK && model.options.where)
         status = carry_condition(source, merge->target, &model, &condition, error);
     if (status == STIPPLE_OK)
@@ -164,11 +164,12 @@ static stipple_status copy_rows(struct merge *merge, const char *const *sources,
     TRY(merge_rows_begin(store, error));
     TRY(visit_sources(merge, sources, count, merge_rows, error));
     TRY(merge_rows_end(store, error));
-    /* Any later scan completes a learnt kind, but a standard one only for images marked as lacking it. */
-    for (size_t i = 0; merge->lacks_vectors && kind_built_in(i); i++) {
+    /* Any later scan completes the other kinds, but one that is always stored only where it is owed. */
+    for (size_t i = 0; merge->lacks_vectors && i < registry_count(merge->target); i++) {
+        const struct descriptor *descriptor = registry_at(merge->target, i);
         struct stored_kind kind;
-        TRY(stored_kind_find(store, kind_built_in(i)->name, &kind, error));
-        if (!kind_built_in(i)->learn)
+        TRY(stored_kind_find(store, descriptor->name, &kind, error));
+        if (descriptor->is_always_stored)
             TRY(store_owe_vectors(store, kind.id, error));
     }
     return STIPPLE_OK;
@@ -179,12 +180,12 @@ static stipple_status merge_all(struct merge *merge, const char *const *sources,
                                 stipple_error *error)
 {
     struct store *store = &merge->target->store;
-    TRY(kinds_prepare(merge->target, error));
+    TRY(kinds_prepare(merge->target, &model_retrainer, error));
     TRY(store_begin_bulk(store, error));
     TRY(store_end_bulk(store, copy_rows(merge, sources, count, error), error));
     merge->counts.has_rows = true;
     for (size_t i = 0; i < merge->computed_kinds.count; i++)
-        TRY(kinds_complete(merge->target, merge->computed_kinds.items[i], error));
+        TRY(kinds_complete(merge->target, merge->computed_kinds.items[i], &model_retrainer, error));
     TRY(visit_sources(merge, sources, count, merge_models, error));
     return stipple_search_pack(merge->target, error);
 }

@@ -445,7 +445,7 @@ static stipple_status merge_kind(struct merging *merging, const char *name, stip
     TRY(stored_kind_find(merging->source, name, &from, error));
     if (from.id == 0)
         return FAIL(error, STIPPLE_DAMAGED, "a descriptor has a damaged name");
-    if (from.version == 0 && kind_resolve(NULL, name, &(struct kind){0}, NULL) != STIPPLE_OK) {
+    if (stored_kind_is_imported(&from)) {
         TRY(import_find_or_add_kind(merging->target, &from.shape, &to, error));
     } else {
         TRY(note_computed_kind(&merging->merge->computed_kinds, name, error));

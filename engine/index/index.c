@@ -1,5 +1,6 @@
 /* stipple_index: records the paths and their options, then runs the steps of a scan. */
 #include "base/file.h"
+#include "classify/models.h"
 #include "descriptors/redescribe.h"
 #include "index/scan.h"
 
@@ -168,9 +169,9 @@ static stipple_status run(struct scan *scan, const stipple_index_options *option
     scan->own_files = store_own_files(scan->store);
     if (!scan->own_files.exists)
         return FAIL(error, STIPPLE_IO, "%s: %s", store_path(scan->store), strerror(errno));
-    TRY(kinds_prepare(scan->catalogue, error));
-    TRY(kinds_resolve_wanted(scan->catalogue, options->descriptor, &(struct kind){0}, error));
-    TRY(stipple_describer_create(scan->catalogue, STANDARD_KINDS, &scan->describer, error));
+    TRY(kinds_prepare(scan->catalogue, &model_retrainer, error));
+    TRY(kind_resolve_planned(scan->catalogue, options->descriptor, &(struct kind){0}, error));
+    TRY(describer_for_new_images(scan->catalogue, &scan->describer, error));
     TRY(prepare(scan, options, error));
 
     TRY(scan_survey(scan, error));
@@ -183,7 +184,7 @@ static stipple_status run(struct scan *scan, const stipple_index_options *option
     TRY(scan_resolve_moves(scan, error));
     TRY(store_begin_read(scan->store, error));
     TRY(store_end(scan->store, count_unread(scan, error), error));
-    TRY(kinds_complete(scan->catalogue, options->descriptor, error));
+    TRY(kinds_complete(scan->catalogue, options->descriptor, &model_retrainer, error));
     TRY(redescribe_sharpness(scan->catalogue, error));
     return stipple_search_pack(scan->catalogue, error);
 }

@@ -248,7 +248,7 @@ struct space kind_space(const struct kind *kind)
         .length = kind->shape.length,
         .floats = kind->shape.type == STIPPLE_FLOAT32,
         .cosine = kind->shape.metric == STIPPLE_COSINE,
-        .unit = kind->parts[0].descriptor ? DESCRIPTOR_SCALE : 1,
+        .unit = kind->scale ? kind->scale : 1,
     };
 }
 

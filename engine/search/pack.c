@@ -15,8 +15,7 @@ static bool should_pack(const struct kind *kind)
 {
     const struct space space = kind_chunk_space(kind);
     return kind->part_count == 1 && space_prepares_bytes(&space) &&
-           space_slice_count(&space) <= PACKED_MOST_SLICES &&
-           (!kind->parts[0].descriptor || strcmp(kind->shape.name, STIPPLE_DEFAULT_KIND) == 0);
+           space_slice_count(&space) <= PACKED_MOST_SLICES && kind->is_packed;
 }
 
 static stipple_status pack_chunks(stipple_catalogue *catalogue, const struct kind *kind,

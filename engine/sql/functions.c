@@ -47,15 +47,11 @@ static stipple_status describe_bytes(stipple_catalogue *catalogue, const char *k
     return status;
 }
 
-/* Whether a kind is built in, and learns nothing from a catalogue. */
+/* Whether a kind means the same in every catalogue. Any other may be learnt, or be an imported one of that
+ * name. */
 static bool stands_alone(const char *name, struct kind *kind)
 {
-    if (kind_resolve(NULL, name, kind, NULL) != STIPPLE_OK)
-        return false;
-    for (size_t i = 0; i < kind->part_count; i++)
-        if (kind->parts[i].descriptor->learn)
-            return false;
-    return true;
+    return kind_resolve(NULL, name, kind, NULL) == STIPPLE_OK && kind->is_always_stored;
 }
 
 static stipple_status describe(sqlite3_context *call, sqlite3_value **arguments, const char *kind,
@@ -282,10 +278,13 @@ stipple_status sql_end_read(struct sql_state *state, stipple_status status, stip
 stipple_status sql_find_kind(struct sql_state *state, const char *name, struct kind *kind,
                              stipple_error *error)
 {
-    if (kind_resolve(NULL, name, kind, NULL) == STIPPLE_OK)
+    if (stands_alone(name, kind))
         return STIPPLE_OK;
-    TRY(sql_begin_read(state, error));
-    return sql_end_read(state, kind_resolve(state->catalogue, name, kind, error), error);
+    const stipple_status status = sql_begin_read(state, error);
+    if (status == STIPPLE_OK)
+        return sql_end_read(state, kind_resolve_planned(state->catalogue, name, kind, error), error);
+    /* A host whose database is no catalogue can still compare vectors of a built-in kind. */
+    return status != STIPPLE_BUSY && kind_resolve(NULL, name, kind, NULL) == STIPPLE_OK ? STIPPLE_OK : status;
 }
 
 stipple_status sql_vector(sqlite3_value *value, const stipple_kind *kind, const void **vector,

@@ -4,6 +4,7 @@
 #include "codec/codec.h"
 #include "db/catalogue.h"
 #include "db/statement.h"
+#include "descriptors/kinds.h"
 
 #include <stipple/classify.h>
 #include <stipple/search.h>
@@ -21,54 +22,18 @@ static const char *const inspections[] = {
     " FROM pragma_integrity_check",
     "SELECT count(*) || ' rows of ' || \"table\" || ' refer to a row of ' || parent || ' that is gone'"
     " FROM pragma_foreign_key_check GROUP BY \"table\", parent",
-    "SELECT count(*) || ' ' || kind || ' vectors have the wrong size' FROM vectors JOIN descriptor_kinds ON "
-    "id = kind_id"
-    " WHERE typeof(vector) <> 'blob' OR length(vector) <> \"length\" * iif(type = 'int8', 1, 4) GROUP BY "
-    "kind",
-    "SELECT count(*) || ' images have no ' || kind || ' descriptor; a scan that asks for it makes them again'"
-    " FROM descriptor_kinds AS k, thumbnails AS t"
-    " WHERE kind IN ('sdpf2', 'sdpf')"
-    " AND NOT EXISTS (SELECT 1 FROM vectors WHERE kind_id = k.id AND image_id = t.image_id) GROUP BY kind",
+    "SELECT count(*) || ' ' || kind || ' vectors have the wrong size'"
+    " FROM vectors JOIN descriptor_kinds ON id = kind_id WHERE typeof(vector) <> 'blob'"
+    " OR length(vector) <> \"length\" * iif(type = 'int8', 1, 4) GROUP BY kind",
     "SELECT count(*) || ' images have no thumbnail' FROM images"
     " WHERE format IS NOT NULL AND id NOT IN (SELECT image_id FROM thumbnails) GROUP BY NULL",
 };
 
-static stipple_status store_check(struct store *store, stipple_fault_visitor *visit, void *context,
-                                  stipple_error *error)
-{
-    for (size_t i = 0; i < COUNT_OF(inspections); i++) {
-        struct rows rows = store_select(store, inspections[i], NO_ARGS, error);
-        while (rows_next(&rows)) {
-            const char *fault = rows_text(&rows, 0);
-            if (fault && strcmp(fault, "ok") != 0)
-                visit(context, fault);
-        }
-        TRY(rows_finish(&rows));
-    }
-    return STIPPLE_OK;
-}
-
-typedef stipple_status thumbnail_visitor(void *context, int64_t image_id, const uint8_t *jpeg, size_t size,
-                                         stipple_error *error);
-
-static stipple_status store_visit_thumbnails(struct store *store, thumbnail_visitor *visit, void *context,
-                                             stipple_error *error)
-{
-    /* A few at a time, so that writers get their turn. */
-    for (int64_t next = INT64_MIN, count = THUMBNAILS_A_READ; count == THUMBNAILS_A_READ;) {
-        struct rows rows =
-            store_select(store, "SELECT image_id, jpeg FROM thumbnails WHERE image_id > ? ORDER BY 1 LIMIT ?",
-                         ARGS(INTEGER(next), INTEGER(THUMBNAILS_A_READ)), error);
-        for (count = 0; rows_next(&rows); count++) {
-            size_t size;
-            const uint8_t *jpeg = rows_blob(&rows, 1, &size);
-            next = rows_integer(&rows, 0);
-            rows.status = visit(context, next, jpeg, size, error);
-        }
-        TRY(rows_finish(&rows));
-    }
-    return STIPPLE_OK;
-}
+static const char lacking_vectors[] =
+    "SELECT count(*) || ' images have no ' || kind || ' descriptor; index with that descriptor to make them "
+    "again'"
+    " FROM descriptor_kinds AS k, thumbnails AS t WHERE kind = ? AND version <> 0"
+    " AND NOT EXISTS (SELECT 1 FROM vectors WHERE kind_id = k.id AND image_id = t.image_id) GROUP BY kind";
 
 struct inspection {
     stipple_catalogue *catalogue;
@@ -79,19 +44,40 @@ struct inspection {
     uint64_t broken_thumbnails;
 };
 
-static void note_fault(void *context, const char *fault)
+static void note_fault(struct inspection *inspection, const char *fault)
 {
-    struct inspection *inspection = context;
     inspection->faults++;
     if (inspection->visit)
         inspection->visit(inspection->context, fault);
 }
 
-static stipple_status check_thumbnail(void *context, int64_t image_id, const uint8_t *jpeg, size_t size,
+static stipple_status note_faults(struct inspection *inspection, const char *sql, struct arguments arguments,
+                                  stipple_error *error)
+{
+    struct rows rows = store_select(&inspection->catalogue->store, sql, arguments, error);
+    while (rows_next(&rows)) {
+        const char *fault = rows_text(&rows, 0);
+        if (fault && strcmp(fault, "ok") != 0)
+            note_fault(inspection, fault);
+    }
+    return rows_finish(&rows);
+}
+
+static stipple_status check_tables(struct inspection *inspection, stipple_error *error)
+{
+    for (size_t i = 0; i < COUNT_OF(inspections); i++)
+        TRY(note_faults(inspection, inspections[i], NO_ARGS, error));
+    for (size_t i = 0; i < registry_count(inspection->catalogue); i++) {
+        const struct descriptor *descriptor = registry_at(inspection->catalogue, i);
+        if (descriptor->is_always_stored)
+            TRY(note_faults(inspection, lacking_vectors, ARGS(TEXT(descriptor->name)), error));
+    }
+    return STIPPLE_OK;
+}
+
+static stipple_status check_thumbnail(struct inspection *inspection, const uint8_t *jpeg, size_t size,
                                       stipple_error *error)
 {
-    (void)image_id;
-    struct inspection *inspection = context;
     struct picture picture;
     const stipple_status status = jpeg ? codec_decode(jpeg, size, 1, &picture, error) : STIPPLE_DAMAGED;
     if (status == STIPPLE_NO_MEMORY)
@@ -101,6 +87,25 @@ static stipple_status check_thumbnail(void *context, int64_t image_id, const uin
     else
         inspection->broken_thumbnails++;
     return work_report(&inspection->catalogue->work, "Checking", ++inspection->thumbnails, 0, error);
+}
+
+/* Reads a few at a time, so that writers get their turn. */
+static stipple_status check_thumbnails(struct inspection *inspection, stipple_error *error)
+{
+    for (int64_t next = INT64_MIN, count = THUMBNAILS_A_READ; count == THUMBNAILS_A_READ;) {
+        struct rows rows =
+            store_select(&inspection->catalogue->store,
+                         "SELECT image_id, jpeg FROM thumbnails WHERE image_id > ? ORDER BY 1 LIMIT ?",
+                         ARGS(INTEGER(next), INTEGER(THUMBNAILS_A_READ)), error);
+        for (count = 0; rows_next(&rows); count++) {
+            size_t size;
+            const uint8_t *jpeg = rows_blob(&rows, 1, &size);
+            next = rows_integer(&rows, 0);
+            rows.status = check_thumbnail(inspection, jpeg, size, error);
+        }
+        TRY(rows_finish(&rows));
+    }
+    return STIPPLE_OK;
 }
 
 static stipple_status check_model(void *context, const stipple_model *model, stipple_error *error)
@@ -117,8 +122,8 @@ static stipple_status check_model(void *context, const stipple_model *model, sti
 static stipple_status inspect(struct inspection *inspection, stipple_error *error)
 {
     struct store *store = &inspection->catalogue->store;
-    TRY(store_check(store, note_fault, inspection, error));
-    TRY(store_visit_thumbnails(store, check_thumbnail, inspection, error));
+    TRY(check_tables(inspection, error));
+    TRY(check_thumbnails(inspection, error));
     if (inspection->broken_thumbnails > 0) {
         char fault[64];
         snprintf(fault, sizeof fault, "%llu thumbnails cannot be decoded",

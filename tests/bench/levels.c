@@ -33,7 +33,9 @@ static uint32_t describe(const struct descriptor *descriptor, const struct buffe
     int8_t vector[LENGTH];
     void *scratch = descriptor_memory(descriptor->scratch_size);
     require(scratch && file->size == 3 * SQUARE_SIDE * SQUARE_SIDE);
-    descriptor->describe(&(struct image){SQUARE_SIDE, SQUARE_SIDE, file->bytes}, NULL, scratch, vector);
+    const struct image square = {SQUARE_SIDE, SQUARE_SIDE, file->bytes};
+    require(descriptor->describe(&(struct descriptor_batch){NULL, &square, 1, scratch, vector}, NULL) ==
+            STIPPLE_OK);
     free(scratch);
     return XXH32(vector, sizeof vector, 0);
 }

@@ -90,7 +90,7 @@ static void time_picture(struct stopwatch *watch, const struct buffer *file, voi
     lap(watch, "decode");
     time_sdpf(watch, scratch);
     for (size_t i = 0; i < COUNT_OF(whole); i++) {
-        whole[i]->describe(&square, &vocabulary, scratch, vector);
+        whole[i]->describe(&(struct descriptor_batch){&vocabulary, &square, 1, scratch, vector}, NULL);
         lap(watch, whole[i]->name);
     }
 }

@@ -52,7 +52,7 @@ class Conditions(Taught):
         self.sql("DROP TABLE picks")
         self.assert_learns("new")
         self.assertEqual(self.json("export", "board", "pi.db")[0]["examples"], 9)
-        self.sql("UPDATE descriptor_kinds SET version = version - 1")
+        self.sql("UPDATE descriptor_kinds SET version = -1")
         self.index()
         self.assertEqual(self.examples(), 9)
 
@@ -76,7 +76,7 @@ class Conditions(Taught):
                 counts = self.json("export", "board", f"pi{number}.db")
                 self.assertEqual(counts, [{"labels": 4, "examples": 8, "trained": False}])
                 self.stipple("eval", "--kernel", "nearest", "--always-name", "--test", f"NOT ({condition})")
-                self.sql("UPDATE descriptor_kinds SET version = version - 1")
+                self.sql("UPDATE descriptor_kinds SET version = -1")
                 self.sql("UPDATE models SET descriptor_stamp = 1")
                 self.index()
                 self.assertEqual((self.examples(), self.candidates("key")[0]), (8, "key"))

@@ -27,7 +27,10 @@ class KindsCase(Case):
 
     def outdate(self, kind):
         """Makes the kind look like the work of an older version."""
-        self.sql("UPDATE descriptor_kinds SET version = version - 1 WHERE kind = ?", kind)
+        # Version 0 would mean that the vectors were imported.
+        self.sql(
+            "UPDATE descriptor_kinds SET version = iif(version = 1, -1, version - 1) WHERE kind = ?", kind
+        )
         self.sql(
             "UPDATE vectors SET vector = zeroblob(length(vector))"
             " WHERE kind_id = (SELECT id FROM descriptor_kinds WHERE kind = ?)",

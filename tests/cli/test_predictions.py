@@ -143,7 +143,7 @@ class Predictions(Taught):
     def test_they_go_with_their_model(self):
         for change in (
             lambda: self.stipple("train", "--kernel", "nearest"),
-            lambda: (self.sql("UPDATE descriptor_kinds SET version = version - 1"), self.index()),
+            lambda: (self.sql("UPDATE descriptor_kinds SET version = -1"), self.index()),
             lambda: self.sql("DELETE FROM models"),
             lambda: self.stipple("train", "--kernel", "nearest"),
         ):

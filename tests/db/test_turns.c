@@ -95,12 +95,12 @@ static void a_scan_makes_the_vectors_that_an_interrupted_merge_owes(void **state
 {
     stipple_catalogue *target;
     stipple_merge_counts counts;
-    run_sql(path, "UPDATE descriptor_kinds SET version = version - 1 WHERE kind = 'sdpf'");
+    run_sql(path, "UPDATE descriptor_kinds SET version = -version WHERE kind = 'sdpf'");
     assert_ok(stipple_catalogue_open(second_path, STIPPLE_CREATE, &target, NULL));
     stipple_catalogue_set_progress(target, stop_at_describing, NULL);
     assert_int_equal(stipple_merge(target, &(const char *){path}, 1, &counts, NULL), STIPPLE_CANCELLED);
     assert_true(counts.has_rows);
-    run_sql(path, "UPDATE descriptor_kinds SET version = version + 1 WHERE kind = 'sdpf'");
+    run_sql(path, "UPDATE descriptor_kinds SET version = -version WHERE kind = 'sdpf'");
 
     stipple_catalogue_set_progress(target, NULL, NULL);
     assert_ok(stipple_index(target, &(stipple_index_options){0}, NULL, NULL));

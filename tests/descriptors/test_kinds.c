@@ -1,4 +1,5 @@
 /* What other programs see of an upgrade. */
+#include "classify/models.h"
 #include "db/statement.h"
 #include "descriptors/describer.h"
 #include "support/pictures.h"
@@ -25,9 +26,9 @@ static int fill_catalogue(void **state)
 {
     close(mkstemp(path));
     assert_ok(stipple_catalogue_open(path, STIPPLE_CREATE, &writer, NULL));
-    assert_ok(kinds_prepare(writer, NULL));
+    assert_ok(kinds_prepare(writer, &model_retrainer, NULL));
     stipple_describer *describer;
-    assert_ok(stipple_describer_create(writer, STANDARD_KINDS, &describer, NULL));
+    assert_ok(describer_for_new_images(writer, &describer, NULL));
     struct picture picture = {.image = pictures_scene(1, SQUARE_SIDE, SQUARE_SIDE)};
     struct described_image described = {0};
     assert_ok(described_image_make(describer, &picture, &described, NULL));
@@ -51,7 +52,7 @@ static int remove_catalogue(void **state)
 static void outdate_sdpf(void)
 {
     assert_ok(store_script(&writer->store,
-                           "UPDATE descriptor_kinds SET version = version - 1 WHERE kind = 'sdpf';"
+                           "UPDATE descriptor_kinds SET version = -1 WHERE kind = 'sdpf';"
                            "UPDATE vectors SET vector = zeroblob(256) WHERE kind_id = (SELECT id FROM "
                            "descriptor_kinds WHERE kind = 'sdpf')",
                            NULL));
@@ -75,11 +76,11 @@ static void readers_see_the_old_vectors_until_an_upgrade_ends(void **state)
 {
     outdate_sdpf();
     stipple_catalogue_set_progress(writer, read_then_stop, NULL);
-    assert_int_equal(kinds_prepare(writer, NULL), STIPPLE_CANCELLED);
+    assert_int_equal(kinds_prepare(writer, &model_retrainer, NULL), STIPPLE_CANCELLED);
     assert_int_equal(old_vectors_seen(), IMAGES);
 
     stipple_catalogue_set_progress(writer, NULL, NULL);
-    assert_ok(kinds_prepare(writer, NULL));
+    assert_ok(kinds_prepare(writer, &model_retrainer, NULL));
     assert_int_equal(old_vectors_seen(), 0);
 }
 
@@ -102,7 +103,7 @@ static void an_upgrade_lets_writers_in_and_takes_in_their_work(void **state)
     bool has_written = false;
     outdate_sdpf();
     stipple_catalogue_set_progress(writer, write_once, &has_written);
-    assert_ok(kinds_prepare(writer, NULL));
+    assert_ok(kinds_prepare(writer, &model_retrainer, NULL));
     stipple_catalogue_set_progress(writer, NULL, NULL);
     assert_true(has_written);
     assert_int_equal(old_vectors_seen(), 0);
@@ -113,9 +114,10 @@ static void a_vector_of_a_replaced_version_is_not_stored(void **state)
     struct kind kind;
     const int8_t vector[256] = {1};
     assert_ok(kind_resolve(writer, "sdpf", &kind, NULL));
-    assert_ok(kind_put_vector(writer, &kind, 1, vector, NULL));
+    assert_ok(stored_kind_put_vector(&writer->store, &kind.parts[0].stored, 1, vector, NULL));
     outdate_sdpf();
-    assert_int_equal(kind_put_vector(writer, &kind, 1, vector, NULL), STIPPLE_BUSY);
+    assert_int_equal(stored_kind_put_vector(&writer->store, &kind.parts[0].stored, 1, vector, NULL),
+                     STIPPLE_BUSY);
     assert_int_equal(old_vectors_seen(), IMAGES);
 }
 

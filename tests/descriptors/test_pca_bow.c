@@ -222,7 +222,8 @@ static uint32_t learn_and_describe(const struct descriptor *descriptor, unsigned
     assert_ok(read_example(NULL, 1, &example, NULL));
     int8_t vector[PCA_WORDS];
     memset(&scratch, 0xA5, sizeof scratch);
-    descriptor->describe(&example, &vocabulary, &scratch, vector);
+    assert_ok(
+        descriptor->describe(&(struct descriptor_batch){&vocabulary, &example, 1, &scratch, vector}, NULL));
     image_release(&example);
 
     uint32_t checksum = 0;

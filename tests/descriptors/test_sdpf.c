@@ -20,7 +20,7 @@ static int8_t vector[SDPF_LENGTH];
 static void describe(void)
 {
     memset(&stages, 0xA5, sizeof stages);
-    sdpf_descriptor.describe(&(struct image){SQUARE_SIDE, SQUARE_SIDE, rgb}, NULL, &stages, vector);
+    sdpf_describe(&(struct image){SQUARE_SIDE, SQUARE_SIDE, rgb}, &stages, vector);
 }
 
 static void fill(uint8_t red, uint8_t green, uint8_t blue)

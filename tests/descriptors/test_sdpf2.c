@@ -46,7 +46,7 @@ static struct image chequers(size_t side, unsigned first, unsigned second)
 static struct vector describe(struct image square)
 {
     struct vector vector;
-    sdpf2_descriptor.describe(&square, NULL, scratch, vector.values);
+    sdpf2_describe(&square, scratch, vector.values);
     image_release(&square);
     return vector;
 }

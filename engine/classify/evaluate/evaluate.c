@@ -430,11 +430,11 @@ stipple_status stipple_evaluate(stipple_catalogue *catalogue, const stipple_eval
     struct evaluating run = {.catalogue = catalogue, .evaluation = evaluation};
     if (options)
         run.options = *options;
-    run.options.training = train_options_complete(&run.options.training);
+    run.options.training = train_options_complete(catalogue, &run.options.training);
     TRY(check_options(&run.options, error));
     TRY(store_check_sources(&catalogue->store, run.options.training.source, error));
     if (kind_resolve(catalogue, run.options.training.descriptor, &run.kind, NULL) == STIPPLE_NOT_FOUND)
-        TRY(kinds_complete(catalogue, run.options.training.descriptor, error));
+        TRY(kinds_complete(catalogue, run.options.training.descriptor, &model_retrainer, error));
 
     stipple_status status = gather(&run, error);
     if (status == STIPPLE_OK)

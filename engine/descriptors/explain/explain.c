@@ -9,7 +9,6 @@
 
 #include <math.h>
 #include <stdio.h>
-#include <string.h>
 
 enum {
     ZOOM = 3,
@@ -226,11 +225,10 @@ static void draw_sheet(struct image *sheet, const struct findings *found)
 static stipple_status examine(const struct image *image, struct findings *found, stipple_error *error)
 {
     TRY(image_resize(image, SQUARE_SIDE, SQUARE_SIDE, &found->square, error));
-    void *scratch = descriptor_memory(size_max(sdpf_descriptor.scratch_size, sdpf2_descriptor.scratch_size));
+    void *scratch = descriptor_memory(SDPF2_SCRATCH_SIZE);
     if (!scratch)
         return FAIL_NO_MEMORY(error);
-    sdpf_descriptor.describe(&found->square, NULL, scratch, found->vector);
-    memcpy(&found->stages, scratch, sizeof found->stages);
+    sdpf_describe(&found->square, &found->stages, found->vector);
     sdpf2_salience(&found->square, scratch, found->salience);
     free(scratch);
     return STIPPLE_OK;

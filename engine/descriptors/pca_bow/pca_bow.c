@@ -156,7 +156,7 @@ stipple_status pca_vocabulary_learn(const struct pca_patch *patches, size_t coun
 }
 
 /* Each example has room for `quota` patches, so that threads need no order. */
-struct harvest {
+struct sampling {
     pca_sampler *sample;
     const struct descriptor_examples *examples;
     size_t quota;
@@ -165,32 +165,32 @@ struct harvest {
     struct pca_scratch *scratches;
 };
 
-static stipple_status harvest_example(void *context, size_t index, unsigned worker, stipple_error *error)
+static stipple_status sample_example(void *context, size_t index, unsigned worker, stipple_error *error)
 {
-    const struct harvest *harvest = context;
-    struct pca_scratch *scratch = &harvest->scratches[worker];
+    const struct sampling *sampling = context;
+    struct pca_scratch *scratch = &sampling->scratches[worker];
     struct image square;
-    TRY(harvest->examples->read(harvest->examples->context, index, &square, error));
-    size_t left = harvest->sample(&square, scratch);
+    TRY(sampling->examples->read(sampling->examples->context, index, &square, error));
+    size_t left = sampling->sample(&square, scratch);
     image_release(&square);
 
     struct random random = {index};
-    harvest->counts[index] = size_min(left, harvest->quota);
-    for (size_t i = 0; i < harvest->counts[index]; i++) {
+    sampling->counts[index] = size_min(left, sampling->quota);
+    for (size_t i = 0; i < sampling->counts[index]; i++) {
         struct pca_patch *chosen = &scratch->patches[random_below(&random, (uint32_t)left)];
-        harvest->patches[index * harvest->quota + i] = *chosen;
+        sampling->patches[index * sampling->quota + i] = *chosen;
         memmove(chosen, &scratch->patches[--left], sizeof *chosen);
     }
     return STIPPLE_OK;
 }
 
-static size_t close_gaps(const struct harvest *harvest)
+static size_t close_gaps(const struct sampling *sampling)
 {
     size_t count = 0;
-    for (size_t i = 0; i < harvest->examples->count; i++) {
-        memmove(harvest->patches + count, harvest->patches + i * harvest->quota,
-                harvest->counts[i] * sizeof *harvest->patches);
-        count += harvest->counts[i];
+    for (size_t i = 0; i < sampling->examples->count; i++) {
+        memmove(sampling->patches + count, sampling->patches + i * sampling->quota,
+                sampling->counts[i] * sizeof *sampling->patches);
+        count += sampling->counts[i];
     }
     return count;
 }
@@ -199,51 +199,55 @@ static stipple_status learn_words(pca_sampler *sample, const struct descriptor_e
                                   unsigned threads, struct pca_vocabulary *vocabulary, stipple_error *error)
 {
     const size_t quota = size_min(PCA_MOST_PATCHES, MOST_LEARNT_PATCHES / size_max(examples->count, 1) + 1);
-    struct harvest harvest = {
+    struct sampling sampling = {
         .sample = sample,
         .examples = examples,
         .quota = quota,
-        .patches = array_new(examples->count, quota * sizeof *harvest.patches),
-        .counts = array_new(examples->count, sizeof *harvest.counts),
-        .scratches = array_new(parallel_threads(threads), sizeof *harvest.scratches),
+        .patches = array_new(examples->count, quota * sizeof *sampling.patches),
+        .counts = array_new(examples->count, sizeof *sampling.counts),
+        .scratches = array_new(parallel_threads(threads), sizeof *sampling.scratches),
     };
     stipple_status status =
-        harvest.patches && harvest.counts && harvest.scratches ? STIPPLE_OK : FAIL_NO_MEMORY(error);
+        sampling.patches && sampling.counts && sampling.scratches ? STIPPLE_OK : FAIL_NO_MEMORY(error);
     if (status == STIPPLE_OK)
-        status = parallel_for(threads, examples->count, harvest_example, &harvest, error);
+        status = parallel_for(threads, examples->count, sample_example, &sampling, error);
     if (status == STIPPLE_OK)
-        status = pca_vocabulary_learn(harvest.patches, close_gaps(&harvest), threads, vocabulary, error);
-    free(harvest.scratches);
-    free(harvest.counts);
-    free(harvest.patches);
+        status = pca_vocabulary_learn(sampling.patches, close_gaps(&sampling), threads, vocabulary, error);
+    free(sampling.scratches);
+    free(sampling.counts);
+    free(sampling.patches);
     return status;
 }
 
-static void describe_dense(const struct image *square, const void *learnt, void *scratch, int8_t *vector)
+static stipple_status describe_dense(const struct descriptor_batch *batch, stipple_error *error)
 {
-    count_words(pca_sample_dense, square, learnt, scratch, vector);
+    (void)error;
+    count_words(pca_sample_dense, batch->squares, batch->state, batch->scratch, batch->vectors);
+    return STIPPLE_OK;
 }
 
-static void describe_points(const struct image *square, const void *learnt, void *scratch, int8_t *vector)
+static stipple_status describe_points(const struct descriptor_batch *batch, stipple_error *error)
 {
-    count_words(pca_sample_points, square, learnt, scratch, vector);
+    (void)error;
+    count_words(pca_sample_points, batch->squares, batch->state, batch->scratch, batch->vectors);
+    return STIPPLE_OK;
 }
 
-static stipple_status learn_dense(const struct descriptor_examples *examples, unsigned threads, void *learnt,
-                                  stipple_error *error)
+static stipple_status learn_dense(const struct descriptor_examples *examples, unsigned threads,
+                                  void *vocabulary, stipple_error *error)
 {
-    return learn_words(pca_sample_dense, examples, threads, learnt, error);
+    return learn_words(pca_sample_dense, examples, threads, vocabulary, error);
 }
 
-static stipple_status learn_points(const struct descriptor_examples *examples, unsigned threads, void *learnt,
-                                   stipple_error *error)
+static stipple_status learn_points(const struct descriptor_examples *examples, unsigned threads,
+                                   void *vocabulary, stipple_error *error)
 {
-    return learn_words(pca_sample_points, examples, threads, learnt, error);
+    return learn_words(pca_sample_points, examples, threads, vocabulary, error);
 }
 
 #define BAG_OF_WORDS                                                                                         \
-    .length = PCA_WORDS, .scratch_size = sizeof(struct pca_scratch),                                         \
-    .learnt_size = sizeof(struct pca_vocabulary)
+    BUILT_IN_DESCRIPTOR, .length = PCA_WORDS, .scratch_size = sizeof(struct pca_scratch), .is_learnt = true, \
+                         .vocabulary_size = sizeof(struct pca_vocabulary), .prefers_gaussian_kernel = true
 
 const struct descriptor pca_bow_descriptor = {
     .name = "pca-bow", .version = 1, .describe = describe_dense, .learn = learn_dense, BAG_OF_WORDS};

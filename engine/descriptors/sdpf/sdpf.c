@@ -140,11 +140,9 @@ void sdpf_count_votes(const struct sdpf_frame *frame, const uint16_t *places,
     }
 }
 
-static void describe(const struct image *square, const void *learnt, void *scratch, int8_t *vector)
+void sdpf_describe(const struct image *square, struct sdpf_stages *stages, int8_t vector[SDPF_LENGTH])
 {
-    (void)learnt;
     const struct kernels *kernels = kernels_get();
-    struct sdpf_stages *stages = scratch;
 
     kernels->sdpf_dither->dither(square->rgb, &sdpf_dither_shares, stages->colours);
     kernels->sdpf->sort_patterns(stages->colours, &stages->patterns);
@@ -160,10 +158,21 @@ static void describe(const struct image *square, const void *learnt, void *scrat
         memset(vector, 0, SDPF_LENGTH);
 }
 
+static stipple_status describe(const struct descriptor_batch *batch, stipple_error *error)
+{
+    (void)error;
+    sdpf_describe(batch->squares, batch->scratch, batch->vectors);
+    return STIPPLE_OK;
+}
+
 const struct descriptor sdpf_descriptor = {
     .name = "sdpf",
     .version = 1,
+    BUILT_IN_DESCRIPTOR,
     .length = SDPF_LENGTH,
     .scratch_size = sizeof(struct sdpf_stages),
+    .is_always_stored = true,
+    /* On the paper's sparse counts, whitening does harm that cross-validation is too noisy to see. */
+    .skips_whitening = true,
     .describe = describe,
 };

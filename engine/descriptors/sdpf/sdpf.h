@@ -35,7 +35,7 @@ unsigned sdpf_cell(const struct sdpf_frame *frame, uint16_t place);
 void sdpf_count_votes(const struct sdpf_frame *frame, const uint16_t *places,
                       const struct sdpf_patterns *patterns, uint16_t counts[SDPF_LENGTH]);
 
-/* The scratch of sdpf_descriptor. After `describe`, it holds the result of each step. */
+/* The working memory of sdpf_describe, which leaves the result of each step in it. */
 struct sdpf_stages {
     uint8_t colours[SQUARE_SIDE * SQUARE_SIDE];
     struct sdpf_patterns patterns;
@@ -45,5 +45,7 @@ struct sdpf_stages {
     uint16_t counts[SDPF_LENGTH];
     struct sdpf_frame frame;
 };
+
+void sdpf_describe(const struct image *square, struct sdpf_stages *stages, int8_t vector[SDPF_LENGTH]);
 
 #endif

@@ -13,9 +13,8 @@
 
 #include "descriptors/sdpf2/projection.inc"
 
-static void describe(const struct image *square, const void *learnt, void *scratch, int8_t *vector)
+void sdpf2_describe(const struct image *square, void *scratch, int8_t vector[SDPF2_LENGTH])
 {
-    (void)learnt;
     const struct kernels *kernels = kernels_get();
     struct sdpf2_features features;
     sdpf2_features(kernels, square, scratch, &features);
@@ -41,10 +40,20 @@ static void describe(const struct image *square, const void *learnt, void *scrat
     }
 }
 
+static stipple_status describe(const struct descriptor_batch *batch, stipple_error *error)
+{
+    (void)error;
+    sdpf2_describe(batch->squares, batch->scratch, batch->vectors);
+    return STIPPLE_OK;
+}
+
 const struct descriptor sdpf2_descriptor = {
     .name = "sdpf2",
     .version = 1,
+    BUILT_IN_DESCRIPTOR,
     .length = SDPF2_LENGTH,
     .scratch_size = SDPF2_SCRATCH_SIZE,
+    .is_always_stored = true,
+    .is_packed = true,
     .describe = describe,
 };

@@ -76,7 +76,8 @@ struct sdpf2_features {
     int16_t colourfulness; /* 0 for a grey picture, and 256 for any with more than a trace of colour */
 };
 
-/* In both of these, `square` and `scratch` are as for sdpf2_descriptor.describe. */
+/* In these three, `scratch` has SDPF2_SCRATCH_SIZE bytes, aligned to 64. */
+void sdpf2_describe(const struct image *square, void *scratch, int8_t vector[SDPF2_LENGTH]);
 
 /* How much each cell of the grid counts, by rows from the top: 0 for nothing, up to 255. */
 void sdpf2_salience(const struct image *square, void *scratch,
