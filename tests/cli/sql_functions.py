@@ -169,6 +169,12 @@ class Functions:
         self.sql("UPDATE packed_slices SET slice = x'00' WHERE id % 7 = 1")
         self.assertEqual(self.rows(f"{NEAREST})", f"{NEAREST})"), self.ranking() * 2)
 
+    def test_an_imported_kind_with_a_built_in_name(self):
+        self.fill(1)
+        vectors.add(self.db, np.array([[3, 4]], "i1"), "pca-bow")
+        self.assertEqual(self.rows("SELECT stipple_distance(x'0304', x'0000', 'pca-bow')"), [(5,)])
+        self.assertEqual(self.rows("SELECT distance FROM stipple_nearest(x'0000', 1, 'pca-bow')"), [(5,)])
+
     def test_imported_kinds_have_their_own_metric(self):
         self.fill(1)
         rows = np.random.default_rng(1).normal(size=(700, 130)).astype("f4")

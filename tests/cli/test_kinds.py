@@ -44,7 +44,8 @@ class Vocabulary(KindsCase):
         self.index("photos")
         for kind in ("pca-bow", "pca-bow-dog"):
             self.assertIn(
-                f"index --descriptor {kind}", self.fails("describe", paths[0], "--descriptor", kind)
+                f"{kind} has to be learnt from a catalogue first (run `stipple index --descriptor",
+                self.fails("describe", paths[0], "--descriptor", kind),
             )
             self.index("--descriptor", kind)
             stored = self.vectors(kind)

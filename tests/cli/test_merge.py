@@ -72,6 +72,17 @@ class Merge(Case):
         self.assertRegex(second[0], f"^merged:[0-9a-f]+:{re.escape(str(path))}$")
         self.stipple("check")
 
+    def test_an_imported_kind_with_a_built_in_name_stays_imported(self):
+        self.photo("photos/a.jpg")
+        source, computed = self.folder / "source.db", self.folder / "computed.db"
+        self.stipple("index", "photos", "--db", source)
+        self.sql("INSERT INTO descriptor_kinds VALUES (NULL, 'pca-bow', 0, 'int8', 2, 'l2')", db=source)
+        self.sql("INSERT INTO descriptors VALUES (1, 'pca-bow', x'0304')", db=source)
+        self.stipple("merge", source)
+        self.assertEqual(self.sql("SELECT vector FROM descriptors WHERE kind = 'pca-bow'"), [(b"\3\4",)])
+        self.stipple("index", "photos", "--descriptor", "pca-bow", "--db", computed)
+        self.assertIn("use another name", self.fails("merge", source, "--db", computed))
+
     def test_imported_kinds_and_all_or_nothing(self):
         for name, length in (("a", 3), ("b", 3), ("c", 4)):
             numpy.save(self.folder / name, numpy.ones((2, length)))

@@ -107,6 +107,35 @@ class Fixtures(Case):
         self.assertIn(("photos/moved.jpg", "label 4"), self.labels())
         self.assertLessEqual({(f"photos/{n}.jpg", f"label {n}") for n in range(1, 8)}, set(self.labels()))
 
+    def test_rows_of_format_7_are_given_their_origins(self):
+        self.db.write_bytes(lzma.decompress((HERE / "7.db.xz").read_bytes()))
+        self.sql("INSERT OR IGNORE INTO folders (path) VALUES ('')")
+        self.sql("INSERT INTO images (id, hash) VALUES (100, zeroblob(16))")
+        ((prefix,),) = self.sql("SELECT lower(hex(substr(hash, 1, 6))) FROM images WHERE id = 1")
+        rows = {
+            "capture-1-0123456789ab": (1, "frame"),
+            f"merged:{prefix}:/a.jpg": (1, "conflict"),
+            "row-1": (100, "vector"),
+            "capture-2-0123456789ab": (100, "vector"),
+            f"merged:{prefix}:/b.jpg": (100, "vector"),
+            "/elsewhere/a.jpg": (100, "file"),
+        }
+        for path, (image, _) in rows.items():
+            self.sql(
+                "INSERT INTO files (path, folder_id, image_id, state)"
+                " SELECT ?, id, ?, 'offline' FROM folders WHERE path = ''",
+                *(path, image),
+            )
+        origins = "SELECT path, origin FROM photos WHERE path NOT GLOB '/fixture/*'"
+        expected = {path: origin for path, (_, origin) in rows.items()}
+        self.stipple("status")
+        self.assertEqual(dict(self.sql(origins)), expected)
+        self.assertEqual(self.sql("SELECT count(*) FROM photos WHERE origin = 'file'"), [(19,)])
+
+        merged = self.folder / "merged.db"
+        self.stipple("merge", self.db, "--db", merged)
+        self.assertEqual(dict(self.sql(origins, db=merged)), expected)
+
     def query(self, kind):
         return self.save("query.jpg", pictures.thing(kind, 20, 128), quality=90)
 
