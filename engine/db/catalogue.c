@@ -69,7 +69,12 @@ static stipple_status read_upgraded_copy(struct store *store, stipple_error *err
     return STIPPLE_OK;
 }
 
-stipple_status store_open(struct store *store, const char *path, stipple_access access, stipple_error *error)
+/*
+ * Migrates an older catalogue, and refuses a foreign or newer file untouched. `store` starts zeroed but for
+ * its notice, and must not move. Close it even on failure.
+ */
+static stipple_status store_open(struct store *store, const char *path, stipple_access access,
+                                 stipple_error *error)
 {
     store->is_new = is_absent(path);
     TRY(open_connection(store, path, access, error));
@@ -87,7 +92,8 @@ stipple_status store_open(struct store *store, const char *path, stipple_access 
                         error);
 }
 
-stipple_status store_borrow(struct store *store, sqlite3 *connection, stipple_error *error)
+/* Reads through another's connection. Keeps no statement between calls, so its owner can always close it. */
+static stipple_status store_borrow(struct store *store, sqlite3 *connection, stipple_error *error)
 {
     *store = (struct store){.connection = connection, .is_borrowed = true};
     return migrate_verify(store, error);
@@ -102,7 +108,8 @@ void store_close(struct store *store)
     *store = (struct store){0};
 }
 
-void store_remove_if_unused(struct store *store)
+/* Deletes the file if opening it made it, and nothing has been put into it since. */
+static void store_remove_if_unused(struct store *store)
 {
     /* Under the write lock, so that another program has either written already, or fails when it tries. */
     if (!store->is_new || store_begin(store, NULL) != STIPPLE_OK)

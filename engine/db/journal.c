@@ -1,4 +1,6 @@
 /*
+ * Sets aside a rollback journal that belongs to another file, as one does after a catalogue is copied over.
+ *
  * The layout is in "The Rollback Journal" of sqlite.org/fileformat.html. SQLite changes page 1, which holds
  * the file's header, only once the journal has the old one. So the journal's own file has either the change
  * counter of that old page, or the next; and if the journal lacks page 1, it has not shrunk, nor has its
@@ -47,7 +49,7 @@ static bool is_block_size(uint32_t size)
     return size >= 512 && size <= 65536 && (size & (size - 1)) == 0;
 }
 
-/* `bytes` are a header's 28. */
+/* `bytes` are the 28 of a segment's header. */
 static bool parse_segment(const uint8_t *bytes, struct segment *segment)
 {
     *segment = (struct segment){number_at(bytes + 8), number_at(bytes + 12), number_at(bytes + 16),

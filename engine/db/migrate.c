@@ -19,9 +19,9 @@ static int64_t present_version(void)
     return count;
 }
 
-/* sqlite3's .dump leaves out the marks in the header, so a view repeats the version. */
-static stipple_status read_dumped_marks(struct store *store, int64_t *application, int64_t *version,
-                                        stipple_error *error)
+/* sqlite3's .dump leaves out the application id and version in the header, so a view repeats the version. */
+static stipple_status read_dumped_version(struct store *store, int64_t *application, int64_t *version,
+                                          stipple_error *error)
 {
     int64_t has_view = 0;
     TRY(store_integer(store, "SELECT 1 FROM main.sqlite_schema WHERE name = 'stipple_format'", NO_ARGS,
@@ -43,7 +43,7 @@ static stipple_status read_version(struct store *store, int64_t *version, stippl
     if (status == STIPPLE_OK && application == 0)
         status = store_integer(store, "PRAGMA schema_version", NO_ARGS, &changes, error);
     if (status == STIPPLE_OK && changes != 0)
-        status = read_dumped_marks(store, &application, version, error);
+        status = read_dumped_version(store, &application, version, error);
     TRY(store_end(store, status, error));
 
     const bool is_empty = application == 0 && *version == 0 && changes == 0;
@@ -79,12 +79,12 @@ static stipple_status apply_schema_files(struct store *store, stipple_error *err
     for (; schema_files[version].name; version++)
         TRY(store_script(store, (const char *)schema_files[version].bytes, error));
 
-    char marks[192];
-    snprintf(marks, sizeof marks,
+    char pragmas[192];
+    snprintf(pragmas, sizeof pragmas,
              "PRAGMA application_id = %d; PRAGMA user_version = %d;"
              "DROP VIEW IF EXISTS stipple_format; CREATE VIEW stipple_format AS SELECT %d AS version",
              APPLICATION_ID, (int)version, (int)version);
-    return store_script(store, marks, error);
+    return store_script(store, pragmas, error);
 }
 
 static stipple_status upgrade(struct store *store, stipple_error *error)

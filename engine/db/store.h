@@ -56,19 +56,7 @@ struct store {
     } cache[STORE_CACHED_STATEMENTS];
 };
 
-/*
- * Migrates an older catalogue, and refuses a foreign or newer file untouched. `store` starts zeroed but for
- * its notice, and must not move. Close it even on failure.
- */
-stipple_status store_open(struct store *store, const char *path, stipple_access access, stipple_error *error);
-
-/* Reads through another's connection. Keeps no statement between calls, so its owner can always close it. */
-stipple_status store_borrow(struct store *store, sqlite3 *connection, stipple_error *error);
-
 void store_close(struct store *store);
-
-/* Deletes the file if opening it made it, and nothing has been put into it since. */
-void store_remove_if_unused(struct store *store);
 
 /* The file's absolute path. */
 const char *store_path(const struct store *store);

@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "db/catalogue.h"
 #include "db/label_rules.h"
+#include "db/selection.h"
 #include "db/statement.h"
 #include "labels/labels.h"
 
@@ -46,8 +47,9 @@ stipple_status label_give(struct store *store, int64_t image_id, const char *lab
     return status;
 }
 
-stipple_status store_take_label(struct store *store, int64_t image_id, const char *label, bool *had_it,
-                                stipple_error *error)
+/* Removes the label from the image and all its files, and records that so that no rescan brings it back. */
+static stipple_status take_label(struct store *store, int64_t image_id, const char *label, bool *had_it,
+                                 stipple_error *error)
 {
     const struct arguments pair = ARGS(INTEGER(image_id), TEXT(label));
     TRY(store_run(store, "DELETE FROM image_labels WHERE image_id = ? AND label = ?", pair, error));
@@ -124,8 +126,8 @@ stipple_status labels_copy(struct store *store, int64_t from_image, int64_t to_i
     return STIPPLE_OK;
 }
 
-stipple_status store_rename_label(struct store *store, const char *old_label, const char *new_label,
-                                  uint64_t *images, stipple_error *error)
+static stipple_status rename_everywhere(struct store *store, const char *old_label, const char *new_label,
+                                        uint64_t *images, stipple_error *error)
 {
     static const char *const steps[] = {
         "INSERT OR IGNORE INTO interim_labels SELECT ?2, ?1"
@@ -160,8 +162,8 @@ stipple_status store_rename_label(struct store *store, const char *old_label, co
     return STIPPLE_OK;
 }
 
-stipple_status store_visit_labels(struct store *store, const struct selection *selection,
-                                  stipple_label_visitor *visit, void *context, stipple_error *error)
+static stipple_status visit_counts(struct store *store, const struct selection *selection,
+                                   stipple_label_visitor *visit, void *context, stipple_error *error)
 {
     struct rows rows = store_select(store, "SELECT label, file_id FROM photo_labels GROUP BY 1, 2 ORDER BY 1",
                                     NO_ARGS, error);
@@ -185,17 +187,7 @@ stipple_status store_visit_labels(struct store *store, const struct selection *s
     return status;
 }
 
-stipple_status store_visit_rules(struct store *store, stipple_rule_visitor *visit, void *context,
-                                 stipple_error *error)
-{
-    struct rows rows =
-        store_select(store, "SELECT old_label, new_label FROM renamed_labels ORDER BY 1", NO_ARGS, error);
-    while (rows_next(&rows))
-        rows.status = visit(context, rows_text(&rows, 0), rows_text(&rows, 1), error);
-    return rows_finish(&rows);
-}
-
-stipple_status store_drop_rule(struct store *store, const char *old_label, stipple_error *error)
+static stipple_status drop_rule(struct store *store, const char *old_label, stipple_error *error)
 {
     /* Otherwise each file would keep the new name until it happened to be read. */
     TRY(run_on_tidy_label(store,
@@ -215,12 +207,12 @@ stipple_status store_drop_rule(struct store *store, const char *old_label, stipp
 }
 
 /* Takes one label from an image and gives it another, where it had the first. Either may be NULL. */
-static stipple_status edit_image(struct store *store, int64_t image_id, const char *taken, const char *given,
-                                 uint64_t *changed, stipple_error *error)
+static stipple_status change_image(struct store *store, int64_t image_id, const char *taken,
+                                   const char *given, uint64_t *changed, stipple_error *error)
 {
     bool had_it = false, is_new = false;
     if (taken)
-        TRY(store_take_label(store, image_id, taken, &had_it, error));
+        TRY(take_label(store, image_id, taken, &had_it, error));
     if (given && (had_it || !taken))
         TRY(label_give(store, image_id, given, &is_new, error));
     *changed += had_it || is_new;
@@ -236,19 +228,19 @@ static stipple_status choose_and_begin(struct store *store, const stipple_filter
     return store_begin(store, error);
 }
 
-static stipple_status edit_chosen(struct store *store, struct selection *selection, const char *taken,
-                                  const char *given, uint64_t *changed, stipple_error *error)
+static stipple_status change_chosen(struct store *store, struct selection *selection, const char *taken,
+                                    const char *given, uint64_t *changed, stipple_error *error)
 {
     if (taken && given && selection->is_everything)
-        return store_rename_label(store, taken, given, changed, error);
+        return rename_everywhere(store, taken, given, changed, error);
     TRY(selection_list_everything(store, selection, error));
     for (size_t i = 0; i < selection->images.count; i++)
-        TRY(edit_image(store, selection->images.items[i], taken, given, changed, error));
+        TRY(change_image(store, selection->images.items[i], taken, given, changed, error));
     return STIPPLE_OK;
 }
 
-static stipple_status edit(stipple_catalogue *catalogue, const char *taken, const char *given,
-                           const stipple_filter *filter, uint64_t *images, stipple_error *error)
+static stipple_status change(stipple_catalogue *catalogue, const char *taken, const char *given,
+                             const stipple_filter *filter, uint64_t *images, stipple_error *error)
 {
     struct store *store = &catalogue->store;
     if (given)
@@ -260,7 +252,7 @@ static stipple_status edit(stipple_catalogue *catalogue, const char *taken, cons
     if (status == STIPPLE_OK)
         status = choose_and_begin(store, filter, &selection, error);
     if (status == STIPPLE_OK)
-        status = store_end(store, edit_chosen(store, &selection, stored, given, &changed, error), error);
+        status = store_end(store, change_chosen(store, &selection, stored, given, &changed, error), error);
     free(stored);
     selection_release(&selection);
     if (images)
@@ -271,13 +263,13 @@ static stipple_status edit(stipple_catalogue *catalogue, const char *taken, cons
 stipple_status stipple_label_add(stipple_catalogue *catalogue, const char *label,
                                  const stipple_filter *filter, uint64_t *images, stipple_error *error)
 {
-    return edit(catalogue, NULL, label, filter, images, error);
+    return change(catalogue, NULL, label, filter, images, error);
 }
 
 stipple_status stipple_label_remove(stipple_catalogue *catalogue, const char *label,
                                     const stipple_filter *filter, uint64_t *images, stipple_error *error)
 {
-    return edit(catalogue, label, NULL, filter, images, error);
+    return change(catalogue, label, NULL, filter, images, error);
 }
 
 stipple_status stipple_label_rename(stipple_catalogue *catalogue, const char *old_label,
@@ -286,7 +278,7 @@ stipple_status stipple_label_rename(stipple_catalogue *catalogue, const char *ol
 {
     char *tidy = text_tidied(new_label);
     const stipple_status status =
-        tidy ? edit(catalogue, old_label, tidy, filter, images, error) : FAIL_NO_MEMORY(error);
+        tidy ? change(catalogue, old_label, tidy, filter, images, error) : FAIL_NO_MEMORY(error);
     free(tidy);
     return status;
 }
@@ -298,7 +290,7 @@ stipple_status stipple_labels_each(stipple_catalogue *catalogue, const stipple_f
     struct selection selection;
     stipple_status status = selection_make(&catalogue->store, filter, &selection, error);
     if (status == STIPPLE_OK)
-        status = store_visit_labels(&catalogue->store, &selection, visit, context, error);
+        status = visit_counts(&catalogue->store, &selection, visit, context, error);
     selection_release(&selection);
     return store_end(&catalogue->store, status, error);
 }
@@ -306,62 +298,35 @@ stipple_status stipple_labels_each(stipple_catalogue *catalogue, const stipple_f
 stipple_status stipple_label_rules_each(stipple_catalogue *catalogue, stipple_rule_visitor *visit,
                                         void *context, stipple_error *error)
 {
-    return store_visit_rules(&catalogue->store, visit, context, error);
+    struct rows rows = store_select(
+        &catalogue->store, "SELECT old_label, new_label FROM renamed_labels ORDER BY 1", NO_ARGS, error);
+    while (rows_next(&rows))
+        rows.status = visit(context, rows_text(&rows, 0), rows_text(&rows, 1), error);
+    return rows_finish(&rows);
 }
 
 stipple_status stipple_label_rule_drop(stipple_catalogue *catalogue, const char *old_label,
                                        stipple_error *error)
 {
     TRY(store_begin(&catalogue->store, error));
-    return store_end(&catalogue->store, store_drop_rule(&catalogue->store, old_label, error), error);
+    return store_end(&catalogue->store, drop_rule(&catalogue->store, old_label, error), error);
 }
 
 stipple_status stipple_labels_unplaced_each(stipple_catalogue *catalogue, stipple_unplaced_visitor *visit,
                                             void *context, stipple_error *error)
 {
-    return store_visit_unplaced(&catalogue->store, visit, context, error);
-}
-
-static stipple_status attach(struct store *store, struct selection *selection, int64_t image_id,
-                             uint64_t *images, stipple_error *error)
-{
-    TRY(selection_list_everything(store, selection, error));
-    if (image_id != 0 && selection->images.count != 1)
-        return FAIL(error, STIPPLE_INVALID, "choose one photo to take that picture's labels");
-    for (size_t i = 0; i < selection->files.count; i++)
-        TRY(store_attach_labels(store, selection->files.items[i], image_id, images, error));
-    if (image_id != 0 && *images == 0)
-        return FAIL(error, STIPPLE_NOT_FOUND, "image %lld has no unplaced labels", (long long)image_id);
-    return STIPPLE_OK;
-}
-
-stipple_status stipple_labels_attach(stipple_catalogue *catalogue, const stipple_filter *filter,
-                                     int64_t image_id, uint64_t *images, stipple_error *error)
-{
-    struct store *store = &catalogue->store;
-    uint64_t changed = 0;
-    struct selection selection = {0};
-    stipple_status status = choose_and_begin(store, filter, &selection, error);
-    if (status == STIPPLE_OK)
-        status = store_end(store, attach(store, &selection, image_id, &changed, error), error);
-    selection_release(&selection);
-    if (images)
-        *images = changed;
-    return status;
-}
-
-stipple_status store_visit_unplaced(struct store *store, stipple_unplaced_visitor *visit, void *context,
-                                    stipple_error *error)
-{
     struct rows rows = store_select(
-        store, "SELECT DISTINCT image_id, path, label FROM unplaced_labels ORDER BY 2, 1, 3", NO_ARGS, error);
+        &catalogue->store, "SELECT DISTINCT image_id, path, label FROM unplaced_labels ORDER BY 2, 1, 3",
+        NO_ARGS, error);
     while (rows_next(&rows))
         rows.status = visit(context, rows_integer(&rows, 0), rows_text(&rows, 1), rows_text(&rows, 2), error);
     return rows_finish(&rows);
 }
 
-stipple_status store_attach_labels(struct store *store, int64_t file_id, int64_t image_id, uint64_t *images,
-                                   stipple_error *error)
+/* Gives a file's image the unplaced labels of `image_id`, or if that is 0, those that were left at its path.
+ */
+static stipple_status attach_to_file(struct store *store, int64_t file_id, int64_t image_id, uint64_t *images,
+                                     stipple_error *error)
 {
     /* Of several pictures that one file has held, the last is meant. */
     int64_t from = 0, to = 0;
@@ -381,6 +346,34 @@ stipple_status store_attach_labels(struct store *store, int64_t file_id, int64_t
                      "INSERT INTO overwrites (image_id, path, new_image_id, is_edit, is_carried)"
                      " SELECT ?, path, image_id, 1, 1 FROM files WHERE id = ?",
                      ARGS(INTEGER(from), INTEGER(file_id)), error);
+}
+
+static stipple_status attach(struct store *store, struct selection *selection, int64_t image_id,
+                             uint64_t *images, stipple_error *error)
+{
+    TRY(selection_list_everything(store, selection, error));
+    if (image_id != 0 && selection->images.count != 1)
+        return FAIL(error, STIPPLE_INVALID, "choose one photo to take that picture's labels");
+    for (size_t i = 0; i < selection->files.count; i++)
+        TRY(attach_to_file(store, selection->files.items[i], image_id, images, error));
+    if (image_id != 0 && *images == 0)
+        return FAIL(error, STIPPLE_NOT_FOUND, "image %lld has no unplaced labels", (long long)image_id);
+    return STIPPLE_OK;
+}
+
+stipple_status stipple_labels_attach(stipple_catalogue *catalogue, const stipple_filter *filter,
+                                     int64_t image_id, uint64_t *images, stipple_error *error)
+{
+    struct store *store = &catalogue->store;
+    uint64_t changed = 0;
+    struct selection selection = {0};
+    stipple_status status = choose_and_begin(store, filter, &selection, error);
+    if (status == STIPPLE_OK)
+        status = store_end(store, attach(store, &selection, image_id, &changed, error), error);
+    selection_release(&selection);
+    if (images)
+        *images = changed;
+    return status;
 }
 
 stipple_status labels_count_unplaced(struct store *store, uint64_t *labels, stipple_error *error)

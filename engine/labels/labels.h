@@ -1,19 +1,14 @@
-/* Labels, and the record of a person's edits that keeps rescans from undoing them. */
+/* Labels, and the record of a person's changes that keeps rescans from undoing them. */
 #ifndef STIPPLE_LABELS_LABELS_H
 #define STIPPLE_LABELS_LABELS_H
 
 #include "db/label_rules.h"
-#include "db/selection.h"
 
 #include <stipple/labels.h>
 
-/* A person's word: it overrides an earlier removal. `is_new` may be NULL. */
+/* Adds a label that a person gave, which overrides an earlier removal. `is_new` may be NULL. */
 stipple_status label_give(struct store *store, int64_t image_id, const char *label, bool *is_new,
                           stipple_error *error);
-
-/* Removes the label from the image and all its files, for good. */
-stipple_status store_take_label(struct store *store, int64_t image_id, const char *label, bool *had_it,
-                                stipple_error *error);
 
 /* A label that a root gives to all its images, unless a person removed it from this one. */
 stipple_status label_offer(struct store *store, int64_t image_id, const char *label, stipple_error *error);
@@ -35,24 +30,7 @@ stipple_status labels_repeat_removals(struct store *store, int64_t from_image, i
 /* Gives one image the labels that people gave to, and removed from, another. Those given to it stay. */
 stipple_status labels_copy(struct store *store, int64_t from_image, int64_t to_image, stipple_error *error);
 
-stipple_status store_rename_label(struct store *store, const char *old_label, const char *new_label,
-                                  uint64_t *images, stipple_error *error);
-
-stipple_status store_visit_rules(struct store *store, stipple_rule_visitor *visit, void *context,
-                                 stipple_error *error);
-stipple_status store_drop_rule(struct store *store, const char *old_label, stipple_error *error);
-
-stipple_status store_visit_labels(struct store *store, const struct selection *selection,
-                                  stipple_label_visitor *visit, void *context, stipple_error *error);
-
-stipple_status store_visit_unplaced(struct store *store, stipple_unplaced_visitor *visit, void *context,
-                                    stipple_error *error);
-
-/* Gives a file's image the unplaced labels of `image_id`, or if that is 0, those that were left at its path.
- */
-stipple_status store_attach_labels(struct store *store, int64_t file_id, int64_t image_id, uint64_t *images,
-                                   stipple_error *error);
-
+/* Counts the labels that people gave to pictures which no file holds any more. */
 stipple_status labels_count_unplaced(struct store *store, uint64_t *labels, stipple_error *error);
 
 #endif

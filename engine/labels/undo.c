@@ -6,7 +6,6 @@
 #include "db/label_rules.h"
 #include "db/selection.h"
 #include "db/statement.h"
-#include "labels/labels.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -16,8 +15,8 @@
 
 #define ITS_FILES "(SELECT id FROM files WHERE image_id = ?1)"
 
-static stipple_status store_save_label_state(struct store *store, int64_t image_id, const char *label,
-                                             struct text_list *states, stipple_error *error)
+static stipple_status save_state(struct store *store, int64_t image_id, const char *label,
+                                 struct text_list *states, stipple_error *error)
 {
     struct rows rows =
         store_select(store,
@@ -34,8 +33,8 @@ static stipple_status store_save_label_state(struct store *store, int64_t image_
 #define SAVED_ROWS                                                                                           \
     "(SELECT value ->> 0 AS file_id, value ->> 1 AS source FROM images, json_each(?3) WHERE images.id = ?1)"
 
-static stipple_status store_restore_label_state(struct store *store, int64_t image_id, const char *label,
-                                                const char *state, stipple_error *error)
+static stipple_status restore_state(struct store *store, int64_t image_id, const char *label,
+                                    const char *state, stipple_error *error)
 {
     static const char *const clearing[] = {
         "DELETE FROM file_labels WHERE file_id IN " ITS_FILES " AND label = ?2",
@@ -68,8 +67,7 @@ static stipple_status save(struct store *store, const char *label, const stipple
     TRY(selection_make(store, filter, &snapshot->chosen, error));
     TRY(selection_list_everything(store, &snapshot->chosen, error));
     for (size_t i = 0; i < snapshot->chosen.images.count; i++)
-        TRY(store_save_label_state(store, snapshot->chosen.images.items[i], snapshot->label,
-                                   &snapshot->states, error));
+        TRY(save_state(store, snapshot->chosen.images.items[i], snapshot->label, &snapshot->states, error));
     return STIPPLE_OK;
 }
 
@@ -95,8 +93,8 @@ stipple_status stipple_label_snapshot_restore(stipple_catalogue *catalogue,
     TRY(store_begin(&catalogue->store, error));
     stipple_status status = STIPPLE_OK;
     for (size_t i = 0; status == STIPPLE_OK && i < snapshot->states.count; i++)
-        status = store_restore_label_state(&catalogue->store, snapshot->chosen.images.items[i],
-                                           snapshot->label, snapshot->states.items[i], error);
+        status = restore_state(&catalogue->store, snapshot->chosen.images.items[i], snapshot->label,
+                               snapshot->states.items[i], error);
     return store_end(&catalogue->store, status, error);
 }
 

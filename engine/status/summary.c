@@ -6,7 +6,7 @@
 #include "kernels/kernels.h"
 #include "labels/labels.h"
 
-static stipple_status store_summarise(struct store *store, stipple_summary *summary, stipple_error *error)
+static stipple_status summarise(struct store *store, stipple_summary *summary, stipple_error *error)
 {
     const struct {
         uint64_t *count;
@@ -14,6 +14,7 @@ static stipple_status store_summarise(struct store *store, stipple_summary *summ
     } counts[] = {
         {&summary->photos, "SELECT count(*) FROM files"},
         {&summary->images, "SELECT count(*) FROM images"},
+        /* The first test looks redundant, but lets SQLite use the partial index absent_files. */
         {&summary->offline,
          "SELECT count(*) FROM files WHERE state <> 'present' AND origin = 'file' AND state = 'offline'"},
         {&summary->missing,
@@ -35,8 +36,14 @@ static stipple_status store_summarise(struct store *store, stipple_summary *summ
 
 #define UNDER_THE_ROOT SQL_WITHIN("path", "root.path")
 
-static stipple_status store_tally(struct store *store, stipple_topic topic, stipple_tally_visitor *visit,
-                                  void *context, stipple_error *error)
+stipple_status stipple_summarise(stipple_catalogue *catalogue, stipple_summary *summary, stipple_error *error)
+{
+    TRY(store_begin_read(&catalogue->store, error));
+    return store_end(&catalogue->store, summarise(&catalogue->store, summary, error), error);
+}
+
+stipple_status stipple_tally(stipple_catalogue *catalogue, stipple_topic topic, stipple_tally_visitor *visit,
+                             void *context, stipple_error *error)
 {
     static const char *const queries[] = {
         [STIPPLE_ROOTS] = "SELECT path, '', (SELECT count(*) FROM files WHERE " UNDER_THE_ROOT ")"
@@ -54,23 +61,11 @@ static stipple_status store_tally(struct store *store, stipple_topic topic, stip
     };
     if ((size_t)topic >= COUNT_OF(queries))
         return FAIL(error, STIPPLE_INVALID, "there is no topic %d", (int)topic);
-    struct rows rows = store_select(store, queries[topic], NO_ARGS, error);
+    struct rows rows = store_select(&catalogue->store, queries[topic], NO_ARGS, error);
     while (rows_next(&rows))
         rows.status =
             visit(context, rows_text(&rows, 0), rows_text(&rows, 1), (uint64_t)rows_integer(&rows, 2), error);
     return rows_finish(&rows);
-}
-
-stipple_status stipple_summarise(stipple_catalogue *catalogue, stipple_summary *summary, stipple_error *error)
-{
-    TRY(store_begin_read(&catalogue->store, error));
-    return store_end(&catalogue->store, store_summarise(&catalogue->store, summary, error), error);
-}
-
-stipple_status stipple_tally(stipple_catalogue *catalogue, stipple_topic topic, stipple_tally_visitor *visit,
-                             void *context, stipple_error *error)
-{
-    return store_tally(&catalogue->store, topic, visit, context, error);
 }
 
 const char *stipple_cpu_level(void)

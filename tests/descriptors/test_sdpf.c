@@ -240,7 +240,7 @@ static void cells_agree_with_trigonometry(void **state)
         const double y = row * frame->count - frame->centre_y;
         const double angle = atan2(y, x) - atan2((double)frame->direction_y, (double)frame->direction_x);
         const int sector = (int)floor(angle / M_PI_4 + 16) % 8;
-        const int ring = (int)ceil(4 * (x * x + y * y) / (double)frame->reach_squared) - 1;
+        const int ring = (int)ceil(4 * (x * x + y * y) / (double)frame->radius_squared) - 1;
         for (int n = 0; n < 4; n++)
             expected[(ring * 8 + sector) * 8 + stages.patterns.colours[n][place]] += 0.25 / frame->count;
     }

@@ -111,7 +111,7 @@ static void draw_points(const struct view *panel, const struct findings *found)
 /* A frame with at least one point, in the panel's pixels. */
 struct compass {
     struct spot centre;
-    double reach;
+    double radius;
     double angle;
 };
 
@@ -119,7 +119,7 @@ static struct compass compass_of(const struct sdpf_frame *frame)
 {
     const double count = frame->count;
     return (struct compass){spot_of(frame->centre_x / count, frame->centre_y / count),
-                            sqrt((double)frame->reach_squared) / count * PATTERN,
+                            sqrt((double)frame->radius_squared) / count * PATTERN,
                             atan2((double)frame->direction_y, (double)frame->direction_x)};
 }
 
@@ -157,10 +157,10 @@ static void draw_cells(const struct view *panel, const struct findings *found)
     const struct compass compass = compass_of(&found->stages.frame);
     const struct pen pen = {WHITE, 1.2};
     for (int ring = 1; ring <= SDPF_RINGS; ring++)
-        draw_circle(panel, compass.centre, compass.reach * sqrt((double)ring / SDPF_RINGS), pen);
+        draw_circle(panel, compass.centre, compass.radius * sqrt((double)ring / SDPF_RINGS), pen);
     for (int sector = 0; sector < SDPF_SECTORS; sector++)
         draw_line(panel, compass.centre,
-                  toward(compass.centre, compass.angle + 2 * M_PI * sector / SDPF_SECTORS, compass.reach),
+                  toward(compass.centre, compass.angle + 2 * M_PI * sector / SDPF_SECTORS, compass.radius),
                   pen);
     draw_arrow(panel, &compass);
 }

@@ -92,7 +92,7 @@ struct sdpf_frame sdpf_find_frame(const uint16_t *places, size_t count)
         const struct offset offset = from_centre(&frame, places[i]);
         const int64_t squared = offset.x * offset.x + offset.y * offset.y;
         const int64_t along = offset.x * frame.direction_x + offset.y * frame.direction_y;
-        frame.reach_squared = squared > frame.reach_squared ? squared : frame.reach_squared;
+        frame.radius_squared = squared > frame.radius_squared ? squared : frame.radius_squared;
         more_ahead += (along > 0) - (along < 0);
     }
     if (more_ahead < 0) {
@@ -124,7 +124,7 @@ unsigned sdpf_cell(const struct sdpf_frame *frame, uint16_t place)
     const int64_t scaled = SDPF_RINGS * (offset.x * offset.x + offset.y * offset.y);
     unsigned ring = 0;
     for (int boundary = 1; boundary < SDPF_RINGS; boundary++)
-        ring += scaled > boundary * frame->reach_squared;
+        ring += scaled > boundary * frame->radius_squared;
     return ring * SDPF_SECTORS + sector_of(offset.x * frame->direction_x + offset.y * frame->direction_y,
                                            offset.y * frame->direction_x - offset.x * frame->direction_y);
 }

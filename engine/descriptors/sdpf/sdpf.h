@@ -20,8 +20,8 @@ struct sdpf_frame {
     int32_t count;
     int32_t centre_x;
     int32_t centre_y;
-    int64_t reach_squared; /* to the farthest point */
-    int64_t direction_x;   /* the dominant orientation, of any length */
+    int64_t radius_squared; /* to the farthest point */
+    int64_t direction_x;    /* the dominant orientation, of any length */
     int64_t direction_y;
 };
 

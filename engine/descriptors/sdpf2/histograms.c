@@ -42,10 +42,10 @@ static const struct sdpf2_plane *tally_squash(struct tally *tally, const struct 
 }
 
 static const struct sdpf2_plane *tally_smooth(struct tally *tally, const struct sdpf2_plane *plane,
-                                              size_t reach)
+                                              size_t radius)
 {
     struct sdpf2_plane *smoothed = tally_planes(tally, 1);
-    tally->run->smooth(plane, reach, smoothed);
+    tally->run->smooth(plane, radius, smoothed);
     return smoothed;
 }
 
@@ -174,8 +174,8 @@ static void tally_forms(struct tally *tally, const struct sdpf2_maps *maps)
 static void tally_shades(struct tally *tally, const struct sdpf2_maps *maps)
 {
     const struct sdpf2_plane *luma = &maps->medium[SDPF2_LUMA].level;
-    const int reach = maps->luma_spread * 3 / 2;
-    const struct bins shades = tally_line(tally, luma, maps->mean_luma - reach, maps->mean_luma + reach, 4);
+    const int range = maps->luma_spread * 3 / 2;
+    const struct bins shades = tally_line(tally, luma, maps->mean_luma - range, maps->mean_luma + range, 4);
     const struct bins rings = rings_of(tally, maps, 3);
     tally_keep(tally);
     tally_joint(tally, tally_weigh(tally, shades, &maps->weight), forms_of(&maps->medium_texture), 100);
