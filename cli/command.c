@@ -168,10 +168,9 @@ static const char *const remedies[] = {
     [STIPPLE_REMEDY_CHECK] = "run `stipple check`",
     [STIPPLE_REMEDY_BACK_UP] = "run `stipple backup`",
     [STIPPLE_REMEDY_INDEX] = "run `stipple index`",
-    [STIPPLE_REMEDY_DESCRIBE] = "run `stipple index --descriptor NAME`",
     [STIPPLE_REMEDY_REPACK] = "run: stipple sql 'DELETE FROM packed_chunks'",
-    [STIPPLE_REMEDY_LABEL] = "see `stipple learn`, `stipple label add`, `stipple index --label-from folder` "
-                             "and `--source keywords`",
+    [STIPPLE_REMEDY_LABEL] = ("see `stipple learn`, `stipple label add`, `stipple index --label-from folder` "
+                              "and `--source keywords`"),
     [STIPPLE_REMEDY_OTHER_MODEL] = "`stipple status` lists them",
     [STIPPLE_REMEDY_FORGET_BACKGROUND] = "run `stipple learn --forget-background`",
     [STIPPLE_REMEDY_OVERWRITE] = "use --force",
@@ -181,10 +180,14 @@ static const char *const remedies[] = {
 struct hinted with_hint(const stipple_error *error)
 {
     struct hinted hinted;
-    if (error->remedy == STIPPLE_REMEDY_NONE)
-        snprintf(hinted.text, sizeof hinted.text, "%s", error->message);
+    const char *hint = error->remedy < sizeof remedies / sizeof *remedies ? remedies[error->remedy] : NULL;
+    if (error->remedy == STIPPLE_REMEDY_DESCRIBE)
+        snprintf(hinted.text, sizeof hinted.text, "%s (run `stipple index --descriptor %s`)", error->message,
+                 error->descriptor);
+    else if (hint)
+        snprintf(hinted.text, sizeof hinted.text, "%s (%s)", error->message, hint);
     else
-        snprintf(hinted.text, sizeof hinted.text, "%s (%s)", error->message, remedies[error->remedy]);
+        snprintf(hinted.text, sizeof hinted.text, "%s", error->message);
     return hinted;
 }
 

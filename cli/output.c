@@ -85,6 +85,14 @@ json_t *json_text(const char *bytes)
     return string;
 }
 
+char *utf8_text(const char *bytes)
+{
+    json_t *string = json_text(bytes);
+    char *text = or_exit(strdup(json_string_value(string)));
+    json_decref(string);
+    return text;
+}
+
 json_t *json_share(double share)
 {
     return isfinite(share) ? json_real(share) : json_null();

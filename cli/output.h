@@ -28,6 +28,9 @@ void print_json(json_t *value);
 /* The text that print_json would write, to be freed. Releases the value. */
 char *json_line(json_t *value, size_t *size);
 
+/* A copy to free, in which bytes that are not UTF-8 are escaped. SQL can store such a label. */
+char *utf8_text(const char *bytes);
+
 /* A JSON string from any bytes, such as a path that the user typed. NULL gives null. */
 json_t *json_text(const char *bytes);
 

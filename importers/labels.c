@@ -110,7 +110,7 @@ stipple_status label_reader_send(struct label_reader *reader, stipple_error *err
         status = FAIL(error, STIPPLE_INVALID, "the label '%s' has no path beside it", row->labels[0]);
     row->count = 0;
     if (status != STIPPLE_OK)
-        stipple_error_write(error, status, "line %llu: %s", (unsigned long long)row->line, error->message);
+        lines_name_error(error, row->line);
     return status;
 }
 

@@ -148,3 +148,10 @@ void lines_close(struct lines *lines)
     free(lines->decoder);
     *lines = (struct lines){0};
 }
+
+void lines_name_error(stipple_error *error, uint64_t number)
+{
+    char name[32];
+    snprintf(name, sizeof name, "line %llu", (unsigned long long)number);
+    error_name(error, name);
+}

@@ -19,6 +19,9 @@ struct lines {
 stipple_status lines_open(struct lines *lines, FILE *stream, const char *encoding, stipple_error *error);
 stipple_status lines_next(struct lines *lines, stipple_error *error);
 
+/* Puts "line N: " before the message. */
+void lines_name_error(stipple_error *error, uint64_t number);
+
 /* Leaves the stream open. */
 void lines_close(struct lines *lines);
 

@@ -33,7 +33,7 @@ static void restore_name(char *name)
 static stipple_status blame(const char *path, stipple_status status, stipple_error *error)
 {
     if (status != STIPPLE_OK && status != STIPPLE_CANCELLED)
-        stipple_error_write(error, status, "%s: %s", path, error->message);
+        error_name(error, path);
     return status;
 }
 
@@ -96,9 +96,10 @@ static stipple_status store_row(stipple_import *import, struct vector_source *so
     if (!source->names.text)
         return refuse_count(source, row, error);
     const stipple_status status = stipple_import_vector(import, source->names.text, vector, error);
-    if (status == STIPPLE_INVALID || status == STIPPLE_NOT_FOUND)
-        stipple_error_write(error, status, "%s: line %llu: %s", source->names_path,
-                            (unsigned long long)source->names.number, error->message);
+    if (status == STIPPLE_INVALID || status == STIPPLE_NOT_FOUND) {
+        lines_name_error(error, source->names.number);
+        error_name(error, source->names_path);
+    }
     return status;
 }
 

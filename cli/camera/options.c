@@ -113,7 +113,7 @@ stipple_stream *camera_open_stream(const struct camera_options *options)
     stipple_stream *stream;
     stipple_error error;
     if (stipple_stream_open(STDIN_FILENO, &options->stream, &stream, &error) != STIPPLE_OK)
-        say("standard input: %s", error.message);
+        say("standard input: %s", with_hint(&error).text);
     return stream;
 }
 
@@ -130,6 +130,6 @@ enum exit_status camera_conclude(stipple_status status, const stipple_error *err
 {
     if (status != STIPPLE_NOT_IMAGE)
         return conclude(status, error);
-    say("standard input: %s", error->message);
+    say("standard input: %s", with_hint(error).text);
     return EXIT_FAILED;
 }

@@ -3,13 +3,19 @@
 
 #include <stipple/upkeep.h>
 
-static void print_fault(void *context, const char *fault)
+static void print_fault(void *context, const char *fault, stipple_remedy remedy, const char *descriptor)
 {
+    stipple_error error = {.remedy = remedy};
+    snprintf(error.message, sizeof error.message, "%s", fault);
+    snprintf(error.descriptor, sizeof error.descriptor, "%s", descriptor);
+    const struct hinted hinted = with_hint(&error);
+    /* SQLite's own findings have no remedy, and can be longer than an error's message. */
+    const char *text = remedy ? hinted.text : fault;
     json_t *faults = context;
     if (faults) {
-        json_array_append_new(faults, json_text(fault));
+        json_array_append_new(faults, json_text(text));
     } else {
-        print_text(stdout, fault);
+        print_text(stdout, text);
         putchar('\n');
     }
 }
@@ -21,7 +27,7 @@ static enum exit_status run(const struct invocation *call)
         return EXIT_FAILED;
     json_t *faults = call->json ? json_array() : NULL;
     stipple_error error;
-    const stipple_status status = stipple_check(catalogue, print_fault, faults, &error);
+    const stipple_status status = stipple_check_with_remedies(catalogue, print_fault, faults, &error);
     close_catalogue(catalogue, true);
     if (faults)
         print_json(json_pack("{sb so}", "ok", status == STIPPLE_OK, "faults", faults));

@@ -46,7 +46,7 @@ static stipple_status begin(stipple_catalogue *catalogue, const char *path, stip
 
 static enum exit_status refuse(const char *path, const stipple_error *error)
 {
-    say("%s%s%s; nothing was imported", path ? shown(path) : "", path ? ": " : "", error->message);
+    say("%s%s%s; nothing was imported", path ? shown(path) : "", path ? ": " : "", with_hint(error).text);
     return EXIT_FAILED;
 }
 
@@ -86,7 +86,7 @@ static stipple_status take_row(void *context, const struct label_row *row, stipp
         return status;
     labelling->unmatched++;
     say("%s: line %llu: %s", shown(labelling->call->operands[1]), (unsigned long long)row->line,
-        error->message);
+        with_hint(error).text);
     return STIPPLE_OK;
 }
 

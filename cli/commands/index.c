@@ -58,7 +58,7 @@ static enum exit_status index_paths(const struct invocation *call, const stipple
     }
     stipple_error error;
     if (stipple_index_check_options(options, &error) != STIPPLE_OK)
-        return usage_error(call, "%s", error.message);
+        return usage_error(call, "%s", with_hint(&error).text);
     stipple_catalogue *catalogue =
         open_catalogue(call, options->path_count > 0 ? STIPPLE_CREATE : STIPPLE_WRITE);
     if (!catalogue)

@@ -177,7 +177,7 @@ static enum exit_status run(const struct invocation *call)
     options.scene = camera.scene;
     stipple_error error;
     if (options.label && stipple_label_check(options.label, &error) != STIPPLE_OK)
-        return usage_error(call, "%s", error.message);
+        return usage_error(call, "%s", with_hint(&error).text);
     if (!camera.is_stream && !has_a_picture(call, first))
         return EXIT_FAILED;
     stipple_catalogue *catalogue = open_catalogue(call, STIPPLE_CREATE);

@@ -35,7 +35,7 @@ static enum exit_status merge(const struct invocation *call, const struct path_l
     const stipple_status status = stipple_merge(catalogue, sources->paths, sources->count, &counts, &error);
     close_catalogue(catalogue, status == STIPPLE_OK);
     if (status != STIPPLE_OK) {
-        say("%s; %s", error.message,
+        say("%s; %s", with_hint(&error).text,
             counts.has_rows
                 ? "the photos and labels were merged, so merge again to finish their descriptors and models"
                 : "nothing was merged");

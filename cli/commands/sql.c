@@ -1,6 +1,7 @@
 #include "cli/command.h"
 #include "cli/operands.h"
 #include "cli/output.h"
+#include "common/error.h"
 #include "importers/csv_field.h"
 
 #include <stipple/sql.h>
@@ -131,8 +132,7 @@ static stipple_status show_row(void *context, const stipple_sql_row *row, stippl
         (showing->as_json ? show_as_json : show_nul_separated)(row);
     if (!ferror(stdout))
         return STIPPLE_OK;
-    stipple_error_write(error, STIPPLE_IO, "stopped, since the output could not be written");
-    return STIPPLE_IO;
+    return FAIL(error, STIPPLE_IO, "stopped, since the output could not be written");
 }
 
 static enum exit_status show_results(const struct invocation *call, const char *sql, struct showing *showing)

@@ -1,6 +1,7 @@
 #include "cli/dupes/dupes.h"
 
 #include "cli/output.h"
+#include "common/error.h"
 
 #include <stipple/dupes.h>
 
@@ -104,9 +105,8 @@ static stipple_status choose(const struct invocation *call, stipple_catalogue *c
     stipple_dupes_release(&dupes);
     if (status != STIPPLE_OK || is_found)
         return status;
-    stipple_error_write(error, STIPPLE_NOT_FOUND, "%s: it is in no group of copies%s", list->paths[0],
-                        list->count > 1 ? " with the others named" : "");
-    return STIPPLE_NOT_FOUND;
+    return FAIL(error, STIPPLE_NOT_FOUND, "%s: it is in no group of copies%s", list->paths[0],
+                list->count > 1 ? " with the others named" : "");
 }
 
 static stipple_status decide(const struct invocation *call, stipple_catalogue *catalogue,

@@ -158,7 +158,7 @@ static void print_spares(const struct invocation *call, stipple_catalogue *catal
             say("leaving out %s: it has labels that the file which stays lacks; --remove passes them on",
                 copy->path);
         else if (stipple_dupes_confirm(catalogue, group, i, edited_too, &error) != STIPPLE_OK)
-            say("leaving out %s: %s", copy->path, error.message);
+            say("leaving out %s: %s", copy->path, with_hint(&error).text);
         else
             print_path(copy->path, is_nul_separated ? '\0' : '\n');
     }
@@ -186,7 +186,7 @@ stipple_status groups_list(const struct invocation *call, stipple_catalogue *cat
     stipple_error unstored;
     if (status == STIPPLE_OK && !spares_are_asked(call) && output_flush() &&
         stipple_dupes_store(catalogue, &dupes, &unstored) != STIPPLE_OK)
-        say("the view `dupes` was left as it was: %s", unstored.message);
+        say("the view `dupes` was left as it was: %s", with_hint(&unstored).text);
     if (status == STIPPLE_OK && call->report)
         write_groups(call->report, &dupes);
     stipple_dupes_release(&dupes);

@@ -3,6 +3,7 @@
 #include "cli/operands.h"
 #include "cli/output.h"
 #include "cli/progress.h"
+#include "common/error.h"
 
 #include <stipple/removal.h>
 
@@ -101,14 +102,12 @@ static void print_move(const stipple_move *move, bool lists)
         say("%s: %s", move->path, move->reason);
         break;
     default:
-        say("leaving %s: %s%s", move->path, move->reason,
-            move->remedy == STIPPLE_REMEDY_OTHER_FOLDER ? " (use --to)" : "");
+        say("leaving %s: %s", move->path, move->reason);
     }
 }
 
-static void note_move(void *context, const stipple_move *move)
+static void tally_move(struct tally *tally, const stipple_move *move)
 {
-    struct tally *tally = context;
     /* In a removal, only a file of a run that was cut short comes back. */
     const bool is_recovery = !tally->is_undo && !move->keeper;
     if (is_recovery && !move->reason) {
@@ -128,6 +127,16 @@ static void note_move(void *context, const stipple_move *move)
     tally->stuck += move->reason && move->outcome != STIPPLE_MOVE_NOT_SPARE;
 }
 
+static void note_move(void *tally, const stipple_move *move)
+{
+    stipple_error why = {.remedy = move->remedy};
+    snprintf(why.message, sizeof why.message, "%s", move->reason ? move->reason : "");
+    const struct hinted reason = with_hint(&why);
+    stipple_move shown = *move;
+    shown.reason = move->reason ? reason.text : NULL;
+    tally_move(tally, &shown);
+}
+
 static void print_total(const struct tally *tally, const char *verb)
 {
     char bytes[32];
@@ -139,9 +148,8 @@ static stipple_status fail_if_stuck(const struct tally *tally, stipple_status st
 {
     if (status != STIPPLE_OK || tally->stuck == 0)
         return status;
-    stipple_error_write(error, STIPPLE_IO, "%llu file%s could not be %s", (unsigned long long)tally->stuck,
-                        plural(tally->stuck), tally->is_undo ? "brought back" : "removed");
-    return STIPPLE_IO;
+    return FAIL(error, STIPPLE_IO, "%llu file%s could not be %s", (unsigned long long)tally->stuck,
+                plural(tally->stuck), tally->is_undo ? "brought back" : "removed");
 }
 
 static bool user_agrees(const struct invocation *call, const struct tally *plan)

@@ -23,6 +23,13 @@ static size_t print_title(const char *title, size_t count, size_t most)
     return most < count ? most : count;
 }
 
+static void add_text(struct text_table *table, const char *bytes)
+{
+    char *text = utf8_text(bytes);
+    text_table_add(table, text, false);
+    free(text);
+}
+
 static void add_count(struct text_table *table, size_t count)
 {
     char text[32];
@@ -42,7 +49,7 @@ static void print_classes(const struct summary *summary, size_t most)
     struct text_table *table =
         text_table_create((const char *[]){"label", "tested", "accuracy", "precision", "unknown"}, 5);
     for (const stipple_evaluated_class *one = summary->classes; one < summary->classes + shown; one++) {
-        text_table_add(table, one->label, false);
+        add_text(table, one->label);
         add_count(table, one->tested_count);
         add_share(table, one->accuracy);
         add_share(table, one->precision);
@@ -57,8 +64,8 @@ static void print_confusions(const stipple_evaluation *evaluation, size_t most)
     struct text_table *table = text_table_create((const char *[]){"label", "taken for", "times"}, 3);
     for (const stipple_confusion *pair = evaluation->confusions; pair < evaluation->confusions + shown;
          pair++) {
-        text_table_add(table, evaluation->classes[pair->actual].label, false);
-        text_table_add(table, evaluation->classes[pair->predicted].label, false);
+        add_text(table, evaluation->classes[pair->actual].label);
+        add_text(table, evaluation->classes[pair->predicted].label);
         add_count(table, pair->count);
     }
     text_table_finish(table);
@@ -72,10 +79,10 @@ static void print_suspects(const struct summary *summary, size_t most)
     for (size_t i = 0; i < shown; i++) {
         const stipple_evaluated_image *image = &summary->suspects.items[i];
         char *labels = joined_labels(summary->evaluation, image);
-        text_table_add(table, labels, false);
-        text_table_add(table, summary->evaluation->classes[image->candidate].label, false);
+        add_text(table, labels);
+        add_text(table, summary->evaluation->classes[image->candidate].label);
         add_share(table, image->confidence);
-        text_table_add(table, image->path ? image->path : "-", false);
+        add_text(table, image->path ? image->path : "-");
         free(labels);
     }
     text_table_finish(table);

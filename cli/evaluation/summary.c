@@ -89,8 +89,11 @@ static void note_lone_classes(struct summary *summary, bool of_one_image)
     size_t count = 0;
     for (size_t c = 0; c < summary->evaluation->class_count; c++) {
         const stipple_evaluated_class *lone = &summary->evaluation->classes[c];
-        if (lone->group_count == 1 && (lone->image_count == 1) == of_one_image && count++ < MOST_NAMED)
-            append(&names, "%s%s", names ? ", " : "", lone->label);
+        if (lone->group_count == 1 && (lone->image_count == 1) == of_one_image && count++ < MOST_NAMED) {
+            char *label = utf8_text(lone->label);
+            append(&names, "%s%s", names ? ", " : "", label);
+            free(label);
+        }
     }
     if (names)
         append(new_note(summary), "%zu label%s cannot be tested, having only %s: %s%s. Add %s.", count,

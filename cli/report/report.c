@@ -39,14 +39,16 @@ static FILE *begin_page(struct report *report)
     return report->stream;
 }
 
-static void write_escaped(FILE *stream, const char *text)
+static void write_escaped(FILE *stream, const char *bytes)
 {
-    for (; text && *text; text++) {
-        if (strchr("<>&\"'", *text))
-            fprintf(stream, "&#%d;", *text);
+    char *text = utf8_text(bytes ? bytes : "");
+    for (const char *at = text; *at; at++) {
+        if (strchr("<>&\"'", *at))
+            fprintf(stream, "&#%d;", *at);
         else
-            fputc(*text, stream);
+            fputc(*at, stream);
     }
+    free(text);
 }
 
 void report_write(struct report *report, const char *markup, ...)

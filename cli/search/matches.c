@@ -11,7 +11,7 @@ void match_set_photo(struct match *match, const stipple_photo *photo)
 {
     const char **labels = or_exit(calloc(photo->label_count + 1, sizeof *labels));
     for (size_t i = 0; i < photo->label_count; i++)
-        labels[i] = or_exit(strdup(photo->labels[i]));
+        labels[i] = utf8_text(photo->labels[i]);
     match_release(match);
     match->photo = (stipple_photo){.image_id = photo->image_id,
                                    .path = or_exit(strdup(photo->path)),
@@ -100,12 +100,10 @@ static void end_with_gallery(struct report *report, const struct match *matches,
 
 void query_card_begin(struct report *report, const char *path)
 {
-    char *text = or_exit(stipple_path_text(path));
     report_write(report, "<section class=\"card query\">\n<figure>");
     report_file(report, path);
-    report_write(report, "<figcaption class=\"faint\" title=\"{}\">{}</figcaption></figure>\n<div>", text,
-                 report_name(text));
-    free(text);
+    report_write(report, "<figcaption class=\"faint\" title=\"{}\">{}</figcaption></figure>\n<div>", path,
+                 report_name(path));
 }
 
 void query_card_end(struct report *report, const char *heading, const struct match *matches, size_t count)
@@ -123,11 +121,8 @@ void query_show_error(const struct invocation *call, const char *path_key, const
     if (call->json)
         print_json(json_pack("{so so}", path_key, json_text(path), "error", json_text(shown.text)));
     if (call->report) {
-        /* The message holds the path, which may not be UTF-8. */
-        char *message = or_exit(stipple_path_text(shown.text));
         query_card_begin(call->report, path);
-        report_write(call->report, "<p class=\"bad\">{}</p>", message);
+        report_write(call->report, "<p class=\"bad\">{}</p>", shown.text);
         end_with_gallery(call->report, NULL, 0);
-        free(message);
     }
 }

@@ -1,6 +1,7 @@
 /* Routes requests, and turns results and failures into replies. */
 #include "cli/web/api.h"
 
+#include "cli/command.h"
 #include "cli/output.h"
 #include "cli/progress.h"
 #include "embedded.h"
@@ -157,7 +158,7 @@ static void run_route(struct site *site, const struct route *route, const struct
         sessions_return(&site->sessions, call.session);
 
     if (status != STIPPLE_OK)
-        http_refuse(reply, status_code(status), error.message);
+        http_refuse(reply, status_code(status), with_hint(&error).text);
     else if (!reply->status)
         reply_json(reply, json_incref(call.result));
     json_decref(call.result);

@@ -40,7 +40,7 @@ static void run_tasks(struct job *job, unsigned worker)
         const stipple_status status = job->task(job->context, index, worker, &error);
         int unfailed = STIPPLE_OK;
         if (status != STIPPLE_OK && atomic_compare_exchange_strong(&job->status, &unfailed, (int)status))
-            (void)FAIL_WITH(job->error, status, error.remedy, "%s", error.message);
+            error_pass_on(job->error, status, &error);
     }
 }
 

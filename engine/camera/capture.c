@@ -154,7 +154,7 @@ stipple_status capture_skip(struct capture *capture, const stipple_error *cause,
 {
     /* A crop that does not fit is wrong for every frame. */
     if (cause->status == STIPPLE_NO_MEMORY || (cause->status == STIPPLE_INVALID && capture->is_of_one_place))
-        return FAIL(error, cause->status, "%s", cause->message);
+        return error_pass_on(error, cause->status, cause);
     capture->counts->unreadable++;
     if (capture->options->skip)
         capture->options->skip(capture->options->skip_context, cause->message);

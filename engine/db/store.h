@@ -45,10 +45,11 @@ struct store {
     char *copied_from; /* the path of an older, read-only catalogue, of which this is an upgraded copy */
     struct lock_wait wait;
     bool is_borrowed;
-    bool is_new;        /* there was no file before it was opened */
-    bool lost_a_column; /* memory ran out while reading text; rows_finish reports it */
-    unsigned depth;     /* of nested store_begin calls */
-    sqlite3_stmt *pin;  /* holds a borrowed connection's read lock */
+    bool is_new;                  /* there was no file before it was opened */
+    bool lost_a_column;           /* memory ran out while reading text; rows_finish reports it */
+    unsigned depth;               /* of nested store_begin calls */
+    sqlite3_stmt *pin;            /* holds a borrowed connection's read lock */
+    stipple_error function_error; /* the last failure of a SQL function, whose remedy SQLite cannot carry */
     unsigned next_eviction;
     struct cached_statement {
         const char *sql;

@@ -66,8 +66,10 @@ static const struct planned_kind *find_staged(const stipple_catalogue *catalogue
 
 static stipple_status refuse_unlearnt(const struct descriptor *descriptor, stipple_error *error)
 {
-    return FAIL_WITH(error, STIPPLE_NOT_FOUND, STIPPLE_REMEDY_DESCRIBE,
-                     "%s has to be learnt from a catalogue first", descriptor->name);
+    stipple_error_write(error, STIPPLE_NOT_FOUND, "%s has to be learnt from a catalogue first",
+                        descriptor->name);
+    error_ask_for_descriptor(error, descriptor->name);
+    return STIPPLE_NOT_FOUND;
 }
 
 stipple_status kind_load_vocabulary(stipple_catalogue *catalogue, const struct kind_part *part,

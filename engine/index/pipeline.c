@@ -251,8 +251,7 @@ static stipple_status run_batches(struct pipeline *pipeline, stipple_error *erro
         pipeline->waiting = spare;
         status = parallel_for(pipeline->threads, pipeline->reading.count + 1, run_task, pipeline, error);
         if (pipeline->store_status != STIPPLE_OK)
-            return FAIL_WITH(error, pipeline->store_status, pipeline->store_error.remedy, "%s",
-                             pipeline->store_error.message);
+            return error_pass_on(error, pipeline->store_status, &pipeline->store_error);
     }
     /* Whatever stopped the reading, what was read is kept. */
     TRY(commit(pipeline->scan, &pipeline->reading, error));

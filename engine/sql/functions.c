@@ -25,6 +25,8 @@ static void run(sqlite3_context *call, const char *function, function_body *body
     if (status == STIPPLE_OK)
         status = body(call, arguments, name, &error);
     sql_report(call, function, status, &error);
+    if (status != STIPPLE_OK)
+        error_pass_on(((struct sql_state *)sqlite3_user_data(call))->last_error, status, &error);
 }
 
 /* `catalogue` may be NULL. */
@@ -224,6 +226,11 @@ static struct sql_state *share(struct sql_state *state)
 
 int sql_register(sqlite3 *connection)
 {
+    return sql_register_keeping_errors(connection, NULL);
+}
+
+int sql_register_keeping_errors(sqlite3 *connection, stipple_error *last_error)
+{
     /* They read nothing but their arguments and the catalogue, and write nothing, so views may use them. */
     static const struct {
         const char *name;
@@ -238,7 +245,7 @@ int sql_register(sqlite3 *connection)
     struct sql_state *state = calloc(1, sizeof *state);
     if (!state)
         return SQLITE_NOMEM;
-    *state = (struct sql_state){.connection = connection, .users = 1};
+    *state = (struct sql_state){.connection = connection, .users = 1, .last_error = last_error};
 
     int result =
         sqlite3_create_module_v2(connection, "stipple_nearest", &nearest_module, share(state), release_state);
@@ -335,7 +342,9 @@ int sql_report_table(sqlite3_vtab *table, const char *function, stipple_status s
 {
     if (status == STIPPLE_OK)
         return SQLITE_OK;
+    error_name(error, function);
+    error_pass_on(((struct table *)table)->state->last_error, status, error);
     sqlite3_free(table->zErrMsg);
-    table->zErrMsg = sqlite3_mprintf("%s: %s", function, error->message);
+    table->zErrMsg = sqlite3_mprintf("%s", error->message);
     return result_code(status);
 }

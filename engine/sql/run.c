@@ -7,12 +7,14 @@
 #include <stipple/search.h>
 #include <stipple/sql.h>
 
+#include <string.h>
+
 stipple_status stipple_sql_enable(stipple_catalogue *catalogue, stipple_error *error)
 {
     struct store *store = &catalogue->store;
     if (catalogue->add_functions)
         return STIPPLE_OK;
-    const int result = sql_register(store->connection);
+    const int result = sql_register_keeping_errors(store->connection, &store->function_error);
     if (result == SQLITE_OK)
         catalogue->add_functions = sql_register;
     if (result == SQLITE_NOMEM) /* the connection knows nothing of our own allocations */
@@ -37,17 +39,17 @@ static void readfile(sqlite3_context *call, int count, sqlite3_value **arguments
     const char *text = (const char *)sqlite3_value_text(arguments[0]);
     if (!text)
         return;
-    stipple_error error;
+    struct store *store = sqlite3_user_data(call);
+    stipple_error *error = &store->function_error;
     struct buffer contents = {0};
     char *path = stipple_path_bytes(text);
-    const stipple_status status =
-        path ? read_path(sqlite3_user_data(call), path, &contents, &error) : FAIL_NO_MEMORY(&error);
+    const stipple_status status = path ? read_path(store, path, &contents, error) : FAIL_NO_MEMORY(error);
     if (status == STIPPLE_OK)
         sqlite3_result_blob64(call, contents.size ? (void *)contents.bytes : "", contents.size,
                               SQLITE_TRANSIENT);
     else
-        error_name(&error, text);
-    sql_report(call, "readfile", status, &error);
+        error_name(error, text);
+    sql_report(call, "readfile", status, error);
     buffer_release(&contents);
     free(path);
 }
@@ -90,6 +92,10 @@ static stipple_status fail_sql(const struct script_run *run, stipple_error *erro
 {
     const struct store *store = run->store;
     const int code = sqlite3_errcode(store->connection) & 0xff;
+    const stipple_error *cause = &store->function_error;
+    if (code == SQLITE_ERROR && cause->remedy &&
+        strcmp(sqlite3_errmsg(store->connection), cause->message) == 0)
+        return error_pass_on(error, STIPPLE_INVALID, cause);
     if (code == SQLITE_ERROR || code == SQLITE_CONSTRAINT)
         return FAIL(error, STIPPLE_INVALID, "%s%s", sqlite3_errmsg(store->connection),
                     store_quoting_hint(store, run->script));

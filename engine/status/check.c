@@ -30,35 +30,39 @@ static const char *const inspections[] = {
 };
 
 static const char lacking_vectors[] =
-    "SELECT count(*) || ' images have no ' || kind || ' descriptor; index with that descriptor to make them "
-    "again'"
+    "SELECT count(*) || ' images have no ' || kind || ' descriptor'"
     " FROM descriptor_kinds AS k, thumbnails AS t WHERE kind = ? AND version <> 0"
     " AND NOT EXISTS (SELECT 1 FROM vectors WHERE kind_id = k.id AND image_id = t.image_id) GROUP BY kind";
 
 struct inspection {
     stipple_catalogue *catalogue;
-    stipple_fault_visitor *visit;
+    stipple_fault_remedy_visitor *visit;
     void *context;
     uint64_t faults;
     uint64_t thumbnails;
     uint64_t broken_thumbnails;
 };
 
-static void note_fault(struct inspection *inspection, const char *fault)
+/* `descriptor` is NULL unless indexing with it would mend the fault. */
+static void note_fault(struct inspection *inspection, const char *text, const char *descriptor)
 {
     inspection->faults++;
     if (inspection->visit)
-        inspection->visit(inspection->context, fault);
+        inspection->visit(inspection->context, text,
+                          descriptor ? STIPPLE_REMEDY_DESCRIBE : STIPPLE_REMEDY_NONE,
+                          descriptor ? descriptor : "");
 }
 
-static stipple_status note_faults(struct inspection *inspection, const char *sql, struct arguments arguments,
+/* The descriptor, unless it is NULL, is the argument of the query. */
+static stipple_status note_faults(struct inspection *inspection, const char *sql, const char *descriptor,
                                   stipple_error *error)
 {
-    struct rows rows = store_select(&inspection->catalogue->store, sql, arguments, error);
+    struct rows rows = store_select(&inspection->catalogue->store, sql,
+                                    descriptor ? ARGS(TEXT(descriptor)) : NO_ARGS, error);
     while (rows_next(&rows)) {
         const char *fault = rows_text(&rows, 0);
         if (fault && strcmp(fault, "ok") != 0)
-            note_fault(inspection, fault);
+            note_fault(inspection, fault, descriptor);
     }
     return rows_finish(&rows);
 }
@@ -66,11 +70,11 @@ static stipple_status note_faults(struct inspection *inspection, const char *sql
 static stipple_status check_tables(struct inspection *inspection, stipple_error *error)
 {
     for (size_t i = 0; i < COUNT_OF(inspections); i++)
-        TRY(note_faults(inspection, inspections[i], NO_ARGS, error));
+        TRY(note_faults(inspection, inspections[i], NULL, error));
     for (size_t i = 0; i < registry_count(inspection->catalogue); i++) {
         const struct descriptor *descriptor = registry_at(inspection->catalogue, i);
         if (descriptor->is_always_stored)
-            TRY(note_faults(inspection, lacking_vectors, ARGS(TEXT(descriptor->name)), error));
+            TRY(note_faults(inspection, lacking_vectors, descriptor->name, error));
     }
     return STIPPLE_OK;
 }
@@ -114,7 +118,7 @@ static stipple_status check_model(void *context, const stipple_model *model, sti
     if (model->is_unusable) {
         char fault[256];
         snprintf(fault, sizeof fault, "the model '%s' cannot be used; train it again", model->options.model);
-        note_fault(context, fault);
+        note_fault(context, fault, NULL);
     }
     return STIPPLE_OK;
 }
@@ -128,7 +132,7 @@ static stipple_status inspect(struct inspection *inspection, stipple_error *erro
         char fault[64];
         snprintf(fault, sizeof fault, "%llu thumbnails cannot be decoded",
                  (unsigned long long)inspection->broken_thumbnails);
-        note_fault(inspection, fault);
+        note_fault(inspection, fault, NULL);
     }
     TRY(stipple_models_each(inspection->catalogue, check_model, inspection, error));
     if (inspection->faults == 0)
@@ -136,9 +140,28 @@ static stipple_status inspect(struct inspection *inspection, stipple_error *erro
     return store_fail_damaged(store, error);
 }
 
-stipple_status stipple_check(stipple_catalogue *catalogue, stipple_fault_visitor *visit, void *context,
-                             stipple_error *error)
+stipple_status stipple_check_with_remedies(stipple_catalogue *catalogue, stipple_fault_remedy_visitor *visit,
+                                           void *context, stipple_error *error)
 {
     struct inspection inspection = {.catalogue = catalogue, .visit = visit, .context = context};
     return inspect(&inspection, error);
+}
+
+struct text_visitor {
+    stipple_fault_visitor *visit;
+    void *context;
+};
+
+static void visit_text(void *context, const char *fault, stipple_remedy remedy, const char *descriptor)
+{
+    (void)remedy, (void)descriptor;
+    const struct text_visitor *visitor = context;
+    visitor->visit(visitor->context, fault);
+}
+
+stipple_status stipple_check(stipple_catalogue *catalogue, stipple_fault_visitor *visit, void *context,
+                             stipple_error *error)
+{
+    return stipple_check_with_remedies(catalogue, visit ? visit_text : NULL,
+                                       &(struct text_visitor){visit, context}, error);
 }

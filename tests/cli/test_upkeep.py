@@ -35,9 +35,7 @@ class Upkeep(test_rescan.Library):
 
     def test_deleted_descriptors_are_made_again_as_check_advises(self):
         self.sql("DELETE FROM descriptors WHERE image_id = 2 AND kind = 'sdpf2'")
-        self.assertIn(
-            b"no sdpf2 descriptor; index with that descriptor", self.stipple("check", status=1).stdout
-        )
+        self.assertIn(b"index --descriptor sdpf2", self.stipple("check", status=1).stdout)
         self.index("--descriptor", "sdpf2")
         self.stipple("check")
 

@@ -31,7 +31,7 @@ typedef enum stipple_remedy {
     STIPPLE_REMEDY_CHECK,             /* check the catalogue */
     STIPPLE_REMEDY_BACK_UP,           /* copy the catalogue by a backup */
     STIPPLE_REMEDY_INDEX,             /* index again */
-    STIPPLE_REMEDY_DESCRIBE,          /* index with the descriptor that the message names */
+    STIPPLE_REMEDY_DESCRIBE,          /* index with the error's `descriptor` */
     STIPPLE_REMEDY_REPACK,            /* delete the packed copy of the vectors */
     STIPPLE_REMEDY_LABEL,             /* label some photos */
     STIPPLE_REMEDY_OTHER_MODEL,       /* name a model that the catalogue has */
@@ -45,6 +45,7 @@ typedef struct stipple_error {
     stipple_status status;
     char message[1020];
     stipple_remedy remedy;
+    char descriptor[128]; /* the one that STIPPLE_REMEDY_DESCRIBE means */
 } stipple_error;
 
 /* Fills in `error`, as a visitor that fails should. The arguments may include the message that is replaced.

@@ -43,6 +43,15 @@ typedef void stipple_fault_visitor(void *context, const char *fault);
 STIPPLE_API stipple_status stipple_check(stipple_catalogue *catalogue, stipple_fault_visitor *visit,
                                          void *context, stipple_error *error);
 
+/* `remedy` and `descriptor` are as in a stipple_error. */
+typedef void stipple_fault_remedy_visitor(void *context, const char *fault, stipple_remedy remedy,
+                                          const char *descriptor);
+
+/* The same, but each fault comes with its remedy, if it has one. */
+STIPPLE_API stipple_status stipple_check_with_remedies(stipple_catalogue *catalogue,
+                                                       stipple_fault_remedy_visitor *visit, void *context,
+                                                       stipple_error *error);
+
 /* Zeroed, it takes missing files, and spares every image that a person labelled. */
 typedef struct stipple_prune_options {
     stipple_filter filter; /* narrows what is considered */
