@@ -140,7 +140,7 @@ stipple_catalogue *open_catalogue(const struct invocation *call, stipple_access 
         stipple_catalogue_open_with_notice(call->database, access, announce_wait, NULL, &catalogue, &error);
     if (conclude(status, &error) != EXIT_DONE)
         return NULL;
-    /* Even with no --where, a stored model's condition may use them. */
+    /* Even with no --where, a stored model's condition may use the SQL functions. */
     if (conclude(stipple_sql_enable(catalogue, &error), &error) != EXIT_DONE) {
         stipple_catalogue_close(catalogue);
         return NULL;

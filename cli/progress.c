@@ -1,3 +1,4 @@
+/* The progress bar on a terminal, and stopping on Ctrl-C. */
 #include "cli/progress.h"
 
 #include <signal.h>

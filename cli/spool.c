@@ -1,5 +1,6 @@
 /*
- * What a pipe or terminal will not take at once goes to a temporary file, and follows when the lock is gone.
+ * Spooling output while the catalogue is locked. What a pipe or terminal will not take at once goes to a
+ * temporary file, and is sent once the lock is released.
  * Otherwise `stipple sql -0 ... | xargs -0 stipple label add x` would wait for itself.
  */
 #include "cli/output.h"

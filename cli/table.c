@@ -1,3 +1,4 @@
+/* Text tables. The first rows are held back to set the widths of the columns. */
 #include "cli/output.h"
 
 #include <stdlib.h>

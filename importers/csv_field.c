@@ -1,3 +1,4 @@
+/* Escaping CSV fields that a spreadsheet would take for a formula, and undoing that. */
 #include "importers/csv_field.h"
 
 #include <csv.h>

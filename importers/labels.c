@@ -1,3 +1,4 @@
+/* What tables of labels share: recognising their headings, and splitting lists of labels. */
 #include "importers/labels.h"
 
 #include <ctype.h>

@@ -1,3 +1,4 @@
+/* Exporting rows and models in LIBSVM's text formats. */
 #include "importers/libsvm.h"
 
 #include <stipple/classify.h>
@@ -83,7 +84,7 @@ static stipple_status write_row(void *context, const stipple_vector_row *row, st
     return vectors_end_row(writing->export, row->photo, error);
 }
 
-struct standing {
+struct model_state {
     const char *name;
     bool has_svm;
     bool is_stale;
@@ -92,19 +93,19 @@ struct standing {
 static stipple_status note_model(void *context, const stipple_model *model, stipple_error *error)
 {
     (void)error;
-    struct standing *standing = context;
-    if (strcmp(model->options.model, standing->name) == 0) {
-        standing->has_svm = model->training.support_vector_count > 0;
-        standing->is_stale = model->is_stale;
+    struct model_state *state = context;
+    if (strcmp(model->options.model, state->name) == 0) {
+        state->has_svm = model->training.support_vector_count > 0;
+        state->is_stale = model->is_stale;
     }
     return STIPPLE_OK;
 }
 
-static stipple_status examine(stipple_catalogue *catalogue, const char *model, struct standing *standing,
+static stipple_status examine(stipple_catalogue *catalogue, const char *model, struct model_state *state,
                               stipple_error *error)
 {
-    *standing = (struct standing){.name = model ? model : STIPPLE_DEFAULT_MODEL};
-    return stipple_models_each(catalogue, note_model, standing, error);
+    *state = (struct model_state){.name = model ? model : STIPPLE_DEFAULT_MODEL};
+    return stipple_models_each(catalogue, note_model, state, error);
 }
 
 static stipple_status open_model(struct writing *writing, const char *model, stipple_error *error)
@@ -124,9 +125,9 @@ static stipple_status open_model(struct writing *writing, const char *model, sti
 static stipple_status write_rows(struct writing *writing, const char *model, stipple_error *error)
 {
     const struct vector_export *export = writing->export;
-    struct standing standing;
-    TRY(examine(export->catalogue, model, &standing, error));
-    if (!export->kind && (model || standing.has_svm)) {
+    struct model_state state;
+    TRY(examine(export->catalogue, model, &state, error));
+    if (!export->kind && (model || state.has_svm)) {
         TRY(open_model(writing, model, error));
     } else {
         /* Numbered over all photos, so that the parts of a split agree. */
@@ -176,11 +177,11 @@ static void write_model_header(const struct writing *writing, FILE *stream)
 static stipple_status write_model(struct writing *writing, const char *model, stipple_error *error)
 {
     struct vector_export *export = writing->export;
-    struct standing standing;
-    TRY(examine(export->catalogue, model, &standing, error));
-    if (standing.is_stale)
+    struct model_state state;
+    TRY(examine(export->catalogue, model, &state, error));
+    if (state.is_stale)
         return FAIL(error, STIPPLE_INVALID,
-                    "labels have changed since the model '%s' was trained; train it again", standing.name);
+                    "labels have changed since the model '%s' was trained; train it again", state.name);
     TRY(open_model(writing, model, error));
 
     const stipple_svm *svm = &writing->svm;

@@ -1,3 +1,4 @@
+/* Reading a text file line by line, converted from its encoding to UTF-8. */
 #include "importers/lines.h"
 
 #include <stipple/limits.h>
@@ -125,7 +126,7 @@ stipple_status lines_next(struct lines *lines, stipple_error *error)
     lines->number++;
     int stop = EOF;
     TRY(gather(lines, &stop, error));
-    /* Files that were joined end to end have a mark on later lines too. */
+    /* Files that were joined end to end have a byte-order mark on later lines too. */
     char *text = decoder->line;
     while (strncmp(text, BYTE_ORDER_MARK, 3) == 0)
         text += 3;

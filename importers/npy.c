@@ -1,4 +1,4 @@
-/* The format is that of numpy.lib.format: a mark, a version, a length, a Python dict, and the values. */
+/* The format is that of numpy.lib.format: magic bytes, a version, a length, a Python dict, and the values. */
 #include "importers/npy.h"
 
 #include "common/error.h"
@@ -12,11 +12,11 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define MARK "\x93NUMPY"
+#define MAGIC "\x93NUMPY"
 #define MOST_ROWS UINT32_MAX
 
 enum {
-    MARK_SIZE = 6,
+    MAGIC_SIZE = 6,
     MOST_HEADER_BYTES = 16384,
     WRITTEN_HEADER_BYTES = 128,
     BLOCK_BYTES = 4194304
@@ -92,15 +92,15 @@ static stipple_status parse_shape(struct npy *npy, const char *text, stipple_err
 static stipple_status read_header(struct npy *npy, char header[static MOST_HEADER_BYTES],
                                   stipple_error *error)
 {
-    uint8_t start[MARK_SIZE + 2] = {0}, size_bytes[4] = {0};
+    uint8_t start[MAGIC_SIZE + 2] = {0}, size_bytes[4] = {0};
     if (read_exactly(npy->stream, start, sizeof start, error) == STIPPLE_IO)
         return STIPPLE_IO;
     if (memcmp(start, "PK", 2) == 0)
         return FAIL(error, STIPPLE_UNSUPPORTED,
                     "this is an NPZ archive; unzip it, and import one of its NPY files");
-    if (memcmp(start, MARK, MARK_SIZE) != 0)
+    if (memcmp(start, MAGIC, MAGIC_SIZE) != 0)
         return FAIL(error, STIPPLE_UNSUPPORTED, "not an NPY file; write one with numpy.save");
-    const unsigned version = start[MARK_SIZE];
+    const unsigned version = start[MAGIC_SIZE];
     if (version < 1 || version > 3)
         return FAIL(error, STIPPLE_UNSUPPORTED, "NPY version %u is unknown", version);
 
@@ -246,6 +246,6 @@ void npy_write_header(FILE *stream, const stipple_kind *kind, size_t rows)
     char dict[WRITTEN_HEADER_BYTES];
     snprintf(dict, sizeof dict, "{'descr': '%s', 'fortran_order': False, 'shape': (%zu, %zu), }",
              kind->type == STIPPLE_INT8 ? "|i1" : "<f4", rows, kind->length);
-    const int size = WRITTEN_HEADER_BYTES - MARK_SIZE - 4;
-    fprintf(stream, MARK "%c%c%c%c%-*s\n", 1, 0, size, 0, size - 1, dict);
+    const int size = WRITTEN_HEADER_BYTES - MAGIC_SIZE - 4;
+    fprintf(stream, MAGIC "%c%c%c%c%-*s\n", 1, 0, size, 0, size - 1, dict);
 }

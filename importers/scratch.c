@@ -1,3 +1,4 @@
+/* Temporary files that buffer a pipe, so that the catalogue is never locked while one is slow. */
 #include "importers/scratch.h"
 
 #include <errno.h>

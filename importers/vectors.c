@@ -1,3 +1,4 @@
+/* Importing and exporting vectors as NPY, with a text file that names the rows. */
 #include "importers/vectors.h"
 
 #include "importers/scratch.h"

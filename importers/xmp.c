@@ -1,3 +1,4 @@
+/* Writing a photo's labels as the keywords of an XMP sidecar. */
 #include "importers/xmp.h"
 
 #include "common/error.h"

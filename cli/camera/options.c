@@ -1,3 +1,4 @@
+/* Reading the options for streams and scenes, and opening the stream on standard input. */
 #include "cli/camera/camera.h"
 
 #include "cli/output.h"

@@ -1,3 +1,4 @@
+/* Reading the options for training, and showing what training did and the models that it made. */
 #include "cli/classify/training.h"
 
 #include "cli/output.h"

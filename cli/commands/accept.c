@@ -1,3 +1,4 @@
+/* `stipple accept`: turning stored predictions into labels. */
 #include "cli/output.h"
 
 #include "cli/command.h"

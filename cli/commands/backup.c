@@ -1,3 +1,4 @@
+/* `stipple backup`: copying the catalogue while it may be in use. */
 #include "cli/command.h"
 #include "cli/output.h"
 #include "cli/progress.h"

@@ -1,3 +1,4 @@
+/* `stipple check`: looking for damage in the catalogue. */
 #include "cli/command.h"
 #include "cli/output.h"
 

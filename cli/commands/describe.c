@@ -1,3 +1,4 @@
+/* `stipple describe`: printing the descriptors of images, and drawing their stages. */
 #include "cli/output.h"
 #include "cli/queries.h"
 

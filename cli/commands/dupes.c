@@ -1,3 +1,4 @@
+/* `stipple dupes`: its options, and choosing among the parts in cli/dupes/. */
 #include "cli/dupes/dupes.h"
 #include "cli/operands.h"
 #include "cli/output.h"

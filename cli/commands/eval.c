@@ -1,3 +1,4 @@
+/* `stipple eval`: measuring recognition and retrieval on the catalogue's labels. */
 #include "cli/classify/training.h"
 #include "cli/evaluation/evaluation.h"
 #include "cli/output.h"

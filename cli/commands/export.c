@@ -1,3 +1,4 @@
+/* `stipple export`: writing labels, vectors and models in other formats. */
 #include "cli/operands.h"
 #include "cli/output.h"
 #include "cli/progress.h"
@@ -23,8 +24,8 @@ struct exporting {
     stipple_output *outputs[PART_COUNT];
     stipple_output_batch *sidecars;
     uint64_t written;
-    uint64_t kept;   /* sidecars that were there */
-    uint64_t absent; /* photos that are not */
+    uint64_t kept;   /* sidecars that already existed */
+    uint64_t absent; /* photos whose files are not present */
 };
 
 /* False once it has reported why not. */
@@ -137,7 +138,7 @@ static stipple_status write_sidecar(void *context, const stipple_photo *photo, s
     char *path = or_exit(xmp_sidecar_path(photo, folder, option_given(job->call, "lightroom")));
     struct stat found;
     stipple_status status = STIPPLE_OK;
-    /* Whatever a catalogue says, only an absolute path that never climbs is safe to put under a folder. */
+    /* Catalogued paths are untrusted: only an absolute one with no ".." is safe to put under a folder. */
     if (original[0] != '/' || strstr(original, "/../") || (!folder && stat(original, &found) != 0)) {
         job->absent++;
     } else if (lstat(path, &found) == 0) {

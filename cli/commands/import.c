@@ -1,3 +1,4 @@
+/* `stipple import`: reading labels or vectors that were made elsewhere. */
 #include "cli/operands.h"
 #include "cli/output.h"
 #include "cli/progress.h"

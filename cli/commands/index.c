@@ -1,3 +1,4 @@
+/* `stipple index`: adding folders to the catalogue, and rescanning them. */
 #include "cli/operands.h"
 #include "cli/output.h"
 #include "cli/progress.h"

@@ -1,3 +1,4 @@
+/* `stipple label`: adding, removing, renaming and listing labels. */
 #include "cli/operands.h"
 #include "cli/output.h"
 

@@ -1,3 +1,4 @@
+/* `stipple learn`: teaching a label or a background, from files or a stream. */
 #include "cli/camera/camera.h"
 #include "cli/operands.h"
 #include "cli/output.h"

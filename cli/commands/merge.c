@@ -1,3 +1,4 @@
+/* `stipple merge`: copying other catalogues into this one. */
 #include "cli/operands.h"
 #include "cli/output.h"
 #include "cli/progress.h"

@@ -1,3 +1,4 @@
+/* `stipple prune`: dropping photos whose files are gone. */
 #include "cli/command.h"
 #include "cli/operands.h"
 #include "cli/output.h"
@@ -65,7 +66,7 @@ static enum exit_status prune(const struct invocation *call, stipple_catalogue *
     const bool removes = status == STIPPLE_OK && counts.photos + counts.images > 0 &&
                          !option_given(call, "dry-run") &&
                          (option_given(call, "yes") || user_agrees(&counts));
-    /* A root with no photo has only itself to lose, so that needs no question. */
+    /* Forgetting a root that holds no photo loses nothing else, so it needs no confirmation. */
     const bool forgets_root = status == STIPPLE_OK && options->forget && !options->filter.where &&
                               counts.photos + counts.spared == 0 && !option_given(call, "dry-run");
     if (removes || forgets_root)

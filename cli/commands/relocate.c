@@ -1,3 +1,4 @@
+/* `stipple relocate`: following a folder that has moved. */
 #include "cli/command.h"
 #include "cli/output.h"
 

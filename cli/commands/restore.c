@@ -1,3 +1,4 @@
+/* `stipple restore`: putting a backup in the catalogue's place. */
 #include "cli/command.h"
 #include "cli/output.h"
 #include "cli/progress.h"

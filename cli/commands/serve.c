@@ -1,3 +1,4 @@
+/* `stipple serve`: its options. The server itself is in cli/web/. */
 #include "cli/web/serve.h"
 
 #include "cli/output.h"

@@ -1,3 +1,4 @@
+/* `stipple similar`: the catalogued photos nearest to each image. */
 #include "cli/output.h"
 #include "cli/queries.h"
 #include "cli/report/report.h"

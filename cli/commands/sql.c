@@ -1,3 +1,4 @@
+/* `stipple sql`: running statements, and printing their rows. */
 #include "cli/command.h"
 #include "cli/operands.h"
 #include "cli/output.h"

@@ -1,3 +1,4 @@
+/* `stipple status`: what the catalogue holds. */
 #include "cli/classify/training.h"
 #include "cli/command.h"
 #include "cli/output.h"

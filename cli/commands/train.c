@@ -1,3 +1,4 @@
+/* `stipple train`: training a model and storing it. */
 #include "cli/classify/training.h"
 #include "cli/output.h"
 

@@ -1,3 +1,4 @@
+/* The options of `dupes` that record, list or take back a decision about copies. */
 #include "cli/dupes/dupes.h"
 
 #include "cli/output.h"

@@ -182,7 +182,7 @@ stipple_status groups_list(const struct invocation *call, stipple_catalogue *cat
             print_json(group_json(&dupes.groups[i]));
         else if (spares_are_asked(call))
             print_spares(call, catalogue, &dupes.groups[i]);
-    /* A catalogue that cannot be written can still be asked. */
+    /* Failing to store the groups is only a warning, so that a read-only catalogue can be searched. */
     stipple_error unstored;
     if (status == STIPPLE_OK && !spares_are_asked(call) && output_flush() &&
         stipple_dupes_store(catalogue, &dupes, &unstored) != STIPPLE_OK)

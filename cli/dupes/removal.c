@@ -1,3 +1,4 @@
+/* `dupes --remove` and `--undo`: showing the plan, asking, and reporting what moved. */
 #include "cli/dupes/dupes.h"
 
 #include "cli/operands.h"

@@ -1,4 +1,4 @@
-/* What the catalogue holds. */
+/* The routes that show what the catalogue holds: its status, photos, thumbnails and copies. */
 #include "cli/classify/training.h"
 #include "cli/dupes/dupes.h"
 #include "cli/output.h"

@@ -1,4 +1,4 @@
-/* Labelling, undoing, training, and the suggestions that training makes. */
+/* The routes for labelling, undoing, training and its suggestions, and marking images as not copies. */
 #include "cli/classify/training.h"
 #include "cli/output.h"
 #include "cli/web/api.h"

@@ -1,3 +1,4 @@
+/* Access control for the server: checks a request's host, origin, account, token and cookie. */
 #include "cli/web/guard.h"
 
 #include <stdio.h>
@@ -47,7 +48,7 @@ bool guard_make_secret(char secret[static SECRET_SIZE])
     return true;
 }
 
-/* `given` runs up to any of `ends`. Takes as long for a near miss as for a wild one. */
+/* `given` runs up to any of `ends`. It compares in constant time, against timing attacks. */
 static bool is_secret(const char *given, const char *ends, const char *secret)
 {
     if (!given || strcspn(given, ends) != strlen(secret))

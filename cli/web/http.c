@@ -1,3 +1,4 @@
+/* The HTTP server, on libmicrohttpd, which is loaded only when it starts. */
 #include "cli/web/http.h"
 
 #include "cli/output.h"

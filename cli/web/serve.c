@@ -1,3 +1,4 @@
+/* Starting the server: its socket, its token, and waiting for Ctrl-C. */
 #include "cli/web/serve.h"
 
 #include "cli/output.h"

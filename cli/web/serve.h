@@ -1,3 +1,4 @@
+/* The server's entry point, which is built only where libmicrohttpd is found. */
 #ifndef STIPPLE_CLI_WEB_SERVE_H
 #define STIPPLE_CLI_WEB_SERVE_H
 

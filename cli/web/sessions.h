@@ -6,7 +6,7 @@
 
 #include <pthread.h>
 
-/* Enough that a search for copies and an upload leave some for the grid. */
+/* Enough that thumbnails are still served during a search for copies and an upload. */
 #define MOST_SESSIONS 4
 
 /* Changes when a backup is restored. Ids from before then may come to mean other images and models. */

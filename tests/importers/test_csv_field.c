@@ -1,3 +1,4 @@
+/* Tests that CSV fields never start a formula, and are restored exactly. */
 #include "base/random.h"
 #include "importers/csv_field.h"
 #include "support/test.h"
