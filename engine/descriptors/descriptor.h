@@ -55,8 +55,8 @@ struct descriptor {
 
     stipple_value_type type;
     stipple_metric metric;
-    size_t length; /* values */
     int scale;     /* for bytes under L2 that are a unit vector times some number, that number; otherwise 0 */
+    size_t length; /* values */
 
     struct descriptor_input input;
     size_t batch_size;   /* the most pictures in a call of `describe`, up to DESCRIPTOR_LARGEST_BATCH */
