@@ -1,3 +1,5 @@
+"""The dupes command: finding copies and grouping them."""
+
 import os
 import random
 import shutil

@@ -1,3 +1,5 @@
+"""The eval command: its splits, figures and reports."""
+
 import collections
 import json
 import shutil

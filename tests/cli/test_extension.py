@@ -1,3 +1,5 @@
+"""The loadable SQLite extension, in other programs."""
+
 import contextlib
 import os
 import sqlite3

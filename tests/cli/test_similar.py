@@ -1,3 +1,5 @@
+"""The similar command."""
+
 import os
 import shutil
 

@@ -1,3 +1,5 @@
+"""The sql command: its statements and output formats."""
+
 import csv
 import io
 import os

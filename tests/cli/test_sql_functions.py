@@ -1,3 +1,5 @@
+"""The SQL functions and tables that stipple adds."""
+
 import harness
 from sql_functions import BLOB, PACKED, Functions
 
