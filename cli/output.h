@@ -60,8 +60,7 @@ void text_table_add(struct text_table *table, const char *text, bool is_number);
 /* Prints what is left, and releases the table. Accepts NULL. */
 void text_table_finish(struct text_table *table);
 
-/* Replaces stdout and stderr by spooled streams, unless they are files. Call it before anything is written.
- */
+/* Replaces stdout and stderr by spooled streams, unless they are files. Call it before any output. */
 void spool_start(void);
 
 /* Output is set aside while this catalogue holds a lock. NULL before it is closed. */

@@ -164,8 +164,7 @@ static bool has_extension(const char *name)
     return dot && isalpha((unsigned char)dot[1]) && strlen(dot) >= 4 && strlen(dot) <= 5 && !strchr(dot, ' ');
 }
 
-/* A first row of a file name and one more cell needs no header. Nor does one that grep took from an export.
- */
+/* A first row of a file name and one more cell needs no header, nor do rows grepped from an export. */
 static stipple_status try_as_data(struct table *table, stipple_error *error)
 {
     const bool has_hash = table->filled == 3 && is_hash(next_cell(next_cell(table->cells)));

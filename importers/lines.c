@@ -59,8 +59,7 @@ stipple_status lines_open(struct lines *lines, FILE *stream, const char *encodin
                         : encoding                                 ? encoding
                                                                    : "UTF-8";
 #ifdef STIPPLE_STATIC
-    /* iconv would load the system's converter, which is safe only with the C library that it was built for.
-     */
+    /* iconv would load the system's converter, which is safe only with the system's own C library. */
     if (strcasecmp(decoder->encoding, "UTF-8") != 0 && strcasecmp(decoder->encoding, "UTF8") != 0)
         return FAIL(error, STIPPLE_UNSUPPORTED,
                     "this one-file build reads only UTF-8; convert the file with `iconv -f %s -t UTF-8`",

@@ -124,8 +124,10 @@ static bool names_another_file(const char *word, const char *path)
     return is_another;
 }
 
-/* xargs and the shell split "a.jpg copy" into words, drop quotes and expand patterns, and so may hit a
- * keeper. */
+/*
+ * xargs and the shell split "a.jpg copy" into words, drop quotes and expand patterns, and so may hit a
+ * keeper.
+ */
 static bool is_safe_on_a_line(const char *text)
 {
     if (!strpbrk(text, " \t\n'\"\\*?["))

@@ -31,8 +31,7 @@ void matches_release(struct match_list *list);
 void match_print(const struct match *match);
 json_t *matches_json(const struct match_list *list);
 
-/* A card on a page shows a query's picture beside its matches. Markup between these calls goes above those.
- */
+/* A card on a page shows a query beside its matches. Markup between these calls goes above the matches. */
 void query_card_begin(struct report *report, const char *path);
 void query_card_end(struct report *report, const char *heading, const struct match *matches, size_t count);
 

@@ -146,8 +146,7 @@ static void run_route(struct site *site, const struct route *route, const struct
         return;
     }
     call.result = json_object();
-    /* A writer may wait long for another program's reading to end, so it takes no session from the readers.
-     */
+    /* A writer may wait long for another program's readers, so it takes no session from the pool. */
     struct session own = {0};
     call.session = route->traits & WRITES ? &own : sessions_borrow(&site->sessions);
     stipple_error error;

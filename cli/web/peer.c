@@ -160,8 +160,7 @@ struct peer peer_identify(int connection)
     uid_t account = UNKNOWN_ACCOUNT;
     if (get_endpoint(connection, true, &client) && get_endpoint(connection, false, &server))
         account = find_owner(&client, &server);
-    /* If the connection was reset meanwhile, the socket that was found may be a later one on the same port.
-     */
+    /* If the connection was reset meanwhile, the socket found may be a later one on the same port. */
     if (!get_endpoint(connection, true, &client) || may_be_anyone(account))
         account = UNKNOWN_ACCOUNT;
     return (struct peer){client.address, account};

@@ -74,8 +74,10 @@ static size_t count_extremes(const float *levels, size_t count)
     return extremes;
 }
 
-/* The curve runs through the median of the levels that each band of tones lies over.
- * Gives how far it moved the levels, as a root mean square. */
+/*
+ * The curve runs through the median of the levels that each band of tones lies over. Gives how far it moved
+ * the levels, as a root mean square.
+ */
 static float match_tones(float *levels, const float *wanted, size_t count)
 {
     uint16_t counts[TONES][256] = {{0}}, totals[TONES] = {0};

@@ -19,8 +19,7 @@ struct atomic_output {
 
 #define NO_ATOMIC_OUTPUT ((struct atomic_output){.file = -1})
 
-/* The absolute path that opening `name` would write, to be freed. Unlike realpath, it follows a dangling
- * link. */
+/* The absolute path that opening `name` would write; free it. Unlike realpath, it follows a broken link. */
 char *atomic_output_target(const char *name);
 
 /* `target` is absolute. Close the output even on failure. */

@@ -1,6 +1,4 @@
-/*
- * The public recogniser: describes the object in a picture, classifies it, and applies stipple_scene_settle.
- */
+/* The public recogniser: describes the object in a picture, classifies it, and settles the answer. */
 #include <stipple/recognise.h>
 
 #include "base/memory.h"

@@ -93,8 +93,7 @@ stipple_status store_delete_skipped(struct store *store, const char *path, stipp
 stipple_status store_list_problems(struct store *store, const char *path, struct text_list *messages,
                                    stipple_error *error);
 
-/* The id of the folder that holds `path`, added if need be. A row that is no file passes NULL, for the folder
- * ''. */
+/* The id of the folder that holds `path`, added if need be. NULL gives '', the folder of non-files. */
 stipple_status store_put_folder_of(struct store *store, const char *path, int64_t *folder_id,
                                    stipple_error *error);
 

@@ -32,8 +32,7 @@ stipple_status store_get_thumbnail(struct store *store, int64_t image_id, struct
 /* Appends the pictures whose sharpness is yet to be measured. */
 stipple_status store_list_unmeasured(struct store *store, struct id_list *ids, stipple_error *error);
 
-/* A negative `sharpness` stands for none. One from a thumbnail is asked for again when an original is back.
- */
+/* A negative `sharpness` means none. A thumbnail's is measured again once the original is back. */
 stipple_status store_put_sharpness(struct store *store, int64_t image_id, int64_t sharpness,
                                    bool is_from_original, stipple_error *error);
 

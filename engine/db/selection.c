@@ -305,8 +305,7 @@ static stipple_status copy_schema(struct store *store, struct vetting *vetting, 
     return rows_finish(&rows);
 }
 
-/* The catalogue's connection has the last word, since a host can put its own function in place of SQLite's.
- */
+/* Asks the catalogue's own connection, since a host can replace SQLite's functions there. */
 static stipple_status check_functions(struct store *store, const struct text_list *called, bool *is_safe,
                                       stipple_error *error)
 {

@@ -40,8 +40,7 @@ stipple_status describer_for_new_images(stipple_catalogue *catalogue, stipple_de
 stipple_status describer_fit(struct descriptor_input input, const struct image *image, struct image *square,
                              stipple_error *error);
 
-/* These describe images of any size; a batch has up to batch_size of them. Safe on several threads at once.
- */
+/* These take images of any size, up to batch_size in a batch. Safe on several threads at once. */
 stipple_status describer_describe(const stipple_describer *describer, const struct image *image, void *vector,
                                   stipple_error *error);
 stipple_status describer_describe_batch(const stipple_describer *describer, const struct image *images,

@@ -1,5 +1,4 @@
-/* The interface of a descriptor: something that turns pictures into vectors, such as a histogram or a
- * network. */
+/* The interface of a descriptor, which turns pictures into vectors: a histogram, say, or a network. */
 #ifndef STIPPLE_DESCRIPTOR_H
 #define STIPPLE_DESCRIPTOR_H
 

@@ -103,8 +103,7 @@ static stipple_status refuse_unknown(const stipple_catalogue *catalogue, const c
     return FAIL(error, STIPPLE_NOT_FOUND, "there is no descriptor called '%s'; try %s", name, known);
 }
 
-/* The catalogue's row decides what a name means, so an imported kind keeps a name that a descriptor has too.
- */
+/* The catalogue's row decides what a name means, so an imported kind hides a descriptor of its name. */
 static stipple_status resolve_part(stipple_catalogue *catalogue, const char *name, bool is_planned,
                                    struct kind_part *part, bool *is_computed, stipple_error *error)
 {

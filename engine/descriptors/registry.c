@@ -9,8 +9,7 @@
 static const struct descriptor *const built_in[] = {&sdpf2_descriptor, &sdpf_descriptor, &pca_bow_descriptor,
                                                     &pca_bow_dog_descriptor};
 
-/* One for each version that was used. None is closed before the catalogue, so a describer need only borrow
- * it. */
+/* One for each version that was used. It stays open as long as the catalogue, so describers borrow it. */
 struct open_descriptor {
     const struct descriptor *descriptor;
     int64_t version;

@@ -349,8 +349,7 @@ static stipple_status upgrade(stipple_catalogue *catalogue, const struct retrain
     return status;
 }
 
-/* If an image or a model cannot be made again, the old vocabulary stays until the pictures double once more.
- */
+/* If an image or a model cannot be remade, the old vocabulary stays until the pictures double again. */
 static stipple_status relearn(stipple_catalogue *catalogue, const struct kind_state *state,
                               const struct retrainer *retrainer, stipple_error *error)
 {
@@ -387,8 +386,7 @@ static stipple_status add_kind(stipple_catalogue *catalogue, struct kind_part *p
     return status;
 }
 
-/* Makes the vectors that a merge owes, and those that were provisional for want of originals which are back.
- */
+/* Makes the vectors that a merge left missing, and remakes provisional ones whose originals are back. */
 static stipple_status remake_due(stipple_catalogue *catalogue, const struct kind_part *part,
                                  stipple_error *error)
 {

@@ -15,8 +15,7 @@ stipple_status store_put_remade(struct store *store, const struct stored_kind *k
 
 stipple_status provisional_mark(struct store *store, int64_t kind_id, int64_t image_id, stipple_error *error);
 
-/* Marks the images that lack a kind as owed a vector, so that the next scan makes it if this run is stopped.
- */
+/* Marks the images that lack a kind as owed a vector, so that if this run stops, a scan makes it. */
 stipple_status store_owe_vectors(struct store *store, int64_t kind_id, stipple_error *error);
 
 #endif

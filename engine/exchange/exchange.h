@@ -57,8 +57,7 @@ struct merge {
     uint64_t rows;                   /* of the sources so far */
 };
 
-/* Inside one transaction: begin, then merge the rows of each source, which leaves out models, and then end.
- */
+/* In one transaction: begin, merge the rows of each source, and end. Models are left out. */
 stipple_status merge_rows_begin(struct store *target, stipple_error *error);
 stipple_status merge_rows(struct merge *merge, stipple_catalogue *source, stipple_error *error);
 stipple_status merge_rows_end(struct store *target, stipple_error *error);

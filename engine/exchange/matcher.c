@@ -147,8 +147,7 @@ static stipple_status find_from(struct store *store, const char *folder, const c
     return status;
 }
 
-/* Fails if the name, from that folder, is a file that is neither indexed nor a link to the one at `chosen`.
- */
+/* Fails if `name` in `folder` is a file that is neither indexed nor a link to the one at `chosen`. */
 static stipple_status refuse_unindexed(struct store *store, const char *folder, const char *name,
                                        const char *chosen, stipple_error *error)
 {

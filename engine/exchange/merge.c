@@ -113,8 +113,7 @@ static stipple_status carry_condition(stipple_catalogue *source, stipple_catalog
     return status;
 }
 
-/* A model holds its own catalogue's ids, so it is trained again here. One with no examples here is left out.
- */
+/* A model holds its catalogue's ids, so it is trained again here, or left out if it has no examples. */
 static stipple_status merge_model(struct merge *merge, stipple_catalogue *source, const char *name,
                                   stipple_error *error)
 {

@@ -357,8 +357,7 @@ stipple_status merge_rows_begin(struct store *target, stipple_error *error)
                         error);
 }
 
-/* Label changes wait until every source's labels are in, so that the order of the sources makes no
- * difference. */
+/* Label changes wait until every source's labels are in, so the order of the sources does not matter. */
 stipple_status merge_rows_end(struct store *target, stipple_error *error)
 {
     return store_script(
@@ -368,8 +367,10 @@ stipple_status merge_rows_end(struct store *target, stipple_error *error)
         "INSERT OR IGNORE INTO removed_labels SELECT image_id, label FROM merged_removals;"
         "DELETE FROM file_labels WHERE (file_id, label) IN"
         " (SELECT id, label FROM merged_removals JOIN files USING (image_id));"
-        /* A rename would reach labels that still have the old name at their next rescan, or could form a
-           chain. */
+        /*
+         * A rename would reach labels that still have the old name at their next rescan, or could form a
+         * chain.
+         */
         "INSERT OR IGNORE INTO renamed_labels SELECT old_label, new_label FROM merged_renames AS m"
         " WHERE NOT EXISTS (SELECT 1 FROM file_labels WHERE label = m.old_label)"
         " AND NOT EXISTS (SELECT 1 FROM renamed_labels WHERE old_label IN (m.old_label, m.new_label));"

@@ -19,8 +19,10 @@ struct detail_map {
     int16_t cells[DETAIL_MAP_SIDE * DETAIL_MAP_SIDE];
 };
 
-/* From one picture to another, in fractions of their sides from their middles: first the shift, then the
- * matrix. */
+/*
+ * From one picture to another, in fractions of their sides from their middles: first the shift, then the
+ * matrix.
+ */
 struct motion {
     int32_t shift[2];
     int32_t matrix[2][2];

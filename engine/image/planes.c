@@ -84,8 +84,7 @@ void planes_release(struct planes *planes)
     memset(planes, 0, sizeof *planes);
 }
 
-/* Separable filtering, down and then across. Near an edge the weights that remain are scaled up, as in
- * Pillow. */
+/* Separable filtering, down and then across. Near an edge the weights are renormalised, as in Pillow. */
 
 enum {
     USUAL_SPAN = 512 /* so that eight rows of it stay in the first cache */

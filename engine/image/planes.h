@@ -71,8 +71,7 @@ enum resample_filter {
     FILTER_COUNT
 };
 
-/* Along one axis, place p of a grid lies at offset + scale p in luma pixels. Pixel i spans places i to i + 1.
- */
+/* Along one axis, grid position p is at offset + scale p in luma pixels. Pixel i spans i to i + 1. */
 struct axis_map {
     double scale;
     double offset;

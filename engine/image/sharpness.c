@@ -233,8 +233,7 @@ static uint64_t find_noise(struct tile *tiles, size_t count, size_t shot)
     return (uint64_t)tiles[count / 8].value;
 }
 
-/* The value is (b - a) / (b + a) of the two shots' ratios. A tile counts as far as it stands above the noise.
- */
+/* The value is (b - a) / (b + a) of the two shots' ratios. A tile is weighted by its signal over noise. */
 static void score_tile(struct tile *tile, const uint64_t noise[2])
 {
     int64_t ratios[2];

@@ -59,7 +59,7 @@ struct job {
     bool has_likely_hash; /* in the described image's row, until the file's own replaces it */
     bool is_read;
 
-    stipple_status outcome; /* of a ITEM_READ; the item's `reason` explains a failure */
+    stipple_status outcome; /* of an ITEM_READ; the item's `reason` explains a failure */
     bool lacks_decoder;     /* which may be installed before the next scan */
     const char *format;
     struct described_image described;

@@ -323,8 +323,7 @@ stipple_status stipple_labels_unplaced_each(stipple_catalogue *catalogue, stippl
     return rows_finish(&rows);
 }
 
-/* Gives a file's image the unplaced labels of `image_id`, or if that is 0, those that were left at its path.
- */
+/* Gives a file's image the unplaced labels of `image_id`, or if that is 0, those left at its path. */
 static stipple_status attach_to_file(struct store *store, int64_t file_id, int64_t image_id, uint64_t *images,
                                      stipple_error *error)
 {

@@ -13,8 +13,10 @@ stipple_status label_give(struct store *store, int64_t image_id, const char *lab
 /* A label that a root gives to all its images, unless a person removed it from this one. */
 stipple_status label_offer(struct store *store, int64_t image_id, const char *label, stipple_error *error);
 
-/* Adds a label that was read from a file's path or keywords, subject to earlier renames and removals. Text
- * that is no valid label is passed over. */
+/*
+ * Adds a label that was read from a file's path or keywords, subject to earlier renames and removals. Text
+ * that is no valid label is passed over.
+ */
 stipple_status label_derive(struct store *store, int64_t file_id, const char *label, const char *source,
                             stipple_error *error);
 stipple_status labels_clear_derived(struct store *store, int64_t file_id, const char *source,

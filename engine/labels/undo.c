@@ -10,8 +10,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* A state is a JSON array with a [file id, source] for each row. A person's label has no file, and a removal
- * no source. */
+/*
+ * A state is a JSON array with a [file id, source] for each row. A person's label has no file, and a removal
+ * has no source.
+ */
 
 #define ITS_FILES "(SELECT id FROM files WHERE image_id = ?1)"
 

@@ -49,8 +49,7 @@ static stipple_status describe_bytes(stipple_catalogue *catalogue, const char *k
     return status;
 }
 
-/* Whether a kind means the same in every catalogue. Any other may be learnt, or be an imported one of that
- * name. */
+/* Whether a kind means the same in every catalogue. Any other name may be a learnt or an imported kind. */
 static bool stands_alone(const char *name, struct kind *kind)
 {
     return kind_resolve(NULL, name, kind, NULL) == STIPPLE_OK && kind->is_always_stored;

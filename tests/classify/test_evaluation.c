@@ -107,8 +107,10 @@ static void retrieval_worked_by_hand(void **state)
     const struct retrieval_request request = {{.length = 1, .unit = 1}, places, .most_queries = 100};
     assert_ok(retrieval_measure(evaluation, &request, &(struct work){0}, NULL));
 
-    /* The copies at 0 cannot find each other, and C has nothing to find. From 5, the tie goes to the lower
-     * id. */
+    /*
+     * The copies at 0 cannot find each other, and C has nothing to find. From 5, the tie goes to the lower
+     * id.
+     */
     const double from_0 = 1.0 / 2, from_1 = 1.0 / 4, from_2 = (1.0 / 2 + 2.0 / 3) / 2, from_5 = 1.0 / 2;
     assert_int_equal(evaluation->query_count, 5);
     assert_near(evaluation->retrieval_map, (2 * from_0 + from_1 + from_2 + from_5) / 5, 1e-12);

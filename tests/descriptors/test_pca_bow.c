@@ -27,8 +27,10 @@ static void an_upright_edge_votes_left_and_right(void **state)
     assert_memory_equal(votes, expected, sizeof votes);
 }
 
-/* By the law of sines, a vector at angle a past one direction has sin(45 - a) / sin 45 of its length along
- * it. */
+/*
+ * By the law of sines, a vector at angle a past one direction has sin(45 - a) / sin 45 of its length along
+ * it.
+ */
 static void vote_plainly(const int16_t *patch, double *votes)
 {
     double rows[16] = {0}, columns[16] = {0};

@@ -1,5 +1,4 @@
-/* Searches a catalogue whose packed copy is the input: which chunk, how many members, those, then its slices.
- */
+/* Searches a catalogue whose packed copy is the input: a chunk, its member count, members and slices. */
 #include "search/search.h"
 
 #include "db/store.h"

@@ -1,5 +1,7 @@
-/* The SQL functions. The first byte picks a query, and the rest are its values: each a type, a size and
- * bytes. */
+/*
+ * The SQL functions. The first byte picks a query, and the rest are its values: each a type, a size and
+ * bytes.
+ */
 #include "codec/span.h"
 #include "db/catalogue.h"
 #include "db/statement.h"

@@ -1,5 +1,4 @@
-/* Walking the segments of a JPEG file and the chunks of a PNG or WebP file, for decoders and metadata_diff/.
- */
+/* Walking the segments of a JPEG and the chunks of a PNG or WebP, for decoders and metadata_diff/. */
 #ifndef STIPPLE_CODEC_FORMATS_CHUNKS_H
 #define STIPPLE_CODEC_FORMATS_CHUNKS_H
 

@@ -29,8 +29,7 @@ static struct span without_unwritten_end(struct span file)
     return file.size - size >= UNWRITTEN_ZEROS ? (struct span){file.bytes, size} : file;
 }
 
-/* libjpeg-turbo takes a slower path through its last few kilobytes of input, which is much of a small file.
- */
+/* libjpeg-turbo decodes its last few kilobytes of input slowly, and they are much of a small file. */
 static stipple_status pad_if_small(struct span *file, struct buffer *padded, stipple_error *error)
 {
     if (file->size > SMALL_FILE_BYTES || !span_has_at(*file, file->size - 2, SPAN_OF("\xff\xd9")))

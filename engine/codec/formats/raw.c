@@ -1,5 +1,4 @@
-/* Camera RAW through LibRaw, by way of the preview that the camera embeds. The sensor data is never decoded.
- */
+/* Camera RAW through LibRaw. Only the embedded preview is decoded, and never the sensor data. */
 #include "base/library.h"
 #include "codec/format.h"
 #include "codec/formats/chunks.h"

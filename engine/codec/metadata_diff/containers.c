@@ -69,8 +69,7 @@ static bool describes_coding(struct segment segment)
            (span_has_at(payload, 0, SPAN_OF("Ducky")) && payload.size <= DUCKY_WITH_QUALITY_ALONE);
 }
 
-/* Metadata counts under any marker, since removing the file would lose it even if no program reads it there.
- */
+/* Metadata counts under any marker: even if no program reads it there, removing the file loses it. */
 static void list_payload(struct jpeg *jpeg, struct segment segment)
 {
     struct span payload = segment.payload;

@@ -9,8 +9,10 @@ enum {
     GLYPH_ADVANCE = 6
 };
 
-/* Each glyph is runs of points, as x and y digits on a grid 4 wide and 6 high, with a space where the pen
- * lifts. */
+/*
+ * Each glyph is runs of points, as x and y digits on a grid 4 wide and 6 high, with a space where the pen
+ * lifts.
+ */
 static const char *const glyphs[128] = {
     ['A'] = "062046 1434",
     ['B'] = "06003041423303 3344453606",

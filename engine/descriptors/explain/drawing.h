@@ -4,8 +4,7 @@
 
 #include "image/image.h"
 
-/* A rectangle inside an image. Places are measured from its top left corner, and nothing is drawn outside it.
- */
+/* A rectangle inside an image. Coordinates start at its top left, and drawing is clipped to it. */
 struct view {
     struct image *image;
     int left;

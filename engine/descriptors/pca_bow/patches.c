@@ -67,8 +67,7 @@ enum {
     EDGE_RATIO = 10 /* of the two principal curvatures */
 };
 
-/* An octave's Gaussians have variances of 1/2, 1, 2, 4 and 8. These lie midway from 1 to 2 and from 2 to 4.
- */
+/* An octave's Gaussians have variances 1/2, 1, 2, 4 and 8. These lie midway from 1 to 2, and 2 to 4. */
 static const int32_t scales[PCA_DIFFERENCES - 2] = {304, 431};
 
 /* Leaves the next octave's first Gaussian in scratch->blurred. */
@@ -127,8 +126,7 @@ size_t pca_find_points(struct pca_scratch *scratch)
     return count;
 }
 
-/* The pixel before a sample, and the sample's way to the next in 256ths. Beyond the plane, its edge repeats.
- */
+/* The pixel before a sample, and the sample's offset from it in 256ths. Edge pixels repeat outwards. */
 struct tap {
     int32_t pixel;
     int32_t onward;

@@ -65,8 +65,10 @@ struct bins tally_line(struct tally *tally, const struct sdpf2_plane *values, in
                        size_t count);
 struct bins tally_circle(struct tally *tally, const struct sdpf2_plane *angles, size_t count);
 
-/* Appends a histogram of sectors x rings x layers, whose innermost ring is not cut into sectors. Its length
- * is `percent` of SDPF2_ROOT_ONE. */
+/*
+ * Appends a histogram of sectors x rings x layers, whose innermost ring is not cut into sectors. Its length
+ * is `percent` of SDPF2_ROOT_ONE.
+ */
 void tally_wheel(struct tally *tally, struct bins sectors, struct bins rings, struct bins layers,
                  int percent);
 

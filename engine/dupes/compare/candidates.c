@@ -178,8 +178,7 @@ static bool stands_out(const struct neighbours *list, size_t rank)
            (float)(PERFECT_DOT - list->dots[rank]) < DISTANCE_RATIO * (float)(PERFECT_DOT - last);
 }
 
-/* Two images that are among each other's nearest few need only one search, by the one that ranks the other
- * higher. */
+/* Two images that are near neighbours of each other need one search, by whichever ranks the other higher. */
 static bool is_left_to_other(const struct screening *screening, uint32_t image, uint32_t other,
                              size_t own_rank)
 {

@@ -30,8 +30,10 @@ enum {
 
 #define CLIPPED_EXCESS 0.1F /* how much its excess counts, since clipping causes some */
 
-/* A block's excess may reach the first, plus a share of its variation that depends on how well the filter
- * fits. */
+/*
+ * A block's excess may reach the first, plus a share of its variation that depends on how well the filter
+ * fits.
+ */
 #define LEAST_TOLERANCE 400.0F
 #define LEAST_SHARE 0.01F
 #define MOST_SHARE 0.1F
@@ -72,8 +74,7 @@ static uint32_t roughness(const struct plane *luma, size_t axis, int32_t start,
     return sum;
 }
 
-/* Takes the roughest row of blocks from each band, and then the roughest columns, since a page is mostly
- * blank. */
+/* A page is mostly blank, so this takes each band's roughest row of blocks, then the roughest columns. */
 static void choose_sample(const struct derivation *derivation, int32_t starts[2][SAMPLE_SIDE],
                           struct block_axis sample[2])
 {

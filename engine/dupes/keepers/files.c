@@ -253,8 +253,7 @@ static stipple_status check_on_black(struct compare_cache *cache, struct group_f
     return STIPPLE_OK;
 }
 
-/* Colours are first compared as they are stored, since most programs keep or drop a profile without applying
- * it. */
+/* Stored colours are compared first, since most programs keep or drop a profile without applying it. */
 static stipple_status compare_pixels(struct compare_cache *cache, struct group_file *pair[2],
                                      struct containment *containment, stipple_error *error)
 {

@@ -411,8 +411,7 @@ static stipple_status move_batch(struct batch *batch, stipple_error *error)
             if (has_info[i])
                 trash_remove_info(file->record.destination);
         } else if (file->is_recorded) {
-            /* Two programs may each remove the other's keeper. At least one sees that here, and restores its
-             * file. */
+            /* Two programs may each remove the other's keeper. At least one notices here, and undoes it. */
             file->outcome = STIPPLE_MOVE_REMOVED;
             if (!move_is_unchanged(file->keeper, &file->keeper_status))
                 set_keeper_changed(file);

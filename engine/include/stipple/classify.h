@@ -135,8 +135,7 @@ typedef struct stipple_answer {
     } nearest[STIPPLE_MOST_NEAREST];
 } stipple_answer;
 
-/* Answers `count` packed vectors, on `threads` threads (0 for one a core). Safe on several threads at once.
- */
+/* Answers `count` packed vectors on `threads` threads (0: one a core). Safe on several threads at once. */
 STIPPLE_API stipple_status stipple_classify(const stipple_classifier *classifier, const void *vectors,
                                             size_t count, unsigned threads, stipple_answer *answers,
                                             stipple_error *error);
@@ -147,8 +146,7 @@ typedef struct stipple_prediction_counts {
     size_t skipped; /* images with no vector of the model's kind */
 } stipple_prediction_counts;
 
-/* Classifies the images that the filter picks into the table `predictions`, where they last as long as the
- * model. */
+/* Classifies the filter's images into the table `predictions`, whose rows last as long as the model. */
 STIPPLE_API stipple_status stipple_predictions_make(stipple_catalogue *catalogue, const char *model,
                                                     const stipple_filter *filter,
                                                     stipple_prediction_counts *counts, stipple_error *error);

@@ -48,8 +48,7 @@ typedef struct stipple_error {
     char descriptor[128]; /* the one that STIPPLE_REMEDY_DESCRIBE means */
 } stipple_error;
 
-/* Fills in `error`, as a visitor that fails should. The arguments may include the message that is replaced.
- */
+/* Fills in `error`, as a visitor that fails should. The arguments may include its present message. */
 STIPPLE_API __attribute__((format(printf, 3, 4))) void
 stipple_error_write(stipple_error *error, stipple_status status, const char *format, ...);
 

@@ -23,8 +23,7 @@ typedef struct stipple_import_counts {
 STIPPLE_API stipple_status stipple_import_begin(stipple_catalogue *catalogue, const char *folder,
                                                 stipple_import **import, stipple_error *error);
 
-/* Commits if `status` is STIPPLE_OK and otherwise rolls back, frees the import, and gives the first failure.
- */
+/* Commits if `status` is STIPPLE_OK, or else rolls back. Frees the import, and gives the first failure. */
 STIPPLE_API stipple_status stipple_import_end(stipple_import *import, stipple_status status,
                                               stipple_import_counts *counts, stipple_error *error);
 

@@ -55,8 +55,7 @@ STIPPLE_API stipple_status stipple_index(stipple_catalogue *catalogue, const sti
 STIPPLE_API stipple_status stipple_index_check_options(const stipple_index_options *options,
                                                        stipple_error *error);
 
-/* Tells the catalogue that a folder is now somewhere else. Ids and labels stay; `files` counts those moved.
- */
+/* Tells the catalogue that a folder has moved. Ids and labels stay; `files` counts those moved. */
 STIPPLE_API stipple_status stipple_relocate(stipple_catalogue *catalogue, const char *old_folder,
                                             const char *new_folder, uint64_t *files, stipple_error *error);
 

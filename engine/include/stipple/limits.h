@@ -17,8 +17,10 @@
 #define STIPPLE_MAX_THREADS 256               /* asking for more gives this many */
 #define STIPPLE_MAX_BACKGROUNDS 8             /* learning another forgets the oldest */
 
-/* The vectors that one open catalogue keeps in memory for repeated searches, and never over a quarter of the
- * machine's. */
+/*
+ * The vectors that one open catalogue caches for repeated searches: this much, or a quarter of memory if that
+ * is less.
+ */
 #define STIPPLE_MAX_SEARCH_CACHE_BYTES 268435456
 
 #endif

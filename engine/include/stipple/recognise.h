@@ -26,8 +26,7 @@ STIPPLE_API stipple_status stipple_recognise_frame(const stipple_recogniser *rec
                                                    const stipple_frame *frame,
                                                    stipple_recognition *recognition, stipple_error *error);
 
-/* Reading or decoding reduces a picture, so for a crop or a background a frame or a file gives more detail.
- */
+/* A stipple_picture may be reduced. With a crop or a background, a frame or a file gives more detail. */
 STIPPLE_API stipple_status stipple_recognise_picture(const stipple_recogniser *recogniser,
                                                      const stipple_picture *picture,
                                                      stipple_recognition *recognition, stipple_error *error);

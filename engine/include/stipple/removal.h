@@ -61,8 +61,7 @@ STIPPLE_API stipple_status stipple_removal_preview(stipple_removal *removal, sti
 STIPPLE_API stipple_status stipple_removal_run(stipple_removal *removal, stipple_move_visitor *visit,
                                                void *context, stipple_error *error);
 
-/* Brings back the files that were on their way when a run was cut short. Call it before looking for spares.
- */
+/* Brings back the files that an interrupted run was moving. Call it before looking for spares. */
 STIPPLE_API stipple_status stipple_removal_recover(stipple_catalogue *catalogue, stipple_move_visitor *visit,
                                                    void *context, stipple_error *error);
 

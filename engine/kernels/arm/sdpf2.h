@@ -1,5 +1,4 @@
-/* sdpf2's products for ARMv7, where GCC adds after it multiplies, and a whole tile does not fit the
- * registers. */
+/* sdpf2's products for ARMv7, where GCC fuses no multiply-add, and a tile does not fit the registers. */
 #include "kernels/arm/lanes.h"
 
 enum {

@@ -1,5 +1,7 @@
-/* The dither's two tables of 128 bytes, held in registers. A look-up leaves alone a lane that is out of
- * range. */
+/*
+ * The dither's two tables of 128 bytes, held in registers. A look-up leaves alone a lane that is out of
+ * range.
+ */
 #include <arm_neon.h>
 
 #ifdef __aarch64__

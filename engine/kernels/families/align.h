@@ -39,8 +39,7 @@ enum {
 };
 
 struct align_kernels {
-    /* A summed-area table of `width` + 1 by `height` + 1, of the levels less 128, which floats hold exactly.
-     */
+    /* A summed-area table, `width` + 1 by `height` + 1, of the levels less 128. Floats hold it exactly. */
     void (*sum_areas)(const uint8_t *levels, size_t width, size_t height, float *sums);
 
     /* The mean level of each cell, whose area is 1 / `per_area`. */
@@ -54,8 +53,10 @@ struct align_kernels {
     void (*sum_moments)(const float *inner, const float *outer, size_t side, float gain,
                         float moments[MOMENT_COUNT][GRID_MOST_SIDE]);
 
-    /* The means of squares of four cells that start at even and at odd places, in rows `down` cells apart.
-     * The last of the `count` of each means nothing. */
+    /*
+     * The means of squares of four cells that start at even and at odd places, in rows `down` cells apart.
+     * The last of the `count` of each means nothing.
+     */
     void (*average_fours)(const float *cells, size_t down, size_t count, float *even, float *odd);
 
     /* The two diagonal gradients at each of `count` places, scaled to 127 g / (|g| + c). */

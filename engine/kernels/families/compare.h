@@ -28,8 +28,7 @@ struct compare_kernels {
     /* Turns eight rows into `count` columns. */
     void (*gather_columns)(const float *rows, size_t stride, size_t count, float *columns);
 
-    /* Column i is a weighted sum of `taps` of the input's, from firsts[i] - `origin` on, kept within 0 to
-     * 255. */
+    /* Column i is a weighted sum of `taps` input columns from firsts[i] - `origin`, clamped to 0..255. */
     void (*blend_columns)(const float *columns, uint32_t origin, const uint32_t *firsts, const float *weights,
                           size_t taps, size_t count, float *blend);
 

@@ -155,8 +155,7 @@ static uint32_t vote(const int16_t *restrict corner, size_t side, uint16_t votes
     return total;
 }
 
-/* A word's score is its dot product with the patch, less half of its squared length: the nearest scores most.
- */
+/* A word's score is its dot product with the patch, less half its squared length. The nearest wins. */
 typedef int16_t word_scores[PLACES];
 
 #if defined(KERNELS_AVX2) || defined(KERNELS_AVX512)

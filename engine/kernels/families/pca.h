@@ -1,5 +1,4 @@
-/* The patch descriptor of Kurt, Ozkan and Isik (2015), its scale space, and the search for its visual word.
- */
+/* The patch descriptor of Kurt, Ozkan and Isik (2015), its scale space, and finding its visual word. */
 #ifndef STIPPLE_KERNELS_PCA_H
 #define STIPPLE_KERNELS_PCA_H
 

@@ -33,8 +33,7 @@ struct sdpf_kernels {
     void (*hessian)(const struct sdpf_patterns *patterns, struct sdpf_dissimilarities *scratch,
                     int16_t *strengths);
 
-    /* Equation 11. Lists the places of the 3x3 maxima in order, in room for SDPF_PATTERNS, and counts them.
-     */
+    /* Equation 11. Lists the places of the 3x3 maxima in order, up to SDPF_PATTERNS, and counts them. */
     size_t (*suppress)(const int16_t *strengths, uint16_t *places);
 
     /* roots[i] = scale * sqrt(counts[i] / total), rounded, and at most 127. `total` is above 0. */

@@ -61,8 +61,10 @@ static void split(const uint8_t *restrict rgb, int16_t *restrict luma, int16_t *
 }
 #endif
 
-/* Four cells in line about a point. With a step of 2 it lies between the middle two; with 1 they are one
- * cell. */
+/*
+ * Four cells in line about a point. With a step of 2 it lies between the middle two; with 1 they are one
+ * cell.
+ */
 struct taps {
     int16_t a, b, c, d;
 };
