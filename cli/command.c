@@ -175,20 +175,26 @@ static const char *const remedies[] = {
     [STIPPLE_REMEDY_FORGET_BACKGROUND] = "run `stipple learn --forget-background`",
     [STIPPLE_REMEDY_OVERWRITE] = "use --force",
     [STIPPLE_REMEDY_OTHER_FOLDER] = "use --to",
+    [STIPPLE_REMEDY_SEND_MJPEG] = "use `rpicam-vid --codec mjpeg --flush`, `ffmpeg -f mjpeg`, or --raw",
 };
+
+struct hinted with_remedy(const char *message, stipple_remedy remedy, const char *descriptor)
+{
+    struct hinted hinted;
+    const char *hint = remedy < sizeof remedies / sizeof *remedies ? remedies[remedy] : NULL;
+    if (remedy == STIPPLE_REMEDY_DESCRIBE)
+        snprintf(hinted.text, sizeof hinted.text, "%s (run `stipple index --descriptor %s`)", message,
+                 descriptor);
+    else if (hint)
+        snprintf(hinted.text, sizeof hinted.text, "%s (%s)", message, hint);
+    else
+        snprintf(hinted.text, sizeof hinted.text, "%s", message);
+    return hinted;
+}
 
 struct hinted with_hint(const stipple_error *error)
 {
-    struct hinted hinted;
-    const char *hint = error->remedy < sizeof remedies / sizeof *remedies ? remedies[error->remedy] : NULL;
-    if (error->remedy == STIPPLE_REMEDY_DESCRIBE)
-        snprintf(hinted.text, sizeof hinted.text, "%s (run `stipple index --descriptor %s`)", error->message,
-                 error->descriptor);
-    else if (hint)
-        snprintf(hinted.text, sizeof hinted.text, "%s (%s)", error->message, hint);
-    else
-        snprintf(hinted.text, sizeof hinted.text, "%s", error->message);
-    return hinted;
+    return with_remedy(error->message, error->remedy, error->descriptor);
 }
 
 enum exit_status conclude(stipple_status status, const stipple_error *error)

@@ -105,6 +105,9 @@ struct hinted {
 /* The message, with the command or option that would put it right. Show every library error through this. */
 struct hinted with_hint(const stipple_error *error);
 
+/* The same, for a remedy that comes without an error. `descriptor` is as in stipple_error. */
+struct hinted with_remedy(const char *message, stipple_remedy remedy, const char *descriptor);
+
 /* In order of name, ending with NULL. */
 extern const struct command *const commands[];
 

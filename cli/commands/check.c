@@ -6,10 +6,7 @@
 
 static void print_fault(void *context, const char *fault, stipple_remedy remedy, const char *descriptor)
 {
-    stipple_error error = {.remedy = remedy};
-    snprintf(error.message, sizeof error.message, "%s", fault);
-    snprintf(error.descriptor, sizeof error.descriptor, "%s", descriptor);
-    const struct hinted hinted = with_hint(&error);
+    const struct hinted hinted = with_remedy(fault, remedy, descriptor);
     /* SQLite's own findings have no remedy, and can be longer than an error's message. */
     const char *text = remedy ? hinted.text : fault;
     json_t *faults = context;

@@ -130,9 +130,7 @@ static void tally_move(struct tally *tally, const stipple_move *move)
 
 static void note_move(void *tally, const stipple_move *move)
 {
-    stipple_error why = {.remedy = move->remedy};
-    snprintf(why.message, sizeof why.message, "%s", move->reason ? move->reason : "");
-    const struct hinted reason = with_hint(&why);
+    const struct hinted reason = with_remedy(move->reason ? move->reason : "", move->remedy, "");
     stipple_move shown = *move;
     shown.reason = move->reason ? reason.text : NULL;
     tally_move(tally, &shown);

@@ -23,15 +23,10 @@ enum {
 static stipple_status read_labels(struct store *store, const stipple_photo *photo, struct text_list *labels,
                                   stipple_error *error)
 {
-    struct rows rows = store_select(store,
-                                    "SELECT label FROM image_labels WHERE image_id = ?"
-                                    " UNION SELECT label FROM file_labels WHERE file_id = ? ORDER BY 1",
-                                    ARGS(INTEGER(photo->image_id), INTEGER(photo->file_id)), error);
-    while (rows_next(&rows)) {
-        const char *label = rows_text(&rows, 0);
-        rows.status = text_list_add(labels, label, strlen(label), error);
-    }
-    return rows_finish(&rows);
+    return store_texts(store,
+                       "SELECT label FROM image_labels WHERE image_id = ?"
+                       " UNION SELECT label FROM file_labels WHERE file_id = ? ORDER BY 1",
+                       ARGS(INTEGER(photo->image_id), INTEGER(photo->file_id)), labels, error);
 }
 
 static void read_hash(const struct rows *rows, int column, stipple_photo *photo)

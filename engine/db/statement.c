@@ -195,6 +195,15 @@ const char *store_quoting_hint(const struct store *store, const char *sql)
     return applies ? "; text goes in single quotes" : "";
 }
 
+void store_recall_remedy(const struct store *store, stipple_error *error)
+{
+    const stipple_error *cause = &store->function_error;
+    if (!error || strcmp(sqlite3_errmsg(store->connection), cause->message) != 0)
+        return;
+    error->remedy = cause->remedy;
+    memcpy(error->descriptor, cause->descriptor, sizeof error->descriptor);
+}
+
 stipple_status store_fail_damaged(const struct store *store, stipple_error *error)
 {
     return FAIL(error, STIPPLE_DAMAGED,
@@ -253,6 +262,8 @@ stipple_status store_fail(const struct store *store, stipple_error *error)
     case SQLITE_INTERRUPT:
         return FAIL(error, STIPPLE_CANCELLED, "stopped");
     default:
-        return FAIL(error, STIPPLE_INVALID, "%s: %s", path, message);
+        stipple_error_write(error, STIPPLE_INVALID, "%s: %s", path, message);
+        store_recall_remedy(store, error);
+        return STIPPLE_INVALID;
     }
 }

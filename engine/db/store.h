@@ -109,6 +109,9 @@ stipple_status store_end(struct store *store, stipple_status status, stipple_err
 /* Turns SQLite's last error into a message with the file, the cause and the remedy. Never STIPPLE_OK. */
 stipple_status store_fail(const struct store *store, stipple_error *error);
 
+/* If SQLite's last error is the failure of one of stipple's functions, gives `error` the remedy of that. */
+void store_recall_remedy(const struct store *store, stipple_error *error);
+
 /* A write transaction whose page cache may grow enough for the indexes of a million rows. */
 stipple_status store_begin_bulk(struct store *store, stipple_error *error);
 stipple_status store_end_bulk(struct store *store, stipple_status status, stipple_error *error);

@@ -92,14 +92,12 @@ static stipple_status fail_sql(const struct script_run *run, stipple_error *erro
 {
     const struct store *store = run->store;
     const int code = sqlite3_errcode(store->connection) & 0xff;
-    const stipple_error *cause = &store->function_error;
-    if (code == SQLITE_ERROR && cause->remedy &&
-        strcmp(sqlite3_errmsg(store->connection), cause->message) == 0)
-        return error_pass_on(error, STIPPLE_INVALID, cause);
-    if (code == SQLITE_ERROR || code == SQLITE_CONSTRAINT)
-        return FAIL(error, STIPPLE_INVALID, "%s%s", sqlite3_errmsg(store->connection),
-                    store_quoting_hint(store, run->script));
-    return store_fail(store, error);
+    if (code != SQLITE_ERROR && code != SQLITE_CONSTRAINT)
+        return store_fail(store, error);
+    stipple_error_write(error, STIPPLE_INVALID, "%s%s", sqlite3_errmsg(store->connection),
+                        store_quoting_hint(store, run->script));
+    store_recall_remedy(store, error);
+    return STIPPLE_INVALID;
 }
 
 /* `result` is that of the first step. */

@@ -37,6 +37,15 @@ class Sql(harness.Case):
             [[f"{i}", f"-{i}"] for i in range(1, 2501)],
         )
 
+    def test_a_function_that_fails_keeps_its_hint(self):
+        for call, hint in (
+            ("stipple_classify(vector, 'nonesuch')", "(`stipple status` lists them)"),
+            ("stipple_describe(x'00', 'pca-bow')", "(run `stipple index --descriptor pca-bow`)"),
+        ):
+            self.assertIn(hint, self.fails("sql", f"SELECT {call} FROM photos"))
+            self.assertIn(hint, self.fails("similar", self.odd, "--where", f"{call} NOTNULL"))
+            self.assertNotIn(hint, self.fails("similar", self.odd, "--where", "json('{')"))
+
     def test_csv_keeps_text_from_becoming_a_formula(self):
         query = (
             """SELECT '=1+1' AS "@a", -5 AS b, '-5' AS c, 'x,"y' || char(10) AS d, NULL AS e, x'01' AS f"""

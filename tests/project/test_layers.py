@@ -106,7 +106,7 @@ class Layers(unittest.TestCase):
     def test_the_library_names_no_command_or_option(self):
         for path in sources("engine"):
             for text in re.findall(r'"(?:[^"\\\n]|\\.)*"', path.read_text()):
-                self.assertNotRegex(text, r"`stipple |: stipple |(use|with|add) `?--[a-z]", path)
+                self.assertNotRegex(text, r"`stipple |: stipple |[ `(]--[a-z]", path)
 
     def test_each_library_has_one_user(self):
         users = {r"libsvm/": "classify", r"jpeglib|png\.h|webp/|libheif/|libraw/|libexif/|lcms2": "codec"}

@@ -119,10 +119,8 @@ static stipple_status read_more(struct source *source, stipple_error *error)
 
 static stipple_status refuse(const char *what, stipple_error *error)
 {
-    return FAIL(error, STIPPLE_NOT_IMAGE,
-                "%s; send MJPEG (rpicam-vid --codec mjpeg --flush, ffmpeg -f mjpeg), or give raw frames' "
-                "layout and size",
-                what);
+    return FAIL_WITH(error, STIPPLE_NOT_IMAGE, STIPPLE_REMEDY_SEND_MJPEG,
+                     "%s; send MJPEG, or give raw frames' layout and size", what);
 }
 
 /* Other images can hold a JPEG preview, and H.264 is what cameras send unless told otherwise. */

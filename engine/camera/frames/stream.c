@@ -242,5 +242,5 @@ stipple_status stipple_stream_next(stipple_stream *stream, double timeout, stipp
     pthread_mutex_unlock(&stream->lock);
     if (!arrival->has_ended || stream->outcome.status == STIPPLE_OK)
         return STIPPLE_OK;
-    return FAIL(error, stream->outcome.status, "%s", stream->outcome.message);
+    return error_pass_on(error, stream->outcome.status, &stream->outcome);
 }
