@@ -34,7 +34,7 @@ enum {
 #define STEP(sql) "WITH folders_given AS (SELECT :old, :new) " sql
 
 static const char *const steps[] = {
-    /* A folder takes along its own options, and those of the roots that it leaves. */
+    /* A folder keeps its own options, and those that it inherited from roots above. */
     STEP(", left_behind AS (SELECT * FROM roots WHERE " SQL_WITHIN(":old", "path")
          " AND NOT " SQL_WITHIN(":new", "path") ")"
          " INSERT OR REPLACE INTO roots SELECT :old, 1, group_concat(labels, char(10)),"

@@ -61,7 +61,7 @@ uint64_t dc_use_small_storage(j_decompress_ptr jpeg);
 
 /* A JPEG's own luma and chroma, with no conversion to RGB and back. */
 
-/* Sets the steps and, if `wants_pixels`, the planes. Sets neither unless the file has luma and chroma. */
+/* Sets the steps and, if `wants_pixels`, the planes. Sets neither unless coded as luma and chroma. */
 stipple_status jpeg_read_planes(struct span file, bool wants_pixels, struct sink *sink, struct planes *planes,
                                 stipple_error *error);
 

@@ -85,7 +85,7 @@ static bool is_rounded_once_more(const struct pair *pair)
            (error > 2 * NO_EXCESS || (derivation->copy->is_lossy && derivation->source->is_lossy));
 }
 
-/* Gives the index of the picture that was made from the other, EITHER if they are equal, or UNKNOWN. */
+/* The index of the picture that was made from the other, EITHER if they are equivalent, or UNKNOWN. */
 static size_t find_copy(const struct pair *pair)
 {
     const struct derivation_fit *fits = pair->fits;

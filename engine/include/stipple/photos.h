@@ -58,7 +58,7 @@ STIPPLE_API stipple_status stipple_photos_each(stipple_catalogue *catalogue, con
 STIPPLE_API stipple_status stipple_photos_find(stipple_catalogue *catalogue, const char *path,
                                                int64_t *image_id, stipple_error *error);
 
-/* The ids of the chosen photos' images, in rising order. Release them with free; they are never NULL. */
+/* The chosen photos' image ids, in rising order. Free the list, which is not NULL even if empty. */
 STIPPLE_API stipple_status stipple_images_list(stipple_catalogue *catalogue, const stipple_filter *filter,
                                                int64_t **image_ids, size_t *count, stipple_error *error);
 

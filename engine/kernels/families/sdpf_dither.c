@@ -105,7 +105,7 @@ static void find_shares(const struct dither_shares *shares, size_t first_step, s
 {
     look_up_shares(shares, block);
 
-    /* In each run one lane starts a row and the next ends one. Error that would leave a side goes down. */
+    /* In each run a lane starts a row and the next ends one. Error that would leave the picture goes down. */
     for (size_t step = 0; step < STEPS; step += LAG) {
         const size_t starting = (first_step + step) / LAG % LANES, ending = (starting + 1) % LANES;
         for (size_t channel = 0; channel < CHANNELS; channel++) {
