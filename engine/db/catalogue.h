@@ -11,12 +11,12 @@
 /* Something that is kept between calls to save loading it again, and destroyed with the catalogue. */
 struct catalogue_cache {
     void *contents;
-    void (*destroy)(void *contents);
+    void (*destroy)(void *contents); /* NULL if they are another handle's */
 };
 
 static inline void catalogue_cache_release(struct catalogue_cache *cache)
 {
-    if (cache->contents)
+    if (cache->contents && cache->destroy)
         cache->destroy(cache->contents);
     cache->contents = NULL;
 }

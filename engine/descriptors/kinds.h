@@ -99,6 +99,9 @@ const struct descriptor *registry_find(const stipple_catalogue *catalogue, const
 stipple_status registry_add(stipple_catalogue *catalogue, const struct descriptor *descriptor,
                             stipple_error *error);
 
+/* Has a handle with no registry of its own use the owner's descriptors, for as long as the owner is open. */
+stipple_status registry_share(stipple_catalogue *owner, stipple_catalogue *borrower, stipple_error *error);
+
 /*
  * Lends the state of a part's descriptor, which is opened on first use and then stays in `cache`. That is the
  * catalogue's `registry`, if there is a catalogue.

@@ -41,6 +41,12 @@ static struct registry *registry_in(struct catalogue_cache *cache)
     return cache->contents;
 }
 
+stipple_status registry_share(stipple_catalogue *owner, stipple_catalogue *borrower, stipple_error *error)
+{
+    borrower->registry = (struct catalogue_cache){.contents = registry_in(&owner->registry)};
+    return borrower->registry.contents ? STIPPLE_OK : FAIL_NO_MEMORY(error);
+}
+
 size_t registry_count(const stipple_catalogue *catalogue)
 {
     const struct registry *registry = catalogue ? catalogue->registry.contents : NULL;

@@ -12,6 +12,13 @@
 typedef stipple_status function_body(sqlite3_context *call, sqlite3_value **arguments, const char *name,
                                      stipple_error *error);
 
+/* SQLite carries only a message, so store_recall_remedy finds the rest here. */
+static void keep_failure(const struct sql_state *state, stipple_status status, const stipple_error *error)
+{
+    if (state->owner)
+        error_pass_on(&state->owner->store.function_error, status, error);
+}
+
 /* NULL gives NULL. An argument after the `required` ones names a kind or a model. */
 static void run(sqlite3_context *call, const char *function, function_body *body, int required, int count,
                 sqlite3_value **arguments)
@@ -26,7 +33,7 @@ static void run(sqlite3_context *call, const char *function, function_body *body
         status = body(call, arguments, name, &error);
     sql_report(call, function, status, &error);
     if (status != STIPPLE_OK)
-        error_pass_on(((struct sql_state *)sqlite3_user_data(call))->last_error, status, &error);
+        keep_failure(sqlite3_user_data(call), status, &error);
 }
 
 /* `catalogue` may be NULL. */
@@ -225,10 +232,10 @@ static struct sql_state *share(struct sql_state *state)
 
 int sql_register(sqlite3 *connection)
 {
-    return sql_register_keeping_errors(connection, NULL);
+    return sql_register_with_owner(connection, NULL);
 }
 
-int sql_register_keeping_errors(sqlite3 *connection, stipple_error *last_error)
+int sql_register_with_owner(sqlite3 *connection, stipple_catalogue *owner)
 {
     /* They read nothing but their arguments and the catalogue, and write nothing, so views may use them. */
     static const struct {
@@ -244,7 +251,7 @@ int sql_register_keeping_errors(sqlite3 *connection, stipple_error *last_error)
     struct sql_state *state = calloc(1, sizeof *state);
     if (!state)
         return SQLITE_NOMEM;
-    *state = (struct sql_state){.connection = connection, .users = 1, .last_error = last_error};
+    *state = (struct sql_state){.connection = connection, .users = 1, .owner = owner};
 
     int result =
         sqlite3_create_module_v2(connection, "stipple_nearest", &nearest_module, share(state), release_state);
@@ -269,6 +276,8 @@ stipple_status sql_begin_read(struct sql_state *state, stipple_error *error)
                     "a view in place of a catalogue's table cannot use this function");
     if (!state->catalogue)
         TRY(catalogue_borrow(state->connection, &state->catalogue, error));
+    if (state->owner)
+        TRY(registry_share(state->owner, state->catalogue, error));
     state->catalogue->add_functions = sql_register;
     TRY(store_begin_read(&state->catalogue->store, error));
     state->is_reading = true;
@@ -342,7 +351,7 @@ int sql_report_table(sqlite3_vtab *table, const char *function, stipple_status s
     if (status == STIPPLE_OK)
         return SQLITE_OK;
     error_name(error, function);
-    error_pass_on(((struct table *)table)->state->last_error, status, error);
+    keep_failure(((struct table *)table)->state, status, error);
     sqlite3_free(table->zErrMsg);
     table->zErrMsg = sqlite3_mprintf("%s", error->message);
     return result_code(status);

@@ -14,7 +14,7 @@ stipple_status stipple_sql_enable(stipple_catalogue *catalogue, stipple_error *e
     struct store *store = &catalogue->store;
     if (catalogue->add_functions)
         return STIPPLE_OK;
-    const int result = sql_register_keeping_errors(store->connection, &store->function_error);
+    const int result = sql_register_with_owner(store->connection, catalogue);
     if (result == SQLITE_OK)
         catalogue->add_functions = sql_register;
     if (result == SQLITE_NOMEM) /* the connection knows nothing of our own allocations */

@@ -13,7 +13,8 @@ struct sql_state {
     unsigned users;               /* the functions and modules that point here */
     stipple_catalogue *catalogue; /* borrows the connection, from the first function that needs it */
     bool is_reading;
-    stipple_error *last_error; /* gets a copy of each failure; may be NULL */
+    stipple_catalogue
+        *owner; /* of the connection, or NULL in a host; lends descriptors, and keeps failures */
 
     /* SQLite calls stipple_describe(readfile(...)) again for every row that it is compared with. */
     uint64_t described_hash[2];
@@ -28,7 +29,7 @@ struct sql_state {
 
 /* Adds the functions to a connection. Gives SQLite's result code. */
 int sql_register(sqlite3 *connection);
-int sql_register_keeping_errors(sqlite3 *connection, stipple_error *last_error);
+int sql_register_with_owner(sqlite3 *connection, stipple_catalogue *owner);
 
 /* Brackets any use of state->catalogue, and fixes the rows that it sees. sql_end_read gives `status`. */
 stipple_status sql_begin_read(struct sql_state *state, stipple_error *error);

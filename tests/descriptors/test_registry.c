@@ -7,6 +7,7 @@
 #include <stipple/classify.h>
 #include <stipple/index.h>
 #include <stipple/search.h>
+#include <stipple/sql.h>
 
 #include <stdio.h>
 #include <sys/stat.h>
@@ -186,6 +187,19 @@ static void a_new_kind_indexes_searches_and_trains(void **state)
     assert_int_equal(spy.opened, 1);
 }
 
+static void sql_functions_use_the_kind_that_the_handle_has_open(void **state)
+{
+    assert_ok(registry_add(catalogue, &network, NULL));
+    assert_ok(index_with("network", NULL));
+    assert_ok(stipple_sql_run(
+        catalogue,
+        "CREATE TABLE asked AS SELECT stipple_describe(readfile('green/0.png'), 'network') AS vector", NULL,
+        NULL, NULL));
+    assert_int_equal(query("SELECT image_id FROM asked, stipple_nearest(asked.vector, 1, 'network')"),
+                     query("SELECT image_id FROM photos WHERE path GLOB '*/green/0.png'"));
+    assert_int_equal(spy.opened, 1);
+}
+
 static void a_failure_is_passed_on_and_the_next_scan_resumes(void **state)
 {
     stipple_error error;
@@ -269,6 +283,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         TEST(a_new_kind_indexes_searches_and_trains),
+        TEST(sql_functions_use_the_kind_that_the_handle_has_open),
         TEST(a_failure_is_passed_on_and_the_next_scan_resumes),
         TEST(any_number_of_kinds_are_stored_and_upgraded),
         TEST(unsound_descriptors_and_joins_are_refused),

@@ -244,7 +244,7 @@ static stipple_status prepare(stipple_removal *removal, struct removal_item *fil
     if (status == STIPPLE_OK)
         file->outcome = STIPPLE_MOVE_PLANNED;
     if (status == STIPPLE_NO_MEMORY || status == STIPPLE_BUSY || status == STIPPLE_CANCELLED)
-        return FAIL(error, status, "%s", file->reason.message);
+        return error_pass_on(error, status, &file->reason);
     return STIPPLE_OK;
 }
 
