@@ -18,12 +18,6 @@ struct stipple_output_batch {
     struct atomic_batch outputs;
 };
 
-stipple_status output_refuse_existing(const char *name, stipple_error *error)
-{
-    return FAIL_WITH(error, STIPPLE_INVALID, STIPPLE_REMEDY_OVERWRITE,
-                     "%s: already exists; choose another name, or allow it to be replaced", name);
-}
-
 static stipple_status refuse(const stipple_output *output, const char *reason, stipple_error *error)
 {
     return FAIL(error, STIPPLE_INVALID, "%s: %s; choose another name", output->name, reason);

@@ -26,7 +26,13 @@ struct stipple_output {
 void output_free(stipple_output *output);
 
 bool output_is_standard(const char *path);
-stipple_status output_refuse_existing(const char *name, stipple_error *error);
+
+/* Inline, so that static analysis sees that it fails. */
+static inline stipple_status output_refuse_existing(const char *name, stipple_error *error)
+{
+    return FAIL_WITH(error, STIPPLE_INVALID, STIPPLE_REMEDY_OVERWRITE,
+                     "%s: already exists; choose another name, or allow it to be replaced", name);
+}
 
 /* Reads up to `size` bytes of the target, and puts a NUL after them. */
 stipple_status output_read_head(const stipple_output *output, size_t size, struct buffer *head,

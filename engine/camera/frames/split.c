@@ -140,7 +140,9 @@ static stipple_status check_opening(struct span opening, stipple_error *error)
 static stipple_status cut_jpeg(struct source *source, struct span *pending, stipple_frame *frame,
                                stipple_error *error)
 {
-    if (pending->bytes && !source->has_given_a_frame && source->skipped == 0)
+    if (!pending->bytes) /* nothing has been read yet */
+        return STIPPLE_OK;
+    if (!source->has_given_a_frame && source->skipped == 0)
         TRY(check_opening(*pending, error));
     const size_t size_before = pending->size;
     struct span found = mjpeg_split(&source->splitter, pending, source->has_ended);
