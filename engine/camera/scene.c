@@ -17,7 +17,7 @@ static const float clear_match = 0.6F; /* no other background need be tried */
 static stipple_status decode(const struct scene_input *input, uint32_t short_side, struct picture *picture,
                              stipple_error *error)
 {
-    if (input->frame)
+    if (!input->picture)
         return frame_decode(input->frame, short_side, picture, error);
     *picture = input->picture->decoded;
     const struct image *image = &input->picture->decoded.image;

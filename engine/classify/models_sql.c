@@ -383,8 +383,8 @@ static stipple_status list_examples(struct store *store, int64_t model_id, struc
 {
     struct text_list labels = {0};
     struct model model = {0};
-    void *data;
-    size_t size;
+    void *data = NULL;
+    size_t size = 0;
     stipple_status status = stored_model_read_data(store, model_id, &labels, &data, &size, error);
     if (status == STIPPLE_OK)
         status = model_adopt(&model, data, size, error);
