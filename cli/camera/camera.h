@@ -4,7 +4,7 @@
 
 #include "cli/command.h"
 
-#include <stipple/scene.h>
+#include <stipple/recognise.h>
 
 /* clang-format off */
 #define CAMERA_OPTIONS                                                                                       \
@@ -23,10 +23,16 @@ struct camera_options {
     stipple_stream_options stream;
     stipple_scene_options scene;
     size_t smoothed_frames;
+    double least_confidence; /* NAN unless it was given */
 };
 
 /* The pictures are the call's operands from `first` on. False once it has reported wrong usage. */
 bool camera_options_read(const struct invocation *call, size_t first, struct camera_options *options);
+
+/* Opens a recogniser of the call's model, with the options' scene and confidence. */
+stipple_status camera_open_recogniser(const struct invocation *call, stipple_catalogue *catalogue,
+                                      const struct camera_options *options, stipple_recogniser **recogniser,
+                                      stipple_error *error);
 
 /* Opens standard input. NULL once it has reported why not. */
 stipple_stream *camera_open_stream(const struct camera_options *options);

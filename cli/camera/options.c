@@ -89,12 +89,14 @@ static bool check_source(const struct invocation *call, size_t first, bool is_st
 
 bool camera_options_read(const struct invocation *call, size_t first, struct camera_options *options)
 {
-    *options = (struct camera_options){.scene.ignore_backgrounds = option_given(call, "no-background")};
+    *options = (struct camera_options){.scene.ignore_backgrounds = option_given(call, "no-background"),
+                                       .least_confidence = NAN};
     for (size_t i = first; i < call->operand_count; i++)
         options->is_stream |= strcmp(call->operands[i], "-") == 0;
     int64_t smoothed = 1;
     if (!check_source(call, first, options->is_stream) || !read_crop(call, &options->scene.crop) ||
         !read_raw(call, &options->stream) ||
+        !option_real(call, "confidence", 0, 1, &options->least_confidence) ||
         !option_integer(call, "smooth", 1, MOST_SMOOTHED_FRAMES, &smoothed))
         return false;
     options->smoothed_frames = (size_t)smoothed;
@@ -102,6 +104,17 @@ bool camera_options_read(const struct invocation *call, size_t first, struct cam
                                : option_given(call, "every-frame") ? STIPPLE_RECORDED
                                                                    : STIPPLE_LIVE_IF_PACED;
     return true;
+}
+
+stipple_status camera_open_recogniser(const struct invocation *call, stipple_catalogue *catalogue,
+                                      const struct camera_options *options, stipple_recogniser **recogniser,
+                                      stipple_error *error)
+{
+    const stipple_status status =
+        stipple_recogniser_open(catalogue, option_text(call, "model"), &options->scene, recogniser, error);
+    if (status != STIPPLE_OK || isnan(options->least_confidence))
+        return status;
+    return stipple_recogniser_set_confidence(*recogniser, options->least_confidence, error);
 }
 
 stipple_stream *camera_open_stream(const struct camera_options *options)

@@ -29,8 +29,7 @@ struct watch {
 static stipple_status open_recogniser(struct watch *watch, stipple_error *error)
 {
     stipple_recogniser *opened;
-    TRY(stipple_recogniser_open(watch->catalogue, option_text(watch->call, "model"), &watch->options->scene,
-                                &opened, error));
+    TRY(camera_open_recogniser(watch->call, watch->catalogue, watch->options, &opened, error));
     stipple_recogniser_close(watch->recogniser);
     watch->recogniser = opened;
     watch->recent_count = 0;

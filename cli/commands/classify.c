@@ -4,6 +4,7 @@
 #include "cli/output.h"
 #include "cli/report/report.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 enum {
@@ -26,13 +27,12 @@ static stipple_status show_file(const struct invocation *call, stipple_catalogue
 }
 
 static enum exit_status classify_files(const struct invocation *call, stipple_catalogue *catalogue,
-                                       const stipple_scene_options *scene)
+                                       const struct camera_options *options)
 {
     stipple_recognition *recognitions = or_exit(calloc(BATCH_SIZE, sizeof *recognitions));
     stipple_error *outcomes = or_exit(calloc(BATCH_SIZE, sizeof *outcomes)), error;
     stipple_recogniser *recogniser;
-    stipple_status status =
-        stipple_recogniser_open(catalogue, option_text(call, "model"), scene, &recogniser, &error);
+    stipple_status status = camera_open_recogniser(call, catalogue, options, &recogniser, &error);
     bool has_unread = false;
     for (size_t first = 0; first < call->operand_count && status == STIPPLE_OK && output_flush();
          first += BATCH_SIZE) {
@@ -55,13 +55,17 @@ static enum exit_status classify_files(const struct invocation *call, stipple_ca
     return conclude(status, &error) != EXIT_DONE || has_unread ? EXIT_FAILED : EXIT_DONE;
 }
 
-static enum exit_status classify_rows(const struct invocation *call, stipple_catalogue *catalogue)
+static enum exit_status classify_rows(const struct invocation *call, stipple_catalogue *catalogue,
+                                      double least_confidence)
 {
     const stipple_filter filter = {.where = option_text(call, "where")};
     stipple_prediction_counts counts;
     stipple_error error;
+    const char *model = option_text(call, "model");
     const stipple_status status =
-        stipple_predictions_make(catalogue, option_text(call, "model"), &filter, &counts, &error);
+        isnan(least_confidence) ? stipple_predictions_make(catalogue, model, &filter, &counts, &error)
+                                : stipple_predictions_make_with_confidence(catalogue, model, &filter,
+                                                                           least_confidence, &counts, &error);
     if (status != STIPPLE_OK)
         return conclude(status, &error);
     const size_t predicted = counts.named + counts.unknown;
@@ -94,9 +98,9 @@ static enum exit_status run(const struct invocation *call)
     stipple_catalogue *catalogue = open_catalogue(call, by_condition ? STIPPLE_WRITE : STIPPLE_READ);
     if (!catalogue)
         return EXIT_FAILED;
-    const enum exit_status result = by_condition       ? classify_rows(call, catalogue)
+    const enum exit_status result = by_condition ? classify_rows(call, catalogue, camera.least_confidence)
                                     : camera.is_stream ? watch_stream(call, catalogue, &camera)
-                                                       : classify_files(call, catalogue, &camera.scene);
+                                                       : classify_files(call, catalogue, &camera);
     close_catalogue(catalogue, true);
     return result;
 }
@@ -120,6 +124,7 @@ const struct command classify_command = {
     .options =
         (const struct option_spec[]){
             {"model", 0, "NAME", "the model to ask (default: " STIPPLE_DEFAULT_MODEL ")"},
+            {"confidence", 0, "P", "the least confidence for a name, from 0 to 1 (default: 0.5)"},
             WHERE_OPTION("store predictions for these photos"),
             {"smooth", 0, "N", "give the commonest answer of a stream's last N frames"},
             CAMERA_OPTIONS,

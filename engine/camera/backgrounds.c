@@ -86,11 +86,10 @@ static stipple_status load(stipple_catalogue *catalogue, stipple_scene *scene, s
         status = list_backgrounds(catalogue, scene, &scene->ids, error);
     for (size_t i = 0; i < scene->ids.count && status == STIPPLE_OK; i++)
         status = get_background(&catalogue->store, scene->ids.items[i], &scene->backgrounds[i], error);
-    int64_t newest_capture = 0;
     if (status == STIPPLE_OK && scene->ids.count > 0)
         status =
-            store_integer(&catalogue->store, "SELECT max(id) FROM captures", NO_ARGS, &newest_capture, error);
-    scene->has_captures = newest_capture != 0;
+            store_ids(&catalogue->store, "SELECT id FROM images WHERE capture_id IS NOT NULL ORDER BY id",
+                      NO_ARGS, &scene->frames, error);
     return store_end(&catalogue->store, status, error);
 }
 
@@ -122,6 +121,7 @@ void stipple_scene_close(stipple_scene *scene)
     for (size_t i = 0; i < STIPPLE_MAX_BACKGROUNDS; i++)
         background_release(&scene->backgrounds[i]);
     id_list_release(&scene->ids);
+    id_list_release(&scene->frames);
     free(scene);
 }
 

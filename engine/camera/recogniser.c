@@ -47,6 +47,12 @@ void stipple_recogniser_close(stipple_recogniser *recogniser)
     free(recogniser);
 }
 
+stipple_status stipple_recogniser_set_confidence(stipple_recogniser *recogniser, double least,
+                                                 stipple_error *error)
+{
+    return stipple_classifier_set_confidence(recogniser->classifier, least, error);
+}
+
 stipple_status stipple_recogniser_is_current(const stipple_recogniser *recogniser, bool *is_current,
                                              stipple_error *error)
 {

@@ -275,11 +275,25 @@ void stipple_scene_describe_files(const stipple_scene *scene, const stipple_desc
             stipple_describe_files(describer, paths + i, 1, 1, batch.vectors + i * size, outcomes + i);
 }
 
+/* Whether the first candidate's nearest example is a picture of its own, and not a frame of a capture. */
+static bool was_taught_apart(const stipple_scene *scene, const stipple_answer *answer)
+{
+    for (size_t i = 0; i < answer->nearest_count; i++)
+        if (answer->nearest[i].label == answer->candidates[0].label)
+            return id_list_find(&scene->frames, answer->nearest[i].image_id) == scene->frames.count;
+    return false;
+}
+
 void stipple_scene_settle(const stipple_scene *scene, const stipple_sighting *sighting,
                           stipple_answer *answer)
 {
-    static const double least_familiarity = 0.2;
-    if (!scene->has_captures && sighting->sight == STIPPLE_OBJECT && answer->candidate_count > 0 &&
-        answer->familiarity >= least_familiarity)
+    static const double odds_factor = 4;
+    if (sighting->sight != STIPPLE_OBJECT || !was_taught_apart(scene, answer))
+        return;
+    const double gain = odds_factor / (1 + (odds_factor - 1) * answer->familiarity);
+    answer->familiarity *= gain;
+    for (size_t i = 0; i < answer->candidate_count; i++)
+        answer->candidates[i].confidence *= gain;
+    if (answer->candidates[0].confidence >= answer->least_confidence)
         answer->label = answer->candidates[0].label;
 }

@@ -14,7 +14,7 @@ struct stipple_scene {
     stipple_scene_options options;
     struct id_list ids; /* of the backgrounds, the newest first */
     struct background backgrounds[STIPPLE_MAX_BACKGROUNDS];
-    bool has_captures;
+    struct id_list frames;  /* the images of captures, in rising order; empty if there is no background */
     int64_t schema_version; /* when it was opened */
 };
 

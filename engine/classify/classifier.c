@@ -15,6 +15,12 @@ enum {
     BATCH = 4096
 };
 
+/* A model that was trained always to give a name does so, unless the caller asks for some confidence. */
+static double usual_confidence(const stipple_classifier *classifier)
+{
+    return classifier->stored.options.always_name ? 0 : STIPPLE_DEFAULT_CONFIDENCE;
+}
+
 stipple_status classifier_resolve_kind(stipple_catalogue *catalogue, stipple_classifier *classifier,
                                        stipple_error *error)
 {
@@ -48,6 +54,7 @@ stipple_status classifier_read_model(stipple_catalogue *catalogue, stipple_class
     size_t size;
     TRY(stored_model_read_data(&catalogue->store, stored->id, &classifier->labels, &data, &size, error));
     TRY(model_adopt(&classifier->model, data, size, error));
+    classifier->least_confidence = usual_confidence(classifier);
     const struct model_header *header = classifier->model.header;
     if (header->class_count != classifier->labels.count || header->length != classifier->kind.shape.length)
         return FAIL(error, STIPPLE_DAMAGED,
@@ -85,6 +92,7 @@ stipple_status classifier_fit(stipple_catalogue *catalogue, const stipple_train_
     stored->vector_scale = set->vector_scale;
     stored->label_clock = classifier->label_clock = set->label_clock;
     classifier->kind = set->kind;
+    classifier->least_confidence = usual_confidence(classifier);
     classifier->labels = set->labels;
     set->labels = (struct text_list){0};
     /* Only the threshold and the whitening use augmented copies. */
@@ -180,6 +188,15 @@ void stipple_classifier_close(stipple_classifier *classifier)
     free(classifier);
 }
 
+stipple_status stipple_classifier_set_confidence(stipple_classifier *classifier, double least,
+                                                 stipple_error *error)
+{
+    if (!(least >= 0 && least <= 1))
+        return FAIL(error, STIPPLE_INVALID, "a confidence must be from 0 to 1");
+    classifier->least_confidence = least;
+    return STIPPLE_OK;
+}
+
 stipple_status stipple_classifier_is_current(const stipple_classifier *classifier,
                                              stipple_catalogue *catalogue, bool *is_current,
                                              stipple_error *error)
@@ -199,13 +216,17 @@ const stipple_kind *stipple_classifier_kind(const stipple_classifier *classifier
     return &classifier->kind.shape;
 }
 
-static void write_answer(char *const *labels, const struct prediction *prediction, stipple_answer *answer)
+static void write_answer(const stipple_classifier *classifier, const struct prediction *prediction,
+                         stipple_answer *answer)
 {
-    *answer =
-        (stipple_answer){.label = prediction->is_known ? labels[prediction->candidates[0].class_index] : NULL,
-                         .familiarity = prediction->familiarity,
-                         .candidate_count = prediction->candidate_count,
-                         .nearest_count = prediction->nearest_count};
+    char *const *labels = classifier->labels.items;
+    const struct candidate *first = &prediction->candidates[0];
+    const bool is_named = prediction->candidate_count && first->confidence >= classifier->least_confidence;
+    *answer = (stipple_answer){.label = is_named ? labels[first->class_index] : NULL,
+                               .least_confidence = classifier->least_confidence,
+                               .familiarity = prediction->familiarity,
+                               .candidate_count = prediction->candidate_count,
+                               .nearest_count = prediction->nearest_count};
     for (size_t i = 0; i < prediction->candidate_count; i++) {
         const struct candidate *candidate = &prediction->candidates[i];
         answer->candidates[i] =
@@ -233,7 +254,7 @@ stipple_status stipple_classify(const stipple_classifier *classifier, const void
                          batch, bytes);
         status = predict(&updated, bytes, batch, threads, predictions, error);
         for (size_t i = 0; i < batch && status == STIPPLE_OK; i++)
-            write_answer(classifier->labels.items, &predictions[i], &answers[first + i]);
+            write_answer(classifier, &predictions[i], &answers[first + i]);
     }
     free(bytes);
     free(predictions);

@@ -33,7 +33,8 @@ struct stipple_classifier {
     struct text_list labels;
     struct model model;
     struct changes changes;
-    struct model delta; /* of the added examples; its header is NULL if there are none */
+    struct model delta;      /* of the added examples; its header is NULL if there are none */
+    double least_confidence; /* for a name */
 };
 
 /* The steps of opening one whose `stored` and `label_clock` have been read, within one transaction. */

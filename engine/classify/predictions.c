@@ -76,6 +76,7 @@ enum {
 struct predicting {
     stipple_catalogue *catalogue;
     const char *model;
+    const double *least_confidence; /* NULL for the model's own */
     bool is_check; /* of predictions that an older format left, and not the making of new ones */
     stipple_prediction_counts counts;
     stipple_classifier *classifier;
@@ -153,8 +154,12 @@ static stipple_status predict_once(struct predicting *predicting, const stipple_
     TRY(stipple_classifier_open(predicting->catalogue, predicting->model, &predicting->classifier, error));
     predicting->vectors = array_new(BATCH, predicting->classifier->kind.shape.size);
     struct id_list images = {0};
-    stipple_status status =
-        predicting->vectors ? list_images(predicting, filter, &images, error) : FAIL_NO_MEMORY(error);
+    stipple_status status = predicting->vectors ? STIPPLE_OK : FAIL_NO_MEMORY(error);
+    if (status == STIPPLE_OK && predicting->least_confidence)
+        status =
+            stipple_classifier_set_confidence(predicting->classifier, *predicting->least_confidence, error);
+    if (status == STIPPLE_OK)
+        status = list_images(predicting, filter, &images, error);
     for (size_t first = 0; first < images.count && status == STIPPLE_OK; first += BATCH) {
         status = work_report(&predicting->catalogue->work, "classifying", first, images.count, error);
         if (status == STIPPLE_OK)
@@ -169,14 +174,16 @@ static stipple_status predict_once(struct predicting *predicting, const stipple_
 
 /* Replacing a model deletes its predictions, so the work then starts again with the new one. */
 static stipple_status predict_images(stipple_catalogue *catalogue, const char *model,
-                                     const stipple_filter *filter, bool is_check,
-                                     stipple_prediction_counts *counts, stipple_error *error)
+                                     const stipple_filter *filter, const double *least_confidence,
+                                     bool is_check, stipple_prediction_counts *counts, stipple_error *error)
 {
+    *counts = (stipple_prediction_counts){0};
     struct predicting *predicting = array_zeroed(1, sizeof *predicting);
     if (!predicting)
         return FAIL_NO_MEMORY(error);
     predicting->catalogue = catalogue;
     predicting->model = model ? model : STIPPLE_DEFAULT_MODEL;
+    predicting->least_confidence = least_confidence;
     predicting->is_check = is_check;
     stipple_status status = predict_once(predicting, filter, error);
     for (int attempt = 1; predicting->is_replaced && attempt < MOST_ATTEMPTS; attempt++)
@@ -190,8 +197,15 @@ stipple_status stipple_predictions_make(stipple_catalogue *catalogue, const char
                                         const stipple_filter *filter, stipple_prediction_counts *counts,
                                         stipple_error *error)
 {
-    *counts = (stipple_prediction_counts){0};
-    return predict_images(catalogue, model, filter, false, counts, error);
+    return predict_images(catalogue, model, filter, NULL, false, counts, error);
+}
+
+stipple_status stipple_predictions_make_with_confidence(stipple_catalogue *catalogue, const char *model,
+                                                        const stipple_filter *filter, double least_confidence,
+                                                        stipple_prediction_counts *counts,
+                                                        stipple_error *error)
+{
+    return predict_images(catalogue, model, filter, &least_confidence, false, counts, error);
 }
 
 static stipple_status check_inherited(stipple_catalogue *catalogue, const char *model, stipple_error *error)
@@ -203,7 +217,7 @@ static stipple_status check_inherited(stipple_catalogue *catalogue, const char *
     id_list_release(&images);
     if (status != STIPPLE_OK || !has_any)
         return status;
-    TRY(predict_images(catalogue, model, NULL, true, &(stipple_prediction_counts){0}, error));
+    TRY(predict_images(catalogue, model, NULL, NULL, true, &(stipple_prediction_counts){0}, error));
     TRY(store_begin(store, error));
     return store_end(store, set_checked(store, model, error), error);
 }

@@ -107,6 +107,13 @@ STIPPLE_API stipple_status stipple_classifier_open(stipple_catalogue *catalogue,
                                                    stipple_classifier **classifier, stipple_error *error);
 STIPPLE_API void stipple_classifier_close(stipple_classifier *classifier);
 
+/* An image is named only if its first candidate has at least this confidence, unless another is set. */
+#define STIPPLE_DEFAULT_CONFIDENCE 0.5
+
+/* Sets the least confidence for a name, from 0 to 1. No other thread may be using the classifier. */
+STIPPLE_API stipple_status stipple_classifier_set_confidence(stipple_classifier *classifier, double least,
+                                                             stipple_error *error);
+
 /* Whether opening it again would give the same classifier. Cheap enough to ask before every use. */
 STIPPLE_API stipple_status stipple_classifier_is_current(const stipple_classifier *classifier,
                                                          stipple_catalogue *catalogue, bool *is_current,
@@ -121,7 +128,7 @@ STIPPLE_API const stipple_kind *stipple_classifier_kind(const stipple_classifier
 /* Its labels belong to the classifier; equal labels from one classifier are equal pointers. */
 typedef struct stipple_answer {
     const char *label;  /* that of the first candidate, or NULL for unknown */
-    double familiarity; /* the chance that this is anything taught; unknown is below one half */
+    double familiarity; /* the chance that this is anything taught */
     size_t candidate_count;
     struct stipple_candidate {
         const char *label;
@@ -133,6 +140,7 @@ typedef struct stipple_answer {
         const char *label;
         double distance; /* as the model sees it, after any whitening */
     } nearest[STIPPLE_MOST_NEAREST];
+    double least_confidence; /* what the first candidate needed, to be the label */
 } stipple_answer;
 
 /* Answers `count` packed vectors on `threads` threads (0: one a core). Safe on several threads at once. */
@@ -150,6 +158,11 @@ typedef struct stipple_prediction_counts {
 STIPPLE_API stipple_status stipple_predictions_make(stipple_catalogue *catalogue, const char *model,
                                                     const stipple_filter *filter,
                                                     stipple_prediction_counts *counts, stipple_error *error);
+
+/* The same, with a least confidence for a name in place of the default. */
+STIPPLE_API stipple_status stipple_predictions_make_with_confidence(
+    stipple_catalogue *catalogue, const char *model, const stipple_filter *filter, double least_confidence,
+    stipple_prediction_counts *counts, stipple_error *error);
 
 /* Which predictions to accept, or to take back. */
 typedef struct stipple_acceptance {

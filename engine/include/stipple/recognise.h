@@ -13,6 +13,10 @@ STIPPLE_API stipple_status stipple_recogniser_open(stipple_catalogue *catalogue,
                                                    stipple_recogniser **recogniser, stipple_error *error);
 STIPPLE_API void stipple_recogniser_close(stipple_recogniser *recogniser);
 
+/* As stipple_classifier_set_confidence. */
+STIPPLE_API stipple_status stipple_recogniser_set_confidence(stipple_recogniser *recogniser, double least,
+                                                             stipple_error *error);
+
 /* A plain value that may be copied. Its labels are valid until the recogniser is closed. */
 typedef struct stipple_recognition {
     stipple_sighting sighting; /* which part of the picture was classified */

@@ -52,8 +52,8 @@ STIPPLE_API void stipple_scene_describe_files(const stipple_scene *scene, const 
                                               stipple_error *outcomes);
 
 /*
- * Call it on an answer of stipple_classify. Segmentation is imperfect, so if the catalogue has no captures,
- * an object that was cut out of a background is named at a lower familiarity than usual.
+ * Call it once on an answer of stipple_classify. Segmentation is imperfect, so a cut-out never quite matches
+ * a thing that was taught from its own photos. This raises such an answer's confidences, and so may name it.
  */
 STIPPLE_API void stipple_scene_settle(const stipple_scene *scene, const stipple_sighting *sighting,
                                       stipple_answer *answer);
