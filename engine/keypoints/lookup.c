@@ -1,0 +1,209 @@
+/*
+ * A hash table on the first bits of the codes, with multi-probe lookup (Lv et al., 2007): a point also looks
+ * in the buckets that it would be in if its least certain bits had come out the other way.
+ */
+#include "keypoints/lookup.h"
+
+#include "base/memory.h"
+
+#include <string.h>
+
+enum {
+    BUCKET_SIZE = 4,      /* on average, until the key has all its bits */
+    LARGEST_BUCKET = 256, /* the rest of one that is fuller is not searched */
+    FLIPS = 3,
+    FARTHEST_CODE = 32,
+    FARTHEST_BEHIND = 8, /* a point's nearest neighbour */
+    MOST_NEIGHBOURS = 12 /* of one point */
+};
+
+static uint32_t key_of(const struct lookup *lookup, const struct code *code)
+{
+    return (uint32_t)code->bits[0] & ((1U << lookup->key_bits) - 1);
+}
+
+stipple_status lookup_build(struct lookup *lookup, const struct keypoints *examples, size_t count,
+                            stipple_error *error)
+{
+    *lookup = (struct lookup){.example_count = count};
+    size_t total = 0;
+    for (size_t e = 0; e < count; e++)
+        total += examples[e].count;
+    while (lookup->key_bits < KEY_BITS && total >> lookup->key_bits > BUCKET_SIZE)
+        lookup->key_bits++;
+    const size_t buckets = (size_t)1 << lookup->key_bits;
+    lookup->starts = array_zeroed(buckets + 1, sizeof *lookup->starts);
+    lookup->codes = array_new(total, sizeof *lookup->codes);
+    lookup->owners = array_new(total, sizeof *lookup->owners);
+    if (!lookup->starts || !lookup->codes || !lookup->owners)
+        return FAIL_NO_MEMORY(error);
+    for (size_t e = 0; e < count; e++)
+        for (size_t i = 0; i < examples[e].count; i++)
+            lookup->starts[key_of(lookup, &examples[e].codes[i])]++;
+    for (size_t bucket = 0; bucket < buckets; bucket++)
+        lookup->starts[bucket + 1] += lookup->starts[bucket];
+    for (size_t e = count; e-- > 0;)
+        for (size_t i = examples[e].count; i-- > 0;) {
+            const uint32_t at = --lookup->starts[key_of(lookup, &examples[e].codes[i])];
+            lookup->codes[at] = examples[e].codes[i];
+            lookup->owners[at] = (struct point_owner){(uint32_t)e, (uint16_t)i};
+        }
+    return STIPPLE_OK;
+}
+
+void lookup_release(struct lookup *lookup)
+{
+    free(lookup->starts);
+    free(lookup->codes);
+    free(lookup->owners);
+    *lookup = (struct lookup){0};
+}
+
+/* Gives how many. Stored points have no margins, so they flip the last bits, which change most often. */
+static size_t list_probes(const struct lookup *lookup, const struct keypoints *scene, size_t point,
+                          uint32_t keys[1 << FLIPS])
+{
+    struct key_margins margins = scene->margins ? scene->margins[point] : (struct key_margins){0};
+    size_t count = 1;
+    keys[0] = key_of(lookup, &scene->codes[point]);
+    uint32_t flipped = 0;
+    for (size_t flip = 0; flip < size_min(FLIPS, lookup->key_bits); flip++) {
+        unsigned weakest = UINT32_MAX;
+        for (unsigned bit = 0; bit < lookup->key_bits; bit++) {
+            const unsigned order =
+                (flipped >> bit & 1) << 16 | (unsigned)margins.bits[bit] << 8 | (KEY_BITS - bit);
+            weakest = order < weakest ? order : weakest;
+        }
+        const uint32_t mask = 1U << (KEY_BITS - (weakest & UINT8_MAX));
+        flipped |= mask;
+        for (size_t i = 0; i < count; i++)
+            keys[count + i] = keys[i] ^ mask;
+        count *= 2;
+    }
+    return count;
+}
+
+struct hit {
+    uint32_t example;
+    struct match match;
+};
+
+/* Keeps the nearest in order, with one for each example. */
+static size_t insert_hit(struct hit *hits, size_t count, struct hit hit)
+{
+    size_t at = 0;
+    while (at < count && hits[at].example != hit.example)
+        at++;
+    if (at == MOST_NEIGHBOURS)
+        at--;
+    if (at < count && hits[at].match.distance <= hit.match.distance)
+        return count;
+    count += at == count;
+    for (; at > 0 && hits[at - 1].match.distance > hit.match.distance; at--)
+        hits[at] = hits[at - 1];
+    hits[at] = hit;
+    return count;
+}
+
+/* Writes up to MOST_NEIGHBOURS, and gives how many. */
+static size_t find_neighbours(const struct lookup *lookup, const struct keypoints *scene, size_t point,
+                              struct example_range ignored, struct hit *hits)
+{
+    const struct keypoints_kernels *kernels = kernels_get()->keypoints;
+    uint32_t keys[1 << FLIPS];
+    const size_t probes = list_probes(lookup, scene, point, keys);
+    for (size_t probe = 0; probe < probes; probe++)
+        __builtin_prefetch(lookup->codes + lookup->starts[keys[probe]]);
+    size_t count = 0;
+    unsigned farthest = FARTHEST_CODE;
+    for (size_t probe = 0; probe < probes; probe++) {
+        const uint32_t first = lookup->starts[keys[probe]];
+        const size_t size = size_min(lookup->starts[keys[probe] + 1] - first, LARGEST_BUCKET);
+        struct near_code found[LARGEST_BUCKET];
+        const size_t near =
+            kernels->within(&scene->codes[point], lookup->codes + first, size, farthest, found);
+        for (size_t i = 0; i < near; i++) {
+            const struct point_owner *owner = &lookup->owners[first + found[i].index];
+            if (owner->example >= ignored.first && owner->example < ignored.end)
+                continue;
+            count = insert_hit(
+                hits, count,
+                (struct hit){owner->example, {owner->point, (uint16_t)point, (uint8_t)found[i].distance}});
+            farthest = (unsigned)size_min(farthest, hits[0].match.distance + (size_t)FARTHEST_BEHIND);
+        }
+    }
+    while (count > 0 && hits[count - 1].match.distance > farthest)
+        count--;
+    return count;
+}
+
+/* `places` holds how many hits each example has, and is then used for where it is listed. */
+static stipple_status group_hits(const struct hit *hits, size_t count, uint32_t *places, size_t example_count,
+                                 struct shortlist *shortlist, stipple_error *error)
+{
+    shortlist->items = array_new(count / LEAST_TENTATIVE, sizeof *shortlist->items);
+    struct match *next = shortlist->matches = array_new(count, sizeof *shortlist->matches);
+    if (!shortlist->items || !shortlist->matches)
+        return FAIL_NO_MEMORY(error);
+    for (uint32_t e = 0; e < example_count; e++) {
+        const uint32_t size = places[e];
+        places[e] = size < LEAST_TENTATIVE ? UINT32_MAX : (uint32_t)shortlist->count;
+        if (size < LEAST_TENTATIVE)
+            continue;
+        shortlist->items[shortlist->count++] = (struct shortlisted){.example = e, .matches = next};
+        next += size;
+    }
+    for (const struct hit *hit = hits; hit < hits + count; hit++) {
+        struct shortlisted *item =
+            places[hit->example] == UINT32_MAX ? NULL : &shortlist->items[places[hit->example]];
+        if (item && item->count < MOST_MATCHES)
+            item->matches[item->count++] = hit->match;
+    }
+    for (size_t i = 0; i < shortlist->count; i++)
+        shortlisted_count_votes(&shortlist->items[i]);
+    return STIPPLE_OK;
+}
+
+stipple_status lookup_match(const struct lookup *lookup, const struct keypoints *scene,
+                            struct example_range ignored, struct shortlist *shortlist, stipple_error *error)
+{
+    *shortlist = (struct shortlist){0};
+    struct hit *hits = array_new(scene->count, MOST_NEIGHBOURS * sizeof *hits);
+    uint32_t *sizes = array_zeroed(lookup->example_count, sizeof *sizes);
+    stipple_status status = hits && sizes ? STIPPLE_OK : FAIL_NO_MEMORY(error);
+    size_t count = 0;
+    for (size_t point = 0; point < scene->count && status == STIPPLE_OK; point++)
+        count += find_neighbours(lookup, scene, point, ignored, hits + count);
+    for (size_t i = 0; i < count; i++)
+        sizes[hits[i].example]++;
+    if (status == STIPPLE_OK)
+        status = group_hits(hits, count, sizes, lookup->example_count, shortlist, error);
+    free(hits);
+    free(sizes);
+    return status;
+}
+
+void shortlist_release(struct shortlist *shortlist)
+{
+    free(shortlist->items);
+    free(shortlist->matches);
+    *shortlist = (struct shortlist){0};
+}
+
+void shortlisted_count_votes(struct shortlisted *item)
+{
+    item->votes = 0;
+    for (size_t i = 0; item->count >= LEAST_TENTATIVE && i < item->count; i++) {
+        const uint32_t nearness = FARTHEST_CODE + 5U - item->matches[i].distance;
+        item->votes += nearness * nearness;
+    }
+}
+
+struct shortlisted *shortlist_best(const struct shortlist *shortlist)
+{
+    struct shortlisted *best = NULL;
+    for (size_t i = 0; i < shortlist->count; i++)
+        if (shortlist->items[i].votes > (best ? best->votes : 0))
+            best = &shortlist->items[i];
+    return best;
+}
