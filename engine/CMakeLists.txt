@@ -5,11 +5,11 @@ include(kernels/Kernels.cmake)
 
 # Folders that work on plain memory, and know nothing of SQLite. tests/project/test_layers.py holds them to it.
 set(plain_folders
-    base image codec align
+    base image codec align keypoints
     descriptors/sdpf descriptors/sdpf2 descriptors/pca_bow descriptors/explain
     search/exact
     dupes/compare
-    classify/examples classify/svm classify/unknown classify/evaluate/measures
+    classify/objects classify/examples classify/svm classify/unknown classify/evaluate/measures
     camera/frames camera/segment)
 list(TRANSFORM plain_folders APPEND /*.c)
 file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS ${plain_folders})

@@ -24,14 +24,15 @@ static stipple_status learn(stipple_catalogue *catalogue, const char *folder, st
     return status ? status : stipple_train(catalogue, &(stipple_train_options){0}, NULL, error);
 }
 
-static stipple_status print_label(stipple_catalogue *catalogue, const stipple_picture *picture,
-                                  stipple_error *error)
+static stipple_status print_label(stipple_catalogue *catalogue, const char *path, stipple_error *error)
 {
     stipple_recogniser *recogniser;
     stipple_recognition recognition;
     stipple_status status = stipple_recogniser_open(catalogue, NULL, NULL, &recogniser, error);
     if (!status)
-        status = stipple_recognise_picture(recogniser, picture, &recognition, error);
+        status = stipple_recognise_files(recogniser, &path, 1, 1, &recognition, error, error);
+    if (!status)
+        status = error->status; /* the outcome for the one file */
     if (!status)
         puts(recognition.answer.label ? recognition.answer.label : "unknown");
     stipple_recogniser_close(recogniser);
@@ -68,7 +69,7 @@ int main(int count, char **words)
     if (!status)
         status = stipple_picture_read(words[3], &picture, &error);
     if (!status)
-        status = print_label(catalogue, picture, &error);
+        status = print_label(catalogue, words[3], &error);
     if (!status)
         status = print_similar(catalogue, picture, &error);
     if (status)

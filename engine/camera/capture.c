@@ -48,9 +48,9 @@ stipple_status capture_segment(const struct capture *capture, const stipple_fram
                                struct segmentation *segmentation, stipple_error *error)
 {
     if (capture->options->label)
-        return scene_segment(capture->scene, &(struct scene_input){.frame = frame}, segmentation, error);
+        return scene_segment(capture->scene, frame, DETAIL_TO_STORE, segmentation, error);
     *segmentation = (struct segmentation){0};
-    return frame_decode(frame, VIEW_SIDE, &segmentation->picture, error);
+    return frame_decode(frame, VIEW_SIDE, DETAIL_NONE, &segmentation->picture, error);
 }
 
 static stipple_status store_example(struct capture *capture, struct described_image *described,
@@ -146,7 +146,7 @@ stipple_status capture_add(struct capture *capture, struct segmentation *segment
                                       : add_view(capture, &segmentation->picture.image, error);
     capture->added++;
     capture->counts->elsewhere += segmentation->sighting.sight == STIPPLE_ELSEWHERE;
-    image_release(&segmentation->picture.image);
+    picture_release(&segmentation->picture);
     return status;
 }
 

@@ -140,13 +140,13 @@ static stipple_status learn_part(struct capture *capture, const char *path, bool
         return STIPPLE_OK;
     struct segmentation segmentation;
     stipple_error cause;
-    if (scene_segment_file(capture->scene, path, &segmentation, &cause) != STIPPLE_OK)
+    if (scene_segment_file(capture->scene, path, DETAIL_TO_STORE, &segmentation, &cause) != STIPPLE_OK)
         return capture_skip(capture, &cause, error);
     *is_whole = segmentation.sighting.sight == STIPPLE_ELSEWHERE && !scene_is_cropped(capture->scene);
     if (!*is_whole)
         return capture_add(capture, &segmentation, error);
     capture->counts->elsewhere++;
-    image_release(&segmentation.picture.image);
+    picture_release(&segmentation.picture);
     return STIPPLE_OK;
 }
 

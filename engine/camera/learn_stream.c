@@ -97,7 +97,7 @@ static stipple_status consider(struct selector *selector, struct candidate *cand
         status = sight == STIPPLE_EMPTY || !selector->capture.options->label
                      ? capture_add(&selector->capture, &candidate->segmentation, error)
                      : learn_if_distinct(selector, candidate, may_wait, error);
-    image_release(&candidate->segmentation.picture.image);
+    picture_release(&candidate->segmentation.picture);
     return status;
 }
 
@@ -115,7 +115,7 @@ static stipple_status decode_small(const stipple_frame *frame, struct small_fram
                                    stipple_error *error)
 {
     struct picture decoded;
-    TRY(frame_decode(frame, SMALL_FRAME_SIDE, &decoded, error));
+    TRY(frame_decode(frame, SMALL_FRAME_SIDE, DETAIL_NONE, &decoded, error));
     const stipple_status status = small_frame_make(&decoded.image, small, error);
     image_release(&decoded.image);
     return status;
@@ -140,7 +140,7 @@ static stipple_status take_frame(struct selector *selector, const stipple_arriva
     /* A background may truly be black. */
     if (selector->opening_count == 0 && selector->capture.options->label && small_frame_is_black(&whole)) {
         selector->capture.counts->warm_up++;
-        image_release(&candidate.segmentation.picture.image);
+        picture_release(&candidate.segmentation.picture);
         return STIPPLE_OK;
     }
     selector->exposures[selector->opening_count] = exposure_of(&whole);
@@ -187,9 +187,9 @@ static stipple_status choose(struct selector *selector, stipple_stream *stream, 
     const stipple_status status = watch(selector, stream, error);
     const stipple_status rest = use_held_frames(selector, status == STIPPLE_OK ? error : NULL);
     for (size_t i = 0; i < OPENING_FRAMES; i++)
-        image_release(&selector->opening[i].segmentation.picture.image);
+        picture_release(&selector->opening[i].segmentation.picture);
     for (size_t i = 0; i < CAPTURE_BATCH; i++)
-        image_release(&selector->deferred[i].segmentation.picture.image);
+        picture_release(&selector->deferred[i].segmentation.picture);
     free(selector->learnt);
     return status == STIPPLE_OK ? rest : status;
 }

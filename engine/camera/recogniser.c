@@ -1,14 +1,20 @@
-/* The public recogniser: describes the object in a picture, classifies it, and settles the answer. */
+/* The public recogniser: it classifies a picture as a whole, looks for taught things in it, and joins the
+ * two. */
 #include <stipple/recognise.h>
 
 #include "base/memory.h"
 #include "camera/scene.h"
+#include "classify/object_answers.h"
+#include "descriptors/describer.h"
+
+#include <stipple/photos.h>
 
 struct stipple_recogniser {
     stipple_catalogue *catalogue;
     stipple_classifier *classifier;
     stipple_describer *describer;
     stipple_scene *scene;
+    struct gallery gallery;
 };
 
 static const stipple_kind *kind_of(const stipple_recogniser *recogniser)
@@ -31,6 +37,8 @@ stipple_status stipple_recogniser_open(stipple_catalogue *catalogue, const char 
     if (status == STIPPLE_OK)
         status = stipple_scene_open(catalogue, options, &made->scene, error);
     if (status == STIPPLE_OK)
+        status = gallery_load(catalogue, made->classifier, &made->gallery, error);
+    if (status == STIPPLE_OK)
         *recogniser = made;
     else
         stipple_recogniser_close(made);
@@ -41,6 +49,7 @@ void stipple_recogniser_close(stipple_recogniser *recogniser)
 {
     if (!recogniser)
         return;
+    gallery_release(&recogniser->gallery);
     stipple_scene_close(recogniser->scene);
     stipple_describer_destroy(recogniser->describer);
     stipple_classifier_close(recogniser->classifier);
@@ -61,65 +70,144 @@ stipple_status stipple_recogniser_is_current(const stipple_recogniser *recognise
                        : STIPPLE_OK;
 }
 
-/* Recognises a picture, or without one the stored vector of an image. */
-static stipple_status recognise_one(const stipple_recogniser *recogniser, const struct scene_input *input,
-                                    int64_t image_id, stipple_recognition *recognition, stipple_error *error)
+static enum detail detail_for(const stipple_recogniser *recogniser)
 {
-    *recognition = (stipple_recognition){0};
-    void *vector = array_new(1, kind_of(recogniser)->size);
-    if (!vector)
-        return FAIL_NO_MEMORY(error);
-    stipple_status status = input ? scene_describe(recogniser->scene, recogniser->describer, input, vector,
-                                                   &recognition->sighting, error)
-                                  : stipple_image_vector(recogniser->catalogue, image_id,
-                                                         kind_of(recogniser)->name, vector, error);
-    if (status == STIPPLE_OK && recognition->sighting.sight != STIPPLE_EMPTY)
-        status = stipple_classify(recogniser->classifier, vector, 1, 1, &recognition->answer, error);
+    return recogniser->gallery.count ? DETAIL_TO_SEARCH : DETAIL_NONE;
+}
+
+static struct rectangle rectangle_of(uint32_t left, uint32_t top, uint32_t width, uint32_t height)
+{
+    return (struct rectangle){(float)left, (float)top, (float)(left + width), (float)(top + height)};
+}
+
+/* Whatever stands in a learnt background is part of it, so only the things on the object's box count. */
+static stipple_status look_for_things(const stipple_recogniser *recogniser,
+                                      const struct segmentation *segmentation, struct instances *instances,
+                                      stipple_error *error)
+{
+    const stipple_sighting *sighting = &segmentation->sighting;
+    instances_clear(instances, segmentation->width, segmentation->height);
+    if (!recogniser->gallery.count || sighting->sight == STIPPLE_EMPTY)
+        return STIPPLE_OK;
+    const struct box shown = segmentation->detail_box;
+    struct scene_picture picture = {
+        .image = picture_detail(&segmentation->picture),
+        .shown = rectangle_of(shown.left, shown.top, box_width(shown), box_height(shown))};
+    picture.wanted = sighting->sight == STIPPLE_OBJECT
+                         ? rectangle_of(sighting->left, sighting->top, sighting->width, sighting->height)
+                         : picture.shown;
+    return instances_find(&recogniser->gallery, &picture, instances, error);
+}
+
+/* The recognition comes with its sighting, and with the answer for the whole picture. */
+static stipple_status finish(const stipple_recogniser *recogniser, const struct instances *instances,
+                             stipple_recognition *recognition, stipple_error *error)
+{
     stipple_scene_settle(recogniser->scene, &recognition->sighting, &recognition->answer);
-    free(vector);
-    return status;
+    return objects_answer(recogniser->classifier, &recogniser->gallery, instances, recognition, error);
 }
 
 stipple_status stipple_recognise_frame(const stipple_recogniser *recogniser, const stipple_frame *frame,
                                        stipple_recognition *recognition, stipple_error *error)
 {
-    return recognise_one(recogniser, &(struct scene_input){.frame = frame}, 0, recognition, error);
-}
-
-stipple_status stipple_recognise_picture(const stipple_recogniser *recogniser, const stipple_picture *picture,
-                                         stipple_recognition *recognition, stipple_error *error)
-{
-    return recognise_one(recogniser, &(struct scene_input){.picture = picture}, 0, recognition, error);
+    *recognition = (stipple_recognition){0};
+    struct segmentation segmentation;
+    TRY(scene_segment(recogniser->scene, frame, detail_for(recogniser), &segmentation, error));
+    recognition->sighting = segmentation.sighting;
+    struct instances instances;
+    void *vector = array_new(1, kind_of(recogniser)->size);
+    stipple_status status =
+        vector ? look_for_things(recogniser, &segmentation, &instances, error) : FAIL_NO_MEMORY(error);
+    if (status == STIPPLE_OK && segmentation.sighting.sight != STIPPLE_EMPTY) {
+        status = describer_describe(recogniser->describer, &segmentation.picture.image, vector, error);
+        if (status == STIPPLE_OK)
+            status = stipple_classify(recogniser->classifier, vector, 1, 1, &recognition->answer, error);
+    }
+    picture_release(&segmentation.picture);
+    free(vector);
+    return status == STIPPLE_OK ? finish(recogniser, &instances, recognition, error) : status;
 }
 
 stipple_status stipple_recognise_image(const stipple_recogniser *recogniser, int64_t image_id,
                                        stipple_recognition *recognition, stipple_error *error)
 {
-    return recognise_one(recogniser, NULL, image_id, recognition, error);
+    *recognition = (stipple_recognition){0};
+    void *vector = array_new(1, kind_of(recogniser)->size);
+    if (!vector)
+        return FAIL_NO_MEMORY(error);
+    stipple_status status =
+        stipple_image_vector(recogniser->catalogue, image_id, kind_of(recogniser)->name, vector, error);
+    if (status == STIPPLE_OK)
+        status = stipple_classify(recogniser->classifier, vector, 1, 1, &recognition->answer, error);
+    free(vector);
+    TRY(status);
+    struct instances instances;
+    TRY(instances_find_stored(recogniser->catalogue, &recogniser->gallery, &image_id, 1, &instances, error));
+    return finish(recogniser, &instances, recognition, error);
+}
+
+struct file_batch {
+    const stipple_recogniser *recogniser;
+    struct scene_batch files;
+    struct instances *instances;
+    stipple_answer *answers;
+};
+
+static stipple_status look_in_file(void *context, size_t index, const struct segmentation *segmentation,
+                                   stipple_error *error)
+{
+    const struct file_batch *batch = context;
+    return look_for_things(batch->recogniser, segmentation, &batch->instances[index], error);
+}
+
+static stipple_status finish_file(const struct file_batch *batch, size_t index,
+                                  stipple_recognition *recognition, stipple_error *error)
+{
+    const stipple_recogniser *recogniser = batch->recogniser;
+    struct instances *instances = &batch->instances[index];
+    *recognition = (stipple_recognition){0};
+    if (batch->files.outcomes[index].status != STIPPLE_OK)
+        return STIPPLE_OK;
+    recognition->sighting = batch->files.sightings[index];
+    if (recognition->sighting.sight != STIPPLE_EMPTY)
+        recognition->answer = batch->answers[index];
+    /* A file that was never decoded has been answered from its stored vector. */
+    int64_t image_id;
+    if (!instances->width && recogniser->gallery.count &&
+        stipple_photos_find(recogniser->catalogue, batch->files.paths[index], &image_id, NULL) == STIPPLE_OK)
+        TRY(instances_find_stored(recogniser->catalogue, &recogniser->gallery, &image_id, 1, instances,
+                                  error));
+    return finish(recogniser, instances, recognition, error);
 }
 
 stipple_status stipple_recognise_files(const stipple_recogniser *recogniser, const char *const *paths,
                                        size_t count, unsigned threads, stipple_recognition *recognitions,
                                        stipple_error *outcomes, stipple_error *error)
 {
-    void *vectors = array_new(count, kind_of(recogniser)->size);
-    stipple_sighting *sightings = array_new(count, sizeof *sightings);
-    stipple_answer *answers = array_new(count, sizeof *answers);
-    stipple_status status = vectors && sightings && answers ? STIPPLE_OK : FAIL_NO_MEMORY(error);
+    struct file_batch batch = {.recogniser = recogniser,
+                               .files = {.scene = recogniser->scene,
+                                         .describer = recogniser->describer,
+                                         .paths = paths,
+                                         .vectors = array_new(count, kind_of(recogniser)->size),
+                                         .sightings = array_new(count, sizeof(stipple_sighting)),
+                                         .outcomes = outcomes,
+                                         .detail = detail_for(recogniser),
+                                         .visit = look_in_file,
+                                         .context = &batch},
+                               .instances = array_zeroed(count, sizeof *batch.instances),
+                               .answers = array_new(count, sizeof *batch.answers)};
+    const bool has_memory = batch.files.vectors && batch.files.sightings && batch.instances && batch.answers;
+    stipple_status status = has_memory ? STIPPLE_OK : FAIL_NO_MEMORY(error);
     if (status == STIPPLE_OK) {
-        stipple_scene_describe_files(recogniser->scene, recogniser->describer, paths, count, threads, vectors,
-                                     sightings, outcomes);
-        status = stipple_classify(recogniser->classifier, vectors, count, threads, answers, error);
+        scene_describe_batch(&batch.files, count, threads);
+        status = stipple_classify(recogniser->classifier, batch.files.vectors, count, threads, batch.answers,
+                                  error);
     }
-    for (size_t i = 0; i < count && status == STIPPLE_OK; i++) {
-        const bool was_read = outcomes[i].status == STIPPLE_OK;
-        recognitions[i] = (stipple_recognition){.sighting = was_read ? sightings[i] : (stipple_sighting){0}};
-        if (was_read && sightings[i].sight != STIPPLE_EMPTY)
-            recognitions[i].answer = answers[i];
-        stipple_scene_settle(recogniser->scene, &recognitions[i].sighting, &recognitions[i].answer);
-    }
-    free(vectors);
-    free(sightings);
-    free(answers);
+    for (size_t i = 0; i < count && status == STIPPLE_OK; i++)
+        status = finish_file(&batch, i, &recognitions[i], error);
+    free(batch.files.vectors);
+    free(batch.files.sightings);
+    free(batch.instances);
+    free(batch.answers);
     return status;
 }

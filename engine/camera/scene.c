@@ -13,17 +13,6 @@
 
 static const float clear_match = 0.6F; /* no other background need be tried */
 
-/* A picture that is decoded already is copied at the size that it has. */
-static stipple_status decode(const struct scene_input *input, uint32_t short_side, struct picture *picture,
-                             stipple_error *error)
-{
-    if (!input->picture)
-        return frame_decode(input->frame, short_side, picture, error);
-    *picture = input->picture->decoded;
-    const struct image *image = &input->picture->decoded.image;
-    return image_crop(image, 0, 0, image->width, image->height, &picture->image, error);
-}
-
 /* The scene's crop of a picture, in its own pixels. */
 static stipple_status find_crop(const stipple_scene *scene, uint32_t width, uint32_t height, struct box *box,
                                 stipple_error *error)
@@ -43,38 +32,61 @@ static stipple_status find_crop(const stipple_scene *scene, uint32_t width, uint
     return STIPPLE_OK;
 }
 
-/* The short side to decode to, so that the crop keeps the pixels that a descriptor needs. */
-static uint32_t side_for_crop(struct box crop, uint32_t width, uint32_t height)
+/* The short side to decode to, so that the crop has `wanted` pixels on its own. */
+static uint32_t side_for_crop(struct box crop, uint32_t wanted, uint32_t width, uint32_t height)
 {
     const uint64_t crop_side = size_min(box_width(crop), box_height(crop));
-    return (uint32_t)(((uint64_t)SQUARE_SIDE * size_min(width, height) + crop_side - 1) / crop_side);
+    return (uint32_t)(((uint64_t)wanted * size_min(width, height) + crop_side - 1) / crop_side);
 }
 
-static stipple_status decode_crop(const stipple_scene *scene, const struct scene_input *input,
-                                  struct picture *picture, stipple_error *error)
+static stipple_status cut_crop(const struct picture *whole, struct box crop, struct image *image,
+                               stipple_error *error)
+{
+    const struct box part =
+        box_scale(crop, whole->width, whole->height, whole->image.width, whole->image.height);
+    return image_crop(&whole->image, part.left, part.top, box_width(part), box_height(part), image, error);
+}
+
+/* Decodes again, at the side that the crop needs, unless `whole` was decoded at that one. */
+static stipple_status decode_for_crop(const stipple_frame *frame, struct box crop, uint32_t wanted,
+                                      uint32_t *side, struct picture *whole, stipple_error *error)
+{
+    const uint32_t needed = side_for_crop(crop, wanted, whole->width, whole->height);
+    if (needed == *side)
+        return STIPPLE_OK;
+    picture_release(whole);
+    *side = needed;
+    return frame_decode(frame, needed, DETAIL_NONE, whole, error);
+}
+
+static stipple_status decode_crop(const stipple_scene *scene, const stipple_frame *frame, enum detail detail,
+                                  struct segmentation *segmentation, stipple_error *error)
 {
     /* Only decoding tells the size as displayed, so the frame's own is a guess that may need a second try. */
-    struct box crop;
+    struct box crop = {0};
     uint32_t side = SQUARE_SIDE;
-    const stipple_frame *frame = input->frame;
-    if (frame && frame->width && frame->height &&
+    if (frame->width && frame->height &&
         find_crop(scene, frame->width, frame->height, &crop, NULL) == STIPPLE_OK)
-        side = side_for_crop(crop, frame->width, frame->height);
-    struct picture whole;
-    TRY(decode(input, side, &whole, error));
+        side = side_for_crop(crop, SQUARE_SIDE, frame->width, frame->height);
+    struct picture whole, *picture = &segmentation->picture;
+    TRY(frame_decode(frame, side, DETAIL_NONE, &whole, error));
+    segmentation->width = whole.width;
+    segmentation->height = whole.height;
     stipple_status status = find_crop(scene, whole.width, whole.height, &crop, error);
-    if (status == STIPPLE_OK && frame && side != side_for_crop(crop, whole.width, whole.height)) {
-        image_release(&whole.image);
-        status = decode(input, side_for_crop(crop, whole.width, whole.height), &whole, error);
-    }
-    if (status == STIPPLE_OK) {
-        const struct box part =
-            box_scale(crop, whole.width, whole.height, whole.image.width, whole.image.height);
-        *picture = (struct picture){.width = box_width(crop), .height = box_height(crop), .format = "crop"};
-        status = image_crop(&whole.image, part.left, part.top, box_width(part), box_height(part),
-                            &picture->image, error);
-    }
-    image_release(&whole.image);
+    segmentation->detail_box = crop;
+    *picture = (struct picture){.width = box_width(crop), .height = box_height(crop), .format = "crop"};
+    if (status == STIPPLE_OK)
+        status = decode_for_crop(frame, crop, SQUARE_SIDE, &side, &whole, error);
+    if (status == STIPPLE_OK)
+        status = cut_crop(&whole, crop, &picture->image, error);
+    const uint32_t detail_side =
+        status == STIPPLE_OK ? detail_short_side(detail, picture->width, picture->height) : 0;
+    if (detail_side > SQUARE_SIDE &&
+        (status = decode_for_crop(frame, crop, detail_side, &side, &whole, error)) == STIPPLE_OK)
+        status = cut_crop(&whole, crop, &picture->detail, error);
+    picture_release(&whole);
+    if (status != STIPPLE_OK)
+        picture_release(picture);
     return status;
 }
 
@@ -133,7 +145,8 @@ static stipple_status cut_out(const struct comparison *comparison, const struct 
                                      view->pixels.height, whole->width, whole->height);
     segmentation->sighting =
         (stipple_sighting){STIPPLE_OBJECT, box.left, box.top, box_width(box), box_height(box)};
-    segmentation->picture = (struct picture){cutout.square, SQUARE_SIDE, SQUARE_SIDE, "cutout"};
+    segmentation->picture = (struct picture){
+        .image = cutout.square, .width = SQUARE_SIDE, .height = SQUARE_SIDE, .format = "cutout"};
     return STIPPLE_OK;
 }
 
@@ -160,33 +173,52 @@ static stipple_status segment_view(const stipple_scene *scene, const struct pict
     return status;
 }
 
-static stipple_status segment_object(const stipple_scene *scene, const struct scene_input *input,
-                                     struct segmentation *segmentation, stipple_error *error)
+static void note_whole(const struct picture *whole, struct segmentation *segmentation)
+{
+    segmentation->width = whole->width;
+    segmentation->height = whole->height;
+    segmentation->detail_box = (struct box){0, 0, whole->width, whole->height};
+}
+
+static stipple_status segment_object(const stipple_scene *scene, const stipple_frame *frame,
+                                     enum detail detail, struct segmentation *segmentation,
+                                     stipple_error *error)
 {
     struct picture whole;
-    TRY(decode(input, VIEW_SIDE, &whole, error));
+    TRY(frame_decode(frame, VIEW_SIDE, detail == DETAIL_TO_SEARCH ? detail : DETAIL_NONE, &whole, error));
+    note_whole(&whole, segmentation);
     struct view view;
     stipple_status status = view_adopt(&view, &whole.image, error);
     if (status == STIPPLE_OK)
         status = segment_view(scene, &whole, &view, segmentation, error);
+    if (status == STIPPLE_OK && segmentation->sighting.sight == STIPPLE_OBJECT &&
+        detail == DETAIL_TO_SEARCH) {
+        struct image *finest = whole.detail.rgb ? &whole.detail : &view.pixels;
+        segmentation->picture.detail = *finest;
+        *finest = (struct image){0};
+    }
+    image_release(&whole.detail);
     view_release(&view);
     return status;
 }
 
-stipple_status scene_segment(const stipple_scene *scene, const struct scene_input *input,
+stipple_status scene_segment(const stipple_scene *scene, const stipple_frame *frame, enum detail detail,
                              struct segmentation *segmentation, stipple_error *error)
 {
     *segmentation = (struct segmentation){0};
     if (scene->ids.count > 0)
-        TRY(segment_object(scene, input, segmentation, error));
+        TRY(segment_object(scene, frame, detail, segmentation, error));
     if (segmentation->sighting.sight == STIPPLE_OBJECT || segmentation->sighting.sight == STIPPLE_EMPTY)
         return STIPPLE_OK;
     /* Decoding again gives a picture that matches no background the same vector as if there were none. */
-    return scene_is_cropped(scene) ? decode_crop(scene, input, &segmentation->picture, error)
-                                   : decode(input, SQUARE_SIDE, &segmentation->picture, error);
+    if (scene_is_cropped(scene))
+        return decode_crop(scene, frame, detail, segmentation, error);
+    TRY(frame_decode(frame, SQUARE_SIDE, detail, &segmentation->picture, error));
+    note_whole(&segmentation->picture, segmentation);
+    return STIPPLE_OK;
 }
 
-stipple_status scene_segment_file(const stipple_scene *scene, const char *path,
+stipple_status scene_segment_file(const stipple_scene *scene, const char *path, enum detail detail,
                                   struct segmentation *segmentation, stipple_error *error)
 {
     *segmentation = (struct segmentation){0};
@@ -196,49 +228,27 @@ stipple_status scene_segment_file(const stipple_scene *scene, const char *path,
     stipple_status status = picture_read_file(path, &contents, &reservation, &format, error);
     const stipple_frame frame = {.bytes = contents.bytes, .size = contents.size};
     if (status == STIPPLE_OK)
-        status = scene_segment(scene, &(struct scene_input){.frame = &frame}, segmentation, error);
+        status = scene_segment(scene, &frame, detail, segmentation, error);
     if (status != STIPPLE_OK)
         error_name(error, path);
     picture_release_file(&contents, &reservation);
     return status;
 }
 
-static stipple_status describe_and_release(const stipple_describer *describer,
-                                           struct segmentation *segmentation, void *vector,
-                                           stipple_sighting *sighting, stipple_error *error)
-{
-    *sighting = segmentation->sighting;
-    if (sighting->sight == STIPPLE_EMPTY)
-        return STIPPLE_OK;
-    const stipple_status status = describer_describe(describer, &segmentation->picture.image, vector, error);
-    image_release(&segmentation->picture.image);
-    return status;
-}
-
-stipple_status scene_describe(const stipple_scene *scene, const stipple_describer *describer,
-                              const struct scene_input *input, void *vector, stipple_sighting *sighting,
-                              stipple_error *error)
-{
-    struct segmentation segmentation;
-    TRY(scene_segment(scene, input, &segmentation, error));
-    return describe_and_release(describer, &segmentation, vector, sighting, error);
-}
-
 stipple_status stipple_scene_describe(const stipple_scene *scene, const stipple_describer *describer,
                                       const stipple_frame *frame, void *vector, stipple_sighting *sighting,
                                       stipple_error *error)
 {
-    return scene_describe(scene, describer, &(struct scene_input){.frame = frame}, vector, sighting, error);
+    struct segmentation segmentation;
+    TRY(scene_segment(scene, frame, DETAIL_NONE, &segmentation, error));
+    *sighting = segmentation.sighting;
+    const stipple_status status =
+        sighting->sight == STIPPLE_EMPTY
+            ? STIPPLE_OK
+            : describer_describe(describer, &segmentation.picture.image, vector, error);
+    picture_release(&segmentation.picture);
+    return status;
 }
-
-struct scene_batch {
-    const stipple_scene *scene;
-    const stipple_describer *describer;
-    const char *const *paths;
-    uint8_t *vectors;
-    stipple_sighting *sightings;
-    stipple_error *outcomes;
-};
 
 static stipple_status describe_file(void *context, size_t index, unsigned worker, stipple_error *error)
 {
@@ -247,32 +257,51 @@ static stipple_status describe_file(void *context, size_t index, unsigned worker
     const struct scene_batch *batch = context;
     stipple_error *outcome = &batch->outcomes[index];
     struct segmentation segmentation;
-    outcome->status = scene_segment_file(batch->scene, batch->paths[index], &segmentation, outcome);
-    if (outcome->status == STIPPLE_OK)
-        outcome->status = describe_and_release(batch->describer, &segmentation,
-                                               batch->vectors + index * batch->describer->kind.shape.size,
-                                               &batch->sightings[index], outcome);
+    outcome->status =
+        scene_segment_file(batch->scene, batch->paths[index], batch->detail, &segmentation, outcome);
+    if (outcome->status != STIPPLE_OK)
+        return STIPPLE_OK;
+    batch->sightings[index] = segmentation.sighting;
+    if (segmentation.sighting.sight != STIPPLE_EMPTY)
+        outcome->status =
+            describer_describe(batch->describer, &segmentation.picture.image,
+                               batch->vectors + index * batch->describer->kind.shape.size, outcome);
+    if (outcome->status == STIPPLE_OK && batch->visit)
+        outcome->status = batch->visit(batch->context, index, &segmentation, outcome);
+    picture_release(&segmentation.picture);
     return STIPPLE_OK;
+}
+
+void scene_describe_batch(struct scene_batch *batch, size_t count, unsigned threads)
+{
+    const stipple_describer *describer = batch->describer;
+    const size_t size = describer->kind.shape.size;
+    memset(batch->sightings, 0, count * sizeof *batch->sightings);
+    if ((scene_is_plain(batch->scene) && !batch->visit) || !describer->kind.is_computed) {
+        stipple_describe_files(describer, batch->paths, count, threads, batch->vectors, batch->outcomes);
+        return;
+    }
+    memset(batch->vectors, 0, count * size);
+    parallel_for(threads, count, describe_file, batch, NULL);
+
+    /* A catalogued file that is missing still has its stored vector, though that is of the whole picture. */
+    for (size_t i = 0; i < count && !scene_is_cropped(batch->scene); i++)
+        if (batch->outcomes[i].status == STIPPLE_NOT_FOUND)
+            stipple_describe_files(describer, batch->paths + i, 1, 1, batch->vectors + i * size,
+                                   batch->outcomes + i);
 }
 
 void stipple_scene_describe_files(const stipple_scene *scene, const stipple_describer *describer,
                                   const char *const *paths, size_t count, unsigned threads, void *vectors,
                                   stipple_sighting *sightings, stipple_error *outcomes)
 {
-    memset(sightings, 0, count * sizeof *sightings);
-    if (scene_is_plain(scene) || !describer->kind.is_computed) {
-        stipple_describe_files(describer, paths, count, threads, vectors, outcomes);
-        return;
-    }
-    const size_t size = describer->kind.shape.size;
-    struct scene_batch batch = {scene,     describer, paths, memset(vectors, 0, count * size),
-                                sightings, outcomes};
-    parallel_for(threads, count, describe_file, &batch, NULL);
-
-    /* A catalogued file that is missing still has its stored vector, though that is of the whole picture. */
-    for (size_t i = 0; i < count && !scene_is_cropped(scene); i++)
-        if (outcomes[i].status == STIPPLE_NOT_FOUND)
-            stipple_describe_files(describer, paths + i, 1, 1, batch.vectors + i * size, outcomes + i);
+    struct scene_batch batch = {.scene = scene,
+                                .describer = describer,
+                                .paths = paths,
+                                .vectors = vectors,
+                                .sightings = sightings,
+                                .outcomes = outcomes};
+    scene_describe_batch(&batch, count, threads);
 }
 
 /* Whether the first candidate's nearest example is a picture of its own, and not a frame of a capture. */

@@ -18,29 +18,42 @@ struct stipple_scene {
     int64_t schema_version; /* when it was opened */
 };
 
-/* A frame that is still to be decoded, or else a picture that has been. */
-struct scene_input {
-    const stipple_frame *frame;
-    const stipple_picture *picture;
-};
-
-/* The part of a picture to describe. Its image is empty if the scene is, and is otherwise to be released. */
+/* What counts in a picture. Its image is empty if nothing is there. Release it with picture_release. */
 struct segmentation {
     stipple_sighting sighting;
     struct picture picture;
+    uint32_t width; /* of the whole picture, as displayed */
+    uint32_t height;
+    struct box detail_box; /* the part of that which the picture's detail shows */
 };
 
-stipple_status scene_segment(const stipple_scene *scene, const struct scene_input *input,
+/* The detail of an object is that of its cut-out if it is to be stored, and else that of the whole picture.
+ */
+stipple_status scene_segment(const stipple_scene *scene, const stipple_frame *frame, enum detail detail,
                              struct segmentation *segmentation, stipple_error *error);
 
 /* Messages name the file. */
-stipple_status scene_segment_file(const stipple_scene *scene, const char *path,
+stipple_status scene_segment_file(const stipple_scene *scene, const char *path, enum detail detail,
                                   struct segmentation *segmentation, stipple_error *error);
 
-/* As stipple_scene_describe. */
-stipple_status scene_describe(const stipple_scene *scene, const stipple_describer *describer,
-                              const struct scene_input *input, void *vector, stipple_sighting *sighting,
-                              stipple_error *error);
+/* Is shown each file that was read, with its index, on any thread. */
+typedef stipple_status segmentation_visitor(void *context, size_t index,
+                                            const struct segmentation *segmentation, stipple_error *error);
+
+/* The files and the results of stipple_scene_describe_files, and a visitor, which may be NULL. */
+struct scene_batch {
+    const stipple_scene *scene;
+    const stipple_describer *describer;
+    const char *const *paths;
+    uint8_t *vectors;
+    stipple_sighting *sightings;
+    stipple_error *outcomes;
+    enum detail detail;
+    segmentation_visitor *visit;
+    void *context;
+};
+
+void scene_describe_batch(struct scene_batch *batch, size_t count, unsigned threads);
 
 static inline bool scene_is_cropped(const stipple_scene *scene)
 {

@@ -1,20 +1,15 @@
-/*
- * The steps of decoding, hashing and reading metadata that are the same for every format, and the container
- * and sink that each format fills.
- */
+/* The steps of decoding, hashing and reading metadata that are the same for every format. */
 #include "codec/codec.h"
 #include "codec/format.h"
 #include "codec/formats/jpeg_internal.h"
 #include "codec/metadata/metadata.h"
-#include "kernels/families/image.h"
 
 #include <stipple/limits.h>
 
 enum {
     WHITE = 255,
     BLACK = 0,
-    NEARLY_WHITE = 232,
-    WORKING_ROWS = 16
+    NEARLY_WHITE = 232
 };
 
 stipple_status codec_identify(const uint8_t *head, size_t size, const char **format, stipple_error *error)
@@ -62,6 +57,16 @@ static stipple_status decode_on_backdrop(struct span file, const struct reader *
     return reader->decode(file, sink, error);
 }
 
+static stipple_status finish_image(const struct container *container, struct resizer *resizer,
+                                   struct image *image, stipple_error *error)
+{
+    TRY(colour_apply_profile(span_of_buffer(&container->blocks[BLOCK_ICC]), &resizer->image, error));
+    if (container->orientation != ORIENTATION_UPRIGHT)
+        return image_orient(&resizer->image, container->orientation, image, error);
+    *image = resizer_take_image(resizer);
+    return STIPPLE_OK;
+}
+
 static stipple_status decode(struct span file, struct container *container, struct sink *sink,
                              struct picture *picture, stipple_error *error)
 {
@@ -70,29 +75,48 @@ static stipple_status decode(struct span file, struct container *container, stru
     picture->format = format.name;
     sink->profile = span_of_buffer(&container->blocks[BLOCK_ICC]);
     TRY(decode_on_backdrop(file, format.reader, sink, error));
-    TRY(colour_apply_profile(sink->profile, &sink->resizer.image, error));
-
-    const bool swaps = container->orientation >= ORIENTATION_TRANSPOSE;
+    const bool swaps = container->orientation >= ORIENTATION_TRANSPOSE,
+               lacks_detail = sink_lacks_detail(sink);
     picture->width = swaps ? sink->height : sink->width;
     picture->height = swaps ? sink->width : sink->height;
-    if (container->orientation != ORIENTATION_UPRIGHT)
-        return image_orient(&sink->resizer.image, container->orientation, &picture->image, error);
-    picture->image = resizer_take_image(&sink->resizer);
-    return STIPPLE_OK;
+    TRY(finish_image(container, &sink->resizer, &picture->image, error));
+    if (lacks_detail) {
+        sink->short_side = detail_short_side(sink->detail, sink->width, sink->height);
+        sink->detail = DETAIL_NONE;
+        TRY(decode_on_backdrop(file, format.reader, sink, error));
+        return finish_image(container, &sink->resizer, &picture->detail, error);
+    }
+    return sink->detail_resizer.image.rgb
+               ? finish_image(container, &sink->detail_resizer, &picture->detail, error)
+               : STIPPLE_OK;
 }
 
-stipple_status codec_decode(const uint8_t *bytes, size_t size, uint32_t short_side, struct picture *picture,
-                            stipple_error *error)
+stipple_status codec_decode_detail(const uint8_t *bytes, size_t size, uint32_t short_side, enum detail detail,
+                                   struct picture *picture, stipple_error *error)
 {
     *picture = (struct picture){0};
     if (short_side == 0)
         return FAIL(error, STIPPLE_INVALID, "a picture needs at least one pixel on its short side");
     struct container container = {0};
-    struct sink sink = {.short_side = short_side};
+    struct sink sink = {.short_side = short_side, .detail = detail};
     const stipple_status status = decode((struct span){bytes, size}, &container, &sink, picture, error);
     sink_release(&sink);
     container_release(&container);
+    if (status != STIPPLE_OK)
+        picture_release(picture);
     return status;
+}
+
+stipple_status codec_decode(const uint8_t *bytes, size_t size, uint32_t short_side, struct picture *picture,
+                            stipple_error *error)
+{
+    return codec_decode_detail(bytes, size, short_side, DETAIL_NONE, picture, error);
+}
+
+void picture_release(struct picture *picture)
+{
+    image_release(&picture->image);
+    image_release(&picture->detail);
 }
 
 static stipple_status decode_planes(struct span file, unsigned flags, struct container *container,
@@ -235,75 +259,4 @@ void container_release(struct container *container)
 {
     for (size_t type = 0; type < BLOCK_TYPES; type++)
         buffer_release(&container->blocks[type]);
-}
-
-stipple_status sink_set_size(struct sink *sink, uint32_t width, uint32_t height, stipple_error *error)
-{
-    if ((uint64_t)width * height > STIPPLE_MAX_PIXELS || size_max(width, height) > STIPPLE_MAX_IMAGE_SIDE)
-        return FAIL(error, STIPPLE_TOO_LARGE,
-                    "the image is %ux%u, past the limit of %d megapixels and %d pixels a side", width, height,
-                    STIPPLE_MAX_PIXELS / 1000000, STIPPLE_MAX_IMAGE_SIDE);
-    if (!width || !height)
-        return FAIL(error, STIPPLE_DAMAGED, "the image has no pixels");
-    sink->width = width;
-    sink->height = height;
-    return STIPPLE_OK;
-}
-
-static uint32_t reduced_side(uint64_t side, uint64_t shortest, uint64_t short_side)
-{
-    const uint64_t scaled = shortest > short_side ? (side * short_side + shortest / 2) / shortest : side;
-    const uint64_t longest = short_side * CODEC_LONGEST_SHAPE;
-    return (uint32_t)(scaled < longest ? scaled : longest);
-}
-
-/* The resizer holds the input for two rows of output, and a decoder some rows of its own. */
-stipple_status sink_reserve(struct sink *sink, uint64_t bytes, stipple_error *error)
-{
-    const size_t shortest = size_min(sink->width, sink->height);
-    const uint64_t width = reduced_side(sink->width, shortest, sink->short_side);
-    const uint64_t height = reduced_side(sink->height, shortest, sink->short_side);
-    const uint64_t rows = 2 * (sink->height / height) + WORKING_ROWS;
-    return budget_reserve_decoding(&sink->reservation, bytes + 3 * (rows * sink->width + width * height),
-                                   error);
-}
-
-stipple_status sink_start(struct sink *sink, uint32_t width, uint32_t height, uint32_t reduction,
-                          stipple_error *error)
-{
-    const size_t shortest = size_min(width, height);
-    resizer_release(&sink->resizer);
-    return resizer_start(&sink->resizer, width, height, reduction,
-                         reduced_side(width, shortest, sink->short_side),
-                         reduced_side(height, shortest, sink->short_side), error);
-}
-
-void sink_push_row(struct sink *sink, const uint8_t *row, size_t channels)
-{
-    struct resizer *resizer = &sink->resizer;
-    if (channels == 4) {
-        sink->has_alpha = true;
-        for (size_t x = 0; sink->short_side == CODEC_FULL_SIZE && x < resizer->row_size / 3; x++)
-            sink->is_transparent |= row[4 * x + 3] < UINT8_MAX;
-        kernels_get()->image->flatten(row, resizer->row_size / 3, sink->backdrop, resizer_next_row(resizer));
-    } else {
-        memcpy(resizer_next_row(resizer), row, resizer->row_size);
-    }
-    resizer_push_row(resizer);
-}
-
-stipple_status sink_push_raster(struct sink *sink, const struct raster *raster, stipple_error *error)
-{
-    if (!raster->pixels || raster->stride < (uint64_t)raster->width * raster->channels)
-        return FAIL(error, STIPPLE_DAMAGED, "the image has no pixels");
-    TRY(sink_start(sink, raster->width, raster->height, 1, error));
-    for (size_t y = 0; y < raster->height; y++)
-        sink_push_row(sink, raster->pixels + y * raster->stride, raster->channels);
-    return STIPPLE_OK;
-}
-
-void sink_release(struct sink *sink)
-{
-    resizer_release(&sink->resizer);
-    budget_release(&sink->reservation);
 }

@@ -19,8 +19,26 @@ struct picture {
     struct image image; /* upright, in sRGB, and perhaps reduced */
     uint32_t width;     /* of the original, as displayed */
     uint32_t height;
-    const char *format; /* static, such as "jpeg" */
+    const char *format;  /* static, such as "jpeg" */
+    struct image detail; /* a larger copy for keypoints, if one was asked for and there is more to show */
 };
+
+void picture_release(struct picture *picture);
+
+static inline const struct image *picture_detail(const struct picture *picture)
+{
+    return picture->detail.rgb ? &picture->detail : &picture->image;
+}
+
+/* What a picture's detail is for. */
+enum detail {
+    DETAIL_NONE,
+    DETAIL_TO_STORE, /* a few hundred points, of the picture as a whole */
+    DETAIL_TO_SEARCH /* things that may be small in it */
+};
+
+/* The short side at which a picture of that size has the pixels that are wanted for its detail. */
+uint32_t detail_short_side(enum detail detail, uint32_t width, uint32_t height);
 
 /* Its text is valid UTF-8 with no control characters, and empty where the file does not say. */
 struct metadata {
@@ -48,6 +66,13 @@ stipple_status codec_identify(const uint8_t *head, size_t size, const char **for
  */
 stipple_status codec_decode(const uint8_t *bytes, size_t size, uint32_t short_side, struct picture *picture,
                             stipple_error *error);
+
+/*
+ * The same image, and its detail, which as a rule comes from the same decoding. Only where that is too coarse
+ * is the file decoded again. Release the result with picture_release.
+ */
+stipple_status codec_decode_detail(const uint8_t *bytes, size_t size, uint32_t short_side, enum detail detail,
+                                   struct picture *picture, stipple_error *error);
 
 enum {
     PLANES_IN_SRGB = 1, /* and not in the file's own colours */

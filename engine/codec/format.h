@@ -44,6 +44,7 @@ void container_release(struct container *container);
 struct sink {
     /* What is asked of the decoder. */
     uint32_t short_side;
+    enum detail detail;
     uint8_t backdrop; /* the grey level behind transparent pixels */
     struct span profile;
 
@@ -54,6 +55,7 @@ struct sink {
     bool has_alpha;
     bool is_transparent; /* somewhere; known only at the full size */
     struct resizer resizer;
+    struct resizer detail_resizer; /* empty unless the rows have more to show than `resizer` keeps */
     struct reservation reservation;
 };
 
@@ -70,7 +72,15 @@ stipple_status sink_reserve(struct sink *sink, uint64_t bytes, stipple_error *er
 stipple_status sink_start(struct sink *sink, uint32_t width, uint32_t height, uint32_t reduction,
                           stipple_error *error);
 
-/* Takes a row of RGB or RGBA. A decoder that can write RGB anywhere may use the resizer directly. */
+/* Where a decoder that can write RGB anywhere puts its next row, before it calls sink_end_row. */
+static inline uint8_t *sink_next_row(struct sink *sink)
+{
+    return resizer_next_row(&sink->resizer);
+}
+
+void sink_end_row(struct sink *sink);
+
+/* Takes a row of RGB or RGBA. */
 void sink_push_row(struct sink *sink, const uint8_t *row, size_t channels);
 
 /* Pixels that a library has decoded whole. */
@@ -84,6 +94,10 @@ struct raster {
 
 /* Starts the sink, and pushes every row. */
 stipple_status sink_push_raster(struct sink *sink, const struct raster *raster, stipple_error *error);
+
+/* Whether the rows were too coarse for the detail that was asked for, and a finer decoding would do better.
+ */
+bool sink_lacks_detail(const struct sink *sink);
 
 void sink_release(struct sink *sink);
 

@@ -2,6 +2,7 @@
 #include "db/images.h"
 
 #include "db/statement.h"
+#include "keypoints/keypoints.h"
 
 #include <string.h>
 
@@ -37,6 +38,23 @@ stipple_status store_get_thumbnail(struct store *store, int64_t image_id, struct
 {
     return store_blob(store, "SELECT jpeg FROM thumbnails WHERE image_id = ?", ARGS(INTEGER(image_id)), jpeg,
                       error);
+}
+
+stipple_status store_put_keypoints(struct store *store, int64_t image_id, const struct buffer *points,
+                                   bool is_from_original, stipple_error *error)
+{
+    return store_run(store, "INSERT OR REPLACE INTO keypoints VALUES (?, ?, ?, ?)",
+                     ARGS(INTEGER(image_id), INTEGER(KEYPOINTS_VERSION),
+                          TEXT(is_from_original ? "original" : "thumbnail"),
+                          BLOB(points->bytes, points->size)),
+                     error);
+}
+
+stipple_status store_get_keypoints(struct store *store, int64_t image_id, struct buffer *points,
+                                   stipple_error *error)
+{
+    return store_blob(store, "SELECT points FROM keypoints WHERE image_id = ? AND version = ?",
+                      ARGS(INTEGER(image_id), INTEGER(KEYPOINTS_VERSION)), points, error);
 }
 
 stipple_status store_list_unmeasured(struct store *store, struct id_list *ids, stipple_error *error)

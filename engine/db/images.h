@@ -1,4 +1,4 @@
-/* Images and their thumbnails. */
+/* Images, with their thumbnails and keypoints. */
 #ifndef STIPPLE_DB_IMAGES_H
 #define STIPPLE_DB_IMAGES_H
 
@@ -27,6 +27,13 @@ stipple_status store_put_thumbnail(struct store *store, int64_t image_id, const 
 
 /* Replaces the contents of `jpeg`, which is left empty if the image has no thumbnail. */
 stipple_status store_get_thumbnail(struct store *store, int64_t image_id, struct buffer *jpeg,
+                                   stipple_error *error);
+
+stipple_status store_put_keypoints(struct store *store, int64_t image_id, const struct buffer *points,
+                                   bool is_from_original, stipple_error *error);
+
+/* Replaces the contents of `points`, which is left empty if the image has none of today's version. */
+stipple_status store_get_keypoints(struct store *store, int64_t image_id, struct buffer *points,
                                    stipple_error *error);
 
 /* Appends the pictures whose sharpness is yet to be measured. */

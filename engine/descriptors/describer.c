@@ -5,6 +5,7 @@
 #include "base/parallel.h"
 #include "codec/picture.h"
 #include "image/sharpness.h"
+#include "keypoints/keypoints.h"
 
 #include <stipple/photos.h>
 
@@ -260,6 +261,7 @@ stipple_status described_image_make(const stipple_describer *describer, const st
     TRY(buffer_reserve(&described->vector, describer->kind.shape.size, error));
     TRY(describer_describe(describer, &picture->image, described->vector.bytes, error));
     described->vector.size = describer->kind.shape.size;
+    TRY(keypoints_make_blob(picture_detail(picture), &described->keypoints, error));
     return codec_make_thumbnail(&picture->image, &described->thumbnail, error);
 }
 
@@ -278,6 +280,7 @@ stipple_status described_image_store(const stipple_describer *describer,
                     store_path(store));
     TRY(store_add_image(store, &described->row, image_id, error));
     TRY(store_put_thumbnail(store, *image_id, &described->thumbnail, error));
+    TRY(store_put_keypoints(store, *image_id, &described->keypoints, true, error));
     for (size_t i = 0; i < describer->part_count; i++) {
         const struct kind_part *part = &describer->parts[i].part;
         TRY(stored_kind_put_vector(store, &part->stored, *image_id, described->vector.bytes + part->offset,
@@ -290,4 +293,5 @@ void described_image_release(struct described_image *described)
 {
     buffer_release(&described->vector);
     buffer_release(&described->thumbnail);
+    buffer_release(&described->keypoints);
 }

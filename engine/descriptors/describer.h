@@ -51,9 +51,10 @@ struct described_image {
     struct image_row row;
     struct buffer vector;
     struct buffer thumbnail;
+    struct buffer keypoints;
 };
 
-/* `describer` is from describer_for_new_images. */
+/* `describer` is from describer_for_new_images, and the picture has DETAIL_TO_STORE. */
 stipple_status described_image_make(const stipple_describer *describer, const struct picture *picture,
                                     struct described_image *described, stipple_error *error);
 

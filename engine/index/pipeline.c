@@ -70,9 +70,9 @@ static stipple_status describe_contents(struct job *job, const stipple_describer
 
     memcpy(job->described.row.hash, hash, sizeof hash);
     struct picture picture;
-    TRY(codec_decode(contents->bytes, contents->size, SQUARE_SIDE, &picture, error));
+    TRY(codec_decode_detail(contents->bytes, contents->size, SQUARE_SIDE, DETAIL_TO_STORE, &picture, error));
     const stipple_status status = described_image_make(describer, &picture, &job->described, error);
-    image_release(&picture.image);
+    picture_release(&picture);
     return status;
 }
 

@@ -114,7 +114,7 @@ static void raw_layouts_give_the_standard_colours(void **state)
         const uint8_t *expected = cases[i / 2].rgb;
         const stipple_frame frame = {cases[i / 2].bytes, cases[i / 2].size, cases[i / 2].layout, 2, 2};
         struct picture picture;
-        assert_ok(frame_decode(&frame, 1 + i % 2, &picture, NULL));
+        assert_ok(frame_decode(&frame, 1 + i % 2, DETAIL_NONE, &picture, NULL));
         for (size_t channel = 0; channel < 3; channel++)
             assert_near(picture.image.rgb[channel], expected[channel], 1.5);
         image_release(&picture.image);

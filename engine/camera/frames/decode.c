@@ -126,22 +126,24 @@ static stipple_status paint_raw(const stipple_frame *frame, struct sink *sink, s
     TRY(sink_set_size(sink, frame->width, frame->height, error));
     TRY(sink_start(sink, frame->width, frame->height, is_halved ? 2 : 1, error));
     for (size_t y = 0; y < frame->height >> is_halved; y++) {
-        convert_row(frame, y, is_halved, resizer_next_row(&sink->resizer));
-        resizer_push_row(&sink->resizer);
+        convert_row(frame, y, is_halved, sink_next_row(sink));
+        sink_end_row(sink);
     }
     return STIPPLE_OK;
 }
 
-stipple_status frame_decode(const stipple_frame *frame, uint32_t short_side, struct picture *picture,
-                            stipple_error *error)
+stipple_status frame_decode(const stipple_frame *frame, uint32_t short_side, enum detail detail,
+                            struct picture *picture, stipple_error *error)
 {
     if (frame->layout == STIPPLE_ENCODED)
-        return codec_decode(frame->bytes, frame->size, short_side, picture, error);
-    struct sink sink = {.short_side = short_side};
+        return codec_decode_detail(frame->bytes, frame->size, short_side, detail, picture, error);
+    struct sink sink = {.short_side = short_side, .detail = detail};
     const stipple_status status = paint_raw(frame, &sink, error);
     *picture = (struct picture){.width = frame->width, .height = frame->height, .format = "raw"};
-    if (status == STIPPLE_OK)
+    if (status == STIPPLE_OK) {
         picture->image = resizer_take_image(&sink.resizer);
-    resizer_release(&sink.resizer);
+        picture->detail = resizer_take_image(&sink.detail_resizer);
+    }
+    sink_release(&sink);
     return status;
 }

@@ -17,9 +17,9 @@
 stipple_status frame_raw_size(stipple_layout layout, uint32_t width, uint32_t height, size_t *size,
                               stipple_error *error);
 
-/* As codec_decode. */
-stipple_status frame_decode(const stipple_frame *frame, uint32_t short_side, struct picture *picture,
-                            stipple_error *error);
+/* As codec_decode_detail. */
+stipple_status frame_decode(const stipple_frame *frame, uint32_t short_side, enum detail detail,
+                            struct picture *picture, stipple_error *error);
 
 /* Finding where the frames of an MJPEG stream begin and end, as its bytes arrive. */
 

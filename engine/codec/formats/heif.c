@@ -320,7 +320,11 @@ static stipple_status read_picture(struct span file, struct heif *heif, struct s
         TRY(draw_thumbnail(heif, sink, &is_drawn, error));
     if (!is_drawn)
         TRY(draw(heif, heif->primary, heif->items.primary, sink, error));
-    return sink->profile.size == 0 ? apply_primaries(heif, &sink->resizer.image, error) : STIPPLE_OK;
+    if (sink->profile.size > 0)
+        return STIPPLE_OK;
+    if (sink->detail_resizer.image.rgb)
+        TRY(apply_primaries(heif, &sink->detail_resizer.image, error));
+    return apply_primaries(heif, &sink->resizer.image, error);
 }
 
 static stipple_status decode(struct span file, struct sink *sink, stipple_error *error)

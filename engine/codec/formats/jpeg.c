@@ -88,13 +88,13 @@ static stipple_status read_rows(struct decoder *decoder, struct sink *sink, stip
             return FAIL_NO_MEMORY(error);
     }
     while (jpeg->output_scanline < jpeg->output_height) {
-        uint8_t *rgb = resizer_next_row(&sink->resizer);
+        uint8_t *rgb = sink_next_row(sink);
         jpeg_read_scanlines(jpeg, decoder->cmyk_row ? &decoder->cmyk_row : &rgb, 1);
         if (decoder->cmyk_row)
             cmyk_convert(&decoder->converter, decoder->cmyk_row, jpeg->output_width, rgb);
         else if (jpeg->output_components == 1)
             spread_grey(rgb, jpeg->output_width);
-        resizer_push_row(&sink->resizer);
+        sink_end_row(sink);
     }
     return STIPPLE_OK;
 }

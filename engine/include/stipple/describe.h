@@ -24,6 +24,12 @@ STIPPLE_API stipple_status stipple_picture_thumbnail(const stipple_picture *pict
 
 STIPPLE_API void stipple_picture_destroy(stipple_picture *picture);
 
+/* In pixels of a picture as it is displayed, at its full size, from the top left corner. */
+typedef struct stipple_point {
+    float x;
+    float y;
+} stipple_point;
+
 typedef enum stipple_value_type {
     STIPPLE_INT8,
     STIPPLE_FLOAT32

@@ -1,4 +1,4 @@
-/* From a picture to its label in one call: segmenting the object, describing it and classifying it. */
+/* From a picture to its label, and to the taught things that it shows, in one call. */
 #ifndef STIPPLE_RECOGNISE_H
 #define STIPPLE_RECOGNISE_H
 
@@ -17,36 +17,44 @@ STIPPLE_API void stipple_recogniser_close(stipple_recogniser *recogniser);
 STIPPLE_API stipple_status stipple_recogniser_set_confidence(stipple_recogniser *recogniser, double least,
                                                              stipple_error *error);
 
+#define STIPPLE_MOST_OBJECTS 64
+
+/* One instance of a taught thing, found by its keypoints. */
+typedef struct stipple_object {
+    const char *label;
+    double confidence;        /* the chance that it is right */
+    int64_t image_id;         /* of the example that it matched */
+    stipple_point corners[4]; /* clockwise from the thing's own top left; they may lie outside the picture */
+} stipple_object;
+
 /* A plain value that may be copied. Its labels are valid until the recogniser is closed. */
 typedef struct stipple_recognition {
     stipple_sighting sighting; /* which part of the picture was classified */
-    stipple_answer answer;     /* all zeros if the scene is empty */
+    stipple_answer answer; /* from the objects and the whole picture together; zeros if the scene is empty */
+    uint32_t width;        /* of the picture as displayed; 0 for an imported vector */
+    uint32_t height;
+    size_t object_count;
+    stipple_object objects[STIPPLE_MOST_OBJECTS]; /* the most prominent first */
 } stipple_recognition;
 
-/* The next two functions never use the catalogue, and are safe on several threads at once. */
-
-/* Takes raw pixels, or the bytes of an image file. */
+/* Takes raw pixels, or an image file's bytes. It never uses the catalogue, and is safe on several threads. */
 STIPPLE_API stipple_status stipple_recognise_frame(const stipple_recogniser *recogniser,
                                                    const stipple_frame *frame,
                                                    stipple_recognition *recognition, stipple_error *error);
-
-/* A stipple_picture may be reduced. With a crop or a background, a frame or a file gives more detail. */
-STIPPLE_API stipple_status stipple_recognise_picture(const stipple_recogniser *recogniser,
-                                                     const stipple_picture *picture,
-                                                     stipple_recognition *recognition, stipple_error *error);
 
 /* The rest use the catalogue, so call them on the thread that has it. */
 
 /*
  * Recognises files on `threads` threads (0 for one a core). Each has its own entry in `outcomes`, so a bad
- * one stops nothing, and its recognition is all zeros. Stored vectors serve as in stipple_describe_files.
+ * one stops nothing, and its recognition is all zeros. What is stored serves for a catalogued file that is
+ * out of reach.
  */
 STIPPLE_API stipple_status stipple_recognise_files(const stipple_recogniser *recogniser,
                                                    const char *const *paths, size_t count, unsigned threads,
                                                    stipple_recognition *recognitions, stipple_error *outcomes,
                                                    stipple_error *error);
 
-/* Recognises a catalogued image by its stored vector, which is of the whole picture. */
+/* Recognises a catalogued image by its stored vector and keypoints, which are of the whole picture. */
 STIPPLE_API stipple_status stipple_recognise_image(const stipple_recogniser *recogniser, int64_t image_id,
                                                    stipple_recognition *recognition, stipple_error *error);
 

@@ -1,0 +1,329 @@
+/*
+ * A verified match with one example is strong evidence, and no match is none, since a label may be a kind of
+ * thing. So the most prominent object gives the label, and without one the whole picture does.
+ */
+#include "classify/object_answers.h"
+
+#include "base/parallel.h"
+#include "classify/classifier.h"
+#include "db/images.h"
+#include "db/statement.h"
+
+#include <string.h>
+
+enum {
+    MOST_PICTURES = 2048, /* of about 18 kB each; past this, the labels with the most examples give some up */
+    LEAST_OF_A_LABEL = 2,
+    READ_BATCH = 256,
+    TEXTURED_MIDDLE = 10 /* keypoints */
+};
+
+#define SLIGHT_PROMINENCE 0.1F
+#define SURE 0.8
+#define ROOM_DISCOUNT 0.1
+
+_Static_assert(MOST_INSTANCES <= STIPPLE_MOST_OBJECTS, "every instance fits a recognition");
+
+/* A picture with several labels is the example of the one with the fewest, which says the most. */
+struct choice {
+    int64_t image_id;
+    uint32_t class_index;
+    uint32_t class_size;
+};
+
+struct choices {
+    struct choice *items;
+    size_t count;
+};
+
+static int by_image(const void *a, const void *b)
+{
+    const struct choice *left = a, *right = b;
+    if (left->image_id != right->image_id)
+        return left->image_id < right->image_id ? -1 : 1;
+    if (left->class_size != right->class_size)
+        return left->class_size < right->class_size ? -1 : 1;
+    return (left->class_index > right->class_index) - (left->class_index < right->class_index);
+}
+
+static int by_class(const void *a, const void *b)
+{
+    const struct choice *left = a, *right = b;
+    if (left->class_index != right->class_index)
+        return left->class_index < right->class_index ? -1 : 1;
+    return by_image(a, b);
+}
+
+/* Lists the examples that count today, in order of class, and sets the size of each class. */
+static void list_examples(const stipple_classifier *classifier, struct choices *choices, uint32_t *sizes)
+{
+    const struct model *model = &classifier->model;
+    const struct changes *changes = &classifier->changes;
+    struct choice *items = choices->items;
+    for (uint32_t c = 0; c < model->header->class_count; c++)
+        for (size_t e = model->starts[c]; e < model->starts[c + 1]; e++)
+            items[e] = (struct choice){.image_id = model->images[e], .class_index = c};
+    for (size_t i = 0; i < changes->withdrawn_count; i++)
+        items[changes->withdrawn[i]].image_id = 0;
+    for (size_t i = 0; i < changes->delta.count; i++)
+        items[model->header->example_count + i] = (struct choice){
+            .image_id = changes->delta.items[i].image, .class_index = changes->delta.items[i].class_index};
+    for (size_t i = 0; i < choices->count; i++)
+        sizes[items[i].class_index] += items[i].image_id != 0;
+    for (size_t i = 0; i < choices->count; i++)
+        items[i].class_size = sizes[items[i].class_index];
+    qsort(items, choices->count, sizeof *items, by_image);
+    memset(sizes, 0, classifier->labels.count * sizeof *sizes);
+    size_t kept = 0;
+    for (size_t i = 0; i < choices->count; i++)
+        if (items[i].image_id != (kept ? items[kept - 1].image_id : 0)) {
+            sizes[items[i].class_index]++;
+            items[kept++] = items[i];
+        }
+    choices->count = kept;
+    qsort(items, kept, sizeof *items, by_class);
+}
+
+/* Keeps evenly spaced examples of the largest classes, and always the newest, which may have just been
+ * taught. */
+static void thin_out(struct choices *choices, const uint32_t *sizes, size_t class_count)
+{
+    size_t quota = MOST_PICTURES, total = choices->count, kept = 0;
+    while (total > MOST_PICTURES && quota > LEAST_OF_A_LABEL) {
+        quota = quota * 7 / 8;
+        total = 0;
+        for (size_t c = 0; c < class_count; c++)
+            total += size_min(sizes[c], quota);
+    }
+    for (size_t c = 0, first = 0; c < class_count; first += sizes[c++])
+        for (size_t picks = size_min(sizes[c], quota), pick = 1; pick <= picks; pick++)
+            choices->items[kept++] = choices->items[first + (size_t)((uint64_t)pick * sizes[c] / picks) - 1];
+    choices->count = kept;
+}
+
+/* What the catalogue holds of a picture. A zeroed struct is empty. */
+struct stored_picture {
+    struct buffer keypoints;
+    struct buffer thumbnail;
+};
+
+static void stored_picture_release(struct stored_picture *picture)
+{
+    buffer_release(&picture->keypoints);
+    buffer_release(&picture->thumbnail);
+}
+
+/* Until a catalogue of an earlier release is scanned, its thumbnails stand in. */
+static stipple_status complete_keypoints(struct stored_picture *picture, stipple_error *error)
+{
+    if (picture->keypoints.size > 0)
+        return STIPPLE_OK;
+    struct image image;
+    TRY(codec_read_thumbnail(&picture->thumbnail, &image, error));
+    const stipple_status status =
+        image.rgb ? keypoints_make_blob(&image, &picture->keypoints, error) : STIPPLE_OK;
+    image_release(&image);
+    return status;
+}
+
+static stipple_status read_picture(struct store *store, int64_t image_id, struct stored_picture *picture,
+                                   stipple_error *error)
+{
+    TRY(store_get_keypoints(store, image_id, &picture->keypoints, error));
+    picture->thumbnail.size = 0;
+    const bool is_plain =
+        picture->keypoints.size > 0 && picture->keypoints.size < keypoints_blob_size(LEAST_INLIERS);
+    return is_plain ? STIPPLE_OK : store_get_thumbnail(store, image_id, &picture->thumbnail, error);
+}
+
+static stipple_status add_pictures(struct store *store, const struct choice *choices, size_t count,
+                                   struct gallery *gallery, stipple_error *error)
+{
+    struct stored_picture picture = {0};
+    TRY(store_begin_read(store, error));
+    stipple_status status = STIPPLE_OK;
+    for (size_t i = 0; i < count && status == STIPPLE_OK; i++) {
+        status = read_picture(store, choices[i].image_id, &picture, error);
+        if (status == STIPPLE_OK)
+            status = complete_keypoints(&picture, error);
+        if (status == STIPPLE_OK)
+            status = gallery_add(gallery, choices[i].image_id, choices[i].class_index, &picture.keypoints,
+                                 &picture.thumbnail, error);
+    }
+    stored_picture_release(&picture);
+    return store_end(store, status, error);
+}
+
+stipple_status gallery_load(stipple_catalogue *catalogue, const stipple_classifier *classifier,
+                            struct gallery *gallery, stipple_error *error)
+{
+    *gallery = (struct gallery){0};
+    if (!classifier->kind.is_computed)
+        return STIPPLE_OK;
+    struct choices choices = {.count =
+                                  classifier->model.header->example_count + classifier->changes.delta.count};
+    choices.items = array_zeroed(choices.count, sizeof *choices.items);
+    uint32_t *sizes = array_zeroed(classifier->labels.count, sizeof *sizes);
+    stipple_status status = choices.items && sizes ? STIPPLE_OK : FAIL_NO_MEMORY(error);
+    if (status == STIPPLE_OK) {
+        list_examples(classifier, &choices, sizes);
+        thin_out(&choices, sizes, classifier->labels.count);
+    }
+    for (size_t done = 0; done < choices.count && status == STIPPLE_OK; done += READ_BATCH)
+        status = add_pictures(&catalogue->store, choices.items + done,
+                              size_min(READ_BATCH, choices.count - done), gallery, error);
+    free(choices.items);
+    free(sizes);
+    return status == STIPPLE_OK ? gallery_finish(gallery, error) : status;
+}
+
+struct stored_batch {
+    const struct gallery *gallery;
+    struct stored_picture pictures[READ_BATCH];
+    struct instances *instances;
+};
+
+static stipple_status read_batch(struct store *store, const int64_t *image_ids, size_t count,
+                                 struct stored_batch *batch, stipple_error *error)
+{
+    for (size_t i = 0; i < count; i++) {
+        struct rows rows = store_select(store, "SELECT width, height FROM images WHERE id = ?",
+                                        ARGS(INTEGER(image_ids[i])), error);
+        const bool is_there = rows_next(&rows);
+        instances_clear(&batch->instances[i], is_there ? (uint32_t)rows_integer(&rows, 0) : 0,
+                        is_there ? (uint32_t)rows_integer(&rows, 1) : 0);
+        TRY(rows_finish(&rows));
+        if (batch->gallery->count)
+            TRY(read_picture(store, image_ids[i], &batch->pictures[i], error));
+    }
+    return STIPPLE_OK;
+}
+
+static stipple_status look_in_stored(void *context, size_t index, unsigned worker, stipple_error *error)
+{
+    (void)worker;
+    struct stored_batch *batch = context;
+    struct stored_picture *stored = &batch->pictures[index];
+    struct instances *instances = &batch->instances[index];
+    const struct rectangle whole = {0, 0, (float)instances->width, (float)instances->height};
+    struct keypoints keypoints;
+    struct image image = {0};
+    TRY(complete_keypoints(stored, error));
+    TRY(keypoints_unpack(stored->keypoints.bytes, stored->keypoints.size, &keypoints, error));
+    stipple_status status = codec_read_thumbnail(&stored->thumbnail, &image, error);
+    if (status == STIPPLE_OK && image.rgb && instances->width && instances->height)
+        status = instances_find(batch->gallery, &(struct scene_picture){&image, &keypoints, whole, whole},
+                                instances, error);
+    image_release(&image);
+    keypoints_release(&keypoints);
+    return status;
+}
+
+stipple_status instances_find_stored(stipple_catalogue *catalogue, const struct gallery *gallery,
+                                     const int64_t *image_ids, size_t count, struct instances *instances,
+                                     stipple_error *error)
+{
+    struct store *store = &catalogue->store;
+    struct stored_batch batch = {.gallery = gallery};
+    stipple_status status = STIPPLE_OK;
+    for (size_t done = 0; done < count && status == STIPPLE_OK; done += READ_BATCH) {
+        const size_t size = size_min(READ_BATCH, count - done);
+        batch.instances = instances + done;
+        if ((status = store_begin_read(store, error)) == STIPPLE_OK)
+            status = store_end(store, read_batch(store, image_ids + done, size, &batch, error), error);
+        if (status == STIPPLE_OK && gallery->count)
+            status = parallel_for(catalogue->work.threads, size, look_in_stored, &batch, error);
+    }
+    for (size_t i = 0; i < READ_BATCH; i++)
+        stored_picture_release(&batch.pictures[i]);
+    return status;
+}
+
+static void scale_confidences(stipple_answer *answer, double factor)
+{
+    for (size_t i = 0; i < answer->candidate_count; i++)
+        answer->candidates[i].confidence *= factor;
+}
+
+/*
+ * A vector of a textured thing that was taught in a room is mostly of the room. The thing itself would be
+ * found by its keypoints, so the likeness says little.
+ */
+static stipple_status discount_room(const struct gallery *gallery, const struct instances *instances,
+                                    stipple_answer *answer, stipple_error *error)
+{
+    size_t near = 0, index = 0;
+    while (near < answer->nearest_count && answer->nearest[near].label != answer->label)
+        near++;
+    if (!answer->label || answer->nearest_count == 0)
+        return STIPPLE_OK;
+    const int64_t image_id = answer->nearest[near < answer->nearest_count ? near : 0].image_id;
+    while (index < gallery->count && gallery->pictures[index].image_id != image_id)
+        index++;
+    if (index == gallery->count)
+        return STIPPLE_OK;
+    const struct appearance *appearance;
+    TRY(gallery_appearance(gallery, index, &appearance, error));
+    if ((appearance->is_in_a_room || instances->shows_a_room) &&
+        appearance->middle_points >= TEXTURED_MIDDLE) {
+        scale_confidences(answer, ROOM_DISCOUNT);
+        answer->familiarity *= ROOM_DISCOUNT;
+        answer->label = answer->candidates[0].confidence >= answer->least_confidence ? answer->label : NULL;
+    }
+    return STIPPLE_OK;
+}
+
+/* Makes a label a candidate that is right with that chance, or else as the whole picture says. */
+static void add_evidence(stipple_answer *answer, const char *label, double chance)
+{
+    scale_confidences(answer, 1 - chance);
+    answer->familiarity += chance * (1 - answer->familiarity);
+    size_t at = 0;
+    while (at < answer->candidate_count && answer->candidates[at].label != label)
+        at++;
+    const struct stipple_candidate candidate = {
+        label, chance + (at < answer->candidate_count ? answer->candidates[at].confidence : 0)};
+    at = size_min(at, STIPPLE_MOST_CANDIDATES - 1);
+    answer->candidate_count = size_max(answer->candidate_count, at + 1);
+    for (; at > 0 && answer->candidates[at - 1].confidence < candidate.confidence; at--)
+        answer->candidates[at] = answer->candidates[at - 1];
+    answer->candidates[at] = candidate;
+    answer->label =
+        answer->candidates[0].confidence >= answer->least_confidence ? answer->candidates[0].label : NULL;
+}
+
+stipple_status objects_answer(const stipple_classifier *classifier, const struct gallery *gallery,
+                              const struct instances *instances, stipple_recognition *recognition,
+                              stipple_error *error)
+{
+    stipple_answer *answer = &recognition->answer;
+    recognition->width = instances->width;
+    recognition->height = instances->height;
+    recognition->object_count = 0;
+    stipple_object first = {0};
+    float prominence = 0;
+    for (const struct instance *instance = instances->items; instance < instances->items + instances->count;
+         instance++) {
+        const struct gallery_picture *picture = &gallery->pictures[instance->picture];
+        stipple_object object = {.label = classifier->labels.items[picture->class_index],
+                                 .image_id = picture->image_id};
+        object.confidence = object.label == answer->label ? instance->confidence : instance->lone_confidence;
+        for (size_t i = 0; i < 4; i++)
+            object.corners[i] =
+                (stipple_point){instance->outline.corners[i].x, instance->outline.corners[i].y};
+        if (recognition->object_count == 0 && (object.confidence > first.confidence)) {
+            first = object;
+            prominence = instance->prominence;
+        }
+        if (object.confidence >= answer->least_confidence)
+            recognition->objects[recognition->object_count++] = object;
+    }
+    if (first.label != answer->label || recognition->object_count == 0)
+        TRY(discount_room(gallery, instances, answer, error));
+    /* A small thing at the edge does not name a picture that is plainly of something else. */
+    const bool is_incidental = answer->label && answer->label != first.label &&
+                               answer->candidates[0].confidence >= SURE && prominence < SLIGHT_PROMINENCE;
+    if (first.label && !is_incidental && (recognition->object_count > 0 || !answer->label))
+        add_evidence(answer, first.label, first.confidence);
+    return STIPPLE_OK;
+}
