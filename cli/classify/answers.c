@@ -4,6 +4,8 @@
 #include "cli/output.h"
 #include "cli/report/report.h"
 
+#include <math.h>
+
 /* Runners-up below this would print as 0%. */
 #define LEAST_SHOWN 0.005
 
@@ -88,6 +90,27 @@ static json_t *example_json(const struct stipple_example *near, const stipple_ph
     return example;
 }
 
+static json_t *object_corners_json(const stipple_object *object)
+{
+    json_t *corners = json_array();
+    for (size_t i = 0; i < 4; i++)
+        json_array_append_new(corners, json_pack("[ff]", round(10.0 * object->corners[i].x) / 10,
+                                                 round(10.0 * object->corners[i].y) / 10));
+    return corners;
+}
+
+static json_t *objects_json(const stipple_recognition *recognition)
+{
+    json_t *objects = json_array();
+    for (size_t i = 0; i < recognition->object_count; i++) {
+        const stipple_object *object = &recognition->objects[i];
+        json_array_append_new(objects,
+                              json_pack("{so sf so}", "label", json_text(object->label), "confidence",
+                                        object->confidence, "corners", object_corners_json(object)));
+    }
+    return objects;
+}
+
 json_t *answer_json(json_t *object, const struct answer *answer)
 {
     const stipple_recognition *recognition = answer->recognition;
@@ -98,8 +121,9 @@ json_t *answer_json(json_t *object, const struct answer *answer)
                                                     "confidence", found->candidates[i].confidence));
     for (size_t i = 0; i < found->nearest_count; i++)
         json_array_append_new(nearest, example_json(&found->nearest[i], &answer->examples[i].photo));
-    json_object_update_new(object, or_exit(json_pack("{so so so}", "label", json_text(found->label),
-                                                     "candidates", candidates, "nearest", nearest)));
+    json_object_update_new(
+        object, or_exit(json_pack("{so so so so}", "label", json_text(found->label), "objects",
+                                  objects_json(recognition), "candidates", candidates, "nearest", nearest)));
     const stipple_sighting *seen = &recognition->sighting;
     if (seen->sight == STIPPLE_EMPTY)
         json_object_set_new(object, "empty", json_true());
