@@ -39,7 +39,7 @@ const struct command check_command = {
     .name = "check",
     .section = SECTION_UPKEEP,
     .summary = "look for damage in the catalogue",
-    .details = "It reads every page, descriptor, thumbnail and model, and no original.",
+    .details = "It reads every page, descriptor, thumbnail, keypoint and model, and no original.",
     .example = "stipple check && stipple backup photos-backup.db",
     .run = run,
 };

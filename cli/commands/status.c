@@ -91,16 +91,24 @@ static void print_summary(const char *path, const stipple_summary *summary)
     if (summary->unplaced > 0)
         printf("%9llu  label%s whose picture is gone (`stipple label unplaced` lists them)\n",
                (unsigned long long)summary->unplaced, plural(summary->unplaced));
+    if (summary->without_keypoints > 0)
+        printf("%9llu  without keypoints (`stipple index` finds them)\n",
+               (unsigned long long)summary->without_keypoints);
+    if (summary->provisional_keypoints > 0)
+        printf("%9llu  with keypoints from a thumbnail, until the original is scanned\n",
+               (unsigned long long)summary->provisional_keypoints);
 }
 
 static json_t *summary_json(const char *path, const stipple_summary *summary)
 {
-    return json_pack("{so sI ss sI sI sI sI sI sI sI sI}", "catalogue", json_text(path), "bytes",
+    return json_pack("{so sI ss sI sI sI sI sI sI sI sI sI sI}", "catalogue", json_text(path), "bytes",
                      (json_int_t)summary->bytes, "cpu", stipple_cpu_level(), "photos",
                      (json_int_t)summary->photos, "images", (json_int_t)summary->images, "offline",
                      (json_int_t)summary->offline, "missing", (json_int_t)summary->missing, "labels",
                      (json_int_t)summary->labels, "labelled", (json_int_t)summary->labelled, "problems",
-                     (json_int_t)summary->problems, "unplaced", (json_int_t)summary->unplaced);
+                     (json_int_t)summary->problems, "unplaced", (json_int_t)summary->unplaced,
+                     "without_keypoints", (json_int_t)summary->without_keypoints, "provisional_keypoints",
+                     (json_int_t)summary->provisional_keypoints);
 }
 
 static stipple_status report(const struct invocation *call, stipple_catalogue *catalogue,

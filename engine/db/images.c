@@ -2,7 +2,6 @@
 #include "db/images.h"
 
 #include "db/statement.h"
-#include "keypoints/keypoints.h"
 
 #include <string.h>
 
@@ -43,7 +42,7 @@ stipple_status store_get_thumbnail(struct store *store, int64_t image_id, struct
 stipple_status store_put_keypoints(struct store *store, int64_t image_id, const struct buffer *points,
                                    bool is_from_original, stipple_error *error)
 {
-    return store_run(store, "INSERT OR REPLACE INTO keypoints VALUES (?, ?, ?, ?)",
+    return store_run(store, SQL_PUT_KEYPOINTS,
                      ARGS(INTEGER(image_id), INTEGER(KEYPOINTS_VERSION),
                           TEXT(is_from_original ? "original" : "thumbnail"),
                           BLOB(points->bytes, points->size)),
@@ -59,14 +58,24 @@ stipple_status store_get_keypoints(struct store *store, int64_t image_id, struct
 
 stipple_status store_list_unmeasured(struct store *store, struct id_list *ids, stipple_error *error)
 {
-    return store_ids(store, "SELECT id FROM images WHERE sharpness_source IS NULL AND width IS NOT NULL",
-                     NO_ARGS, ids, error);
+    return store_ids(store, SQL_UNMEASURED, NO_ARGS, ids, error);
+}
+
+stipple_status store_list_provisional(struct store *store, struct id_list *ids, stipple_error *error)
+{
+    return store_ids(store,
+                     "SELECT image_id FROM keypoints AS k INDEXED BY provisional_keypoints"
+                     " WHERE source = 'thumbnail' AND version = ?"
+                     " AND EXISTS (SELECT 1 FROM files WHERE image_id = k.image_id AND state = 'present')",
+                     ARGS(INTEGER(KEYPOINTS_VERSION)), ids, error);
 }
 
 stipple_status store_put_sharpness(struct store *store, int64_t image_id, int64_t sharpness,
                                    bool is_from_original, stipple_error *error)
 {
-    return store_run(store, "UPDATE images SET sharpness = ?, sharpness_source = ? WHERE id = ?",
+    return store_run(store,
+                     "UPDATE images SET sharpness = ?1, sharpness_source = ?2"
+                     " WHERE id = ?3 AND (?2 = 'original' OR sharpness_source IS NULL)",
                      ARGS(sharpness < 0 ? NULL_VALUE : INTEGER(sharpness),
                           TEXT(is_from_original ? "original" : "thumbnail"), INTEGER(image_id)),
                      error);

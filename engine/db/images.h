@@ -5,6 +5,7 @@
 #include "base/memory.h"
 #include "codec/codec.h"
 #include "db/store.h"
+#include "keypoints/keypoints.h"
 
 struct image_row {
     uint8_t hash[CODEC_HASH_SIZE];
@@ -29,6 +30,18 @@ stipple_status store_put_thumbnail(struct store *store, int64_t image_id, const 
 stipple_status store_get_thumbnail(struct store *store, int64_t image_id, struct buffer *jpeg,
                                    stipple_error *error);
 
+/* Takes a row of `keypoints`. It replaces only points of an older version, or a thumbnail's by an original's.
+ */
+#define SQL_PUT_KEYPOINTS                                                                                    \
+    "INSERT OR REPLACE INTO keypoints SELECT ?1, ?2, ?3, ?4 WHERE NOT EXISTS (SELECT 1 FROM keypoints"       \
+    " WHERE image_id = ?1 AND (version, source = 'original') >= (?2, ?3 = 'original'))"
+
+/* The rows that another catalogue is given. Points of a newer version become outdated, to be made again
+ * there. */
+#define SQL_SELECT_KEYPOINTS                                                                                 \
+    "SELECT image_id, iif(version > " SQL_NUMBER(                                                            \
+        KEYPOINTS_VERSION) ", 0, version), source, points FROM keypoints"
+
 stipple_status store_put_keypoints(struct store *store, int64_t image_id, const struct buffer *points,
                                    bool is_from_original, stipple_error *error);
 
@@ -36,10 +49,17 @@ stipple_status store_put_keypoints(struct store *store, int64_t image_id, const 
 stipple_status store_get_keypoints(struct store *store, int64_t image_id, struct buffer *points,
                                    stipple_error *error);
 
-/* Appends the pictures whose sharpness is yet to be measured. */
+/* The pictures that lack their sharpness or their keypoints, or whose keypoints are outdated. */
+#define SQL_UNMEASURED                                                                                       \
+    "SELECT id FROM images WHERE sharpness_source IS NULL AND width IS NOT NULL UNION SELECT image_id"       \
+    " FROM keypoints INDEXED BY keypoint_versions WHERE version < " SQL_NUMBER(KEYPOINTS_VERSION)
+
 stipple_status store_list_unmeasured(struct store *store, struct id_list *ids, stipple_error *error);
 
-/* A negative `sharpness` means none. A thumbnail's is measured again once the original is back. */
+/* Appends those whose keypoints are a thumbnail's, and which have a file that is present. */
+stipple_status store_list_provisional(struct store *store, struct id_list *ids, stipple_error *error);
+
+/* A negative `sharpness` means none. A thumbnail's only fills a gap, until the original is back. */
 stipple_status store_put_sharpness(struct store *store, int64_t image_id, int64_t sharpness,
                                    bool is_from_original, stipple_error *error);
 

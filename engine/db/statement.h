@@ -87,6 +87,10 @@ size_t store_changes(const struct store *store);
 
 #define SQL_NOW "strftime('%Y-%m-%dT%H:%M:%SZ')"
 
+/* The value of a macro, as a part of a statement. */
+#define SQL_NUMBER(macro) SQL_SPELLING(macro)
+#define SQL_SPELLING(number) #number
+
 /* SQL that holds for the path bound to `folder` and everything under it, by a range of the column's index. */
 #define SQL_WITHIN(column, folder)                                                                           \
     "(" column " = " folder " OR (" column " > rtrim(" folder ", '/') || '/' AND " column " < rtrim(" folder \

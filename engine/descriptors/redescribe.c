@@ -13,10 +13,12 @@
 
 enum {
     MOST_EXAMPLES = 500,
-    BATCH = 256
+    BATCH = 256,
+    MEASURED_A_THREAD = 32 /* in a batch, which is all that an interruption can cost */
 };
 
-bool redescribe_read_original(const struct image_source *source, uint32_t short_side, struct picture *picture)
+bool redescribe_read_original(const struct image_source *source, uint32_t short_side, enum detail detail,
+                              struct picture *picture)
 {
     char *path = source->path ? stipple_path_bytes(source->path) : NULL;
     if (!path)
@@ -29,7 +31,7 @@ bool redescribe_read_original(const struct image_source *source, uint32_t short_
         picture_read_file(path, &contents, &reservation, &format, NULL) == STIPPLE_OK &&
         codec_hash(contents.bytes, contents.size, hash, NULL) == STIPPLE_OK &&
         memcmp(hash, source->hash, sizeof hash) == 0 &&
-        codec_decode(contents.bytes, contents.size, short_side, picture, NULL) == STIPPLE_OK;
+        codec_decode_detail(contents.bytes, contents.size, short_side, detail, picture, NULL) == STIPPLE_OK;
     picture_release_file(&contents, &reservation);
     free(path);
     return is_decoded;
@@ -119,7 +121,7 @@ static stipple_status describe_group(void *context, size_t group, unsigned worke
     for (size_t i = first; i < end && status == STIPPLE_OK; i++) {
         struct picture picture = {0};
         batch->is_provisional[i] =
-            !redescribe_read_original(&batch->sources[i], describer->input.side, &picture);
+            !redescribe_read_original(&batch->sources[i], describer->input.side, DETAIL_NONE, &picture);
         if (batch->is_provisional[i])
             status = codec_read_thumbnail(&batch->sources[i].thumbnail, &picture.image, error);
         batch->is_described[i] = picture.image.rgb != NULL;
@@ -206,8 +208,12 @@ stipple_status redescribe_images(stipple_catalogue *catalogue, const struct desc
 }
 
 struct measures {
+    const int64_t *ids;
+    size_t count;
+    bool uses_thumbnails;
     struct image_source sources[BATCH];
     int64_t sharpness[BATCH];
+    struct buffer keypoints[BATCH];
     bool is_from_original[BATCH];
 };
 
@@ -215,42 +221,81 @@ static stipple_status measure_source(void *context, size_t index, unsigned worke
 {
     (void)worker;
     struct measures *measures = context;
-    struct picture picture;
+    const struct image_source *source = &measures->sources[index];
+    struct picture picture = {0};
     measures->is_from_original[index] =
-        redescribe_read_original(&measures->sources[index], SQUARE_SIDE, &picture);
+        redescribe_read_original(source, SQUARE_SIDE, DETAIL_TO_STORE, &picture);
     if (!measures->is_from_original[index])
-        TRY(codec_read_thumbnail(&measures->sources[index].thumbnail, &picture.image, error));
+        TRY(codec_read_thumbnail(&source->thumbnail, &picture.image, error));
     measures->sharpness[index] = picture.image.rgb ? sharpness_measure(&picture.image) : -1;
-    image_release(&picture.image);
+    const stipple_status status =
+        picture.image.rgb ? keypoints_make_blob(picture_detail(&picture), &measures->keypoints[index], error)
+                          : STIPPLE_OK;
+    picture_release(&picture);
+    return status;
+}
+
+static stipple_status store_measures(struct store *store, const struct measures *measures,
+                                     stipple_error *error)
+{
+    for (size_t i = 0; i < measures->count; i++) {
+        /* Meanwhile another program may have removed the image, or restored a backup with other ids. */
+        int64_t id = 0;
+        TRY(store_find_image(store, measures->sources[i].hash, &id, error));
+        const bool is_from_original = measures->is_from_original[i];
+        if (id != measures->ids[i] || !(is_from_original || measures->uses_thumbnails))
+            continue;
+        if (measures->keypoints[i].size > 0)
+            TRY(store_put_keypoints(store, id, &measures->keypoints[i], is_from_original, error));
+        TRY(store_put_sharpness(store, id, measures->sharpness[i], is_from_original, error));
+    }
     return STIPPLE_OK;
 }
 
-static stipple_status measure_batch(stipple_catalogue *catalogue, const int64_t *ids, size_t count,
-                                    struct measures *measures, stipple_error *error)
+static stipple_status measure_batch(stipple_catalogue *catalogue, struct measures *measures,
+                                    stipple_error *error)
 {
     struct store *store = &catalogue->store;
-    TRY(read_sources(store, ids, count, count, true, measures->sources, error));
+    const size_t count = measures->count;
+    TRY(read_sources(store, measures->ids, count, count, measures->uses_thumbnails, measures->sources,
+                     error));
     TRY(parallel_for(catalogue->work.threads, count, measure_source, measures, error));
+    if (!measures->uses_thumbnails && !memchr(measures->is_from_original, true, count))
+        return STIPPLE_OK;
     TRY(store_begin(store, error));
-    stipple_status status = STIPPLE_OK;
-    for (size_t i = 0; i < count && status == STIPPLE_OK; i++)
-        status =
-            store_put_sharpness(store, ids[i], measures->sharpness[i], measures->is_from_original[i], error);
-    return store_end(store, status, error);
+    return store_end(store, store_measures(store, measures, error), error);
 }
 
-stipple_status redescribe_sharpness(stipple_catalogue *catalogue, stipple_error *error)
+typedef stipple_status picture_lister(struct store *store, struct id_list *ids, stipple_error *error);
+
+static stipple_status measure_listed(stipple_catalogue *catalogue, picture_lister *list, bool uses_thumbnails,
+                                     stipple_error *error)
 {
+    const size_t batch =
+        size_min(BATCH, (size_t)MEASURED_A_THREAD * parallel_threads(catalogue->work.threads));
     struct id_list ids = {0};
-    stipple_status status = store_list_unmeasured(&catalogue->store, &ids, error);
-    for (size_t done = 0; done < ids.count && status == STIPPLE_OK; done += BATCH) {
-        struct measures measures = {0};
-        status = work_report(&catalogue->work, "measuring sharpness", done, ids.count, error);
+    stipple_status status = list(&catalogue->store, &ids, error);
+    for (size_t done = 0; done < ids.count && status == STIPPLE_OK; done += batch) {
+        struct measures measures = {.ids = ids.items + done,
+                                    .count = size_min(batch, ids.count - done),
+                                    .uses_thumbnails = uses_thumbnails};
+        status = work_report(&catalogue->work, "finding keypoints", done, ids.count, error);
         if (status == STIPPLE_OK)
-            status = measure_batch(catalogue, ids.items + done, size_min(BATCH, ids.count - done), &measures,
-                                   error);
-        release_sources(measures.sources, BATCH);
+            status = measure_batch(catalogue, &measures, error);
+        release_sources(measures.sources, measures.count);
+        for (size_t i = 0; i < measures.count; i++)
+            buffer_release(&measures.keypoints[i]);
     }
     id_list_release(&ids);
     return status;
+}
+
+stipple_status redescribe_unmeasured(stipple_catalogue *catalogue, stipple_error *error)
+{
+    return measure_listed(catalogue, store_list_unmeasured, true, error);
+}
+
+stipple_status redescribe_provisional(stipple_catalogue *catalogue, stipple_error *error)
+{
+    return measure_listed(catalogue, store_list_provisional, false, error);
 }

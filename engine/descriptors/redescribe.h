@@ -20,11 +20,18 @@ enum fallback {
 stipple_status redescribe_images(stipple_catalogue *catalogue, const struct descriptor *descriptor,
                                  const struct id_list *ids, enum fallback fallback, stipple_error *error);
 
-/* Measures the sharpness of the images that lack it, likewise. What is stored stays if it is stopped. */
-stipple_status redescribe_sharpness(stipple_catalogue *catalogue, stipple_error *error);
+/*
+ * Gives pictures the sharpness and keypoints that they lack, from one reading of each original, or else from
+ * its thumbnail. What is stored stays if it is stopped. With none lacking, it writes nothing and takes
+ * constant time.
+ */
+stipple_status redescribe_unmeasured(stipple_catalogue *catalogue, stipple_error *error);
+
+/* Makes again those that came from a thumbnail, where the original can now be read. */
+stipple_status redescribe_provisional(stipple_catalogue *catalogue, stipple_error *error);
 
 /* False if there is none to be read, or if the file has changed since it was indexed. */
-bool redescribe_read_original(const struct image_source *source, uint32_t short_side,
+bool redescribe_read_original(const struct image_source *source, uint32_t short_side, enum detail detail,
                               struct picture *picture);
 
 #endif

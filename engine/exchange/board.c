@@ -5,9 +5,11 @@
 #include "base/memory.h"
 #include "classify/models.h"
 #include "classify/training_set.h"
+#include "db/images.h"
 #include "db/selection.h"
 #include "db/statement.h"
 #include "db/store.h"
+#include "descriptors/redescribe.h"
 #include "exchange/exchange.h"
 #include "exchange/output.h"
 
@@ -64,6 +66,7 @@ static stipple_status copy_example(struct store *from, struct store *board, int6
          " sharpness_source) VALUES (?, ?, ?, ?, ?, ?, ?, ?)"},
         {"SELECT image_id, jpeg FROM thumbnails WHERE image_id = ?",
          "INSERT OR IGNORE INTO thumbnails VALUES (?, ?)"},
+        {SQL_SELECT_KEYPOINTS " WHERE image_id = ?", SQL_PUT_KEYPOINTS},
         {"SELECT kind_id, image_id, vector FROM vectors WHERE kind_id IN (SELECT id FROM descriptor_kinds) "
          "AND image_id = ?",
          "INSERT OR IGNORE INTO vectors SELECT id, ?2, ?3 FROM descriptor_kinds WHERE id = ?1"},
@@ -221,6 +224,7 @@ static stipple_status write_board(struct board_export *job, const stipple_output
     struct store *board = &job->board->store;
     TRY(store_begin(board, error));
     TRY(store_end(board, copy(job, error), error));
+    TRY(redescribe_unmeasured(job->board, error));
     TRY(train_if_stale(job, error));
     TRY(stipple_search_pack(job->board, error));
     /* VACUUM drops a replaced model's pages. It would fill the journal, which is in memory and not needed. */

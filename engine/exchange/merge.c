@@ -1,6 +1,6 @@
 /*
  * Merging catalogues. The rows of all sources are copied in one transaction (merge_sql.c). Then, with no lock
- * held, missing vectors are computed and the sources' models are trained again.
+ * held, missing vectors and keypoints are computed and the sources' models are trained again.
  */
 #include "exchange/exchange.h"
 
@@ -8,6 +8,7 @@
 #include "classify/models.h"
 #include "classify/training_set.h"
 #include "db/store.h"
+#include "descriptors/redescribe.h"
 #include "descriptors/upgrade.h"
 
 #include <stipple/search.h>
@@ -185,6 +186,7 @@ static stipple_status merge_all(struct merge *merge, const char *const *sources,
     merge->counts.has_rows = true;
     for (size_t i = 0; i < merge->computed_kinds.count; i++)
         TRY(kinds_complete(merge->target, merge->computed_kinds.items[i], &model_retrainer, error));
+    TRY(redescribe_unmeasured(merge->target, error));
     TRY(visit_sources(merge, sources, count, merge_models, error));
     return stipple_search_pack(merge->target, error);
 }

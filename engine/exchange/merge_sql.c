@@ -283,6 +283,7 @@ enum {
 
 static const struct dependent dependents[] = {
     {"SELECT image_id, jpeg FROM thumbnails", "INSERT OR IGNORE INTO thumbnails VALUES (?, ?)", OF_IMAGE},
+    {SQL_SELECT_KEYPOINTS, SQL_PUT_KEYPOINTS, OF_IMAGE},
     {"SELECT image_id, label, source FROM image_labels",
      "INSERT OR IGNORE INTO image_labels SELECT ?1, name, ?3 FROM " IMAGE_LABEL_NAME
      " WHERE NOT EXISTS (SELECT 1 FROM removed_labels WHERE image_id = ?1 AND label IN (name, ?2))",

@@ -185,7 +185,8 @@ static stipple_status run(struct scan *scan, const stipple_index_options *option
     TRY(store_begin_read(scan->store, error));
     TRY(store_end(scan->store, count_unread(scan, error), error));
     TRY(kinds_complete(scan->catalogue, options->descriptor, &model_retrainer, error));
-    TRY(redescribe_sharpness(scan->catalogue, error));
+    TRY(redescribe_provisional(scan->catalogue, error));
+    TRY(redescribe_unmeasured(scan->catalogue, error));
     return stipple_search_pack(scan->catalogue, error);
 }
 

@@ -1,8 +1,9 @@
-/* Checks a catalogue's tables, thumbnails, models and packed vectors for damage. */
+/* Checks a catalogue's tables, thumbnails, keypoints, models and packed vectors for damage. */
 #include <stipple/upkeep.h>
 
 #include "codec/codec.h"
 #include "db/catalogue.h"
+#include "db/images.h"
 #include "db/statement.h"
 #include "descriptors/kinds.h"
 
@@ -13,7 +14,7 @@
 #include <string.h>
 
 enum {
-    THUMBNAILS_A_READ = 128
+    BLOBS_A_READ = 128
 };
 
 /* Each row is a fault, in words. */
@@ -39,8 +40,7 @@ struct inspection {
     stipple_fault_remedy_visitor *visit;
     void *context;
     uint64_t faults;
-    uint64_t thumbnails;
-    uint64_t broken_thumbnails;
+    uint64_t blobs;
 };
 
 /* `descriptor` is NULL unless indexing with it would mend the fault. */
@@ -79,35 +79,64 @@ static stipple_status check_tables(struct inspection *inspection, stipple_error 
     return STIPPLE_OK;
 }
 
-static stipple_status check_thumbnail(struct inspection *inspection, const uint8_t *jpeg, size_t size,
-                                      stipple_error *error)
+/* Each gives STIPPLE_NO_MEMORY, or else STIPPLE_OK if the blob is sound. */
+static stipple_status try_thumbnail(const uint8_t *jpeg, size_t size)
 {
     struct picture picture;
-    const stipple_status status = jpeg ? codec_decode(jpeg, size, 1, &picture, error) : STIPPLE_DAMAGED;
-    if (status == STIPPLE_NO_MEMORY)
-        return status;
-    if (status == STIPPLE_OK)
-        image_release(&picture.image);
-    else
-        inspection->broken_thumbnails++;
-    return work_report(&inspection->catalogue->work, "Checking", ++inspection->thumbnails, 0, error);
+    TRY(codec_decode(jpeg, size, 1, &picture, NULL));
+    picture_release(&picture);
+    return STIPPLE_OK;
 }
 
-/* Reads a few at a time, so that writers get their turn. */
-static stipple_status check_thumbnails(struct inspection *inspection, stipple_error *error)
+static stipple_status try_keypoints(const uint8_t *blob, size_t size)
 {
-    for (int64_t next = INT64_MIN, count = THUMBNAILS_A_READ; count == THUMBNAILS_A_READ;) {
-        struct rows rows =
-            store_select(&inspection->catalogue->store,
-                         "SELECT image_id, jpeg FROM thumbnails WHERE image_id > ? ORDER BY 1 LIMIT ?",
-                         ARGS(INTEGER(next), INTEGER(THUMBNAILS_A_READ)), error);
+    struct keypoints keypoints;
+    TRY(keypoints_unpack(blob, size, &keypoints, NULL));
+    const bool is_sound = keypoints.width > 0;
+    keypoints_release(&keypoints);
+    return is_sound ? STIPPLE_OK : STIPPLE_DAMAGED;
+}
+
+#define NEXT_BLOBS " image_id > ? ORDER BY 1 LIMIT ?"
+
+static const struct blob_table {
+    const char *sql;
+    stipple_status (*try_blob)(const uint8_t *blob, size_t size);
+    const char *fault;
+} blob_tables[] = {
+    {"SELECT image_id, jpeg FROM thumbnails WHERE" NEXT_BLOBS, try_thumbnail, "thumbnails cannot be decoded"},
+    {"SELECT image_id, points FROM keypoints WHERE +version = " SQL_NUMBER(
+         KEYPOINTS_VERSION) " AND" NEXT_BLOBS,
+     try_keypoints, "rows of keypoints are damaged, and the next scan makes them again if they are deleted"},
+};
+
+/* Reads a few at a time, so that writers get their turn. */
+static stipple_status check_blobs(struct inspection *inspection, const struct blob_table *table,
+                                  stipple_error *error)
+{
+    uint64_t broken = 0;
+    int64_t first_broken = 0;
+    for (int64_t next = INT64_MIN, count = BLOBS_A_READ; count == BLOBS_A_READ;) {
+        struct rows rows = store_select(&inspection->catalogue->store, table->sql,
+                                        ARGS(INTEGER(next), INTEGER(BLOBS_A_READ)), error);
         for (count = 0; rows_next(&rows); count++) {
             size_t size;
-            const uint8_t *jpeg = rows_blob(&rows, 1, &size);
+            const uint8_t *blob = rows_blob(&rows, 1, &size);
+            const stipple_status status = blob ? table->try_blob(blob, size) : STIPPLE_DAMAGED;
             next = rows_integer(&rows, 0);
-            rows.status = check_thumbnail(inspection, jpeg, size, error);
+            if (status != STIPPLE_OK && broken++ == 0)
+                first_broken = next;
+            rows.status = status == STIPPLE_NO_MEMORY ? FAIL_NO_MEMORY(error)
+                                                      : work_report(&inspection->catalogue->work, "Checking",
+                                                                    ++inspection->blobs, 0, error);
         }
         TRY(rows_finish(&rows));
+    }
+    if (broken > 0) {
+        char fault[192];
+        snprintf(fault, sizeof fault, "%llu %s; the first has the image_id %lld", (unsigned long long)broken,
+                 table->fault, (long long)first_broken);
+        note_fault(inspection, fault, NULL);
     }
     return STIPPLE_OK;
 }
@@ -127,13 +156,8 @@ static stipple_status inspect(struct inspection *inspection, stipple_error *erro
 {
     struct store *store = &inspection->catalogue->store;
     TRY(check_tables(inspection, error));
-    TRY(check_thumbnails(inspection, error));
-    if (inspection->broken_thumbnails > 0) {
-        char fault[64];
-        snprintf(fault, sizeof fault, "%llu thumbnails cannot be decoded",
-                 (unsigned long long)inspection->broken_thumbnails);
-        note_fault(inspection, fault, NULL);
-    }
+    for (size_t i = 0; i < COUNT_OF(blob_tables); i++)
+        TRY(check_blobs(inspection, &blob_tables[i], error));
     TRY(stipple_models_each(inspection->catalogue, check_model, inspection, error));
     if (inspection->faults == 0)
         return stipple_search_check(inspection->catalogue, error);

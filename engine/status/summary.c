@@ -2,6 +2,7 @@
 #include <stipple/upkeep.h>
 
 #include "db/catalogue.h"
+#include "db/images.h"
 #include "db/statement.h"
 #include "kernels/kernels.h"
 #include "labels/labels.h"
@@ -22,6 +23,10 @@ static stipple_status summarise(struct store *store, stipple_summary *summary, s
         {&summary->labels, "SELECT count(DISTINCT label) FROM photo_labels"},
         {&summary->labelled, "SELECT count(DISTINCT file_id) FROM photo_labels"},
         {&summary->problems, "SELECT count(*) FROM problems"},
+        {&summary->without_keypoints, "SELECT count(*) FROM (" SQL_UNMEASURED ")"},
+        {&summary->provisional_keypoints,
+         "SELECT count(*) FROM keypoints INDEXED BY provisional_keypoints WHERE source = 'thumbnail'"
+         " AND version = " SQL_NUMBER(KEYPOINTS_VERSION)},
     };
     int64_t count = 0, page_size = 0;
     for (size_t i = 0; i < COUNT_OF(counts); i++) {

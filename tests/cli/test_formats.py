@@ -96,6 +96,17 @@ class EveryFormat:
         self.assert_shows(with_profile, self.scene)
         self.assert_shows(without, stored)
 
+    def test_keypoints_see_more_detail_than_descriptors_and_leave_those_alone(self):
+        scene = pictures.scene(1, (600, 400))
+        self.write("a", Image.merge("RGB", scene.split()[::-1]), icc_profile=swapped_profile())
+        self.index(".")
+        self.assertEqual(
+            self.json("sql", "SELECT vector = stipple_describe(readfile(path)) AS same FROM photos"),
+            [{"same": 1}],
+        )
+        width, height = struct.unpack_from("<HH", self.sql("SELECT points FROM keypoints")[0][0])
+        self.assertTrue(300 <= width <= 600 and abs(width / height - 1.5) < 0.02, (width, height))
+
     def test_a_truncated_file_is_a_problem(self):
         path = self.write("a", self.scene)
         path.write_bytes(path.read_bytes()[: path.stat().st_size * 3 // 4])

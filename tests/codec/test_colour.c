@@ -62,6 +62,13 @@ static void a_wide_gamut_original_matches_its_srgb_copy(void **state)
     assert_true(square_difference(original, copy) > 10);
     embed(&original, saved(profile));
     assert_near(square_difference(original, copy), 0, 1.5);
+    struct picture pictures[2];
+    assert_ok(codec_decode_detail(original.bytes, original.size, 32, DETAIL_TO_STORE, &pictures[0], NULL));
+    assert_ok(codec_decode_detail(copy.bytes, copy.size, 32, DETAIL_TO_STORE, &pictures[1], NULL));
+    assert_int_equal(pictures[0].detail.width, image.width);
+    assert_near(pictures_difference(&pictures[0].detail, &pictures[1].detail), 0, 2);
+    picture_release(&pictures[0]);
+    picture_release(&pictures[1]);
     buffer_release(&copy);
     buffer_release(&original);
     image_release(&image);

@@ -132,7 +132,7 @@ static stipple_status make_pyramid(struct burst_frame *frame, bool from_original
                                    struct pyramid *pyramid, stipple_error *error)
 {
     struct picture original = {0};
-    if (from_original && !redescribe_read_original(&frame->source, COMPARED_SIDE, &original))
+    if (from_original && !redescribe_read_original(&frame->source, COMPARED_SIDE, DETAIL_NONE, &original))
         return STIPPLE_OK;
     const struct image *image = from_original ? &original.image : &frame->thumbnail;
     const uint32_t width = like ? (uint32_t)like->planes[0].width + 1 : image->width;

@@ -13,8 +13,10 @@ typedef struct stipple_summary {
     uint64_t labels;
     uint64_t labelled; /* photos */
     uint64_t problems;
-    uint64_t bytes;    /* of the catalogue's file */
-    uint64_t unplaced; /* labels of pictures that no file holds */
+    uint64_t bytes;                 /* of the catalogue's file */
+    uint64_t unplaced;              /* labels of pictures that no file holds */
+    uint64_t without_keypoints;     /* images that the next scan will give them */
+    uint64_t provisional_keypoints; /* images whose keypoints were found in a thumbnail */
 } stipple_summary;
 
 STIPPLE_API stipple_status stipple_summarise(stipple_catalogue *catalogue, stipple_summary *summary,
