@@ -174,8 +174,9 @@ const struct command sql_command = {
     .summary = "run SQL, with the image functions loaded",
     .details = "Views: photos, photo_labels, descriptors, descriptor_kinds, predictions and\n"
                "problems. Functions: stipple_describe, stipple_distance, stipple_classify,\n"
-               "stipple_nearest, stipple_bins and readfile. Blobs print in hexadecimal. In CSV,\n"
-               "text that a spreadsheet would take for a formula gets an apostrophe first.\n"
+               "stipple_objects, stipple_nearest, stipple_bins and readfile. Blobs print in\n"
+               "hexadecimal. In CSV, text that a spreadsheet would take for a formula gets an\n"
+               "apostrophe first. "
                "QUERY \"-\" reads the SQL from standard input.",
     .example = "stipple sql 'SELECT label, count(*) FROM photo_labels GROUP BY 1'\n"
                "stipple sql \"SELECT path, distance\n"

@@ -1,9 +1,10 @@
 /*
- * Predictions for catalogued images: making them from stored vectors, offering them as suggestions, and
- * accepting them as labels.
+ * Predictions for catalogued images: making them from stored vectors and keypoints, offering them as
+ * suggestions, and accepting them as labels.
  */
 #include "base/memory.h"
 #include "classify/classifier.h"
+#include "classify/object_answers.h"
 #include "db/catalogue.h"
 #include "db/label_rules.h"
 #include "db/selection.h"
@@ -68,6 +69,7 @@ static stipple_status set_checked(struct store *store, const char *model, stippl
 
 enum {
     BATCH = 1536,
+    SCENES_AT_ONCE = 256,
     MOST_ATTEMPTS = 5,
     LABELS_A_SLICE = 8192,
     NANOSECONDS_BETWEEN_SLICES = 15000000 /* longer than a waiting program takes to try again */
@@ -80,10 +82,13 @@ struct predicting {
     bool is_check; /* of predictions that an older format left, and not the making of new ones */
     stipple_prediction_counts counts;
     stipple_classifier *classifier;
+    struct gallery gallery;
     bool is_replaced; /* another program has replaced the model */
     uint8_t *vectors;
     bool has_vector[BATCH];
+    int64_t answered[BATCH]; /* the images that have one */
     stipple_answer answers[BATCH];
+    struct instances instances[SCENES_AT_ONCE];
 };
 
 static stipple_status read_batch(struct predicting *predicting, const int64_t *images, size_t count,
@@ -96,6 +101,7 @@ static stipple_status read_batch(struct predicting *predicting, const int64_t *i
         if (status != STIPPLE_OK && status != STIPPLE_NOT_FOUND)
             return status;
         predicting->has_vector[i] = status == STIPPLE_OK;
+        predicting->answered[*found] = images[i];
         *found += predicting->has_vector[i];
     }
     return STIPPLE_OK;
@@ -123,6 +129,23 @@ static stipple_status write_batch(struct predicting *predicting, const int64_t *
     return drop_orphan_predictions(store, images[0], images[count - 1], error);
 }
 
+/* Changes the answers for the whole pictures by the taught things that they show. */
+static stipple_status add_objects(struct predicting *predicting, size_t count, stipple_error *error)
+{
+    for (size_t first = 0; first < count && predicting->gallery.count > 0; first += SCENES_AT_ONCE) {
+        const size_t size = size_min(SCENES_AT_ONCE, count - first);
+        TRY(instances_find_stored(predicting->catalogue, &predicting->gallery, predicting->answered + first,
+                                  size, predicting->instances, error));
+        for (size_t i = 0; i < size; i++) {
+            stipple_recognition recognition = {.answer = predicting->answers[first + i]};
+            TRY(objects_answer(predicting->classifier, &predicting->gallery, &predicting->instances[i],
+                               &recognition, error));
+            predicting->answers[first + i] = recognition.answer;
+        }
+    }
+    return STIPPLE_OK;
+}
+
 /* No lock is held while the answers are computed. */
 static stipple_status predict_batch(struct predicting *predicting, const int64_t *images, size_t count,
                                     stipple_error *error)
@@ -134,6 +157,7 @@ static stipple_status predict_batch(struct predicting *predicting, const int64_t
     TRY(store_end(store, read_batch(predicting, images, count, &found, error), error));
     TRY(stipple_classify(predicting->classifier, predicting->vectors, found, catalogue->work.threads,
                          predicting->answers, error));
+    TRY(add_objects(predicting, found, error));
     TRY(store_begin(store, error));
     return store_end(store, write_batch(predicting, images, count, error), error);
 }
@@ -159,6 +183,8 @@ static stipple_status predict_once(struct predicting *predicting, const stipple_
         status =
             stipple_classifier_set_confidence(predicting->classifier, *predicting->least_confidence, error);
     if (status == STIPPLE_OK)
+        status = gallery_load(predicting->catalogue, predicting->classifier, &predicting->gallery, error);
+    if (status == STIPPLE_OK)
         status = list_images(predicting, filter, &images, error);
     for (size_t first = 0; first < images.count && status == STIPPLE_OK; first += BATCH) {
         status = work_report(&predicting->catalogue->work, "classifying", first, images.count, error);
@@ -168,6 +194,7 @@ static stipple_status predict_once(struct predicting *predicting, const stipple_
     }
     id_list_release(&images);
     free(predicting->vectors);
+    gallery_release(&predicting->gallery);
     stipple_classifier_close(predicting->classifier);
     return status;
 }

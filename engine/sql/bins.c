@@ -24,16 +24,16 @@ static int bins_connect(sqlite3 *connection, void *state, int count, const char 
 {
     (void)count, (void)words, (void)message;
     return table_connect(connection, state,
-                         "CREATE TABLE x (bin INTEGER, value, bins_of HIDDEN, bins_kind HIDDEN)", table);
+                         "CREATE TABLE x (bin INTEGER, value, bins_of HIDDEN, bins_kind HIDDEN)",
+                         COLUMN_VALUE + 1, table);
 }
 
 static int bins_plan(sqlite3_vtab *table, sqlite3_index_info *plan)
 {
-    (void)table;
     int used;
     plan->estimatedCost = 256;
     plan->estimatedRows = 256;
-    return table_plan_arguments(plan, &used);
+    return table_plan_arguments(table, plan, &used);
 }
 
 static int bins_open(sqlite3_vtab *table, sqlite3_vtab_cursor **cursor)
@@ -53,7 +53,7 @@ static stipple_status start(struct bins_cursor *cursor, int plan, sqlite3_value 
                             stipple_error *error)
 {
     struct table_cursor *table = &cursor->table;
-    TRY(table_take_arguments(table, plan, &values, error));
+    TRY(table_take_arguments(table, plan, &values, "a vector", error));
     if (table_argument_is_null(table, ARGUMENT_VECTOR) || table_argument_is_null(table, ARGUMENT_KIND))
         return STIPPLE_OK;
     const char *name;
@@ -98,12 +98,6 @@ static int bins_column(sqlite3_vtab_cursor *base, sqlite3_context *call, int col
     return SQLITE_OK;
 }
 
-static int bins_rowid(sqlite3_vtab_cursor *cursor, sqlite3_int64 *rowid)
-{
-    *rowid = (sqlite3_int64)((const struct table_cursor *)cursor)->row;
-    return SQLITE_OK;
-}
-
 const sqlite3_module bins_module = {
     .xConnect = bins_connect,
     .xBestIndex = bins_plan,
@@ -114,5 +108,5 @@ const sqlite3_module bins_module = {
     .xNext = bins_next,
     .xEof = table_is_done,
     .xColumn = bins_column,
-    .xRowid = bins_rowid,
+    .xRowid = table_rowid,
 };

@@ -4,6 +4,8 @@
  */
 #include "sql/sql.h"
 
+#include "codec/codec.h"
+
 #include <string.h>
 
 #define XXH_INLINE_ALL
@@ -66,12 +68,10 @@ static stipple_status describe(sqlite3_context *call, sqlite3_value **arguments,
                                stipple_error *error)
 {
     struct sql_state *state = sqlite3_user_data(call);
-    if (sqlite3_value_type(arguments[0]) != SQLITE_BLOB)
-        return FAIL(error, STIPPLE_INVALID,
-                    "give the image's bytes as a blob, not its path: readfile('a.jpg')");
-    const void *bytes = sqlite3_value_blob(arguments[0]);
-    const size_t size = bytes ? (size_t)sqlite3_value_bytes(arguments[0]) : 0;
-    bytes = bytes ? bytes : "";
+    stipple_frame image;
+    TRY(sql_image(arguments[0], &image, error));
+    const void *bytes = image.bytes;
+    const size_t size = image.size;
 
     struct kind resolved;
     if (!stands_alone(kind, &resolved)) {
@@ -148,51 +148,52 @@ void sql_distance(sqlite3_context *call, int count, sqlite3_value **arguments)
     run(call, "stipple_distance", distance, 2, count, arguments);
 }
 
-static stipple_status refresh_model(struct sql_state *state, struct cached_model *model, stipple_error *error)
+/* Once a statement, so that one which adds labels as it goes gives every row the same model. */
+static stipple_status refresh_once(sqlite3_context *call, struct cached_model *model, bool is_for_image,
+                                   stipple_error *error)
 {
-    bool is_current = false;
-    if (model->classifier)
-        TRY(stipple_classifier_is_current(model->classifier, state->catalogue, &is_current, error));
-    if (is_current)
+    struct sql_state *state = sqlite3_user_data(call);
+    const int checked = STATEMENT_MODEL - 2 * (int)(model - state->models) - is_for_image;
+    const bool is_open = is_for_image ? model->recogniser != NULL : model->classifier != NULL;
+    if (is_open && sqlite3_get_auxdata(call, checked))
         return STIPPLE_OK;
-    stipple_classifier_close(model->classifier);
-    model->classifier = NULL;
-    return stipple_classifier_open(state->catalogue, model->name, &model->classifier, error);
+    TRY((is_for_image ? sql_refresh_recogniser : sql_refresh_classifier)(state, model, error));
+    sqlite3_set_auxdata(call, checked, model, NULL);
+    return STIPPLE_OK;
 }
 
-/* NULL if memory ran out. */
-static struct cached_model *find_cached_model(struct sql_state *state, const char *name)
+/* A vector may begin as an image file does, so its size decides first. */
+static bool is_image(sqlite3_value *value, const stipple_kind *kind, stipple_frame *image)
 {
-    for (size_t i = 0; i < SQL_CACHED_MODELS; i++)
-        if (state->models[i].name && strcmp(state->models[i].name, name) == 0)
-            return &state->models[i];
-    struct cached_model *model = &state->models[state->next_model++ % SQL_CACHED_MODELS];
-    free(model->name);
-    stipple_classifier_close(model->classifier);
-    *model = (struct cached_model){.name = strdup(name)};
-    return model->name ? model : NULL;
+    const char *format;
+    if (sql_image(value, image, NULL) != STIPPLE_OK || image->size == kind->size || image->size == 0)
+        return false;
+    return codec_identify(image->bytes, size_min(image->size, CODEC_HEAD_SIZE), &format, NULL) !=
+           STIPPLE_NOT_IMAGE;
+}
+
+static stipple_status classify_image(sqlite3_context *call, struct cached_model *model,
+                                     const stipple_frame *image, stipple_error *error)
+{
+    stipple_recognition recognition;
+    TRY(refresh_once(call, model, true, error));
+    TRY(stipple_recognise_frame(model->recogniser, image, &recognition, error));
+    sqlite3_result_text(call, recognition.answer.label, -1, SQLITE_TRANSIENT);
+    return STIPPLE_OK;
 }
 
 static stipple_status classify(sqlite3_context *call, sqlite3_value **arguments, const char *name,
                                stipple_error *error)
 {
-    struct sql_state *state = sqlite3_user_data(call);
-    if (state->is_reading)
-        return sql_begin_read(state, error);
-    struct cached_model *model = find_cached_model(state, name ? name : STIPPLE_DEFAULT_MODEL);
-    if (!model)
-        return FAIL_NO_MEMORY(error);
-
-    /* Once a statement, so that one which adds labels as it goes gives every row the same model. */
-    const int checked = STATEMENT_MODEL - (int)(model - state->models);
-    if (!model->classifier || !sqlite3_get_auxdata(call, checked)) {
-        TRY(sql_begin_read(state, error));
-        TRY(sql_end_read(state, refresh_model(state, model, error), error));
-        sqlite3_set_auxdata(call, checked, model, NULL);
-    }
+    struct cached_model *model;
+    TRY(sql_find_model(sqlite3_user_data(call), name, &model, error));
+    TRY(refresh_once(call, model, false, error));
+    const stipple_kind *kind = stipple_classifier_kind(model->classifier);
+    stipple_frame image;
+    if (is_image(arguments[0], kind, &image))
+        return classify_image(call, model, &image, error);
 
     /* Copied, since a blob is not aligned for floats. */
-    const stipple_kind *kind = stipple_classifier_kind(model->classifier);
     const void *blob;
     struct buffer vector = {0};
     stipple_answer answer;
@@ -215,10 +216,8 @@ static void release_state(void *pointer)
     struct sql_state *state = pointer;
     if (--state->users > 0)
         return;
-    for (size_t i = 0; i < SQL_CACHED_MODELS; i++) {
-        free(state->models[i].name);
-        stipple_classifier_close(state->models[i].classifier);
-    }
+    for (size_t i = 0; i < SQL_CACHED_MODELS; i++)
+        sql_release_model(&state->models[i]);
     buffer_release(&state->described);
     stipple_catalogue_close(state->catalogue);
     free(state);
@@ -248,16 +247,23 @@ int sql_register_with_owner(sqlite3 *connection, stipple_catalogue *owner)
         {"stipple_distance", 2, SQLITE_DETERMINISTIC, sql_distance},
         {"stipple_classify", 1, 0, sql_classify},
     };
+    static const struct {
+        const char *name;
+        const sqlite3_module *module;
+    } tables[] = {
+        {"stipple_nearest", &nearest_module},
+        {"stipple_bins", &bins_module},
+        {"stipple_objects", &objects_module},
+    };
     struct sql_state *state = calloc(1, sizeof *state);
     if (!state)
         return SQLITE_NOMEM;
     *state = (struct sql_state){.connection = connection, .users = 1, .owner = owner};
 
-    int result =
-        sqlite3_create_module_v2(connection, "stipple_nearest", &nearest_module, share(state), release_state);
-    if (result == SQLITE_OK)
-        result =
-            sqlite3_create_module_v2(connection, "stipple_bins", &bins_module, share(state), release_state);
+    int result = SQLITE_OK;
+    for (size_t i = 0; i < COUNT_OF(tables) && result == SQLITE_OK; i++)
+        result = sqlite3_create_module_v2(connection, tables[i].name, tables[i].module, share(state),
+                                          release_state);
     for (size_t i = 0; i < COUNT_OF(functions); i++)
         for (int extra = 0; extra <= 1 && result == SQLITE_OK; extra++)
             result =
@@ -315,6 +321,17 @@ stipple_status sql_vector(sqlite3_value *value, const stipple_kind *kind, const 
                     kind->name, kind->size);
     *vector = sqlite3_value_blob(value);
     return *vector ? STIPPLE_OK : FAIL_NO_MEMORY(error);
+}
+
+stipple_status sql_image(sqlite3_value *value, stipple_frame *frame, stipple_error *error)
+{
+    if (sqlite3_value_type(value) != SQLITE_BLOB)
+        return FAIL(error, STIPPLE_INVALID,
+                    "give the image's bytes as a blob, not its path: readfile('a.jpg')");
+    const void *bytes = sqlite3_value_blob(value);
+    *frame =
+        (stipple_frame){.bytes = bytes ? bytes : "", .size = bytes ? (size_t)sqlite3_value_bytes(value) : 0};
+    return STIPPLE_OK;
 }
 
 stipple_status sql_name(sqlite3_value *value, const char **name, stipple_error *error)

@@ -50,7 +50,7 @@ static int nearest_connect(sqlite3 *connection, void *state, int count, const ch
     return table_connect(connection, state,
                          "CREATE TABLE x (image_id INTEGER, distance REAL,"
                          " nearest_to HIDDEN, nearest_k HIDDEN, nearest_kind HIDDEN)",
-                         table);
+                         COLUMN_DISTANCE + 1, table);
 }
 
 static char hint_for(sqlite3_index_info *plan, int index)
@@ -80,9 +80,8 @@ static bool wants_our_order(const sqlite3_index_info *plan)
 
 static int nearest_plan(sqlite3_vtab *table, sqlite3_index_info *plan)
 {
-    (void)table;
     int used;
-    const int result = table_plan_arguments(plan, &used);
+    const int result = table_plan_arguments(table, plan, &used);
     if (result != SQLITE_OK)
         return result;
 
@@ -229,7 +228,7 @@ static stipple_status start(struct nearest_cursor *cursor, int plan, const char 
             : 0;
     cursor->page.count = 0;
     sqlite3_value **originals = values;
-    TRY(table_take_arguments(table, plan, &values, error));
+    TRY(table_take_arguments(table, plan, &values, "a vector", error));
     if (table_argument_is_null(table, ARGUMENT_VECTOR) || table_argument_is_null(table, ARGUMENT_KIND))
         return STIPPLE_OK;
 

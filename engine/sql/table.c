@@ -3,7 +3,8 @@
 
 #include <string.h>
 
-int table_connect(sqlite3 *connection, struct sql_state *state, const char *declaration, sqlite3_vtab **table)
+int table_connect(sqlite3 *connection, struct sql_state *state, const char *declaration, int first_argument,
+                  sqlite3_vtab **table)
 {
     const int result = sqlite3_declare_vtab(connection, declaration);
     if (result != SQLITE_OK)
@@ -12,6 +13,7 @@ int table_connect(sqlite3 *connection, struct sql_state *state, const char *decl
     if (!made)
         return SQLITE_NOMEM;
     made->state = state;
+    made->first_argument = first_argument;
     *table = &made->base;
     sqlite3_vtab_config(connection, SQLITE_VTAB_INNOCUOUS);
     return SQLITE_OK;
@@ -23,14 +25,15 @@ int table_disconnect(sqlite3_vtab *table)
     return SQLITE_OK;
 }
 
-int table_plan_arguments(sqlite3_index_info *plan, int *used)
+int table_plan_arguments(const sqlite3_vtab *table, sqlite3_index_info *plan, int *used)
 {
+    const int first_argument = ((const struct table *)table)->first_argument;
     *used = 0;
     for (int argument = 0; argument < TABLE_MOST_ARGUMENTS; argument++) {
         bool is_given = false;
         for (int i = 0; i < plan->nConstraint && !(plan->idxNum & 1 << argument); i++) {
             const struct sqlite3_index_constraint *constraint = &plan->aConstraint[i];
-            if (constraint->iColumn != TABLE_FIRST_ARGUMENT + argument ||
+            if (constraint->iColumn != first_argument + argument ||
                 constraint->op != SQLITE_INDEX_CONSTRAINT_EQ)
                 continue;
             is_given = true;
@@ -69,7 +72,7 @@ bool table_has_arguments(const struct table_cursor *cursor, int plan, sqlite3_va
 }
 
 stipple_status table_take_arguments(struct table_cursor *cursor, int plan, sqlite3_value ***values,
-                                    stipple_error *error)
+                                    const char *first, stipple_error *error)
 {
     table_release_arguments(cursor);
     cursor->row = 0;
@@ -82,7 +85,7 @@ stipple_status table_take_arguments(struct table_cursor *cursor, int plan, sqlit
             return FAIL_NO_MEMORY(error);
     }
     return cursor->arguments[0] ? STIPPLE_OK
-                                : FAIL(error, STIPPLE_INVALID, "give a vector as its first argument");
+                                : FAIL(error, STIPPLE_INVALID, "give %s as its first argument", first);
 }
 
 bool table_argument_is_null(const struct table_cursor *cursor, size_t argument)
@@ -100,8 +103,23 @@ void table_release_arguments(struct table_cursor *cursor)
 
 void table_result_argument(const struct table_cursor *cursor, sqlite3_context *call, int column)
 {
-    if (cursor->arguments[column - TABLE_FIRST_ARGUMENT])
-        sqlite3_result_value(call, cursor->arguments[column - TABLE_FIRST_ARGUMENT]);
+    sqlite3_value *value =
+        cursor->arguments[column - ((const struct table *)cursor->base.pVtab)->first_argument];
+    if (value)
+        sqlite3_result_value(call, value);
+}
+
+void table_result_corners(sqlite3_context *call, const stipple_point corners[4])
+{
+    sqlite3_str *json = sqlite3_str_new(NULL);
+    for (size_t i = 0; i < 4; i++)
+        sqlite3_str_appendf(json, "%s[%.1f,%.1f]%s", i == 0 ? "[" : ",", (double)corners[i].x,
+                            (double)corners[i].y, i == 3 ? "]" : "");
+    char *text = sqlite3_str_finish(json);
+    if (text)
+        sqlite3_result_text(call, text, -1, sqlite3_free);
+    else
+        sqlite3_result_error_nomem(call);
 }
 
 int table_open(size_t size, sqlite3_vtab_cursor **cursor)
@@ -113,4 +131,10 @@ int table_open(size_t size, sqlite3_vtab_cursor **cursor)
 int table_is_done(sqlite3_vtab_cursor *cursor)
 {
     return ((const struct table_cursor *)cursor)->is_done;
+}
+
+int table_rowid(sqlite3_vtab_cursor *cursor, sqlite3_int64 *rowid)
+{
+    *rowid = (sqlite3_int64)((const struct table_cursor *)cursor)->row;
+    return SQLITE_OK;
 }
