@@ -5,6 +5,8 @@
 
 #include <math.h>
 
+#define FEW_REFUSED 0.7
+
 static const char *const class_weights[] = {"equal", "balanced", NULL};
 
 bool training_options_read(const struct invocation *call, stipple_train_options *options)
@@ -76,13 +78,15 @@ void training_print(const stipple_training *training)
     if (training->validated_count)
         printf("  cross-validation: %.1f%% right, of %zu examples held out\n", 100 * training->accuracy,
                training->validated_count);
-    if (!isnan(training->known_accepted))
-        printf("  unknown: said of %.1f%% of held-out examples and edited copies",
-               100 * (1 - training->known_accepted));
-    if (!isnan(training->known_accepted) && !isnan(training->strangers_refused))
-        printf(", and of %.1f%% whose label was hidden", 100 * training->strangers_refused);
-    if (!isnan(training->known_accepted))
-        putchar('\n');
+    if (isnan(training->known_accepted))
+        return;
+    printf("  unknown: the answer when no label reaches a confidence of %.0f%%\n",
+           100 * STIPPLE_DEFAULT_CONFIDENCE);
+    /* Hidden labels are easier to refuse than real strangers, so their share is no promise, and is not shown.
+     */
+    if (training->strangers_refused < FEW_REFUSED)
+        puts("  these labels are alike or broad, so an untaught thing of their kind may get one of their "
+             "names");
 }
 
 const char *model_descriptor(const stipple_model *model)

@@ -316,7 +316,7 @@ static bool was_taught_apart(const stipple_scene *scene, const stipple_answer *a
 void stipple_scene_settle(const stipple_scene *scene, const stipple_sighting *sighting,
                           stipple_answer *answer)
 {
-    static const double odds_factor = 4;
+    static const double odds_factor = 16;
     if (sighting->sight != STIPPLE_OBJECT || !was_taught_apart(scene, answer))
         return;
     const double gain = odds_factor / (1 + (odds_factor - 1) * answer->familiarity);

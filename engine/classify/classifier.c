@@ -242,9 +242,9 @@ stipple_status stipple_classify(const stipple_classifier *classifier, const void
                                 unsigned threads, stipple_answer *answers, stipple_error *error)
 {
     const stipple_kind *kind = &classifier->kind.shape;
-    const struct updated_model updated = {&classifier->model, classifier->changes.withdrawn,
-                                          classifier->changes.withdrawn_count,
-                                          classifier->delta.header ? &classifier->delta : NULL};
+    const struct updated_model updated = {
+        &classifier->model, classifier->changes.withdrawn, classifier->changes.withdrawn_count,
+        classifier->delta.header ? &classifier->delta : NULL, kind_unrelated(&classifier->kind)};
     int8_t *bytes = array_new(size_min(count, BATCH), kind->length);
     struct prediction *predictions = array_new(size_min(count, BATCH), sizeof *predictions);
     stipple_status status = bytes && predictions ? STIPPLE_OK : FAIL_NO_MEMORY(error);

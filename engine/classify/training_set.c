@@ -49,6 +49,14 @@ int64_t kind_stamp(const struct kind *kind)
     return (int64_t)(random_next(&mixer) >> 1);
 }
 
+struct unrelated kind_unrelated(const struct kind *kind)
+{
+    const struct descriptor *descriptor = kind->parts[0].descriptor;
+    if (kind->part_count != 1 || !descriptor)
+        return (struct unrelated){0};
+    return (struct unrelated){descriptor->unrelated, descriptor->unrelated_count};
+}
+
 static bool needs_scaling(const stipple_kind *kind)
 {
     return kind->type != STIPPLE_INT8 || kind->metric != STIPPLE_L2;
@@ -293,6 +301,7 @@ static stipple_status load_vectors(struct vector_source source, const struct lab
     if (!loading.bytes)
         return FAIL_NO_MEMORY(error);
     set->examples.length = set->kind.shape.length;
+    set->examples.unrelated = kind_unrelated(&set->kind);
     const stipple_status status = visit_vectors(source, &set->kind, labelling, add_example, &loading, error);
     free(loading.bytes);
     return status;
@@ -397,10 +406,11 @@ struct augmenting {
     stipple_catalogue *catalogue;
     stipple_describer *describer;
     struct training_set *set;
-    uint64_t first_seed;
+    uint32_t seed;
     size_t count;
     struct copy {
         uint32_t source;
+        uint64_t seed;
         struct buffer thumbnail;
         bool is_made;
     } copies[BATCH];
@@ -420,7 +430,7 @@ static stipple_status make_copy(void *context, size_t index, unsigned worker, st
     if (!copy->is_made)
         return read;
     struct image augmented = {0};
-    stipple_status status = augment_image(&thumbnail, augmenting->first_seed + index, &augmented, error);
+    stipple_status status = augment_image(&thumbnail, copy->seed, &augmented, error);
     if (status == STIPPLE_OK)
         status = describer_describe(augmenting->describer, &augmented,
                                     augmenting->vectors + index * augmenting->set->kind.shape.size, error);
@@ -448,7 +458,6 @@ static stipple_status make_batch(struct augmenting *augmenting, stipple_error *e
         TRY(examples_add(&set->augmented, set->examples.items[augmenting->copies[i].source],
                          augmenting->bytes, error));
     }
-    augmenting->first_seed += augmenting->count;
     augmenting->count = 0;
     return STIPPLE_OK;
 }
@@ -462,6 +471,15 @@ static size_t class_end(const struct examples *examples, size_t start)
     return end;
 }
 
+/* It comes from the class's own first vector, so that its copies stay the same whatever else is taught. */
+static uint64_t class_seed(const struct examples *examples, size_t start, uint32_t seed)
+{
+    struct random mixer = {seed};
+    for (size_t i = 0; i < examples->length; i++)
+        mixer.state = random_next(&mixer) ^ (uint8_t)examples_vector(examples, start)[i];
+    return random_next(&mixer) >> 1;
+}
+
 static stipple_status make_copies(struct augmenting *augmenting, size_t most, stipple_error *error)
 {
     const struct examples *examples = &augmenting->set->examples;
@@ -471,9 +489,12 @@ static stipple_status make_copies(struct augmenting *augmenting, size_t most, st
     for (size_t start = 0, end; start < examples->count; start = end) {
         end = class_end(examples, start);
         const size_t picks = size_max(size_min(most / classes, PROFILE_SAMPLE), FEWEST_OF_A_CLASS);
-        for (size_t pick = 0; pick < picks; pick++)
-            augmenting->copies[augmenting->count++].source =
-                (uint32_t)(start + evenly_spaced(pick, picks, end - start));
+        const uint64_t first_seed = class_seed(examples, start, augmenting->seed);
+        for (size_t pick = 0; pick < picks; pick++) {
+            struct copy *copy = &augmenting->copies[augmenting->count++];
+            copy->source = (uint32_t)(start + evenly_spaced(pick, picks, end - start));
+            copy->seed = first_seed + pick;
+        }
         if (augmenting->count + picks > BATCH || end == examples->count) {
             TRY(work_report(&augmenting->catalogue->work, "augmenting", start, examples->count, error));
             TRY(make_batch(augmenting, error));
@@ -490,7 +511,7 @@ stipple_status training_set_augment(stipple_catalogue *catalogue, size_t most, u
         return STIPPLE_OK;
     struct augmenting augmenting = {.catalogue = catalogue,
                                     .set = set,
-                                    .first_seed = (uint64_t)seed << 32,
+                                    .seed = seed,
                                     .vectors = array_new(BATCH, set->kind.shape.size),
                                     .bytes = array_new(set->examples.length, 1)};
     stipple_status status = augmenting.vectors && augmenting.bytes ? STIPPLE_OK : FAIL_NO_MEMORY(error);

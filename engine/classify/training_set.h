@@ -84,6 +84,8 @@ stipple_train_options train_options_complete(stipple_catalogue *catalogue,
 /* Changes whenever a kind's vectors stop being comparable with earlier ones. */
 int64_t kind_stamp(const struct kind *kind);
 
+struct unrelated kind_unrelated(const struct kind *kind);
+
 /* Turns packed vectors of any kind into the signed bytes that models take. */
 void vectors_to_bytes(const stipple_kind *kind, double scale, const void *vectors, size_t count,
                       int8_t *bytes);

@@ -66,6 +66,10 @@ struct descriptor {
     bool is_augmented;     /* cheap enough for training to describe altered copies of the examples too */
     bool is_learnt;        /* it needs a vocabulary from the catalogue, so it cannot be always stored */
 
+    /* Optional: typical vectors of unrelated photos, which a picture must resemble less than its label's. */
+    const int8_t *unrelated;
+    size_t unrelated_count;
+
     /* The defaults of a model that is trained on it alone. */
     bool prefers_gaussian_kernel;
     bool skips_whitening;

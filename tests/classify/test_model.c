@@ -48,7 +48,6 @@ static void only_the_exact_size_is_accepted(void **state)
 static void check_prediction(const struct model *model, const struct prediction *prediction)
 {
     assert_true(prediction->familiarity >= 0 && prediction->familiarity <= 1);
-    assert_true(prediction->candidate_count > 0 || !prediction->is_known);
     for (size_t i = 0; i < prediction->candidate_count; i++) {
         assert_true(prediction->candidates[i].class_index < model->header->class_count);
         assert_true(prediction->candidates[i].confidence >= 0 && prediction->candidates[i].confidence <= 1);

@@ -35,7 +35,7 @@ static struct outcome ask(const struct model *model, struct examples queries)
         assert_ok(predict(&(struct updated_model){.model = model}, examples_vector(&queries, q), 1, 1,
                           &prediction, NULL));
         mean.right += share * (prediction.candidates[0].class_index == queries.items[q].class_index);
-        mean.known += share * prediction.is_known;
+        mean.known += share * (prediction.candidates[0].confidence >= STIPPLE_DEFAULT_CONFIDENCE);
         mean.confidence += share * prediction.candidates[0].confidence;
     }
     examples_release(&queries);

@@ -16,6 +16,12 @@ struct example {
     uint32_t class_index;
 };
 
+/* Typical vectors of unrelated photos, each a unit long. Only some kinds of vector have any. */
+struct unrelated {
+    const int8_t *vectors;
+    size_t count;
+};
+
 /* Set the first three fields and zero the rest to make an empty set. A class may have no examples. */
 struct examples {
     size_t length;
@@ -26,6 +32,7 @@ struct examples {
     int8_t *vectors;
     size_t item_capacity;
     size_t vector_capacity;
+    struct unrelated unrelated; /* borrowed */
 };
 
 static inline const int8_t *examples_vector(const struct examples *examples, size_t index)
@@ -36,7 +43,10 @@ static inline const int8_t *examples_vector(const struct examples *examples, siz
 /* An empty set for the same kind of vector and the same classes. */
 static inline struct examples examples_like(const struct examples *other)
 {
-    return (struct examples){.length = other->length, .unit = other->unit, .class_count = other->class_count};
+    return (struct examples){.length = other->length,
+                             .unit = other->unit,
+                             .class_count = other->class_count,
+                             .unrelated = other->unrelated};
 }
 
 /* Copies the vector, and raises class_count to cover the example. */

@@ -7,7 +7,8 @@
 
 #include <string.h>
 
-#define MODEL_FORMAT 0x316d7473 /* "stm1" */
+#define MODEL_FORMAT 0x326d7473       /* "stm2" */
+#define FIRST_MODEL_FORMAT 0x316d7473 /* "stm1" */
 
 _Static_assert(sizeof(struct model_header) == 64 + sizeof(struct calibration), "the header has no padding");
 
@@ -43,7 +44,7 @@ static uint64_t lay_out(struct model *model, const struct model_header *header, 
     model->norms = place(&layout, examples, sizeof *model->norms);
     model->whitening = place_whitening(&layout, header->whitened ? header->length : 0);
     model->profile_whitening = place_whitening(&layout, header->profiles_whitened ? header->length : 0);
-    model->spreads = place(&layout, classes, sizeof *model->spreads);
+    model->limits = place(&layout, classes, sizeof *model->limits);
     model->profile_axes = place(&layout, classes * header->profile_rows, sizeof *model->profile_axes);
     model->profiles = place(&layout, classes * header->profile_rows, header->length);
     model->weights = place(&layout, examples * rivals, header->weight_size);
@@ -87,20 +88,49 @@ static bool contents_are_valid(const struct model *model)
     const struct model_header *header = model->header;
     bool valid = model->starts[0] == 0 && model->starts[header->class_count] == header->example_count &&
                  is_moderate(header->unit) && kernel_is_valid(&header->kernel) &&
-                 is_moderate(header->calibration.threshold) &&
-                 is_moderate(header->calibration.typical_spread) &&
-                 is_moderate(header->calibration.sharpness);
+                 is_moderate(header->calibration.typical_limit) && is_moderate(header->calibration.sharpness);
     for (uint32_t c = 0; c < header->class_count; c++)
         valid &= model->starts[c] <= model->starts[c + 1];
     return valid;
 }
 
+/* The first format had this calibration, and each class's spread in place of its limit. */
+struct first_calibration {
+    double threshold; /* a limit was this, times the sum of the spread and 1.5 typical spreads */
+    double typical_spread;
+    double typical_rival;
+    double typical_angle; /* if it was not 0, the threshold allowed for a factor that is no longer used */
+    double sharpness;
+};
+
+#define FIRST_HEADER_EXCESS (sizeof(struct first_calibration) - sizeof(struct calibration))
+
+/* Rewrites, in place, a block of the first format whose size is right. */
+static void upgrade(struct model *model, struct model_header *header, size_t size)
+{
+    struct first_calibration first;
+    memcpy(&first, (uint8_t *)header + offsetof(struct model_header, calibration), sizeof first);
+    memmove(header + 1, (uint8_t *)(header + 1) + FIRST_HEADER_EXCESS,
+            size - sizeof *header - FIRST_HEADER_EXCESS);
+    const double threshold = first.typical_angle > 0 ? fmin(first.threshold, 1) : first.threshold;
+    header->format = MODEL_FORMAT;
+    header->calibration =
+        (struct calibration){2.5 * threshold * first.typical_spread, first.typical_rival, first.sharpness};
+    lay_out(model, header, header);
+    for (uint32_t c = 0; c < header->class_count; c++)
+        model->limits[c] = (float)(threshold * (model->limits[c] + 1.5 * first.typical_spread));
+}
+
 stipple_status model_adopt(struct model *model, void *bytes, size_t size, stipple_error *error)
 {
-    const struct model_header *header = bytes;
-    if (size >= sizeof *header && header->format == MODEL_FORMAT && shape_is_valid(header) &&
-        lay_out(model, header, NULL) == size) {
-        lay_out(model, header, bytes);
+    struct model_header *header = bytes;
+    const bool is_first = size >= sizeof *header && header->format == FIRST_MODEL_FORMAT;
+    if (size >= sizeof *header && (is_first || header->format == MODEL_FORMAT) && shape_is_valid(header) &&
+        lay_out(model, header, NULL) + (is_first ? FIRST_HEADER_EXCESS : 0) == size) {
+        if (is_first)
+            upgrade(model, header, size);
+        else
+            lay_out(model, header, bytes);
         if (contents_are_valid(model))
             return STIPPLE_OK;
     }

@@ -49,12 +49,9 @@ static inline uint32_t squared_norm(const struct kernels *cpu, const int8_t *vec
 
 /* Turns evidence (see unknown/novelty.h) and margins into confidence. */
 struct calibration {
-    double threshold; /* the novelty score at which a query is as likely unknown as known */
-
-    double typical_spread; /* the mean of the classes' spreads */
-    double typical_rival;  /* these two are 0 where that evidence is not used */
-    double typical_angle;
-    double sharpness; /* the log odds that one unit of margin gives a class over its rival */
+    double typical_limit; /* the mean of the classes' limits */
+    double typical_rival; /* 0 where that evidence is not used */
+    double sharpness;     /* the log odds that one unit of margin gives a class over its rival */
 };
 
 struct model_header {
@@ -92,7 +89,7 @@ struct model {
     uint32_t *norms;                    /* squared, of each input */
     struct whitening whitening;         /* makes vectors into inputs */
     struct whitening profile_whitening; /* makes vectors into what the profiles describe */
-    float *spreads;                     /* of each class */
+    float *limits; /* for each class, the residual at which a query is as likely unknown as known */
     struct profile_axis *profile_axes;
     int8_t *profiles; /* for each class, its centre and then its directions */
     void *weights;    /* for each class, for each other class, for each example: alpha in steps */

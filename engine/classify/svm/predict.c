@@ -157,6 +157,7 @@ stipple_status predictor_create(struct predictor *predictor, const struct update
     const uint32_t class_count = last->header->class_count;
     *predictor = (struct predictor){
         .pass_count = updated->delta ? 2 : 1,
+        .unrelated = updated->unrelated,
         .class_count = class_count,
         .distances = array_new(class_count, sizeof(uint32_t)),
         .contenders = array_new(class_count, sizeof(uint32_t)),
@@ -263,9 +264,9 @@ uint32_t predictor_decide(struct predictor *predictor, size_t query)
 }
 
 /*
- * The confidence in a class c is familiarity * exp(-sharpness * margin[c]) / (the sum of that over classes),
- * with familiarity = 1 / (1 + (novelty score / threshold)^8). The answer itself rests on no function of the C
- * library, so it is the same on every machine.
+ * The confidence in a class c is familiarity * exp(-sharpness * margin[c]) / (the sum of that over classes).
+ * unknown/familiarity.c gives the first. It all rests on no function of the C library whose results vary,
+ * so the answer is the same on every machine.
  */
 
 #define NEGLIGIBLE_LOG_ODDS 20
@@ -292,13 +293,30 @@ static bool is_nearest_to_withdrawn(const struct distance_pass *pass, uint32_t c
            pass->nearest_withdrawn >= starts[0] && pass->nearest_withdrawn < starts[1];
 }
 
-/* The novelty score over the threshold: the lower of those that the model and the delta model give. */
-static double relative_novelty(const struct predictor *predictor, uint32_t class_index)
+/* A class at the very same distance as the winner is another label of the same image, and right if it is. */
+static bool is_rival(const struct predictor *predictor, uint32_t winner, uint32_t class_index)
 {
-    const struct model_header *header = predictor->passes[0].model->header;
-    if (!header->profile_rows)
-        return 0;
+    return predictor->distances[class_index] != predictor->distances[winner];
+}
+
+/* NAN if there is no rival. A trained class is not made less familiar by those that were added since. */
+static double least_margin(const struct predictor *predictor, uint32_t winner)
+{
+    const uint32_t trained = predictor->passes[0].model->header->class_count;
     double least = INFINITY;
+    for (uint32_t c = 0; c < (winner < trained ? trained : predictor->class_count); c++)
+        if (predictor->margins[c] < least && is_rival(predictor, winner, c))
+            least = predictor->margins[c];
+    return isinf(least) ? NAN : least;
+}
+
+/* The higher of those that the model and the delta model give. */
+static double familiarity_as(const struct predictor *predictor, uint32_t class_index)
+{
+    if (!predictor->passes[0].model->header->profile_rows)
+        return 1;
+    const double margin = least_margin(predictor, class_index);
+    double highest = 0;
     for (const struct distance_pass *pass = predictor->passes;
          pass < predictor->passes + predictor->pass_count; pass++) {
         if (!has_class(pass, class_index) ||
@@ -306,9 +324,9 @@ static double relative_novelty(const struct predictor *predictor, uint32_t class
             continue;
         const struct evidence evidence =
             evidence_gather(pass, class_index, predictor->distances, predictor->class_count);
-        least = fmin(least, novelty_score(pass->model, &evidence));
+        highest = fmax(highest, familiarity(pass, &evidence, margin, predictor->unrelated));
     }
-    return least / header->calibration.threshold;
+    return highest;
 }
 
 static void rank_candidates(const struct predictor *predictor, uint32_t winner, struct prediction *prediction)
@@ -322,8 +340,8 @@ static void rank_candidates(const struct predictor *predictor, uint32_t winner, 
     for (uint32_t c = 0; c < predictor->class_count; c++) {
         if (c == winner || isinf(margins[c]))
             continue;
-        if (sharpness * margins[c] < NEGLIGIBLE_LOG_ODDS)
-            total += expf((float)(-sharpness * margins[c]));
+        if (sharpness * margins[c] < NEGLIGIBLE_LOG_ODDS && is_rival(predictor, winner, c))
+            total += exponential(-sharpness * margins[c]);
         size_t place = prediction->candidate_count;
         for (; place > 1 && margins[candidates[place - 1].class_index] > margins[c]; place--)
             if (place < PREDICTION_CANDIDATES)
@@ -334,7 +352,8 @@ static void rank_candidates(const struct predictor *predictor, uint32_t winner, 
     }
     for (size_t i = 0; i < prediction->candidate_count; i++)
         candidates[i].confidence =
-            prediction->familiarity * exp(-sharpness * margins[candidates[i].class_index]) / total;
+            prediction->familiarity *
+            exponential(-fmin(sharpness * margins[candidates[i].class_index], LARGEST_EXPONENT)) / total;
 }
 
 /* An image with several labels is listed once. */
@@ -378,9 +397,7 @@ static void predict_one(struct predictor *predictor, size_t query, struct predic
     const uint32_t winner = predictor_decide(predictor, query);
     if (winner == NO_CLASS)
         return;
-    const double share = relative_novelty(predictor, winner);
-    prediction->is_known = share <= 1;
-    prediction->familiarity = 1 / (1 + pow(share, 8));
+    prediction->familiarity = familiarity_as(predictor, winner);
     rank_candidates(predictor, winner, prediction);
     find_nearest(predictor, prediction);
 }

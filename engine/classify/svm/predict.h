@@ -71,11 +71,13 @@ struct updated_model {
      * has no SVM and the same whitening. Its classes are those of `model` and then any new ones.
      */
     const struct model *delta;
+    struct unrelated unrelated; /* for the model's kind of vector */
 };
 
 struct predictor {
     struct distance_pass passes[2]; /* of the model, and of the delta model */
     size_t pass_count;
+    struct unrelated unrelated;
     uint32_t class_count;
     uint32_t *distances; /* to each class's nearest example in either pass */
     uint32_t *contenders;
@@ -99,8 +101,7 @@ uint32_t predictor_decide(struct predictor *predictor, size_t query);
 #define PREDICTION_NEAREST 3
 
 struct prediction {
-    bool is_known;      /* whether the first candidate is the answer, rather than "unknown" */
-    double familiarity; /* the chance that the query is of any class; the confidences sum to at most this */
+    double familiarity; /* the chance that the query is of any class; no confidence is more than this */
     size_t candidate_count;
     struct candidate {
         uint32_t class_index;

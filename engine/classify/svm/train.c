@@ -21,6 +21,9 @@ enum {
     SOLVER_BUDGET = 200000000 /* bytes, for all threads together */
 };
 
+/* The folds are hard on purpose, and train on two thirds of the examples, so they understate the model. */
+#define FULL_SET_SHARPENING 1.25
+
 struct worker {
     struct solver *solver;
     uint32_t *members;
@@ -216,7 +219,7 @@ stipple_status model_fit(const struct examples *examples, const struct examples 
         .profiles_whitened = settings->profiles_whitened,
         .unit = examples->unit,
         .kernel = settings->kernel,
-        .calibration = {.threshold = 1, .typical_spread = 1, .sharpness = usual_sharpness(examples)},
+        .calibration = {.typical_limit = 1, .sharpness = usual_sharpness(examples)},
     };
     header.kernel.gamma /= model_input_unit(&header) * model_input_unit(&header);
     TRY(model_create(model, &header, error));
@@ -298,7 +301,7 @@ stipple_status model_train(const struct examples *examples, const struct example
     TRY(fit_and_calibrate(examples, augmented, &settings, options->always_name, NULL, work, model, &report,
                           error));
     if (tuning.sharpness > 0)
-        model->header->calibration.sharpness = tuning.sharpness;
+        model->header->calibration.sharpness = tuning.sharpness * FULL_SET_SHARPENING;
     *training = (stipple_training){
         .parameters = parameters_in_force(model, tuning.parameters),
         .class_count = examples->class_count,

@@ -1,14 +1,15 @@
 /*
- * Setting the threshold of the novelty score.
+ * Setting each class's limit on the novelty score.
  *
- * No fixed threshold suits both objects on a table and products on shelves, so the threshold is calibrated on
- * the model's own examples.
+ * No fixed limit suits both a plain can and products on shelves, so it starts from the residuals of the
+ * class's own held-out members. A *stranger* is a query of a class that the model does not have, and hiding
+ * each class in turn shows how near strangers come. If they come as near as the members do, a new class of
+ * that kind could not be told apart, so the limit is wide, and refuses what is plainly different. If they
+ * stay far off, the limit moves out towards them, since new views of an object vary more than the examples
+ * do.
  *
- * A *stranger* is a query of a class that the model does not have. If a threshold that admits most known
- * queries also admits many strangers, the classes shade into each other. A new class of that kind could not
- * be told from them, so the threshold is high, and refuses what is plainly different. Otherwise the classes
- * are distinct, and the threshold is low; but where the strangers are far off it moves out towards them,
- * since new views of an object vary more than the examples do.
+ * Teaching one more thing must not change the answers for the others. So what classes learn from each other
+ * is always a mean in which each has one small share, and no rule switches abruptly.
  */
 #include "classify/unknown/novelty.h"
 
@@ -20,28 +21,25 @@
 
 struct evidence_list {
     struct evidence *items;
+    uint32_t *own_classes;
     size_t count;
 };
 
 struct calibration_queries {
     struct evidence_list known;     /* examples and augmented copies, held out of their class's profile */
     struct evidence_list strangers; /* examples scored as the nearest class but their own */
-    struct evidence_list scrambled; /* examples with their values out of place, which resemble nothing */
 };
 
 enum {
     MOST_KNOWN = 3000,
-    MOST_STRANGERS = 1500,
-    MOST_SCRAMBLED = 48,
-    SCRAMBLING_SHIFT = 7 /* few places, since the spread of values may fall along a vector */
+    MOST_STRANGERS = 1500
 };
 
 #define NO_EVIDENCE UINT32_MAX
 
 enum query_type {
     KNOWN,
-    STRANGER,
-    SCRAMBLED
+    STRANGER
 };
 
 struct query_set {
@@ -98,8 +96,10 @@ static stipple_status measure_set(struct query_set *set, stipple_status status, 
         status = parallel_for(threads, (set->queries.count + QUERY_BATCH - 1) / QUERY_BATCH, measure_batch,
                               set, error);
     for (size_t q = 0; q < set->queries.count && status == STIPPLE_OK; q++)
-        if (set->items[q].class_index != NO_EVIDENCE)
+        if (set->items[q].class_index != NO_EVIDENCE) {
+            result->own_classes[result->count] = set->queries.items[q].class_index;
             result->items[result->count++] = set->items[q];
+        }
     examples_release(&set->queries);
     return status;
 }
@@ -120,153 +120,150 @@ static stipple_status draw_known(struct query_set *set, const struct held_out *h
     return STIPPLE_OK;
 }
 
-static stipple_status draw_examples(struct query_set *set, const struct examples *examples, size_t most,
-                                    stipple_error *error)
+static stipple_status draw_strangers(struct query_set *set, const struct examples *examples,
+                                     stipple_error *error)
 {
-    const size_t count = size_min(examples->count, most), length = examples->length;
-    for (size_t q = 0; q < count; q++) {
-        const size_t e = evenly_spaced(q, count, examples->count);
-        TRY(examples_copy(&set->queries, examples, e, error));
-        for (size_t i = 0; set->type == SCRAMBLED && i < length; i++)
-            set->queries.vectors[q * length + i] =
-                examples_vector(examples, e)[(i + SCRAMBLING_SHIFT) % length];
-    }
+    const size_t count = size_min(examples->count, MOST_STRANGERS);
+    for (size_t q = 0; q < count; q++)
+        TRY(examples_copy(&set->queries, examples, evenly_spaced(q, count, examples->count), error));
     return STIPPLE_OK;
 }
 
-/* `held` is what profiles_fit gave. Release the result even on failure. */
+static bool evidence_list_create(struct evidence_list *list, size_t capacity)
+{
+    *list = (struct evidence_list){array_zeroed(capacity, sizeof *list->items),
+                                   array_new(capacity, sizeof *list->own_classes), 0};
+    return list->items && list->own_classes;
+}
+
+static void evidence_list_release(struct evidence_list *list)
+{
+    free(list->items);
+    free(list->own_classes);
+}
+
+/* `held` is what profiles_fit gave. Release both lists even on failure. */
 static stipple_status calibration_queries_make(const struct model *model, const struct examples *examples,
                                                const struct held_out *held, unsigned threads,
                                                struct calibration_queries *queries, stipple_error *error)
 {
-    *queries = (struct calibration_queries){
-        .known.items = array_zeroed(MOST_KNOWN, sizeof(struct evidence)),
-        .strangers.items = array_zeroed(MOST_STRANGERS, sizeof(struct evidence)),
-        .scrambled.items = array_zeroed(MOST_SCRAMBLED, sizeof(struct evidence))};
-    if (!queries->known.items || !queries->strangers.items || !queries->scrambled.items)
+    if (!evidence_list_create(&queries->known, MOST_KNOWN) ||
+        !evidence_list_create(&queries->strangers, MOST_STRANGERS))
         return FAIL_NO_MEMORY(error);
     struct query_set set = {model, examples_like(examples), KNOWN, queries->known.items};
     TRY(measure_set(&set, draw_known(&set, held, error), threads, &queries->known, error));
     set = (struct query_set){model, examples_like(examples), STRANGER, queries->strangers.items};
-    TRY(measure_set(&set, draw_examples(&set, examples, MOST_STRANGERS, error), threads, &queries->strangers,
-                    error));
-    set = (struct query_set){model, examples_like(examples), SCRAMBLED, queries->scrambled.items};
-    return measure_set(&set, draw_examples(&set, examples, MOST_SCRAMBLED, error), threads,
-                       &queries->scrambled, error);
+    return measure_set(&set, draw_strangers(&set, examples, error), threads, &queries->strangers, error);
 }
 
-static void calibration_queries_release(struct calibration_queries *queries)
+static int by_rival(const void *a, const void *b)
 {
-    free(queries->known.items);
-    free(queries->strangers.items);
-    free(queries->scrambled.items);
-    *queries = (struct calibration_queries){0};
+    const struct evidence *left = a, *right = b;
+    return (left->rival > right->rival) - (left->rival < right->rival);
 }
 
-enum {
-    FEWEST_FOR_RIVALS = 8, /* classes; among fewer, hiding one changes the rivals too much */
-    TRUSTED_CLASSES = 30   /* so many are a fair sample of the unknown things to come */
-};
-
-#define LEAST_SPREAD 0.002
-
-/* Shares of the calibration queries. */
-#define STRICTLY_KNOWN 0.97
-#define WIDELY_KNOWN 0.986
-#define MANY_STRANGERS 0.3
-#define FEW_STRANGERS 0.01
-
-/* The novelty score of the nearest unrelated objects, as a share of that of scrambled vectors. */
-#define UNRELATED_SHARE 0.28
-
-struct measuring {
-    const struct model *model;
-    double *values; /* room for one a query */
-};
-
-typedef double measure(const struct model *model, const struct evidence *evidence);
-
-static double rival_of(const struct model *model, const struct evidence *evidence)
+/* Sorts the items, which then no longer match their own classes. */
+static double median_rival(struct evidence_list *known)
 {
-    (void)model;
-    return evidence->rival;
+    qsort(known->items, known->count, sizeof *known->items, by_rival);
+    return known->count ? known->items[known->count / 2].rival : 0;
 }
 
-static double angle_of(const struct model *model, const struct evidence *evidence)
-{
-    (void)model;
-    return evidence->angle;
-}
-
-static int by_value(const void *a, const void *b)
-{
-    const double left = *(const double *)a, right = *(const double *)b;
-    return (left > right) - (left < right);
-}
-
-/* NAN if there are no queries, which fmin and fmax then pass over. */
-static double quantile(const struct measuring *measuring, measure *value_of,
-                       const struct evidence_list *queries, double share)
-{
-    for (size_t q = 0; q < queries->count; q++)
-        measuring->values[q] = value_of(measuring->model, &queries->items[q]);
-    qsort(measuring->values, queries->count, sizeof *measuring->values, by_value);
-    return queries->count ? measuring->values[lround(share * (double)(queries->count - 1))] : NAN;
-}
-
-static double share_within(const struct model *model, const struct evidence_list *queries, double threshold)
+static double share_within(const struct model *model, const struct evidence_list *queries)
 {
     double within = 0;
-    for (size_t q = 0; q < queries->count; q++)
-        within += novelty_score(model, &queries->items[q]) <= threshold;
+    for (const struct evidence *query = queries->items; query < queries->items + queries->count; query++)
+        within += novelty_score(model, query) <= model->limits[query->class_index];
     return queries->count ? within / (double)queries->count : NAN;
 }
 
-static double typical_spread(const struct model *model)
+#define LEAST_LIMIT 0.002
+
+/*
+ * The *clearance* is the score of a class's nearest stranger, as a share of the chance residual. The mean
+ * starts as if a few classes had shown the usual one, and no class counts as lying outside the bounds.
+ */
+#define USUAL_CLEARANCE 0.45
+#define USUAL_CLEARANCE_WEIGHT 12
+#define LEAST_CLEARANCE 0.2
+#define MOST_CLEARANCE 0.75
+
+/* What the classes have in common. */
+struct pool {
+    double high_sum; /* over the classes that held something out */
+    double high_count;
+    double clearance;
+    bool has_unrelated; /* unrelated photos are refused by other evidence too */
+};
+
+static struct pool pool_classes(const struct examples *examples, const struct class_residuals *residuals)
 {
-    double sum = 0, classes = 0;
-    for (uint32_t c = 0; c < model->header->class_count; c++) {
-        sum += model->spreads[c];
-        classes += model->spreads[c] > 0;
+    struct pool pool = {.has_unrelated = examples->unrelated.count > 0};
+    double sum = USUAL_CLEARANCE * USUAL_CLEARANCE_WEIGHT, count = USUAL_CLEARANCE_WEIGHT;
+    for (const struct class_residuals *own = residuals; own < residuals + examples->class_count; own++) {
+        pool.high_sum += own->high;
+        pool.high_count += own->high > 0;
+        if (own->stranger > 0) {
+            sum += fmin(fmax(own->stranger / own->chance, LEAST_CLEARANCE), MOST_CLEARANCE);
+            count++;
+        }
     }
-    return fmax(sum / fmax(classes, 1), LEAST_SPREAD);
+    pool.clearance = sum / count;
+    return pool;
 }
 
-/* Also chooses the evidence that the novelty score is to use. */
-static double choose_threshold(const struct measuring *measuring, const struct calibration_queries *queries)
+/* A few examples give their high residual only roughly. It weighs as much as this many other classes'. */
+#define OWN_WEIGHT 12
+#define MOST_SHRINKAGE 0.25 /* so that one broad class among many narrow ones is still named */
+
+static double high_residual(const struct pool *pool, const struct class_residuals *own)
 {
-    const struct model *model = measuring->model;
-    const struct evidence_list *known = &queries->known, *strangers = &queries->strangers;
+    if (own->high == 0)
+        return pool->high_sum / fmax(pool->high_count, 1);
+    return fmax((OWN_WEIGHT * own->high + pool->high_sum) / (OWN_WEIGHT + pool->high_count),
+                own->high - MOST_SHRINKAGE);
+}
+
+/* These are multiples of the high residual. Where strangers score ALIKE or less, the limit is wide. */
+#define ALIKE 1.2
+#define DISTINCT 1.65
+#define NARROW_LIMIT 0.97
+#define WIDE_LIMIT 1.5
+#define LEAST_WIDE_LIMIT 1.1
+
+#define WIDEST_OF_CHANCE 0.5 /* where only the limit keeps unrelated photos out */
+
+/* A limit is at least this share of the way to the strangers, after leaving a gap in the clearance. */
+#define TOWARDS_STRANGERS 0.85
+#define GAP 0.135
+
+static double class_limit(const struct pool *pool, const struct class_residuals *own)
+{
+    const double high = fmax(high_residual(pool, own), LEAST_LIMIT);
+    double wide = WIDE_LIMIT * high;
+    if (!pool->has_unrelated)
+        wide = fmax(fmin(wide, WIDEST_OF_CHANCE * own->chance), LEAST_WIDE_LIMIT * high);
+    const double strangers = pool->clearance * own->chance / high;
+    const double alikeness = fmin(fmax((DISTINCT - strangers) / (DISTINCT - ALIKE), 0), 1);
+    return fmax(alikeness * wide + (1 - alikeness) * NARROW_LIMIT * high,
+                TOWARDS_STRANGERS * (pool->clearance - GAP) * own->chance);
+}
+
+static void set_limits(const struct model *model, const struct examples *examples,
+                       struct calibration_queries *queries, struct class_residuals *residuals)
+{
     struct calibration *calibration = &model->header->calibration;
-    calibration->typical_spread = typical_spread(model);
-    if (share_within(model, strangers, quantile(measuring, novelty_score, known, STRICTLY_KNOWN)) >
-        MANY_STRANGERS) {
-        calibration->typical_angle = quantile(measuring, angle_of, known, 0.5);
-        return quantile(measuring, novelty_score, known, WIDELY_KNOWN);
+    calibration->typical_rival = median_rival(&queries->known);
+    for (size_t q = 0; q < queries->strangers.count; q++) {
+        double *least = &residuals[queries->strangers.own_classes[q]].stranger;
+        const double score = fmax(novelty_score(model, &queries->strangers.items[q]), LEAST_LIMIT);
+        *least = *least > 0 ? fmin(*least, score) : score;
     }
-    if (model->header->class_count >= FEWEST_FOR_RIVALS && known->count)
-        calibration->typical_rival = quantile(measuring, rival_of, known, 0.5);
-    const double trust = fmin((double)model->header->class_count / TRUSTED_CLASSES, 1);
-    const double farthest =
-        UNRELATED_SHARE * (1 + trust / 2) * quantile(measuring, novelty_score, &queries->scrambled, 0.5);
-    return fmax(quantile(measuring, novelty_score, known, STRICTLY_KNOWN),
-                fmin(quantile(measuring, novelty_score, strangers, FEW_STRANGERS), farthest));
-}
-
-static stipple_status set_threshold(const struct model *model, const struct calibration_queries *queries,
-                                    struct calibration_report *report, stipple_error *error)
-{
-    const struct measuring measuring = {
-        model, array_new(queries->known.count + queries->strangers.count + queries->scrambled.count,
-                         sizeof(double))};
-    if (!measuring.values)
-        return FAIL_NO_MEMORY(error);
-    const double threshold = fmax(choose_threshold(&measuring, queries), LEAST_SPREAD);
-    free(measuring.values);
-    model->header->calibration.threshold = threshold;
-    report->known_accepted = share_within(model, &queries->known, threshold);
-    report->strangers_refused = 1 - share_within(model, &queries->strangers, threshold);
-    return STIPPLE_OK;
+    const struct pool pool = pool_classes(examples, residuals);
+    double sum = 0;
+    for (uint32_t c = 0; c < examples->class_count; c++)
+        sum += model->limits[c] = (float)class_limit(&pool, &residuals[c]);
+    calibration->typical_limit = sum / examples->class_count;
 }
 
 /* Weaker with few copies, since it would overfit them and make the held-out examples look too familiar. */
@@ -277,11 +274,29 @@ static double whitening_strength(const struct examples *augmented)
 }
 
 /* A few new examples understate how their class varies, so it is taken to vary as much as the others do. */
-static void inherit(const struct model *model, const struct calibration *trained)
+static void inherit(const struct model *model, const struct calibration *trained,
+                    const struct class_residuals *residuals)
 {
     model->header->calibration = *trained;
     for (uint32_t c = 0; c < model->header->class_count; c++)
-        model->spreads[c] = fmaxf(model->spreads[c], (float)trained->typical_spread);
+        model->limits[c] = (float)fmax(residuals[c].high, trained->typical_limit);
+}
+
+static stipple_status calibrate_afresh(const struct model *model, const struct examples *examples,
+                                       const struct held_out *held, struct class_residuals *residuals,
+                                       unsigned threads, struct calibration_report *report,
+                                       stipple_error *error)
+{
+    struct calibration_queries queries = {0};
+    const stipple_status status = calibration_queries_make(model, examples, held, threads, &queries, error);
+    if (status == STIPPLE_OK) {
+        set_limits(model, examples, &queries, residuals);
+        report->known_accepted = share_within(model, &queries.known);
+        report->strangers_refused = 1 - share_within(model, &queries.strangers);
+    }
+    evidence_list_release(&queries.known);
+    evidence_list_release(&queries.strangers);
+    return status;
 }
 
 stipple_status calibrate(const struct model *model, const struct examples *examples,
@@ -297,17 +312,15 @@ stipple_status calibrate(const struct model *model, const struct examples *examp
                                     whitening_strength(augmented), error));
 
     struct held_out *held = array_zeroed(header->class_count, header->profile_rows * sizeof *held);
-    if (!held)
-        return FAIL_NO_MEMORY(error);
-    struct calibration_queries queries = {0};
-    stipple_status status = profiles_fit(model, examples, augmented, work, held, error);
-    if (trained)
-        inherit(model, &trained->header->calibration);
+    struct class_residuals *residuals = array_zeroed(header->class_count, sizeof *residuals);
+    stipple_status status = held && residuals ? STIPPLE_OK : FAIL_NO_MEMORY(error);
+    if (status == STIPPLE_OK)
+        status = profiles_fit(model, examples, augmented, work, held, residuals, error);
+    if (status == STIPPLE_OK && trained)
+        inherit(model, &trained->header->calibration, residuals);
     else if (status == STIPPLE_OK)
-        status = calibration_queries_make(model, examples, held, work->threads, &queries, error);
-    if (status == STIPPLE_OK && !trained)
-        status = set_threshold(model, &queries, report, error);
-    calibration_queries_release(&queries);
+        status = calibrate_afresh(model, examples, held, residuals, work->threads, report, error);
     free(held);
+    free(residuals);
     return status;
 }

@@ -1,5 +1,5 @@
 /*
- * The profile of each class, and the novelty score of a query against it.
+ * The profile of each class, and the residual of a query against it.
  *
  * A class as a flat piece of space: the affine hull of its examples and their augmented copies, with a ridge,
  * as in the hyperplane distance of Vincent and Bengio (2002). For the rows R of those vectors less their
@@ -8,7 +8,7 @@
  *     residual(x) = |x - m|^2 - |P (x - m)|^2,  where P = L^-1 R and L L' = R R' + ridge I.
  *
  * So a query may differ from the class in the ways that its own examples differ, such as by view or light,
- * and in no others. The class's spread is the root mean square residual of examples that were held out: a
+ * and in no others. The residuals of examples that were held out show how much to allow: a
  * plain can is held to a tighter standard than a toy that looks different from every side.
  *
  * Departures: one hull a class rather than one a query; P is rounded to bytes; and vectors are first whitened
@@ -25,7 +25,9 @@
 
 enum {
     MOST = 2 * PROFILE_SAMPLE,
-    FOLDS = 8
+    FOLDS = 8,
+    SCRAMBLED = 4,       /* members of each class */
+    SCRAMBLING_SHIFT = 7 /* few places, since the spread of values may fall along a vector */
 };
 
 _Static_assert(MOST + 1 == PROFILE_MAX_ROWS, "a centre, and a direction for each member");
@@ -33,8 +35,6 @@ _Static_assert(MOST + 1 == PROFILE_MAX_ROWS, "a centre, and a direction for each
 /* The ridge is the sum of these shares of a squared unit and of the class's variance. */
 #define RIDGE_OF_UNIT 0.01
 #define RIDGE_OF_VARIANCE 0.15
-
-#define LEAST_ANGLE 1e-3
 
 struct sorted {
     const struct examples *examples;
@@ -46,6 +46,7 @@ struct profiling {
     const struct model *model;
     struct sorted sets[2]; /* the examples, and the augmented copies */
     struct held_out *held;
+    struct class_residuals *residuals;
 };
 
 /* The members of one class's profile. */
@@ -237,8 +238,54 @@ static void store_profile(const struct model *model, size_t class_index, struct 
         axes[row].shift = axes[row].scale * (float)dots[row];
 }
 
-static void fit_sample(const struct model *model, size_t class_index, struct sample *sample,
-                       struct held_out *held)
+double profile_residual(const struct model *model, uint32_t class_index, const int8_t *vector)
+{
+    const struct kernels *cpu = kernels_get();
+    const size_t rows = model->header->profile_rows, length = model->header->length;
+    const struct profile_axis *axes = model->profile_axes + class_index * rows;
+    int8_t whitened[WHITENING_MAX_LENGTH];
+    if (model->header->profiles_whitened) {
+        whiten(model, vector, whitened);
+        vector = whitened;
+    }
+    int32_t dots[PROFILE_MAX_ROWS];
+    cpu->vector->dots(vector, 1, model->profiles + class_index * rows * length, rows, length, dots);
+    double rest = squared_norm(cpu, vector, length);
+    for (size_t row = 0; row < rows; row++) {
+        const double along = (double)axes[row].scale * dots[row] - axes[row].shift;
+        rest -= row ? along * along : along;
+    }
+    return fmax(rest, 0) / (model->header->unit * model->header->unit);
+}
+
+/* The mean and two standard deviations; 0 if nothing could be held out. */
+static double high_residual(const struct held_out *held, size_t count)
+{
+    double sum = 0, squares = 0, used = 0;
+    for (size_t i = 0; i < count; i++) {
+        used += held[i].vector != NULL;
+        sum += held[i].residual;
+        squares += (double)held[i].residual * held[i].residual;
+    }
+    const double mean = sum / fmax(used, 1);
+    return mean + 2 * sqrt(fmax(squares / fmax(used, 1) - mean * mean, 0));
+}
+
+/* The mean for members with their values out of place. It overwrites the sample's whitened vectors. */
+static double chance_residual(const struct model *model, uint32_t class_index, struct sample *sample)
+{
+    double sum = 0;
+    for (size_t pick = 0; pick < SCRAMBLED; pick++) {
+        const int8_t *original = sample->originals[evenly_spaced(pick, SCRAMBLED, sample->count)];
+        for (size_t i = 0; i < sample->length; i++)
+            sample->vectors[i] = original[(i + SCRAMBLING_SHIFT) % sample->length];
+        sum += profile_residual(model, class_index, sample->vectors);
+    }
+    return sum / SCRAMBLED;
+}
+
+static struct class_residuals fit_sample(const struct model *model, size_t class_index, struct sample *sample,
+                                         struct held_out *held)
 {
     const double unit_squared = model->header->unit * model->header->unit;
     kernels_get()->vector->dots(sample->vectors, sample->count, sample->vectors, sample->count,
@@ -248,10 +295,8 @@ static void fit_sample(const struct model *model, size_t class_index, struct sam
     assign_folds(sample);
     for (size_t fold = 0; fold < FOLDS; fold++)
         hold_out(sample, fold, unit_squared, held);
-    double squares = 0;
-    for (size_t i = 0; i < sample->count; i++)
-        squares += (double)held[i].residual * held[i].residual;
-    model->spreads[class_index] = (float)sqrt(squares / (double)sample->count);
+    return (struct class_residuals){.high = high_residual(held, sample->count),
+                                    .chance = chance_residual(model, (uint32_t)class_index, sample)};
 }
 
 static stipple_status fit_class(void *context, size_t class_index, unsigned worker, stipple_error *error)
@@ -273,7 +318,8 @@ static stipple_status fit_class(void *context, size_t class_index, unsigned work
         sample->directions = directions;
         draw_members(profiling->model, sample, &profiling->sets[0], class_index);
         draw_members(profiling->model, sample, &profiling->sets[1], class_index);
-        fit_sample(profiling->model, class_index, sample, profiling->held + class_index * rows);
+        profiling->residuals[class_index] =
+            fit_sample(profiling->model, class_index, sample, profiling->held + class_index * rows);
     }
     free(sample);
     free(vectors);
@@ -283,84 +329,13 @@ static stipple_status fit_class(void *context, size_t class_index, unsigned work
 
 stipple_status profiles_fit(const struct model *model, const struct examples *examples,
                             const struct examples *augmented, const struct work *work, struct held_out *held,
-                            stipple_error *error)
+                            struct class_residuals *residuals, stipple_error *error)
 {
-    struct profiling profiling = {.model = model, .held = held};
+    struct profiling profiling = {.model = model, .held = held, .residuals = residuals};
     stipple_status status =
         sort_sets(profiling.sets, examples, augmented) ? STIPPLE_OK : FAIL_NO_MEMORY(error);
     if (status == STIPPLE_OK)
         status = work_run(work, "calibrating", examples->class_count, fit_class, &profiling, error);
     release_sets(profiling.sets);
     return status;
-}
-
-static void profile_measure(const struct model *model, const struct kernels *cpu, uint32_t class_index,
-                            const int8_t *vector, double *residual, double *angle)
-{
-    const size_t rows = model->header->profile_rows, length = model->header->length;
-    const struct profile_axis *axes = model->profile_axes + class_index * rows;
-    int8_t whitened[WHITENING_MAX_LENGTH];
-    if (model->header->profiles_whitened) {
-        whiten(model, vector, whitened);
-        vector = whitened;
-    }
-    int32_t dots[PROFILE_MAX_ROWS];
-    cpu->vector->dots(vector, 1, model->profiles + class_index * rows * length, rows, length, dots);
-    const double norm = squared_norm(cpu, vector, length);
-    double rest = norm;
-    for (size_t row = 0; row < rows; row++) {
-        const double along = (double)axes[row].scale * dots[row] - axes[row].shift;
-        rest -= row ? along * along : along;
-    }
-    *residual = fmax(rest, 0) / (model->header->unit * model->header->unit);
-    *angle = fmax(1 - dots[0] / sqrt(norm * axes[0].shift + 1), LEAST_ANGLE);
-}
-
-/*
- * novelty score = residual / (the class's spread + 1.5 times the typical spread), since a few examples give
- * their spread only roughly. Calibration may add one of two factors, each the root of a ratio to its typical
- * value:
- *
- * - Where classes are distinct, a near rival counts against the query. A stranger that resembles one class
- *   tends to resemble several, while the real thing stands clear of the rest.
- * - Where classes shade into each other, a near rival is normal. There the angle to the class's centre
- * counts, since the profile of a varied class explains away part of any picture.
- */
-
-/* Bounds on the rival's ratio, so that two look-alikes among distinct classes are still named. */
-#define LEAST_CROWDING 0.5
-#define MOST_CROWDING 3
-
-#define NEAREST_WEIGHT 8.0 /* so high that only near copies of an example gain by it */
-
-struct evidence evidence_gather(const struct distance_pass *pass, uint32_t class_index,
-                                const uint32_t *distances, uint32_t class_count)
-{
-    const double unit = model_input_unit(pass->model->header);
-    struct evidence evidence = {.class_index = class_index};
-    profile_measure(pass->model, pass->cpu, class_index, pass->vector, &evidence.residual, &evidence.angle);
-
-    /* A profile sums up only a sample of its class, so being very near to any one example is enough too. */
-    evidence.residual =
-        fmin(evidence.residual, NEAREST_WEIGHT * pass->class_distances[class_index] / (unit * unit));
-
-    /* A class at the very same distance is another label of the same image, and no rival. */
-    uint32_t rival = NO_DISTANCE;
-    for (uint32_t c = 0; c < class_count; c++)
-        if (distances[c] < rival && distances[c] != distances[class_index])
-            rival = distances[c];
-    evidence.rival = rival == NO_DISTANCE ? 0 : (rival + 1.) / (unit * unit);
-    return evidence;
-}
-
-double novelty_score(const struct model *model, const struct evidence *evidence)
-{
-    const struct calibration *typical = &model->header->calibration;
-    double ratio = 1;
-    if (typical->typical_rival > 0 && evidence->rival > 0)
-        ratio = fmin(fmax(typical->typical_rival / evidence->rival, LEAST_CROWDING), MOST_CROWDING);
-    else if (typical->typical_angle > 0)
-        ratio = evidence->angle / typical->typical_angle;
-    return sqrt(ratio) * evidence->residual /
-           (model->spreads[evidence->class_index] + 1.5 * typical->typical_spread);
 }

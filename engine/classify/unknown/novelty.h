@@ -1,4 +1,5 @@
-/* Telling unknown things from known ones: a profile of each class, a novelty score, and its threshold. */
+/* Telling unknown things from known ones: a profile of each class, the limit on its residual, and the
+ * familiarity of a query. */
 #ifndef STIPPLE_CLASSIFY_UNKNOWN_NOVELTY_H
 #define STIPPLE_CLASSIFY_UNKNOWN_NOVELTY_H
 
@@ -18,17 +19,25 @@ struct held_out {
     float residual;
 };
 
-/* Fills in a model's profiles and spreads. `held` has profile_rows zeroed places for each class. */
+/* A residual is the squared distance that a profile does not explain, where a typical vector is 1 long. */
+struct class_residuals {
+    double high;     /* few held-out members have more; 0 if none could be held out */
+    double chance;   /* that of a vector which resembles nothing */
+    double stranger; /* the least novelty score of its examples when it is hidden; 0 if not measured */
+};
+
+/* Fills in a model's profiles. For each class, `held` has profile_rows zeroed places, and `residuals` one. */
 stipple_status profiles_fit(const struct model *model, const struct examples *examples,
                             const struct examples *augmented, const struct work *work, struct held_out *held,
-                            stipple_error *error);
+                            struct class_residuals *residuals, stipple_error *error);
+
+double profile_residual(const struct model *model, uint32_t class_index, const int8_t *vector);
 
 /* What the novelty score of a query, as a member of one class, is computed from. */
 struct evidence {
     uint32_t class_index;
-    double residual; /* the squared distance that the profile does not explain; a typical vector is 1 long */
-    double angle;    /* to the class's centre, as 1 less its cosine */
-    double rival;    /* the squared distance to the nearest other class, in units; 0 if there is none */
+    double residual;
+    double rival; /* the squared distance to the nearest other class, in units; 0 if there is none */
 };
 
 /*
@@ -38,7 +47,12 @@ struct evidence {
 struct evidence evidence_gather(const struct distance_pass *pass, uint32_t class_index,
                                 const uint32_t *distances, uint32_t class_count);
 
+/* What is held to the class's limit. */
 double novelty_score(const struct model *model, const struct evidence *evidence);
+
+/* The chance that the query is no stranger. `margin` is the class's over its closest rival, or NAN. */
+double familiarity(const struct distance_pass *pass, const struct evidence *evidence, double margin,
+                   struct unrelated unrelated);
 
 /* Shares from 0 to 1, or NAN where there was nothing to measure them on. */
 struct calibration_report {
@@ -47,8 +61,9 @@ struct calibration_report {
 };
 
 /*
- * Fits the profiles of a model that has room for them, and sets its threshold. If `trained` is not NULL, its
- * threshold and whitening are taken over, for a delta model whose few examples could not set them as well.
+ * Fits the profiles of a model that has room for them, and sets their limits. If `trained` is not NULL, its
+ * typical limit and whitening are taken over, for a delta model whose few examples could not set them as
+ * well.
  */
 stipple_status calibrate(const struct model *model, const struct examples *examples,
                          const struct examples *augmented, const struct model *trained,

@@ -12,6 +12,7 @@
 #include <math.h>
 
 #include "descriptors/sdpf2/projection.inc"
+#include "descriptors/sdpf2/unrelated.inc"
 
 void sdpf2_describe(const struct image *square, void *scratch, int8_t vector[SDPF2_LENGTH])
 {
@@ -55,5 +56,7 @@ const struct descriptor sdpf2_descriptor = {
     .scratch_size = SDPF2_SCRATCH_SIZE,
     .is_always_stored = true,
     .is_packed = true,
+    .unrelated = unrelated,
+    .unrelated_count = sizeof unrelated / SDPF2_LENGTH,
     .describe = describe,
 };

@@ -58,10 +58,12 @@ typedef struct stipple_training {
     size_t example_count;
     size_t support_vector_count;
     size_t bytes;
-    size_t validated_count;   /* examples that cross-validation held out */
-    double accuracy;          /* on those */
-    double known_accepted;    /* held-out examples and augmented copies that were not called unknown */
-    double strangers_refused; /* examples that were called unknown when their own class was hidden */
+    size_t validated_count; /* examples that cross-validation held out */
+    double accuracy;        /* on those */
+
+    /* These two test only the classes' profiles, on the examples. They do not predict how new photos fare. */
+    double known_accepted;    /* held-out examples and augmented copies that fit their class */
+    double strangers_refused; /* examples that fit no other class when their own was hidden */
 } stipple_training;
 
 /* Trains a model and stores it, in place of any of that name and its predictions. `training` may be NULL. */

@@ -51,29 +51,10 @@ static void polynomial(const int32_t *dots, size_t count, double gamma, double o
         raise_all(dots, count, gamma, offset, degree, values);
 }
 
-/* exp(x) = 2^n exp(r) for the whole n nearest x / ln 2, with exp(r) from its Taylor series. */
-static inline double exponential(double x)
-{
-    static const double series[] = {1. / 362880, 1. / 40320, 1. / 5040, 1. / 720, 1. / 120,
-                                    1. / 24,     1. / 6,     1. / 2,    1,        1};
-    const double ln2 = 0.6931471805599453;
-    const double rounder = 0x1.8p52; /* adding it leaves a whole number in the low bits */
-    const double shifted = x * (1 / ln2) + rounder, rest = x - (shifted - rounder) * ln2;
-    double sum = 0, power;
-    for (size_t i = 0; i < sizeof series / sizeof *series; i++)
-        sum = sum * rest + series[i];
-    uint64_t bits;
-    memcpy(&bits, &shifted, sizeof bits);
-    bits = (bits + 1023) << 52;
-    memcpy(&power, &bits, sizeof power);
-    return sum * power;
-}
-
 static void gaussian(const uint32_t *squared, size_t count, double gamma, double *restrict values)
 {
-    const double lowest_exponent = 700; /* beyond it, 2^n is no normal number */
     const uint32_t farthest =
-        gamma * UINT32_MAX > lowest_exponent ? (uint32_t)(lowest_exponent / gamma) : UINT32_MAX;
+        gamma * UINT32_MAX > LARGEST_EXPONENT ? (uint32_t)(LARGEST_EXPONENT / gamma) : UINT32_MAX;
     for (size_t i = 0; i < count; i++)
         values[i] = exponential(-gamma * (squared[i] < farthest ? squared[i] : farthest));
 }

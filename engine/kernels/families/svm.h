@@ -5,6 +5,30 @@
 #include "kernels/kernels.h"
 
 #include <stdint.h>
+#include <string.h>
+
+#define LARGEST_EXPONENT 700 /* beyond it, 2^n is no normal number */
+
+/*
+ * exp(x) for |x| up to LARGEST_EXPONENT, alike on every machine. It is 2^n exp(r) for the whole n nearest
+ * x / ln 2, with exp(r) from its Taylor series.
+ */
+static inline double exponential(double x)
+{
+    static const double series[] = {1. / 362880, 1. / 40320, 1. / 5040, 1. / 720, 1. / 120,
+                                    1. / 24,     1. / 6,     1. / 2,    1,        1};
+    const double ln2 = 0.6931471805599453;
+    const double rounder = 0x1.8p52; /* adding it leaves a whole number in the low bits */
+    const double shifted = x * (1 / ln2) + rounder, rest = x - (shifted - rounder) * ln2;
+    double sum = 0, power;
+    for (size_t i = 0; i < sizeof series / sizeof *series; i++)
+        sum = sum * rest + series[i];
+    uint64_t bits;
+    memcpy(&bits, &shifted, sizeof bits);
+    bits = (bits + 1023) << 52;
+    memcpy(&power, &bits, sizeof power);
+    return sum * power;
+}
 
 struct svm_kernels {
     /* Squared distances from a query to rows, given their dot products and squared norms. */
