@@ -143,12 +143,16 @@ static stipple_status add_pictures(struct store *store, const struct choice *cho
     TRY(store_begin_read(store, error));
     stipple_status status = STIPPLE_OK;
     for (size_t i = 0; i < count && status == STIPPLE_OK; i++) {
-        status = read_picture(store, choices[i].image_id, &picture, error);
+        int64_t is_frame = 0;
+        status = store_integer(store, "SELECT capture_id AND format <> 'cutout' FROM images WHERE id = ?",
+                               ARGS(INTEGER(choices[i].image_id)), &is_frame, error);
+        if (status == STIPPLE_OK)
+            status = read_picture(store, choices[i].image_id, &picture, error);
         if (status == STIPPLE_OK)
             status = complete_keypoints(&picture, error);
         if (status == STIPPLE_OK)
-            status = gallery_add(gallery, choices[i].image_id, choices[i].class_index, &picture.keypoints,
-                                 &picture.thumbnail, error);
+            status = gallery_add(gallery, choices[i].image_id, choices[i].class_index, is_frame != 0,
+                                 &picture.keypoints, &picture.thumbnail, error);
     }
     stored_picture_release(&picture);
     return store_end(store, status, error);

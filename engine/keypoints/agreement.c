@@ -11,10 +11,6 @@
 #include <math.h>
 #include <string.h>
 
-#ifndef TUNE
-#define TUNE(index, value) (value)
-#endif
-
 enum {
     TILES = RECTIFIED_SIDE / PATCH_SIDE, /* across and down; each is taken to be warped by an affine map */
     TILE_CELLS = MAP_SIDE / TILES,
@@ -23,14 +19,15 @@ enum {
     GREY_SPREAD = 6     /* between the channels of a pixel */
 };
 
-#define USUAL_BLUR TUNE(30, 1.0F)
+#define USUAL_BLUR 1.0F
 #define FARTHEST_PLACE 8000.0F /* keeps fixed-point places in range */
 
 /* Mean products, below which a cell is flat; the second allows for dim light. */
-#define FLAT_ENERGY TUNE(31, 300.0F)
+#define FLAT_ENERGY 300.0F
 #define NOISE_ENERGY 6.0F
 
-#define MOST_WHITE_SHIFT TUNE(32, 0.12F)
+#define MOST_WHITE_SHIFT 0.12F
+#define DARKNESS 80.0F
 #define LEAST_SATURATION 0.4F
 #define MOST_SATURATION 1.6F
 
@@ -189,11 +186,24 @@ static void measure_detail(const struct rectified *first, const struct rectified
 }
 
 /* The constant keeps the noise of dark cells from counting as colour. */
-static struct point chromaticity(const uint8_t colour[3])
+static struct point chromaticity(const uint8_t colour[3], float darkness)
 {
     const float red = colour[0], green = colour[1], blue = colour[2],
-                gain = 1 / (red + green + blue + TUNE(33, 64));
+                gain = 1 / (red + green + blue + darkness);
     return (struct point){(red - green) * gain, (blue - (red + green) / 2) * gain};
+}
+
+/* How much brighter the second is. */
+static float relative_exposure(const struct rectified *first, const struct rectified *second)
+{
+    unsigned own = 1, other = 1;
+    for (size_t cell = 0; cell < MAP_CELLS; cell++)
+        for (size_t channel = 0; channel < 3 && first->is_visible[cell] && second->is_visible[cell];
+             channel++) {
+            own += first->colours[cell][channel];
+            other += second->colours[cell][channel];
+        }
+    return clamp((float)other / (float)own, 0.4F, 2.5F);
 }
 
 /* The light is fitted where the detail agrees, so that a hand or the room has no say in it. */
@@ -201,10 +211,11 @@ static void measure_colour(const struct rectified *first, const struct rectified
                            struct agreement *agreement)
 {
     struct point own[MAP_CELLS], other[MAP_CELLS], own_mean = {0}, other_mean = {0};
+    const float darkness = DARKNESS * relative_exposure(first, second);
     float total = 1e-6F, squares = 0, products = 0;
     for (size_t cell = 0; cell < MAP_CELLS; cell++) {
-        const struct point a = own[cell] = chromaticity(first->colours[cell]);
-        const struct point b = other[cell] = chromaticity(second->colours[cell]);
+        const struct point a = own[cell] = chromaticity(first->colours[cell], DARKNESS);
+        const struct point b = other[cell] = chromaticity(second->colours[cell], darkness);
         const float weight = agreement->texture[cell] * clamp(agreement->detail[cell] - 0.3F, 0, 1);
         own_mean = (struct point){own_mean.x + weight * a.x, own_mean.y + weight * a.y};
         other_mean = (struct point){other_mean.x + weight * b.x, other_mean.y + weight * b.y};

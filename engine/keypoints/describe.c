@@ -93,8 +93,8 @@ static void encode(const int8_t *features, size_t count, struct keypoints *keypo
                                      keypoints->margins + first);
 }
 
-static stipple_status allocate(struct keypoints *keypoints, size_t room, bool has_margins,
-                               stipple_error *error)
+stipple_status keypoints_allocate(struct keypoints *keypoints, size_t room, bool has_margins,
+                                  stipple_error *error)
 {
     const size_t margins_size = has_margins ? sizeof *keypoints->margins : 0;
     keypoints->codes = array_new(room, sizeof *keypoints->codes + sizeof *keypoints->points + margins_size);
@@ -108,7 +108,7 @@ static stipple_status allocate(struct keypoints *keypoints, size_t room, bool ha
 static stipple_status describe_blobs(const struct scale_space *space, const struct blobs *blobs, size_t most,
                                      struct keypoints *keypoints, stipple_error *error)
 {
-    TRY(allocate(keypoints, size_min(2 * blobs->count, most) + 1, true, error));
+    TRY(keypoints_allocate(keypoints, size_min(2 * blobs->count, most) + 1, true, error));
     int8_t features[BATCH + 1][PATCH_FEATURES];
     for (size_t next = 0; next < blobs->count && keypoints->count < most;) {
         size_t count = 0;
@@ -211,7 +211,7 @@ stipple_status keypoints_unpack(const uint8_t *blob, size_t size, struct keypoin
     memcpy(&header, blob, sizeof header);
     if (!header.width || !header.height || size_max(header.width, header.height) > SCALE_SPACE_LONGEST_SIDE)
         return STIPPLE_OK;
-    TRY(allocate(keypoints, count, false, error));
+    TRY(keypoints_allocate(keypoints, count, false, error));
     keypoints->width = header.width;
     keypoints->height = header.height;
     keypoints->count = count;

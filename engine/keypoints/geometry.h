@@ -67,6 +67,12 @@ struct homography homography_chain(const struct homography *first, const struct 
 bool outline_project(const struct homography *homography, const struct rectangle *rectangle,
                      struct outline *outline);
 
+static inline struct outline outline_of_rectangle(const struct rectangle *r)
+{
+    return (struct outline){
+        {{r->left, r->top}, {r->right, r->top}, {r->right, r->bottom}, {r->left, r->bottom}}};
+}
+
 float outline_area(const struct outline *outline);
 bool outline_holds(const struct outline *outline, struct point point);
 

@@ -12,25 +12,35 @@
 #include <stdatomic.h>
 #include <string.h>
 
-#ifndef TUNE
-#define TUNE(index, value) (value)
-#endif
-
 enum {
     MARGIN_TOLERANCE = 20, /* levels */
     WHITE = 225,
+    EDGE_SAMPLES = 32,
     SIBLINGS = 3,
-    OTHERS_TRIED = 4,
-    MOST_RELATIVES = 9,
-    RELATED_INLIERS = 9,
+    OTHERS_TRIED = 12,
+    MOST_RELATIVES = 12,
+    RELATED_INLIERS = 8,
+    ENOUGH_RELATIVES = 3, /* to a point */
     LEAST_OWN_CELLS = 6
 };
 
 #define SHARED_WEIGHT 0.02F
 #define SAME_COLOUR 0.1F
 #define TEXTURED 0.3F
+#define STILL 0.02F /* a share of the picture */
 
-stipple_status gallery_add(struct gallery *gallery, int64_t image_id, uint32_t class_index,
+static bool has_camera_shape(const struct keypoints *picture)
+{
+    static const float shapes[] = {4.0F / 3, 3.0F / 2, 16.0F / 9, 5.0F / 4, 11.0F / 9};
+    const float shape =
+        (float)size_max(picture->width, picture->height) / (float)size_min(picture->width, picture->height);
+    for (size_t i = 0; i < COUNT_OF(shapes); i++)
+        if (fabsf(shape - shapes[i]) < 0.01F)
+            return true;
+    return false;
+}
+
+stipple_status gallery_add(struct gallery *gallery, int64_t image_id, uint32_t class_index, bool is_frame,
                            const struct buffer *keypoints, const struct buffer *thumbnail,
                            stipple_error *error)
 {
@@ -43,8 +53,11 @@ stipple_status gallery_add(struct gallery *gallery, int64_t image_id, uint32_t c
                        sizeof *gallery->keypoints))
         return FAIL_NO_MEMORY(error);
     TRY(keypoints_unpack(keypoints->bytes, keypoints->size, &gallery->keypoints[index], error));
-    gallery->pictures[gallery->count++] =
-        (struct gallery_picture){.image_id = image_id, .class_index = class_index};
+    gallery->pictures[gallery->count++] = (struct gallery_picture){
+        .image_id = image_id,
+        .class_index = class_index,
+        .is_from_camera =
+            is_frame || (gallery->keypoints[index].count && has_camera_shape(&gallery->keypoints[index]))};
     return buffer_append(&gallery->pictures[index].thumbnail, thumbnail->bytes, thumbnail->size, error);
 }
 
@@ -53,12 +66,21 @@ stipple_status gallery_finish(struct gallery *gallery, stipple_error *error)
     return lookup_build(&gallery->lookup, gallery->keypoints, gallery->count, error);
 }
 
+static void appearance_destroy(struct appearance *appearance)
+{
+    if (appearance) {
+        keypoints_release(&appearance->own);
+        free(appearance->own_indices);
+    }
+    free(appearance);
+}
+
 void gallery_release(struct gallery *gallery)
 {
     for (size_t i = 0; i < gallery->count; i++) {
         keypoints_release(&gallery->keypoints[i]);
         buffer_release(&gallery->pictures[i].thumbnail);
-        free(gallery->pictures[i].appearance);
+        appearance_destroy(gallery->pictures[i].appearance);
     }
     free(gallery->keypoints);
     free(gallery->pictures);
@@ -80,19 +102,9 @@ struct examination {
     struct relative self;
     struct relative relatives[MOST_RELATIVES];
     size_t relative_count;
+    uint8_t times_related[MOST_KEYPOINTS];
     struct appearance *appearance;
 };
-
-bool has_camera_shape(const struct keypoints *picture)
-{
-    static const float shapes[] = {4.0F / 3, 3.0F / 2, 16.0F / 9, 5.0F / 4, 11.0F / 9};
-    const float shape =
-        (float)size_max(picture->width, picture->height) / (float)size_min(picture->width, picture->height);
-    for (size_t i = 0; i < COUNT_OF(shapes); i++)
-        if (fabsf(shape - shapes[i]) < 0.01F)
-            return true;
-    return false;
-}
 
 /* `to_points` leads to that example's keypoints. Release the relative even on failure. */
 static stipple_status relative_load(const struct examination *examination, size_t index,
@@ -104,7 +116,7 @@ static stipple_status relative_load(const struct examination *examination, size_
                            *own = &gallery->keypoints[examination->index];
     *relative =
         (struct relative){.is_same_camera = points->width * own->height == own->width * points->height &&
-                                            has_camera_shape(own)};
+                                            gallery->pictures[examination->index].is_from_camera};
     TRY(codec_read_thumbnail(&gallery->pictures[index].thumbnail, &relative->image, error));
     if (!relative->image.rgb || !points->count)
         return STIPPLE_OK;
@@ -136,17 +148,24 @@ static bool is_same_colour(const uint8_t a[3], const uint8_t b[3])
 
 struct backdrop backdrop_of(const struct image *image)
 {
-    const size_t row = 3 * (size_t)image->width, last_row = row * (image->height - 1);
-    const uint8_t *corners[] = {image->rgb, image->rgb + row - 3, image->rgb + last_row,
-                                image->rgb + last_row + row - 3};
-    for (size_t i = 0; i < 2; i++) {
-        size_t same = 0;
-        for (size_t j = 0; j < COUNT_OF(corners); j++)
-            same += is_same_colour(corners[i], corners[j]);
-        if (same >= 3)
-            return (struct backdrop){true, {corners[i][0], corners[i][1], corners[i][2]}};
+    const size_t right = image->width - 1, bottom = image->height - 1, each = EDGE_SAMPLES / 4;
+    const uint8_t *samples[EDGE_SAMPLES];
+    for (size_t i = 0; i < EDGE_SAMPLES; i++) {
+        const size_t side = i / each, step = 2 * (i % each) + 1;
+        const size_t x = side < 2 ? right * step / (2 * each) : side % 2 * right;
+        const size_t y = side < 2 ? side * bottom : bottom * step / (2 * each);
+        samples[i] = image->rgb + 3 * (y * image->width + x);
     }
-    return (struct backdrop){0};
+    struct backdrop backdrop = {0};
+    for (size_t i = 0, most = EDGE_SAMPLES / 2; i < EDGE_SAMPLES; i++) {
+        size_t same = 0;
+        for (size_t j = 0; j < EDGE_SAMPLES; j++)
+            same += is_same_colour(samples[i], samples[j]);
+        if (same > most)
+            backdrop = (struct backdrop){true, {samples[i][0], samples[i][1], samples[i][2]}};
+        most = size_max(most, same);
+    }
+    return backdrop;
 }
 
 bool backdrops_match(const struct backdrop *a, const struct backdrop *b)
@@ -212,13 +231,31 @@ static stipple_status add_other(struct examination *examination, const struct sh
          poses++) {
         struct verified verified;
         struct outline outline;
-        if (matches_verify(&keypoints[examination->index], &grid, &tentative, &verified) &&
-            verified.inliers.count >= RELATED_INLIERS &&
-            outline_project(&verified.homography, &examination->appearance->box, &outline))
+        if (!matches_verify(&keypoints[examination->index], &grid, &tentative, &verified) ||
+            verified.inliers.count < RELATED_INLIERS ||
+            !outline_project(&verified.homography, &examination->appearance->box, &outline))
+            continue;
+        size_t fresh = 0;
+        for (size_t i = 0; i < verified.inliers.count; i++)
+            fresh += examination->times_related[verified.inliers.items[i].from]++ < ENOUGH_RELATIVES;
+        if (3 * fresh > verified.inliers.count)
             TRY(relative_load(examination, other->example, &verified.homography,
                               &examination->relatives[examination->relative_count++], error));
     }
     return STIPPLE_OK;
+}
+
+/* Points that are accounted for stop voting, or else the room would leave no turn for the hand. */
+static void drop_related(const struct examination *examination, struct shortlist *shortlist)
+{
+    for (struct shortlisted *item = shortlist->items; item < shortlist->items + shortlist->count; item++) {
+        uint32_t kept = 0;
+        for (size_t i = 0; i < item->count; i++)
+            if (examination->times_related[item->matches[i].to] < ENOUGH_RELATIVES - 1)
+                item->matches[kept++] = item->matches[i];
+        item->count = kept;
+        shortlisted_count_votes(item);
+    }
 }
 
 static stipple_status add_others(struct examination *examination, stipple_error *error)
@@ -230,39 +267,62 @@ static stipple_status add_others(struct examination *examination, stipple_error 
     struct shortlisted *best;
     for (size_t i = 0; status == STIPPLE_OK && i < OTHERS_TRIED && (best = shortlist_best(&shortlist)); i++) {
         status = add_other(examination, best, error);
-        best->votes = 0;
+        best->count = 0;
+        drop_related(examination, &shortlist);
     }
     shortlist_release(&shortlist);
     return status;
 }
 
 /* About a Gaussian with a deviation of a fifth of the side. */
-static float centre_weight(size_t cell, struct point centre)
+static float centre_weight(struct point share)
 {
-    const float falling = 1 / (1 + squared_distance(map_cell_middle(cell), centre) * TUNE(40, 4));
+    const float falling = 1 / (1 + squared_distance(share, (struct point){0.5F, 0.5F}) * 4);
     return falling * falling * falling * falling;
 }
 
-static bool is_shared(const struct agreement *agreement, const struct rectified *other, size_t cell)
+static struct point share_in(const struct relative *relative, struct point place)
 {
-    return other->is_visible[cell] && agreement->colour[cell] < SAME_COLOUR &&
-           (agreement->texture[cell] < TEXTURED || agreement_holds(agreement, cell));
+    const struct point there = homography_apply(&relative->homography, place);
+    return (struct point){there.x / (float)relative->image.width, there.y / (float)relative->image.height};
+}
+
+/* Marks the cells of the box that a relative shows too, and gives how they agree. */
+static void find_shared(const struct examination *examination, const struct relative *relative,
+                        struct agreement *agreement, bool is_shared[MAP_CELLS])
+{
+    const struct appearance *appearance = examination->appearance;
+    const struct homography onto = homography_onto(&appearance->box);
+    struct rectified rectified;
+    relative_rectify(relative, &appearance->box, appearance->rectified.blur, &rectified);
+    agreement_measure(&appearance->rectified, &rectified, agreement);
+    for (size_t cell = 0; cell < MAP_CELLS; cell++) {
+        const struct point place = homography_apply(&onto, map_cell_middle(cell));
+        const struct point here = share_in(&examination->self, place), there = share_in(relative, place);
+        /* Before a still camera, what differs a little is more likely the exposure than another thing. */
+        const bool is_still = relative->is_same_camera && squared_distance(here, there) < STILL * STILL;
+        const bool looks_same =
+            agreement->colour[cell] < (is_still ? 2 * SAME_COLOUR : SAME_COLOUR) &&
+            (agreement->texture[cell] < TEXTURED || agreement->detail[cell] > (is_still ? 0.35F : 0.5F));
+        /* A thing that was put down after it was taught shows at the edge of later examples, and stays its
+         * own. */
+        is_shared[cell] =
+            rectified.is_visible[cell] && looks_same && 4 * centre_weight(there) > centre_weight(here);
+    }
 }
 
 /* Whether the two are from a camera that stood still, with something else in the middle. */
-static bool has_still_edges(const struct appearance *appearance, const struct relative *sibling)
+static bool has_still_edges(const struct examination *examination, const struct relative *sibling)
 {
-    struct rectified rectified;
     struct agreement agreement;
-    relative_rectify(sibling, &appearance->box, appearance->rectified.blur, &rectified);
-    agreement_measure(&appearance->rectified, &rectified, &agreement);
+    bool is_shared[MAP_CELLS];
+    find_shared(examination, sibling, &agreement, is_shared);
     size_t still = 0, moved = 0, changed = 0;
     for (size_t cell = 0; cell < MAP_CELLS; cell++) {
-        const bool is_same = is_shared(&agreement, &rectified, cell);
         if (rectangle_holds(&(struct rectangle){0.125F, 0.125F, 0.875F, 0.875F}, map_cell_middle(cell)))
-            changed += !is_same;
+            changed += !is_shared[cell];
         else if (agreement.texture[cell] >= TEXTURED)
-            ++*(is_same ? &still : &moved);
+            ++*(is_shared[cell] ? &still : &moved);
     }
     return still >= MAP_SIDE && still > 2 * moved && changed >= 2 * LEAST_OWN_CELLS;
 }
@@ -273,15 +333,14 @@ static stipple_status add_siblings(struct examination *examination, stipple_erro
     const size_t size = range.end - range.first, count = size_min(size - 1, SIBLINGS);
     const struct keypoints *own = &examination->gallery->keypoints[examination->index];
     const struct homography same = homography_scaling(1, 1);
-    for (size_t i = 1; i <= count; i++) {
+    for (size_t i = 1; i <= count && examination->gallery->pictures[examination->index].is_from_camera; i++) {
         const size_t index = range.first + (examination->index - range.first + i * size / (count + 1)) % size;
         const struct keypoints *points = &examination->gallery->keypoints[index];
         if (points->width != own->width || points->height != own->height)
             continue;
         struct relative *sibling = &examination->relatives[examination->relative_count++];
         TRY(relative_load(examination, index, &same, sibling, error));
-        sibling->is_same_camera = true;
-        if (!has_still_edges(examination->appearance, sibling))
+        if (!has_still_edges(examination, sibling))
             relative_release(&examination->relatives[--examination->relative_count]);
     }
     return STIPPLE_OK;
@@ -296,13 +355,11 @@ static size_t mark_own_cells(const struct examination *examination)
         appearance->weights[cell] = 1;
     size_t room_cells = 0;
     for (size_t i = 0; i < examination->relative_count; i++) {
-        struct rectified rectified;
         struct agreement agreement;
-        relative_rectify(&examination->relatives[i], &appearance->box, appearance->rectified.blur,
-                         &rectified);
-        agreement_measure(&appearance->rectified, &rectified, &agreement);
+        bool is_shared[MAP_CELLS];
+        find_shared(examination, &examination->relatives[i], &agreement, is_shared);
         for (size_t cell = 0; cell < MAP_CELLS; cell++)
-            if (appearance->weights[cell] > 0 && is_shared(&agreement, &rectified, cell)) {
+            if (appearance->weights[cell] > 0 && is_shared[cell]) {
                 appearance->weights[cell] = 0;
                 room_cells += examination->relatives[i].is_same_camera;
             }
@@ -317,21 +374,52 @@ static void frame_box(const struct examination *examination, const struct rectan
     relative_rectify(&examination->self, &appearance->box, 0, &appearance->rectified);
 }
 
+static struct rectangle largest_own_region(const struct appearance *appearance)
+{
+    float central[MAP_CELLS];
+    for (size_t cell = 0; cell < MAP_CELLS; cell++)
+        central[cell] = appearance->weights[cell] * centre_weight(map_cell_middle(cell));
+    return map_largest_region(central);
+}
+
 /* Narrows the box to the thing, if much of the picture is a room that others show too. */
 static void leave_out_room(const struct examination *examination)
 {
     struct appearance *appearance = examination->appearance;
     if (mark_own_cells(examination) < MAP_CELLS / 4)
         return;
-    float central[MAP_CELLS];
-    for (size_t cell = 0; cell < MAP_CELLS; cell++)
-        central[cell] = appearance->weights[cell] * centre_weight(cell, (struct point){0.5F, 0.5F});
-    const struct rectangle thing = map_largest_region(central);
-    appearance->is_in_a_room = rectangle_area(&thing) * MAP_CELLS >= LEAST_OWN_CELLS;
-    if (!appearance->is_in_a_room)
-        return;
-    frame_box(examination, &thing);
-    mark_own_cells(examination);
+    /* The second pass has finer cells. */
+    for (size_t pass = 0; pass < 2; pass++) {
+        const struct rectangle thing = largest_own_region(appearance);
+        if (rectangle_area(&thing) < (pass ? 0.25F : (float)LEAST_OWN_CELLS / MAP_CELLS))
+            return;
+        appearance->is_in_a_room = true;
+        frame_box(examination, &thing);
+        mark_own_cells(examination);
+    }
+}
+
+static stipple_status keep_own_points(const struct keypoints *points, struct appearance *appearance,
+                                      stipple_error *error)
+{
+    struct keypoints *own = &appearance->own;
+    const struct rectangle *box = &appearance->box;
+    *own = (struct keypoints){.width = points->width, .height = points->height};
+    TRY(keypoints_allocate(own, points->count, false, error));
+    if (!(appearance->own_indices = array_new(points->count, sizeof *appearance->own_indices)))
+        return FAIL_NO_MEMORY(error);
+    for (size_t i = 0; i < points->count; i++) {
+        const struct point place = keypoint_place(&points->points[i]);
+        const float column = (place.x - box->left) * MAP_SIDE / (box->right - box->left);
+        const float row = (place.y - box->top) * MAP_SIDE / (box->bottom - box->top);
+        const bool is_own = column >= 0 && column < MAP_SIDE && row >= 0 && row < MAP_SIDE &&
+                            appearance->weights[(size_t)row * MAP_SIDE + (size_t)column] > 0;
+        appearance->own_indices[i] = is_own ? (uint16_t)own->count : NOT_OWN;
+        own->points[own->count] = points->points[i];
+        own->codes[own->count] = points->codes[i];
+        own->count += is_own;
+    }
+    return STIPPLE_OK;
 }
 
 /* Where nearly all is shared, the thing itself has been taught under another label too, and all of it counts.
@@ -345,8 +433,7 @@ static void weigh_cells(struct appearance *appearance)
         own_cells += appearance->weights[cell];
     for (size_t cell = 0; cell < MAP_CELLS; cell++) {
         const bool counts = appearance->weights[cell] > 0 || own_cells < LEAST_OWN_CELLS;
-        appearance->weights[cell] =
-            (counts ? 1 : SHARED_WEIGHT) * centre_weight(cell, (struct point){0.5F, 0.5F});
+        appearance->weights[cell] = (counts ? 1 : SHARED_WEIGHT) * centre_weight(map_cell_middle(cell));
         appearance->texture += appearance->weights[cell] * self.texture[cell];
     }
 }
@@ -365,6 +452,8 @@ static stipple_status examine(struct examination *examination, stipple_error *er
     TRY(add_siblings(examination, error));
     TRY(add_others(examination, error));
     leave_out_room(examination);
+    if (appearance->is_in_a_room)
+        TRY(keep_own_points(points, appearance, error));
     weigh_cells(appearance);
     appearance->is_grey = image_is_grey(&examination->self.image);
     appearance->backdrop = backdrop_of(&examination->self.image);
@@ -392,7 +481,7 @@ stipple_status gallery_appearance(const struct gallery *gallery, size_t index,
     /* Another thread may have made the same meanwhile. */
     if (status != STIPPLE_OK ||
         !atomic_compare_exchange_strong(&gallery->pictures[index].appearance, &known, examination.appearance))
-        free(examination.appearance);
+        appearance_destroy(examination.appearance);
     *appearance = atomic_load(&gallery->pictures[index].appearance);
     return status;
 }

@@ -1,17 +1,12 @@
 /*
  * The example with the most votes is verified first, and what it explains no longer votes for its label,
- * until the tries that lead nowhere run out. Each pose is then judged on the pixels, since two flavours of
- * one brand share most of their points. Labels that claim the same place divide the confidence between them.
+ * until the tries that lead nowhere run out. A point counts for a label only as far as no other label has its
+ * like. Labels that claim the same place divide the confidence between them.
  */
-#include "classify/objects/objects.h"
+#include "classify/objects/pose_check.h"
 
 #include <math.h>
 #include <string.h>
-
-#ifndef TUNE
-#define TUNE(index, value) (value)
-#define DEBUG(...)
-#endif
 
 enum {
     PIXELS_A_POINT = 150,
@@ -22,7 +17,6 @@ enum {
     MOST_CLAIMS = 2 * MOST_INSTANCES
 };
 
-#define LEAST_VISIBLE 0.3F
 #define LEAST_CLAIM 0.2F
 
 /* An example that fits a part of the scene. */
@@ -36,142 +30,61 @@ struct claim {
 
 struct search {
     const struct gallery *gallery;
-    const struct image *image;
-    struct scale_space space;
-    struct homography to_image; /* from the scene's keypoints */
-    bool is_grey;
-    struct backdrop backdrop;
+    struct searched_scene scene;
     struct instances *instances;
     struct point_grid grid;
     struct shortlist shortlist;
-    uint8_t rejections[MOST_KEYPOINTS];
+    struct point_record {
+        uint32_t class_index; /* of the nearest code */
+        uint8_t nearness[2];  /* CODE_BITS less the distance: of that, and of the nearest of another class */
+        uint8_t rejections;
+    } records[MOST_KEYPOINTS];
     size_t claim_count;
     struct claim claims[MOST_CLAIMS];
 };
 
-/* What is known for and against one pose. The pixels count over the cells that tell the thing from others. */
-struct evidence {
-    float points;  /* the inliers, by their weights */
-    float visible; /* a share of the thing's texture */
-    float detail;
-    float colour;
-    float missing;             /* the share of the texture that is plainly something else here */
-    struct rectangle agreeing; /* in shares of the box */
-    float framing;             /* how far the two whole pictures cover each other, from 0 to 1 */
-};
-
-static void check_pixels(const struct search *search, const struct appearance *appearance,
-                         const struct homography *homography, struct evidence *evidence)
+static void record_nearest_codes(struct search *search)
 {
-    const struct homography onto = homography_onto(&appearance->box),
-                            both = homography_chain(&onto, homography);
-    struct rectified rectified;
-    struct agreement agreement;
-    rectify(&search->space, search->image, &both, appearance->rectified.blur, &rectified);
-    agreement_measure(&appearance->rectified, &rectified, &agreement);
-    float texture = 1e-6F, detail = 0, missing = 0, uncovered = 1e-6F, colour = 0, agreeing[MAP_CELLS];
-    for (size_t cell = 0; cell < MAP_CELLS; cell++) {
-        const float weight = rectified.is_visible[cell] ? appearance->weights[cell] : 0;
-        const bool differs = agreement.detail[cell] < 0.25F;
-        texture += weight * agreement.texture[cell];
-        detail += weight * agreement.texture[cell] * agreement.detail[cell];
-        missing += differs ? weight * agreement.texture[cell] : 0;
-        /* Where the detail differs, something may be in front, and its colour says nothing. */
-        const float trust = differs ? weight * (1 - agreement.texture[cell]) / 2 : weight;
-        uncovered += trust;
-        colour += trust * agreement.colour[cell] * agreement.colour[cell];
-        agreeing[cell] = !rectified.is_visible[cell] ? 1e-3F : agreement_holds(&agreement, cell) ? 1 : 0;
+    const struct shortlist *shortlist = &search->shortlist;
+    for (const struct shortlisted *item = shortlist->items; item < shortlist->items + shortlist->count;
+         item++) {
+        const uint32_t class_index = search->gallery->pictures[item->example].class_index;
+        for (const struct match *match = item->matches; match < item->matches + item->count; match++) {
+            struct point_record *record = &search->records[match->to];
+            const uint8_t nearness = (uint8_t)(CODE_BITS - match->distance);
+            if (class_index != record->class_index)
+                record->nearness[1] =
+                    (uint8_t)size_max(record->nearness[1], size_min(nearness, record->nearness[0]));
+            if (nearness > record->nearness[0]) {
+                record->nearness[0] = nearness;
+                record->class_index = class_index;
+            }
+        }
     }
-    evidence->visible = texture / (appearance->texture + 1e-3F);
-    evidence->detail = detail / texture;
-    evidence->missing = missing / texture;
-    evidence->colour = search->is_grey || appearance->is_grey ? 0 : sqrtf(colour / uncovered);
-    evidence->agreeing = map_largest_region(agreeing);
-}
-
-static struct outline outline_of_rectangle(const struct rectangle *r)
-{
-    return (struct outline){
-        {{r->left, r->top}, {r->right, r->top}, {r->right, r->bottom}, {r->left, r->bottom}}};
-}
-
-static float measure_framing(const struct keypoints *example, const struct keypoints *scene,
-                             const struct homography *homography)
-{
-    const struct outline whole =
-        outline_of_rectangle(&(struct rectangle){0, 0, (float)scene->width, (float)scene->height});
-    struct outline seen;
-    if (!outline_project(homography, &(struct rectangle){0, 0, (float)example->width, (float)example->height},
-                         &seen))
-        return 0;
-    const float overlap = outline_overlap(&seen, &whole);
-    return overlap / (outline_area(&seen) + outline_area(&whole) - overlap);
-}
-
-/* A chance from its log odds, as e^x = (1 + x / 64)^64, which gives the same bits on every CPU. */
-static float chance_of(float log_odds)
-{
-    float odds = 1 + fminf(fabsf(log_odds), 16) / 64;
-    for (size_t i = 0; i < 6; i++)
-        odds *= odds;
-    return (log_odds > 0 ? odds : 1) / (odds + 1);
-}
-
-/* No number of points makes up for pixels that differ, since the points may be those of the room. */
-static float log_odds_of(const struct evidence *evidence)
-{
-    return TUNE(41, 2.5F) * (sqrtf(fminf(evidence->points, TUNE(42, 25))) - 3) +
-           TUNE(43, 20) * (fminf(evidence->detail, 0.85F) - TUNE(44, 0.45F)) -
-           TUNE(45, 120) * fmaxf(evidence->colour - TUNE(46, 0.08F), 0);
-}
-
-/*
- * Before one backdrop, things of one shape share their outlines, and so many points. The whole picture's
- * vector tells those apart better, and it takes a near copy to overrule it.
- */
-static float log_odds_in_studio(const struct evidence *evidence)
-{
-    return fminf(log_odds_of(evidence), 40 * (evidence->detail - TUNE(51, 0.75F)) -
-                                            150 * fmaxf(evidence->colour - TUNE(52, 0.03F), 0));
 }
 
 /* False if the pose is not of the thing. */
-static bool weigh_pose(struct search *search, const struct appearance *appearance,
+static bool make_claim(struct search *search, uint32_t picture, const struct appearance *appearance,
                        const struct verified *verified, struct claim *claim)
 {
-    const struct homography homography = homography_chain(&verified->homography, &search->to_image);
-    const struct keypoints *example = &search->gallery->keypoints[claim->instance.picture];
-    struct instance *instance = &claim->instance;
-    if (!outline_project(&homography, &appearance->box, &instance->outline))
-        return false;
-    struct evidence evidence = {.framing =
-                                    measure_framing(example, search->grid.keypoints, &verified->homography)};
-    check_pixels(search, appearance, &homography, &evidence);
-    claim->point_count = verified->inliers.count;
-    for (const struct match *match = verified->inliers.items;
-         match < verified->inliers.items + claim->point_count; match++) {
-        evidence.points += match_weight(match);
+    const struct matches *inliers = &verified->inliers;
+    *claim = (struct claim){.class_index = search->gallery->pictures[picture].class_index,
+                            .point_count = inliers->count};
+    struct pose_to_check pose = {
+        .gallery = search->gallery, .picture = picture, .appearance = appearance, .verified = verified};
+    for (const struct match *match = inliers->items; match < inliers->items + inliers->count; match++) {
+        const struct point_record *record = &search->records[match->to];
+        const int lead =
+            CODE_BITS - match->distance - record->nearness[record->class_index == claim->class_index];
+        pose.points += match_weight(match) * fminf(fmaxf((float)(lead + 2) / 8, 0.1F), 1);
         claim->points[match->to / 64] |= (uint64_t)1 << match->to % 64;
     }
-    const bool is_in_studio =
-        evidence.framing > 0.5F && backdrops_match(&search->backdrop, &appearance->backdrop);
-    /* A camera that has not moved sees all as before, unless the thing has gone. */
-    const bool has_gone = evidence.framing > TUNE(53, 0.75F) && evidence.missing > TUNE(54, 0.15F) &&
-                          !is_in_studio && has_camera_shape(example) && evidence.points > 20;
-    search->instances->shows_a_room |= has_gone;
-    instance->confidence = has_gone ? 0 : chance_of(log_odds_of(&evidence));
-    instance->lone_confidence =
-        is_in_studio ? chance_of(log_odds_in_studio(&evidence)) : instance->confidence;
-    claim->likeness = TUNE(47, 20) * evidence.detail - TUNE(48, 150) * evidence.colour;
-    DEBUG(claim->class_index, evidence.points, evidence.visible, evidence.detail, evidence.colour,
-          instance->lone_confidence, evidence.missing, evidence.framing, is_in_studio,
-          appearance->is_in_a_room);
-    /* The rest of such an example is the place where it was taught, or else is hidden here. */
-    if (rectangle_area(&evidence.agreeing) < 0.45F) {
-        const struct rectangle part = rectangle_part(&appearance->box, &evidence.agreeing);
-        outline_project(&homography, &part, &instance->outline);
-    }
-    return evidence.visible >= LEAST_VISIBLE && instance->confidence >= LEAST_CLAIM;
+    struct pose_verdict verdict;
+    pose_check(&search->scene, &pose, &verdict);
+    claim->instance = verdict.instance;
+    claim->likeness = verdict.likeness;
+    search->instances->shows_a_room |= verdict.has_gone;
+    return claim->instance.confidence >= LEAST_CLAIM;
 }
 
 /* Takes out the matches that a claim explains for its own label, or with none those of the room for all. */
@@ -185,10 +98,10 @@ static void drop_matches(struct search *search, const struct claim *claim)
             continue;
         uint32_t kept = 0;
         for (const struct match *match = item->matches; match < item->matches + item->count; match++)
-            if (claim
-                    ? !outline_holds(&claim->instance.outline,
-                                     homography_apply(&search->to_image, keypoint_place(&points[match->to])))
-                    : search->rejections[match->to] < MOST_REJECTIONS)
+            if (claim ? !outline_holds(
+                            &claim->instance.outline,
+                            homography_apply(&search->scene.to_image, keypoint_place(&points[match->to])))
+                      : search->records[match->to].rejections < MOST_REJECTIONS)
                 item->matches[kept++] = *match;
         item->count = kept;
         shortlisted_count_votes(item);
@@ -199,7 +112,7 @@ static void note_rejection(struct search *search, const struct matches *inliers)
 {
     bool has_found_room = false;
     for (size_t i = 0; i < inliers->count; i++) {
-        uint8_t *count = &search->rejections[inliers->items[i].to];
+        uint8_t *count = &search->records[inliers->items[i].to].rejections;
         *count = (uint8_t)size_min(*count + 1U, MOST_REJECTIONS);
         has_found_room |= *count == MOST_REJECTIONS;
     }
@@ -207,27 +120,60 @@ static void note_rejection(struct search *search, const struct matches *inliers)
         drop_matches(search, NULL);
 }
 
+/* Verifies the best pose of an item's matches, with only the thing's own points if `appearance` is given. */
+static bool verify_item(const struct search *search, struct shortlisted *item,
+                        const struct appearance *appearance, struct verified *verified)
+{
+    struct matches tentative;
+    uint16_t originals[MOST_KEYPOINTS];
+    tentative.count = 0;
+    for (size_t i = 0; i < item->count; i++) {
+        struct match match = item->matches[i];
+        match.from = appearance ? appearance->own_indices[match.from] : match.from;
+        if (match.from == NOT_OWN)
+            continue;
+        originals[match.from] = item->matches[i].from;
+        tentative.items[tentative.count++] = match;
+    }
+    const struct keypoints *points =
+        appearance ? &appearance->own : &search->gallery->keypoints[item->example];
+    const bool is_verified = matches_verify(points, &search->grid, &tentative, verified);
+    item->count = (uint32_t)tentative.count;
+    for (size_t i = 0; i < tentative.count; i++)
+        item->matches[i] = (struct match){originals[tentative.items[i].from], tentative.items[i].to,
+                                          tentative.items[i].distance};
+    shortlisted_count_votes(item);
+    return is_verified;
+}
+
 /* Tries the best pose of one example. `is_fruitful` tells that it explained some of the scene. */
 static stipple_status try_example(struct search *search, struct shortlisted *item, bool *is_fruitful,
                                   stipple_error *error)
 {
     const struct gallery *gallery = search->gallery;
-    struct matches tentative;
+    struct matches untried = {.count = item->count};
     struct verified verified;
-    memcpy(tentative.items, item->matches, (tentative.count = item->count) * sizeof *item->matches);
-    const bool is_verified =
-        matches_verify(&gallery->keypoints[item->example], &search->grid, &tentative, &verified);
-    memcpy(item->matches, tentative.items, (item->count = (uint32_t)tentative.count) * sizeof *item->matches);
-    shortlisted_count_votes(item);
+    memcpy(untried.items, item->matches, item->count * sizeof *item->matches);
+    const bool is_verified = verify_item(search, item, NULL, &verified);
     *is_fruitful = is_verified && verified.inliers.count >= 2 * LEAST_INLIERS;
     if (!is_verified)
         return STIPPLE_OK;
     const struct appearance *appearance;
     TRY(gallery_appearance(gallery, item->example, &appearance, error));
+    /* That pose may be the room's, or lie between the thing's and the hand's. */
+    if (appearance->is_in_a_room) {
+        struct matches room = {0};
+        for (size_t i = 0; i < verified.inliers.count; i++)
+            if (appearance->own_indices[verified.inliers.items[i].from] == NOT_OWN)
+                room.items[room.count++] = verified.inliers.items[i];
+        memcpy(item->matches, untried.items, (item->count = (uint32_t)untried.count) * sizeof *item->matches);
+        const bool has_thing = verify_item(search, item, appearance, &verified);
+        note_rejection(search, &room);
+        if (!has_thing)
+            return STIPPLE_OK;
+    }
     struct claim *claim = &search->claims[search->claim_count];
-    *claim = (struct claim){.instance.picture = item->example,
-                            .class_index = gallery->pictures[item->example].class_index};
-    if (!weigh_pose(search, appearance, &verified, claim)) {
+    if (!make_claim(search, item->example, appearance, &verified, claim)) {
         note_rejection(search, &verified.inliers);
         return STIPPLE_OK;
     }
@@ -242,16 +188,17 @@ static stipple_status gather_claims(struct search *search, const struct keypoint
                                     stipple_error *error)
 {
     point_grid_make(&search->grid, keypoints);
-    search->to_image = homography_scaling((float)search->image->width / (float)keypoints->width,
-                                          (float)search->image->height / (float)keypoints->height);
-    search->is_grey = image_is_grey(search->image);
-    search->backdrop = backdrop_of(search->image);
+    search->scene.keypoints = keypoints;
+    search->scene.to_image =
+        homography_scaling((float)search->scene.image->width / (float)keypoints->width,
+                           (float)search->scene.image->height / (float)keypoints->height);
+    search->scene.is_grey = image_is_grey(search->scene.image);
+    search->scene.backdrop = backdrop_of(search->scene.image);
     TRY(lookup_match(&search->gallery->lookup, keypoints, (struct example_range){0}, &search->shortlist,
                      error));
+    record_nearest_codes(search);
     for (size_t tries = 0, fruitless = 0;
-         tries < MOST_TRIES && fruitless < (size_t)TUNE(49, MOST_FRUITLESS) &&
-         search->claim_count < MOST_CLAIMS;
-         tries++) {
+         tries < MOST_TRIES && fruitless < MOST_FRUITLESS && search->claim_count < MOST_CLAIMS; tries++) {
         struct shortlisted *best = shortlist_best(&search->shortlist);
         bool is_fruitful;
         if (!best)
@@ -344,13 +291,13 @@ stipple_status instances_find(const struct gallery *gallery, const struct scene_
         return FAIL_NO_MEMORY(error);
     memset(search, 0, offsetof(struct search, claims));
     search->gallery = gallery;
-    search->image = image;
+    search->scene.image = image;
     search->instances = instances;
     struct keypoints found = {0};
-    const size_t most = (size_t)image->width * image->height / (size_t)TUNE(50, PIXELS_A_POINT);
-    stipple_status status = scale_space_build(&search->space, image, error);
+    const size_t most = (size_t)image->width * image->height / PIXELS_A_POINT;
+    stipple_status status = scale_space_build(&search->scene.space, image, error);
     if (status == STIPPLE_OK && !picture->stored)
-        status = keypoints_find(&search->space, size_min(size_max(most, LEAST_POINTS), MOST_KEYPOINTS),
+        status = keypoints_find(&search->scene.space, size_min(size_max(most, LEAST_POINTS), MOST_KEYPOINTS),
                                 &found, error);
     const struct keypoints *keypoints = picture->stored ? picture->stored : &found;
     if (status == STIPPLE_OK && keypoints->count >= LEAST_INLIERS)
@@ -359,7 +306,7 @@ stipple_status instances_find(const struct gallery *gallery, const struct scene_
         settle_claims(search, picture);
     keypoints_release(&found);
     shortlist_release(&search->shortlist);
-    scale_space_release(&search->space);
+    scale_space_release(&search->scene.space);
     free(search);
     return status;
 }

@@ -10,7 +10,7 @@ enum {
     MOST_INSTANCES = 64
 };
 
-/* The colour that a picture has at three or four corners, as one from a studio does. */
+/* The colour that most of a picture's edge has, as in a studio. */
 struct backdrop {
     bool is_plain;
     uint8_t colour[3];
@@ -18,10 +18,6 @@ struct backdrop {
 
 struct backdrop backdrop_of(const struct image *image);
 bool backdrops_match(const struct backdrop *a, const struct backdrop *b);
-
-/* Whether the picture has the shape of a camera's frame, and so is unlikely to have been cut to its subject.
- */
-bool has_camera_shape(const struct keypoints *picture);
 
 /* Which part of an example is the thing, and how that looks. */
 struct appearance {
@@ -31,9 +27,16 @@ struct appearance {
     float texture;            /* the sum of the cells' textures, by those weights */
     size_t middle_points;     /* in the middle of the box */
     struct backdrop backdrop;
-    bool is_in_a_room; /* which the rest of the picture shows */
     bool is_grey;
+    bool is_in_a_room; /* which the rest of the picture shows */
+
+    /* Only for a thing in a room: its own points, and where each of the example's is among them, or NOT_OWN.
+     */
+    struct keypoints own;
+    uint16_t *own_indices;
 };
+
+#define NOT_OWN UINT16_MAX
 
 /* The textured examples of a model. A zeroed struct is empty. */
 struct gallery {
@@ -41,6 +44,7 @@ struct gallery {
     struct gallery_picture {
         int64_t image_id;
         uint32_t class_index; /* in rising order */
+        bool is_from_camera;  /* as it was taken, and not cut to its subject */
         struct buffer thumbnail;
         _Atomic(struct appearance *) appearance; /* made when it is first needed */
     } * pictures;
@@ -51,7 +55,7 @@ struct gallery {
 };
 
 /* Copies the packed keypoints and the thumbnail, unless there are too few points. */
-stipple_status gallery_add(struct gallery *gallery, int64_t image_id, uint32_t class_index,
+stipple_status gallery_add(struct gallery *gallery, int64_t image_id, uint32_t class_index, bool is_frame,
                            const struct buffer *keypoints, const struct buffer *thumbnail,
                            stipple_error *error);
 
