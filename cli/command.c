@@ -169,6 +169,8 @@ static const char *const remedies[] = {
     [STIPPLE_REMEDY_BACK_UP] = "run `stipple backup`",
     [STIPPLE_REMEDY_INDEX] = "run `stipple index`",
     [STIPPLE_REMEDY_REPACK] = "run: stipple sql 'DELETE FROM packed_chunks'",
+    [STIPPLE_REMEDY_REBUILD] = "run: stipple sql 'DELETE FROM keypoint_segments'",
+    [STIPPLE_REMEDY_SEARCH_WHOLE] = "`stipple similar` compares whole pictures",
     [STIPPLE_REMEDY_LABEL] = ("see `stipple learn`, `stipple label add`, `stipple index --label-from folder` "
                               "and `--source keywords`"),
     [STIPPLE_REMEDY_OTHER_MODEL] = "`stipple status` lists them",

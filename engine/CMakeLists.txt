@@ -7,7 +7,7 @@ include(kernels/Kernels.cmake)
 set(plain_folders
     base image codec align keypoints
     descriptors/sdpf descriptors/sdpf2 descriptors/pca_bow descriptors/explain
-    search/exact
+    search/exact search/find
     dupes/compare
     classify/objects classify/examples classify/svm classify/unknown classify/evaluate/measures
     camera/frames camera/segment)

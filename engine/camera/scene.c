@@ -5,6 +5,7 @@
 #include "base/parallel.h"
 #include "camera/frames/frames.h"
 #include "camera/segment/segment.h"
+#include "codec/crop.h"
 #include "codec/picture.h"
 #include "descriptors/describer.h"
 
@@ -13,81 +14,21 @@
 
 static const float clear_match = 0.6F; /* no other background need be tried */
 
-/* The scene's crop of a picture, in its own pixels. */
-static stipple_status find_crop(const stipple_scene *scene, uint32_t width, uint32_t height, struct box *box,
-                                stipple_error *error)
+static stipple_status decode_frame(const void *frame, uint32_t short_side, struct picture *picture,
+                                   stipple_error *error)
 {
-    *box = (struct box){0, 0, width, height};
-    if (!scene_is_cropped(scene))
-        return STIPPLE_OK;
-    const struct stipple_crop *crop = &scene->options.crop;
-    const bool in_shares = crop->left <= 1 && crop->top <= 1 && crop->width <= 1 && crop->height <= 1;
-    const double across = in_shares ? width : 1, down = in_shares ? height : 1;
-    const double left = round(crop->left * across), right = round((crop->left + crop->width) * across);
-    const double top = round(crop->top * down), bottom = round((crop->top + crop->height) * down);
-    if (right > width || bottom > height || right == left || bottom == top)
-        return FAIL(error, STIPPLE_INVALID, "the crop %.0fx%.0f+%.0f+%.0f does not fit a picture of %ux%u",
-                    right - left, bottom - top, left, top, width, height);
-    *box = (struct box){(uint32_t)left, (uint32_t)top, (uint32_t)right, (uint32_t)bottom};
-    return STIPPLE_OK;
-}
-
-/* The short side to decode to, so that the crop has `wanted` pixels on its own. */
-static uint32_t side_for_crop(struct box crop, uint32_t wanted, uint32_t width, uint32_t height)
-{
-    const uint64_t crop_side = size_min(box_width(crop), box_height(crop));
-    return (uint32_t)(((uint64_t)wanted * size_min(width, height) + crop_side - 1) / crop_side);
-}
-
-static stipple_status cut_crop(const struct picture *whole, struct box crop, struct image *image,
-                               stipple_error *error)
-{
-    const struct box part =
-        box_scale(crop, whole->width, whole->height, whole->image.width, whole->image.height);
-    return image_crop(&whole->image, part.left, part.top, box_width(part), box_height(part), image, error);
-}
-
-/* Decodes again, at the side that the crop needs, unless `whole` was decoded at that one. */
-static stipple_status decode_for_crop(const stipple_frame *frame, struct box crop, uint32_t wanted,
-                                      uint32_t *side, struct picture *whole, stipple_error *error)
-{
-    const uint32_t needed = side_for_crop(crop, wanted, whole->width, whole->height);
-    if (needed == *side)
-        return STIPPLE_OK;
-    picture_release(whole);
-    *side = needed;
-    return frame_decode(frame, needed, DETAIL_NONE, whole, error);
+    return frame_decode(frame, short_side, DETAIL_NONE, picture, error);
 }
 
 static stipple_status decode_crop(const stipple_scene *scene, const stipple_frame *frame, enum detail detail,
                                   struct segmentation *segmentation, stipple_error *error)
 {
-    /* Only decoding tells the size as displayed, so the frame's own is a guess that may need a second try. */
-    struct box crop = {0};
-    uint32_t side = SQUARE_SIDE;
-    if (frame->width && frame->height &&
-        find_crop(scene, frame->width, frame->height, &crop, NULL) == STIPPLE_OK)
-        side = side_for_crop(crop, SQUARE_SIDE, frame->width, frame->height);
-    struct picture whole, *picture = &segmentation->picture;
-    TRY(frame_decode(frame, side, DETAIL_NONE, &whole, error));
-    segmentation->width = whole.width;
-    segmentation->height = whole.height;
-    stipple_status status = find_crop(scene, whole.width, whole.height, &crop, error);
-    segmentation->detail_box = crop;
-    *picture = (struct picture){.width = box_width(crop), .height = box_height(crop), .format = "crop"};
-    if (status == STIPPLE_OK)
-        status = decode_for_crop(frame, crop, SQUARE_SIDE, &side, &whole, error);
-    if (status == STIPPLE_OK)
-        status = cut_crop(&whole, crop, &picture->image, error);
-    const uint32_t detail_side =
-        status == STIPPLE_OK ? detail_short_side(detail, picture->width, picture->height) : 0;
-    if (detail_side > SQUARE_SIDE &&
-        (status = decode_for_crop(frame, crop, detail_side, &side, &whole, error)) == STIPPLE_OK)
-        status = cut_crop(&whole, crop, &picture->detail, error);
-    picture_release(&whole);
-    if (status != STIPPLE_OK)
-        picture_release(picture);
-    return status;
+    struct crop_source source = {decode_frame, frame, frame->width, frame->height};
+    TRY(crop_decode(&source, &scene->options.crop, detail, &segmentation->picture, &segmentation->detail_box,
+                    error));
+    segmentation->width = source.width;
+    segmentation->height = source.height;
+    return STIPPLE_OK;
 }
 
 static const struct background *find_background(const stipple_scene *scene, const struct view *view,
@@ -155,7 +96,7 @@ static stipple_status segment_view(const stipple_scene *scene, const struct pict
                                    stipple_error *error)
 {
     struct box crop;
-    TRY(find_crop(scene, whole->width, whole->height, &crop, error));
+    TRY(crop_find(&scene->options.crop, whole->width, whole->height, &crop, error));
     struct comparison comparison = {
         .view = view,
         .window = box_scale(crop, whole->width, whole->height, view->cells.width, view->cells.height)};

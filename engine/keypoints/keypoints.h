@@ -11,7 +11,7 @@ enum {
     KEYPOINT_PIXEL = 16, /* steps of a place */
     KEYPOINT_TURN = 256, /* steps of an angle */
     MOST_KEYPOINTS = 4096,
-    STORED_KEYPOINTS = 280
+    STORED_KEYPOINTS = 270 /* so that three rows fill a page of the catalogue */
 };
 
 struct keypoint {

@@ -17,9 +17,9 @@ enum {
     MOST_NEIGHBOURS = 12 /* of one point */
 };
 
-static uint32_t key_of(const struct lookup *lookup, const struct code *code)
+static uint32_t key_of(const struct code *code, unsigned key_bits)
 {
-    return (uint32_t)code->bits[0] & ((1U << lookup->key_bits) - 1);
+    return (uint32_t)code->bits[0] & ((1U << key_bits) - 1);
 }
 
 stipple_status lookup_build(struct lookup *lookup, const struct keypoints *examples, size_t count,
@@ -39,12 +39,12 @@ stipple_status lookup_build(struct lookup *lookup, const struct keypoints *examp
         return FAIL_NO_MEMORY(error);
     for (size_t e = 0; e < count; e++)
         for (size_t i = 0; i < examples[e].count; i++)
-            lookup->starts[key_of(lookup, &examples[e].codes[i])]++;
+            lookup->starts[key_of(&examples[e].codes[i], lookup->key_bits)]++;
     for (size_t bucket = 0; bucket < buckets; bucket++)
         lookup->starts[bucket + 1] += lookup->starts[bucket];
     for (size_t e = count; e-- > 0;)
         for (size_t i = examples[e].count; i-- > 0;) {
-            const uint32_t at = --lookup->starts[key_of(lookup, &examples[e].codes[i])];
+            const uint32_t at = --lookup->starts[key_of(&examples[e].codes[i], lookup->key_bits)];
             lookup->codes[at] = examples[e].codes[i];
             lookup->owners[at] = (struct point_owner){(uint32_t)e, (uint16_t)i};
         }
@@ -59,17 +59,17 @@ void lookup_release(struct lookup *lookup)
     *lookup = (struct lookup){0};
 }
 
-/* Gives how many. Stored points have no margins, so they flip the last bits, which change most often. */
-static size_t list_probes(const struct lookup *lookup, const struct keypoints *scene, size_t point,
-                          uint32_t keys[1 << FLIPS])
+/* Stored points have no margins, so they flip the last bits, which change most often. */
+size_t lookup_probes(const struct keypoints *keypoints, size_t point, unsigned key_bits, unsigned flips,
+                     uint32_t *keys)
 {
-    struct key_margins margins = scene->margins ? scene->margins[point] : (struct key_margins){0};
+    struct key_margins margins = keypoints->margins ? keypoints->margins[point] : (struct key_margins){0};
     size_t count = 1;
-    keys[0] = key_of(lookup, &scene->codes[point]);
+    keys[0] = key_of(&keypoints->codes[point], key_bits);
     uint32_t flipped = 0;
-    for (size_t flip = 0; flip < size_min(FLIPS, lookup->key_bits); flip++) {
+    for (size_t flip = 0; flip < size_min(flips, key_bits); flip++) {
         unsigned weakest = UINT32_MAX;
-        for (unsigned bit = 0; bit < lookup->key_bits; bit++) {
+        for (unsigned bit = 0; bit < key_bits; bit++) {
             const unsigned order =
                 (flipped >> bit & 1) << 16 | (unsigned)margins.bits[bit] << 8 | (KEY_BITS - bit);
             weakest = order < weakest ? order : weakest;
@@ -111,7 +111,7 @@ static size_t find_neighbours(const struct lookup *lookup, const struct keypoint
 {
     const struct keypoints_kernels *kernels = kernels_get()->keypoints;
     uint32_t keys[1 << FLIPS];
-    const size_t probes = list_probes(lookup, scene, point, keys);
+    const size_t probes = lookup_probes(scene, point, lookup->key_bits, FLIPS, keys);
     for (size_t probe = 0; probe < probes; probe++)
         __builtin_prefetch(lookup->codes + lookup->starts[keys[probe]]);
     size_t count = 0;

@@ -21,6 +21,10 @@ stipple_status lookup_build(struct lookup *lookup, const struct keypoints *examp
                             stipple_error *error);
 void lookup_release(struct lookup *lookup);
 
+/* Lists the keys under which a point's like may be, its own first. Gives how many: up to 2 to the `flips`. */
+size_t lookup_probes(const struct keypoints *keypoints, size_t point, unsigned key_bits, unsigned flips,
+                     uint32_t *keys);
+
 /* The tentative matches of a scene, grouped by example. Only examples with enough for a pose are listed. */
 struct shortlist {
     size_t count;

@@ -30,6 +30,11 @@ typedef struct stipple_point {
     float y;
 } stipple_point;
 
+/* A part of a picture: in pixels, or in shares of it if none is above 1. A width of 0 crops nothing. */
+typedef struct stipple_crop {
+    double left, top, width, height;
+} stipple_crop;
+
 typedef enum stipple_value_type {
     STIPPLE_INT8,
     STIPPLE_FLOAT32

@@ -38,7 +38,9 @@ typedef enum stipple_remedy {
     STIPPLE_REMEDY_FORGET_BACKGROUND, /* forget the backgrounds */
     STIPPLE_REMEDY_OVERWRITE,         /* allow a file to be replaced */
     STIPPLE_REMEDY_OTHER_FOLDER,      /* remove files to a folder, and not to the trash */
-    STIPPLE_REMEDY_SEND_MJPEG         /* have the camera send MJPEG */
+    STIPPLE_REMEDY_SEND_MJPEG,        /* have the camera send MJPEG */
+    STIPPLE_REMEDY_REBUILD,           /* delete the index of the keypoints */
+    STIPPLE_REMEDY_SEARCH_WHOLE       /* search by the look of the whole picture, and not by its details */
 } stipple_remedy;
 
 /* Filled in by a function that fails. The message names the cause, for a person to read. May be NULL. */

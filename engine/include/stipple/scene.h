@@ -7,9 +7,7 @@
 
 /* A zeroed struct uses the catalogue's backgrounds, on the whole of each picture. */
 typedef struct stipple_scene_options {
-    struct stipple_crop {
-        double left, top, width, height; /* in pixels, or in shares of the picture if none is above 1 */
-    } crop;                              /* a width of 0 crops nothing */
+    stipple_crop crop;
     bool ignore_backgrounds;
 } stipple_scene_options;
 

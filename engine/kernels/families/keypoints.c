@@ -310,6 +310,19 @@ static size_t within(const struct code *query, const struct code *codes, size_t 
     return kept;
 }
 
+static size_t signatures_within(uint64_t query, uint64_t mask, const uint8_t *words, size_t stride, size_t count,
+                                unsigned farthest, struct near_code *found)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < count; i++) {
+        uint64_t word;
+        memcpy(&word, words + i * stride, sizeof word);
+        found[kept] = (struct near_code){(uint32_t)i, (uint32_t)__builtin_popcountll((word ^ query) & mask)};
+        kept += found[kept].distance <= farthest;
+    }
+    return kept;
+}
+
 const struct keypoints_kernels LEVEL_SYMBOL(keypoints_kernels) = {
     .to_grey = to_grey,
     .blur = blur,
@@ -323,4 +336,5 @@ const struct keypoints_kernels LEVEL_SYMBOL(keypoints_kernels) = {
     .encode = encode,
     .nearest = nearest,
     .within = within,
+    .signatures_within = signatures_within,
 };

@@ -100,6 +100,10 @@ struct keypoints_kernels {
     /* Lists those of the codes that are within `farthest` of the query, and gives how many. */
     size_t (*within)(const struct code *query, const struct code *codes, size_t count, unsigned farthest,
                      struct near_code *found);
+
+    /* The same for signatures, which are the bits of each word that are in `mask`. */
+    size_t (*signatures_within)(uint64_t query, uint64_t mask, const uint8_t *words, size_t stride, size_t count,
+                                unsigned farthest, struct near_code *found);
 };
 
 static inline unsigned code_distance(const struct code *a, const struct code *b)
