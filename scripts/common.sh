@@ -54,7 +54,7 @@ need_build_packages() {
 need_test_packages() {
     need_build_packages
     need_packages libcmocka-dev sqlite3 libsvm-tools libjpeg-turbo-progs python3 python3-pil \
-        python3-numpy ffmpeg parallel trash-cli
+        python3-numpy ffmpeg parallel trash-cli mosquitto mosquitto-clients
     need_heif_plugins x265 aomenc
 }
 

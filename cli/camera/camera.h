@@ -17,11 +17,13 @@
 /* clang-format on */
 
 #define MOST_SMOOTHED_FRAMES 300
+#define FRAMES_FOR_A_CHANGE 5 /* unless --smooth is given */
 
 struct camera_options {
     bool is_stream;
     stipple_stream_options stream;
     stipple_scene_options scene;
+    bool prints_changes;
     size_t smoothed_frames;
     double least_confidence; /* NAN unless it was given */
 };
@@ -43,7 +45,8 @@ void camera_report_skip(uint64_t count, const char *message);
 /* As `conclude`, naming standard input if its content was at fault. */
 enum exit_status camera_conclude(stipple_status status, const stipple_error *error);
 
-/* Prints a line a frame until the stream ends. It takes up changes to the catalogue as they are made. */
+/* Prints a line a frame, or a change, until the stream ends. It takes up changes to the catalogue as they are
+ * made. */
 enum exit_status watch_stream(const struct invocation *call, stipple_catalogue *catalogue,
                               const struct camera_options *options);
 

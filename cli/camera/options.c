@@ -73,8 +73,8 @@ static bool read_raw(const struct invocation *call, stipple_stream_options *stre
 
 static bool check_source(const struct invocation *call, size_t first, bool is_stream)
 {
-    static const char *const for_streams[] = {"raw",    "live",    "every-frame", "smooth",
-                                              "frames", "seconds", NULL};
+    static const char *const for_streams[] = {"raw",     "live",   "every-frame", "smooth",
+                                              "changes", "frames", "seconds",     NULL};
     for (const char *const *name = for_streams; *name && !is_stream; name++)
         if (option_given(call, *name))
             return !usage_error(call, "--%s is for a stream; give \"-\" in place of files", *name);
@@ -90,10 +90,11 @@ static bool check_source(const struct invocation *call, size_t first, bool is_st
 bool camera_options_read(const struct invocation *call, size_t first, struct camera_options *options)
 {
     *options = (struct camera_options){.scene.ignore_backgrounds = option_given(call, "no-background"),
+                                       .prints_changes = option_given(call, "changes"),
                                        .least_confidence = NAN};
     for (size_t i = first; i < call->operand_count; i++)
         options->is_stream |= strcmp(call->operands[i], "-") == 0;
-    int64_t smoothed = 1;
+    int64_t smoothed = options->prints_changes ? FRAMES_FOR_A_CHANGE : 1;
     if (!check_source(call, first, options->is_stream) || !read_crop(call, &options->scene.crop) ||
         !read_raw(call, &options->stream) ||
         !option_real(call, "confidence", 0, 1, &options->least_confidence) ||

@@ -1,11 +1,14 @@
-/* Classifying the stream on standard input: a line a frame, smoothed by a majority vote. */
+/* Classifying the stream on standard input: a line a frame, smoothed by a majority vote, or a line a change.
+ */
 #include "cli/camera/camera.h"
 
+#include "cli/camera/presence.h"
 #include "cli/classify/answers.h"
 #include "cli/output.h"
 #include "common/error.h"
 
 #include <stdlib.h>
+#include <time.h>
 
 enum {
     FRAMES_ELSEWHERE = 60 /* in a row: longer than warm-up, or than an arm is in the way */
@@ -17,10 +20,16 @@ struct watch {
     stipple_catalogue *catalogue;
     const struct camera_options *options;
     stipple_recogniser *recogniser;
-    struct match_list examples;  /* the photos of the nearest examples, as they were last looked up */
-    stipple_recognition *recent; /* a ring of the frames to smooth over */
+    struct match_list examples; /* the photos of the nearest examples, as they were last looked up */
+    stipple_recognition latest; /* of the last frame that could be read, while its recogniser is open */
+    uint64_t latest_number;
+    struct vote {
+        stipple_sighting sighting;
+        stipple_answer answer;
+    } * recent; /* a ring of the frames to smooth over */
     size_t recent_count;
     size_t newest;
+    struct presence presence;
     double refreshed;
     uint64_t answered, skipped, dropped, elsewhere;
 };
@@ -33,6 +42,7 @@ static stipple_status open_recogniser(struct watch *watch, stipple_error *error)
     stipple_recogniser_close(watch->recogniser);
     watch->recogniser = opened;
     watch->recent_count = 0;
+    watch->latest = (stipple_recognition){0};
     matches_release(&watch->examples);
     return STIPPLE_OK;
 }
@@ -48,23 +58,24 @@ static void refresh(struct watch *watch, double seconds)
         open_recogniser(watch, NULL);
 }
 
-static bool agree(const stipple_recognition *a, const stipple_recognition *b)
+static bool agree(const struct vote *a, const struct vote *b)
 {
     return a->answer.label == b->answer.label &&
            (a->sighting.sight == STIPPLE_EMPTY) == (b->sighting.sight == STIPPLE_EMPTY);
 }
 
-static const stipple_recognition *recent_at(const struct watch *watch, size_t age)
+static const struct vote *recent_at(const struct watch *watch, size_t age)
 {
     const size_t length = watch->options->smoothed_frames;
     return &watch->recent[(watch->newest + length - age) % length];
 }
 
-/* The latest of the recent frames that gave the commonest answer. */
-static const stipple_recognition *smooth(struct watch *watch, const stipple_recognition *recognition)
+/* Takes the answer from the latest of the recent frames that gave the commonest. Objects move, so they stay
+ * its own. */
+static void smooth(struct watch *watch, stipple_recognition *recognition)
 {
     watch->newest = (watch->newest + 1) % watch->options->smoothed_frames;
-    watch->recent[watch->newest] = *recognition;
+    watch->recent[watch->newest] = (struct vote){recognition->sighting, recognition->answer};
     watch->recent_count += watch->recent_count < watch->options->smoothed_frames;
     size_t winner = 0, most_votes = 0;
     for (size_t age = 0; age + most_votes < watch->recent_count; age++) {
@@ -76,7 +87,8 @@ static const stipple_recognition *smooth(struct watch *watch, const stipple_reco
             most_votes = votes;
         }
     }
-    return recent_at(watch, winner);
+    recognition->sighting = recent_at(watch, winner)->sighting;
+    recognition->answer = recent_at(watch, winner)->answer;
 }
 
 /* Caches an example's photo, or takes it from the cache if the catalogue was locked. */
@@ -93,23 +105,76 @@ static void cache_example(struct match_list *cache, struct match *example, bool 
         match_set_photo(example, &cache->items[at].photo);
 }
 
-/* While the catalogue is locked, an example that has not come up before has no path. */
-static stipple_status print_frame(struct watch *watch, uint64_t number,
-                                  const stipple_recognition *recognition, stipple_error *error)
+/* Takes `line`. While the catalogue is locked, an example that has not come up before has no path. */
+static stipple_status print_frame_json(struct watch *watch, json_t *line,
+                                       const stipple_recognition *recognition, stipple_error *error)
 {
-    if (!watch->call->json) {
-        char name[32];
-        snprintf(name, sizeof name, "frame %llu", (unsigned long long)number);
-        answer_print_line(name, recognition);
-        return STIPPLE_OK;
-    }
     struct answer answer;
     const stipple_status status = answer_look_up(&answer, watch->catalogue, recognition, error);
     for (size_t i = 0; i < recognition->answer.nearest_count; i++)
         cache_example(&watch->examples, &answer.examples[i], status == STIPPLE_BUSY);
-    print_json(answer_json(json_pack("{ss sI}", "path", "-", "frame", (json_int_t)number), &answer));
+    print_json(answer_json(line, &answer));
     answer_release(&answer);
     return status == STIPPLE_BUSY ? STIPPLE_OK : status;
+}
+
+static stipple_status print_frame(struct watch *watch, uint64_t number,
+                                  const stipple_recognition *recognition, stipple_error *error)
+{
+    if (watch->call->json)
+        return print_frame_json(watch, json_pack("{ss sI}", "path", "-", "frame", (json_int_t)number),
+                                recognition, error);
+    char name[32];
+    snprintf(name, sizeof name, "frame %llu", (unsigned long long)number);
+    answer_print_line(name, recognition);
+    return STIPPLE_OK;
+}
+
+/* The local time and its offset, as RFC 3339 has them. */
+static void format_now(char text[static 32])
+{
+    const time_t now = time(NULL);
+    struct tm local = {0};
+    localtime_r(&now, &local);
+    const size_t length = strftime(text, 24, "%Y-%m-%dT%H:%M:%S", &local);
+    const unsigned minutes = (unsigned)labs(local.tm_gmtoff) / 60;
+    snprintf(text + length, 8, "%c%02u:%02u", local.tm_gmtoff < 0 ? '-' : '+', minutes / 60 % 24,
+             minutes % 60);
+}
+
+static stipple_status print_change(struct watch *watch, stipple_error *error)
+{
+    char now[32];
+    format_now(now);
+    if (!watch->call->json) {
+        presence_print(&watch->presence, now);
+        return STIPPLE_OK;
+    }
+    json_t *line =
+        json_pack("{ss sI ss}", "path", "-", "frame", (json_int_t)watch->latest_number, "time", now);
+    return print_frame_json(watch, presence_json(line, &watch->presence), &watch->latest, error);
+}
+
+static stipple_status show_frame(struct watch *watch, uint64_t number, stipple_recognition *recognition,
+                                 stipple_error *error)
+{
+    if (!watch->options->prints_changes) {
+        smooth(watch, recognition);
+        return print_frame(watch, number, recognition, error);
+    }
+    watch->latest = *recognition;
+    watch->latest_number = number;
+    const bool has_changed = presence_update(&watch->presence, recognition, watch->options->smoothed_frames);
+    return has_changed ? print_change(watch, error) : STIPPLE_OK;
+}
+
+/* Things that are still in view have not left, so only a stream too short for any change has more to print.
+ */
+static stipple_status show_end(struct watch *watch, stipple_error *error)
+{
+    const bool is_short = watch->answered < watch->options->smoothed_frames;
+    return is_short && presence_settle(&watch->presence, (size_t)watch->answered) ? print_change(watch, error)
+                                                                                  : STIPPLE_OK;
 }
 
 static stipple_status answer_frame(struct watch *watch, const stipple_arrival *arrival, stipple_error *error)
@@ -131,7 +196,7 @@ static stipple_status answer_frame(struct watch *watch, const stipple_arrival *a
         say("the frames do not show the background; if the camera has moved, run `stipple learn --background "
             "-`");
     watch->answered++;
-    return print_frame(watch, arrival->number, smooth(watch, &recognition), error);
+    return show_frame(watch, arrival->number, &recognition, error);
 }
 
 static stipple_status answer_frames(struct watch *watch, stipple_stream *stream, stipple_error *error)
@@ -146,7 +211,7 @@ static stipple_status answer_frames(struct watch *watch, stipple_stream *stream,
         refresh(watch, arrival.seconds);
         status = answer_frame(watch, &arrival, error);
     }
-    return status;
+    return status == STIPPLE_OK && arrival.has_ended ? show_end(watch, error) : status;
 }
 
 static enum exit_status watch_input(struct watch *watch)
@@ -178,6 +243,7 @@ enum exit_status watch_stream(const struct invocation *call, stipple_catalogue *
         result = watch_input(&watch);
     stipple_recogniser_close(watch.recogniser);
     matches_release(&watch.examples);
+    presence_release(&watch.presence);
     free(watch.recent);
     return result;
 }

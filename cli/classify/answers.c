@@ -49,6 +49,23 @@ static size_t shown_candidates(const stipple_answer *answer)
     return count;
 }
 
+/* The first object of the answer's label goes without saying. */
+static void print_other_objects(const stipple_recognition *recognition)
+{
+    const char *said = recognition->answer.label, *separator = said ? "; also " : "; in view: ";
+    for (size_t i = 0; i < recognition->object_count; i++) {
+        const stipple_object *object = &recognition->objects[i];
+        if (object->label == said) {
+            said = NULL;
+            continue;
+        }
+        fputs(separator, stdout);
+        separator = ", ";
+        print_text(stdout, object->label);
+        printf(" (%.0f%%)", 100 * object->confidence);
+    }
+}
+
 void answer_print_line(const char *name, const stipple_recognition *recognition)
 {
     const stipple_answer *answer = &recognition->answer;
@@ -62,6 +79,7 @@ void answer_print_line(const char *name, const stipple_recognition *recognition)
         print_text(stdout, candidate->label);
         printf(" (%.0f%%)", 100 * candidate->confidence);
     }
+    print_other_objects(recognition);
     putchar('\n');
 }
 
@@ -134,12 +152,60 @@ json_t *answer_json(json_t *object, const struct answer *answer)
     return object;
 }
 
+static void report_outline(struct report *report, const stipple_object *object, const char *class_name)
+{
+    report_write(report, "<polygon class=\"{}\" points=\"", class_name);
+    for (size_t i = 0; i < 4; i++)
+        report_printf(report, "%.1f,%.1f ", (double)object->corners[i].x, (double)object->corners[i].y);
+    report_write(report, "\"/>");
+}
+
+/* In the middle of the part of the outline that is in the picture. */
+static void report_label(struct report *report, const stipple_recognition *recognition,
+                         const stipple_object *object)
+{
+    double x = 0, y = 0;
+    for (size_t i = 0; i < 4; i++) {
+        x += fmin(fmax(object->corners[i].x, 0), recognition->width) / 4;
+        y += fmin(fmax(object->corners[i].y, 0), recognition->height) / 4;
+    }
+    report_printf(report, "<text x=\"%.1f\" y=\"%.1f\">", x, y);
+    report_write(report, "{}", object->label);
+    report_printf(report, "<tspan x=\"%.1f\" dy=\"1.2em\">%.0f%%</tspan></text>", x,
+                  100 * object->confidence);
+}
+
+/* Begins a card whose picture is large, and has the objects drawn over it. */
+static void begin_outlined_card(struct report *report, const char *path,
+                                const stipple_recognition *recognition)
+{
+    const unsigned width = recognition->width, height = recognition->height;
+    report_printf(
+        report,
+        "<section class=\"card query outlined\">\n<figure><div class=\"scene\" style=\"--shape: %u / %u\">",
+        width, height);
+    report_large_file(report, path);
+    report_printf(report, "<svg viewBox=\"0 0 %u %u\" font-size=\"%.1f\">", width, height,
+                  fmax(width, height) / 40);
+    for (size_t i = 0; i < recognition->object_count; i++) {
+        report_outline(report, &recognition->objects[i], "edge");
+        report_outline(report, &recognition->objects[i], "outline");
+    }
+    for (size_t i = 0; i < recognition->object_count; i++)
+        report_label(report, recognition, &recognition->objects[i]);
+    report_write(report, "</svg></div>");
+    query_card_caption(report, path);
+}
+
 void answer_report(struct report *report, const char *path, const struct answer *answer)
 {
     const stipple_recognition *recognition = answer->recognition;
     const stipple_answer *found = &recognition->answer;
     const bool is_empty = recognition->sighting.sight == STIPPLE_EMPTY;
-    query_card_begin(report, path);
+    if (recognition->object_count > 0)
+        begin_outlined_card(report, path, recognition);
+    else
+        query_card_begin(report, path);
     report_write(report, "<h2 class=\"{}\">{}</h2><p class=\"candidates\">", found->label ? "good" : "",
                  found->label ? found->label
                  : is_empty   ? "Nothing there"

@@ -16,7 +16,8 @@ stipple_status answer_look_up(struct answer *answer, stipple_catalogue *catalogu
                               const stipple_recognition *recognition, stipple_error *error);
 void answer_release(struct answer *answer);
 
-/* One line for a person: the query's name, the label, "unknown" or "nothing there", and the candidates. */
+/* One line for a person: the query's name, the label, "unknown" or "nothing there", the candidates, and any
+ * other objects. */
 void answer_print_line(const char *name, const stipple_recognition *recognition);
 
 /* That line, and one for each of the nearest examples. */
@@ -25,7 +26,7 @@ void answer_print(const char *name, const struct answer *answer);
 /* Adds the answer's members to `object`, which says what was asked, and gives it back. */
 json_t *answer_json(json_t *object, const struct answer *answer);
 
-/* A card with the picture at `path`, the answer, and the nearest examples. */
+/* A card with the picture at `path` and the outlines of its objects, the answer, and the nearest examples. */
 void answer_report(struct report *report, const char *path, const struct answer *answer);
 
 #endif

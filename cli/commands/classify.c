@@ -111,15 +111,19 @@ const struct command classify_command = {
     .operands = "IMAGE...",
     .summary = "say what images show, or that it is unknown",
     .details = "Prints the label or \"unknown\", the candidates with their confidence, and the\n"
-               "nearest examples. Labels given since training count at once.\n"
+               "nearest examples. Labels given since training count at once. A thing with print or\n"
+               "a pattern on it is found in clutter too, from one picture. Several may be in view:\n"
+               "--json lists them as `objects`, with their corners, and --html outlines them.\n"
                "\n"
                "\"-\" reads a camera's stream from standard input, and prints a line a frame. Before\n"
                "a learnt background, only the object counts, and an empty scene is \"nothing there\".\n"
+               "--changes prints only \"TIME appeared LABEL\" and \"TIME left LABEL\", once that has\n"
+               "held for 5 frames, or for those of --smooth.\n"
                "\n"
                "With --where in place of images, it classifies catalogued photos into the table\n"
                "`predictions`, which `stipple accept` can turn into labels.",
     .example = "stipple classify photo.jpg\n"
-               "rpicam-vid -n -t 0 --codec mjpeg --flush -o - | stipple classify --smooth 5 --json -\n"
+               "rpicam-vid -n -t 0 --codec mjpeg --flush -o - | stipple classify --changes -\n"
                "stipple classify --where 'image_id NOT IN (SELECT image_id FROM photo_labels)'",
     .options =
         (const struct option_spec[]){
@@ -127,6 +131,7 @@ const struct command classify_command = {
             {"confidence", 0, "P", "the least confidence for a name, from 0 to 1 (default: 0.5)"},
             WHERE_OPTION("store predictions for these photos"),
             {"smooth", 0, "N", "give the commonest answer of a stream's last N frames"},
+            {"changes", 0, NULL, "print a line only when a thing appears or leaves"},
             CAMERA_OPTIONS,
             HTML_OPTION,
             {0},

@@ -11,6 +11,10 @@
 #include <stdlib.h>
 #include <string.h>
 
+enum {
+    LARGE_SIDE = 480 /* pixels, on the short side */
+};
+
 extern const struct embedded_file report_styles[];
 
 struct report {
@@ -107,6 +111,16 @@ void report_file(struct report *report, const char *path)
         report_image(report, image_id);
     }
     stipple_picture_destroy(picture);
+}
+
+void report_large_file(struct report *report, const char *path)
+{
+    void *jpeg;
+    size_t size;
+    if (stipple_preview_read(path, LARGE_SIDE, &jpeg, &size, NULL) == STIPPLE_OK)
+        write_picture(report, jpeg, size);
+    else
+        report_file(report, path);
 }
 
 const char *report_name(const char *path)

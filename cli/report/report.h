@@ -25,6 +25,8 @@ __attribute__((format(printf, 2, 3))) void report_printf(struct report *report, 
 /* These write an <img class="picture">, or a blank in its place. */
 void report_image(struct report *report, int64_t image_id);
 void report_file(struct report *report, const char *path); /* read afresh, or else catalogued */
+void report_large_file(struct report *report,
+                       const char *path); /* likewise, with more than a thumbnail shows */
 
 /* The last part of a path. */
 const char *report_name(const char *path);

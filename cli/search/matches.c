@@ -98,12 +98,17 @@ static void end_with_gallery(struct report *report, const struct match *matches,
     report_write(report, "</div></div></section>\n");
 }
 
+void query_card_caption(struct report *report, const char *path)
+{
+    report_write(report, "<figcaption class=\"faint\" title=\"{}\">{}</figcaption></figure>\n<div>", path,
+                 report_name(path));
+}
+
 void query_card_begin(struct report *report, const char *path)
 {
     report_write(report, "<section class=\"card query\">\n<figure>");
     report_file(report, path);
-    report_write(report, "<figcaption class=\"faint\" title=\"{}\">{}</figcaption></figure>\n<div>", path,
-                 report_name(path));
+    query_card_caption(report, path);
 }
 
 void query_card_end(struct report *report, const char *heading, const struct match *matches, size_t count)

@@ -35,6 +35,9 @@ json_t *matches_json(const struct match_list *list);
 void query_card_begin(struct report *report, const char *path);
 void query_card_end(struct report *report, const char *heading, const struct match *matches, size_t count);
 
+/* Ends what query_card_begin would write, for a caller that has begun the card and its figure itself. */
+void query_card_caption(struct report *report, const char *path);
+
 /* Reports a query that could not be read: as a message, and in the JSON and on the page if there are any. */
 void query_show_error(const struct invocation *call, const char *path_key, const char *path,
                       const stipple_error *error);

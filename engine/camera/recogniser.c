@@ -9,6 +9,8 @@
 
 #include <stipple/photos.h>
 
+#include <math.h>
+
 struct stipple_recogniser {
     stipple_catalogue *catalogue;
     stipple_classifier *classifier;
@@ -80,7 +82,45 @@ static struct rectangle rectangle_of(uint32_t left, uint32_t top, uint32_t width
     return (struct rectangle){(float)left, (float)top, (float)(left + width), (float)(top + height)};
 }
 
-/* Whatever stands in a learnt background is part of it, so only the things on the object's box count. */
+static bool lies_on(const struct outline *outline, const struct rectangle *box)
+{
+    const struct outline other = {
+        {{box->left, box->top}, {box->right, box->top}, {box->right, box->bottom}, {box->left, box->bottom}}};
+    return outline_overlap(outline, &other) > fminf(outline_area(outline), outline_area(&other)) / 3;
+}
+
+/* Whatever stands in a learnt background is part of it, so only the things on a box that differs from it
+ * count. */
+static stipple_status look_before_background(const struct gallery *gallery,
+                                             const struct segmentation *segmentation,
+                                             struct scene_picture *picture, struct instances *instances,
+                                             stipple_error *error)
+{
+    const stipple_sighting *object = &segmentation->sighting;
+    struct rectangle boxes[1 + MOST_OTHERS] = {
+        rectangle_of(object->left, object->top, object->width, object->height)};
+    struct rectangle *all = &picture->wanted;
+    *all = boxes[0];
+    for (size_t i = 0; i < segmentation->others.count; i++) {
+        const struct box other = segmentation->others.boxes[i];
+        const struct rectangle box = boxes[1 + i] =
+            rectangle_of(other.left, other.top, box_width(other), box_height(other));
+        *all = (struct rectangle){fminf(all->left, box.left), fminf(all->top, box.top),
+                                  fmaxf(all->right, box.right), fmaxf(all->bottom, box.bottom)};
+    }
+    TRY(instances_find(gallery, picture, instances, error));
+    size_t kept = 0;
+    for (size_t i = 0; i < instances->count; i++) {
+        bool is_new = false;
+        for (size_t box = 0; box <= segmentation->others.count; box++)
+            is_new |= lies_on(&instances->items[i].outline, &boxes[box]);
+        if (is_new)
+            instances->items[kept++] = instances->items[i];
+    }
+    instances->count = kept;
+    return STIPPLE_OK;
+}
+
 static stipple_status look_for_things(const stipple_recogniser *recogniser,
                                       const struct segmentation *segmentation, struct instances *instances,
                                       stipple_error *error)
@@ -93,10 +133,10 @@ static stipple_status look_for_things(const stipple_recogniser *recogniser,
     struct scene_picture picture = {
         .image = picture_detail(&segmentation->picture),
         .shown = rectangle_of(shown.left, shown.top, box_width(shown), box_height(shown))};
-    picture.wanted = sighting->sight == STIPPLE_OBJECT
-                         ? rectangle_of(sighting->left, sighting->top, sighting->width, sighting->height)
-                         : picture.shown;
-    return instances_find(&recogniser->gallery, &picture, instances, error);
+    picture.wanted = picture.shown;
+    return sighting->sight == STIPPLE_OBJECT
+               ? look_before_background(&recogniser->gallery, segmentation, &picture, instances, error)
+               : instances_find(&recogniser->gallery, &picture, instances, error);
 }
 
 /* The recognition comes with its sighting, and with the answer for the whole picture. */

@@ -73,6 +73,14 @@ static stipple_status follow_shift(const struct background *background, struct c
     return STIPPLE_OK;
 }
 
+static struct box box_in_picture(const struct comparison *comparison, const struct picture *whole,
+                                 struct box box)
+{
+    const struct view *view = comparison->view;
+    return box_scale(shift_box(comparison->shift, view, box), view->pixels.width, view->pixels.height,
+                     whole->width, whole->height);
+}
+
 static stipple_status cut_out(const struct comparison *comparison, const struct picture *whole,
                               struct segmentation *segmentation, stipple_error *error)
 {
@@ -82,8 +90,10 @@ static stipple_status cut_out(const struct comparison *comparison, const struct 
     segmentation->sighting.sight = STIPPLE_EMPTY;
     if (!cutout.square.rgb)
         return STIPPLE_OK;
-    const struct box box = box_scale(shift_box(comparison->shift, view, cutout.box), view->pixels.width,
-                                     view->pixels.height, whole->width, whole->height);
+    const struct box box = box_in_picture(comparison, whole, cutout.box);
+    for (; segmentation->others.count < cutout.others.count; segmentation->others.count++)
+        segmentation->others.boxes[segmentation->others.count] =
+            box_in_picture(comparison, whole, cutout.others.boxes[segmentation->others.count]);
     segmentation->sighting =
         (stipple_sighting){STIPPLE_OBJECT, box.left, box.top, box_width(box), box_height(box)};
     segmentation->picture = (struct picture){

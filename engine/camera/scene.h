@@ -25,6 +25,7 @@ struct segmentation {
     uint32_t width; /* of the whole picture, as displayed */
     uint32_t height;
     struct box detail_box; /* the part of that which the picture's detail shows */
+    struct others others;  /* before the background, besides the object; in the whole picture's pixels */
 };
 
 /* The detail of an object is that of its cut-out if it is to be stored, and else that of the whole picture.

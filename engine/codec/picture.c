@@ -9,6 +9,10 @@
 #include <string.h>
 #include <unistd.h>
 
+enum {
+    PREVIEW_QUALITY = 80
+};
+
 static stipple_status read_rest(int file, struct buffer *contents, struct reservation *reservation,
                                 stipple_error *error)
 {
@@ -112,6 +116,39 @@ stipple_status stipple_picture_thumbnail(const stipple_picture *picture, void **
         buffer_release(&thumbnail);
     *jpeg = thumbnail.bytes;
     *size = thumbnail.size;
+    return status;
+}
+
+struct preview {
+    uint32_t short_side;
+    struct buffer jpeg;
+};
+
+static stipple_status make_preview(void *context, const struct buffer *contents, const char *format,
+                                   stipple_error *error)
+{
+    (void)format;
+    struct preview *preview = context;
+    struct picture decoded;
+    TRY(codec_decode(contents->bytes, contents->size, preview->short_side, &decoded, error));
+    const stipple_status status = codec_encode_jpeg(&decoded.image, PREVIEW_QUALITY, &preview->jpeg, error);
+    image_release(&decoded.image);
+    return status;
+}
+
+stipple_status stipple_preview_read(const char *path, uint32_t short_side, void **jpeg, size_t *size,
+                                    stipple_error *error)
+{
+    struct preview preview = {.short_side = short_side};
+    const stipple_status status = short_side
+                                      ? picture_use_file(path, make_preview, &preview, error)
+                                      : FAIL(error, STIPPLE_INVALID, "a preview needs at least one pixel");
+    if (status != STIPPLE_OK) {
+        error_name(error, path);
+        buffer_release(&preview.jpeg);
+    }
+    *jpeg = preview.jpeg.bytes;
+    *size = preview.jpeg.size;
     return status;
 }
 

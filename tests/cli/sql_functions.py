@@ -1,5 +1,8 @@
 """Tests of the SQL functions, which run both through `stipple sql` and through the extension in Python."""
 
+import json
+
+import covers
 import numpy as np
 import pictures
 import vectors
@@ -54,7 +57,14 @@ class Functions:
         calls = ["describe(NULL)", "describe(x'00', NULL)", f"distance(NULL, {BLOB})", "classify(NULL)"]
         for call in calls:
             self.assertEqual(self.rows(f"SELECT stipple_{call}"), [(None,)])
-        for call in ("nearest(NULL)", f"nearest({BLOB}, 1, NULL)", f"nearest({BLOB}, 0)", "bins(NULL)"):
+        for call in (
+            "nearest(NULL)",
+            f"nearest({BLOB}, 1, NULL)",
+            f"nearest({BLOB}, 0)",
+            "bins(NULL)",
+            "objects(NULL)",
+            "objects(x'00', NULL)",
+        ):
             self.assertEqual(self.rows(f"SELECT * FROM stipple_{call}"), [])
 
     def test_errors_name_the_cause(self):
@@ -67,6 +77,10 @@ class Functions:
             "stipple_describe('photos/a.jpg')": "not its path",
             "stipple_describe(x'')": "empty",
             f"stipple_describe({BLOB})": "stipple_describe: ",
+            "* FROM stipple_objects": "give an image",
+            "* FROM stipple_objects('photos/a.jpg')": "not its path",
+            f"* FROM stipple_objects({BLOB})": "stipple_objects: ",
+            f"* FROM stipple_objects({BLOB}, 'absent')": "absent",
             "* FROM stipple_bins(zeroblob(257))": "wrong size",
             "* FROM stipple_nearest(zeroblob(255))": "wrong size",
             "* FROM stipple_nearest('photos/a.jpg')": "must be a blob",
@@ -235,6 +249,31 @@ class Functions:
             self.rows(ask, relabel, "DELETE FROM photo_labels WHERE label = 'key'", ask),
             [("key",), ("lock",)],
         )
+
+    def test_finds_objects_as_the_command_does_with_the_latest_labels(self):
+        for label in ("tea", "rice"):
+            self.stipple("learn", label, self.save(f"taught/{label}.png", covers.cover(label)))
+        things = [("tea", covers.pose(170, 240, 0.8, 20)), ("rice", covers.pose(480, 240, 0.6))]
+        paths = [self.save(f"new/{n}.jpg", covers.arrange(covers.room(1), things[n:])) for n in range(3)]
+        self.index("new")
+        answers = self.json("classify", *paths)
+        expected = [(answer["path"], found) for answer in answers for found in answer["objects"]]
+        rows = self.rows(
+            "SELECT path, o.* FROM photos, stipple_objects(readfile(path), 'default') o"
+            " WHERE folder LIKE '%new' ORDER BY path, o.rowid"
+        )
+        self.assertEqual([row[1] for row in rows], ["tea", "rice", "rice"])
+        for (path, label, confidence, corners), (asked, found) in zip(rows, expected, strict=True):
+            self.assertEqual((path, label), (asked, found["label"]))
+            self.assertAlmostEqual(confidence, found["confidence"], 5)
+            np.testing.assert_allclose(json.loads(corners), found["corners"], atol=0.11)
+        named = self.rows(*(f"SELECT stipple_classify(readfile('{path}'))" for path in paths))
+        self.assertEqual(named, [(answer["label"],) for answer in answers])
+        self.assertEqual(named, [("tea",), ("rice",), (None,)])
+
+        twice = f"SELECT label FROM (VALUES (1), (2)) CROSS JOIN stipple_objects(readfile('{paths[1]}'))"
+        rename = "UPDATE photo_labels SET label = 'oats' WHERE label = 'rice'"
+        self.assertEqual(self.rows(twice, rename, twice), [("rice",)] * 2 + [("oats",)] * 2)
 
     def test_a_left_join_sees_the_same_neighbours_for_every_row(self):
         self.fill(40)

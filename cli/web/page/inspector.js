@@ -34,11 +34,24 @@ function ask(route, subject, parameters = {}) {
     : call(route, { ...parameters, image: subject });
 }
 
+/** @typedef {{label: string, confidence: number}} Guess */
+
+/** @param {Guess} guess */
+function confidenceRow({ label, confidence }) {
+  return make(
+    "div",
+    "candidate",
+    make("span", "", label),
+    make("progress", { value: confidence }),
+    make("span", "", percent(confidence)),
+  );
+}
+
 /** @param {number | File} subject */
 async function verdict(subject) {
   if (!status.labels.length)
     return [make("p", "faint", "Label a few photos, and stipple will name others like them.")];
-  /** @type {{label: string | null, empty?: boolean, candidates: {label: string, confidence: number}[]}} */
+  /** @type {{label: string | null, empty?: boolean, candidates: Guess[], objects: Guess[]}} */
   const answer = await ask("classify", subject);
   const likely = answer.candidates.filter(({ confidence }, rank) => rank === 0 || confidence >= 0.005);
   return [
@@ -46,15 +59,9 @@ async function verdict(subject) {
     !answer.label &&
       !answer.empty &&
       make("p", "faint", "It is not like anything that was taught. The closest:"),
-    ...likely.map(({ label, confidence }) =>
-      make(
-        "div",
-        "candidate",
-        make("span", "", label),
-        make("progress", { value: confidence }),
-        make("span", "", percent(confidence)),
-      ),
-    ),
+    ...likely.map(confidenceRow),
+    answer.objects.length > 0 &&
+      make("div", "stack objects", make("h3", "", "Things found in it"), ...answer.objects.map(confidenceRow)),
   ];
 }
 

@@ -14,7 +14,8 @@
 #include <string.h>
 
 enum {
-    LEAST_CELLS = 12, /* a smaller patch is dirt or noise */
+    LEAST_CELLS = 12,       /* a smaller patch is dirt or noise */
+    LEAST_OTHER_CELLS = 40, /* one that is too small for keypoints need not be listed */
     LEAST_THICKNESS = 2,
     LIGHT_ONE = 128, /* the light on a cell, as a share of the expected */
     DEEPEST_SHADOW = 64,
@@ -120,13 +121,47 @@ static void spread_over_smooth_parts(const struct image *cells, const struct mas
             }
 }
 
-static stipple_status find_object(struct tracing *tracing, struct box window, stipple_error *error)
+/* Leaves the largest thing in the mask, and lists where the others are. */
+static stipple_status set_others_aside(struct mask *things, struct others *others, stipple_error *error)
+{
+    const size_t count = (size_t)things->width * things->height;
+    struct mask rest = {0}, next = {0};
+    stipple_status status = mask_create(&rest, things->width, things->height, error);
+    if (status == STIPPLE_OK)
+        status = mask_create(&next, things->width, things->height, error);
+    if (status == STIPPLE_OK) {
+        memcpy(rest.marks, things->marks, count);
+        status = mask_keep_largest(things, LEAST_CELLS, error);
+    }
+    for (const struct mask *taken = things; status == STIPPLE_OK && others->count < MOST_OTHERS;
+         taken = &next) {
+        size_t left = 0;
+        for (size_t i = 0; i < count; i++) {
+            rest.marks[i] &= !taken->marks[i];
+            left += rest.marks[i];
+        }
+        memcpy(next.marks, rest.marks, count);
+        if (left < LEAST_OTHER_CELLS)
+            break;
+        status = mask_keep_largest(&next, LEAST_OTHER_CELLS, error);
+        const struct box cells = mask_bounds(&next);
+        if (box_width(cells) == 0)
+            break;
+        others->boxes[others->count++] = box_scale(cells, 1, 1, CELL_SIDE, CELL_SIDE);
+    }
+    mask_release(&rest);
+    mask_release(&next);
+    return status;
+}
+
+static stipple_status find_object(struct tracing *tracing, struct box window, struct others *others,
+                                  stipple_error *error)
 {
     const struct image *cells = &tracing->view->cells;
     TRY(mask_create(&tracing->changed, cells->width, cells->height, error));
     TRY(mask_create(&tracing->object, cells->width, cells->height, error));
     TRY(compare_cells(tracing, window, error));
-    TRY(mask_keep_largest(&tracing->object, LEAST_CELLS, error));
+    TRY(set_others_aside(&tracing->object, others, error));
     if (box_width(mask_bounds(&tracing->object)) == 0)
         return STIPPLE_OK;
     mask_vote(&tracing->object, MASK_DILATE);
@@ -190,7 +225,7 @@ static stipple_status trace_outline(struct tracing *tracing, stipple_error *erro
 static stipple_status trace(struct tracing *tracing, struct box window, struct cutout *cutout,
                             stipple_error *error)
 {
-    TRY(find_object(tracing, window, error));
+    TRY(find_object(tracing, window, &cutout->others, error));
     if (box_width(mask_bounds(&tracing->object)) == 0)
         return STIPPLE_OK;
     TRY(trace_outline(tracing, error));

@@ -93,9 +93,20 @@ struct box shift_box(struct shift shift, const struct view *view, struct box box
 
 /* Cutting an object out of its background. */
 
+enum {
+    MOST_OTHERS = 15
+};
+
+/* Smaller things that stand apart from an object. */
+struct others {
+    size_t count;
+    struct box boxes[MOST_OTHERS];
+};
+
 struct cutout {
-    struct image square; /* SQUARE_SIDE a side: the object, upright and unstretched, on a dark backdrop */
-    struct box box;      /* where it stood, in the view's pixels */
+    struct image square;  /* SQUARE_SIDE a side: the object, upright and unstretched, on a dark backdrop */
+    struct box box;       /* where it stood, in the view's pixels */
+    struct others others; /* likewise */
 };
 
 /*

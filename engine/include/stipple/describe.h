@@ -22,6 +22,11 @@ STIPPLE_API stipple_status stipple_picture_from_rgb(const uint8_t *rgb, uint32_t
 STIPPLE_API stipple_status stipple_picture_thumbnail(const stipple_picture *picture, void **jpeg,
                                                      size_t *size, stipple_error *error);
 
+/* An image file as an upright JPEG to show, reduced to `short_side` pixels if it has more. Release it with
+ * free. */
+STIPPLE_API stipple_status stipple_preview_read(const char *path, uint32_t short_side, void **jpeg,
+                                                size_t *size, stipple_error *error);
+
 STIPPLE_API void stipple_picture_destroy(stipple_picture *picture);
 
 /* In pixels of a picture as it is displayed, at its full size, from the top left corner. */
