@@ -331,3 +331,24 @@ stipple_status objects_answer(const stipple_classifier *classifier, const struct
         add_evidence(answer, first.label, first.confidence);
     return STIPPLE_OK;
 }
+
+stipple_status objects_answer_stored(stipple_catalogue *catalogue, const stipple_classifier *classifier,
+                                     const struct gallery *gallery, const int64_t *image_ids, size_t count,
+                                     stipple_answer *answers, stipple_error *error)
+{
+    if (!gallery->count)
+        return STIPPLE_OK;
+    struct instances *instances = array_new(READ_BATCH, sizeof *instances);
+    stipple_status status = instances ? STIPPLE_OK : FAIL_NO_MEMORY(error);
+    for (size_t first = 0; first < count && status == STIPPLE_OK; first += READ_BATCH) {
+        const size_t size = size_min(READ_BATCH, count - first);
+        status = instances_find_stored(catalogue, gallery, image_ids + first, size, instances, error);
+        for (size_t i = 0; i < size && status == STIPPLE_OK; i++) {
+            stipple_recognition recognition = {.answer = answers[first + i]};
+            status = objects_answer(classifier, gallery, &instances[i], &recognition, error);
+            answers[first + i] = recognition.answer;
+        }
+    }
+    free(instances);
+    return status;
+}

@@ -21,4 +21,9 @@ stipple_status objects_answer(const stipple_classifier *classifier, const struct
                               const struct instances *instances, stipple_recognition *recognition,
                               stipple_error *error);
 
+/* The same for catalogued images, of which only the answers are wanted. */
+stipple_status objects_answer_stored(stipple_catalogue *catalogue, const stipple_classifier *classifier,
+                                     const struct gallery *gallery, const int64_t *image_ids, size_t count,
+                                     stipple_answer *answers, stipple_error *error);
+
 #endif

@@ -69,7 +69,6 @@ static stipple_status set_checked(struct store *store, const char *model, stippl
 
 enum {
     BATCH = 1536,
-    SCENES_AT_ONCE = 256,
     MOST_ATTEMPTS = 5,
     LABELS_A_SLICE = 8192,
     NANOSECONDS_BETWEEN_SLICES = 15000000 /* longer than a waiting program takes to try again */
@@ -88,7 +87,6 @@ struct predicting {
     bool has_vector[BATCH];
     int64_t answered[BATCH]; /* the images that have one */
     stipple_answer answers[BATCH];
-    struct instances instances[SCENES_AT_ONCE];
 };
 
 static stipple_status read_batch(struct predicting *predicting, const int64_t *images, size_t count,
@@ -129,23 +127,6 @@ static stipple_status write_batch(struct predicting *predicting, const int64_t *
     return drop_orphan_predictions(store, images[0], images[count - 1], error);
 }
 
-/* Changes the answers for the whole pictures by the taught things that they show. */
-static stipple_status add_objects(struct predicting *predicting, size_t count, stipple_error *error)
-{
-    for (size_t first = 0; first < count && predicting->gallery.count > 0; first += SCENES_AT_ONCE) {
-        const size_t size = size_min(SCENES_AT_ONCE, count - first);
-        TRY(instances_find_stored(predicting->catalogue, &predicting->gallery, predicting->answered + first,
-                                  size, predicting->instances, error));
-        for (size_t i = 0; i < size; i++) {
-            stipple_recognition recognition = {.answer = predicting->answers[first + i]};
-            TRY(objects_answer(predicting->classifier, &predicting->gallery, &predicting->instances[i],
-                               &recognition, error));
-            predicting->answers[first + i] = recognition.answer;
-        }
-    }
-    return STIPPLE_OK;
-}
-
 /* No lock is held while the answers are computed. */
 static stipple_status predict_batch(struct predicting *predicting, const int64_t *images, size_t count,
                                     stipple_error *error)
@@ -157,7 +138,8 @@ static stipple_status predict_batch(struct predicting *predicting, const int64_t
     TRY(store_end(store, read_batch(predicting, images, count, &found, error), error));
     TRY(stipple_classify(predicting->classifier, predicting->vectors, found, catalogue->work.threads,
                          predicting->answers, error));
-    TRY(add_objects(predicting, found, error));
+    TRY(objects_answer_stored(catalogue, predicting->classifier, &predicting->gallery, predicting->answered,
+                              found, predicting->answers, error));
     TRY(store_begin(store, error));
     return store_end(store, write_batch(predicting, images, count, error), error);
 }

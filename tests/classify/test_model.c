@@ -45,6 +45,28 @@ static void only_the_exact_size_is_accepted(void **state)
     examples_release(&examples);
 }
 
+static void the_first_format_is_converted(void **state)
+{
+    struct examples examples;
+    struct model model = small_model(&examples), loaded;
+    const double threshold = 0.8, typical_spread = 0.25, rival = 0.5, sharpness = 7;
+    const double calibration[] = {threshold, typical_spread, rival, 0, sharpness};
+    const size_t head = offsetof(struct model_header, calibration), body = model.size - sizeof *model.header;
+    const size_t size = head + sizeof calibration + body;
+    uint8_t *bytes = copy_of(&model, size);
+    memcpy(bytes, (const uint8_t[]){'s', 't', 'm', '1'}, 4);
+    memcpy(bytes + head, calibration, sizeof calibration);
+    memcpy(bytes + size - body, model.header + 1, body);
+    assert_ok(model_adopt(&loaded, bytes, size, NULL));
+    for (uint32_t c = 0; c < model.header->class_count; c++)
+        assert_near(loaded.limits[c], threshold * (model.limits[c] + 1.5 * typical_spread), 1e-6);
+    assert_near(loaded.header->calibration.sharpness, sharpness, 1e-12);
+    assert_memory_equal(loaded.inputs, model.inputs, examples.count * examples.length);
+    model_release(&loaded);
+    model_release(&model);
+    examples_release(&examples);
+}
+
 static void check_prediction(const struct model *model, const struct prediction *prediction)
 {
     assert_true(prediction->familiarity >= 0 && prediction->familiarity <= 1);
@@ -87,6 +109,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(only_the_exact_size_is_accepted),
+        cmocka_unit_test(the_first_format_is_converted),
         cmocka_unit_test(damage_is_refused_or_gives_sane_answers),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

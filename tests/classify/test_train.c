@@ -1,4 +1,4 @@
-/* Training: folds, the choice of parameters, the vote, and the threshold for unknown things. */
+/* Training: folds, the choice of parameters, the vote, and the limits for unknown things. */
 #include "support/test.h"
 
 #include "base/memory.h"
@@ -42,7 +42,7 @@ static struct outcome ask(const struct model *model, struct examples queries)
     return mean;
 }
 
-static void the_threshold_follows_the_scale_of_the_data(void **state)
+static void the_limits_follow_the_scale_of_the_data(void **state)
 {
     const double noises[] = {0.1, 0.4, 0.9};
     for (size_t i = 0; i < COUNT_OF(noises); i++) {
@@ -57,6 +57,71 @@ static void the_threshold_follows_the_scale_of_the_data(void **state)
         model_release(&model);
         examples_release(&examples);
     }
+}
+
+/* Asks about new views, which stray further than the examples do, so that many lie near their limit. */
+static double share_named(const struct examples *examples, uint32_t class_count, stipple_kernel kernel)
+{
+    stipple_training training;
+    struct model model = train(examples, (stipple_train_options){.parameters.kernel = kernel}, &training);
+    struct examples views = {0};
+    for (int step = 0; step < 20; step++) {
+        struct clusters clusters = {
+            .length = 64, .noise = 0.2 + 0.07 * step, .next_seed = 1000 * (1 + (uint64_t)step)};
+        for (uint32_t c = 0; c < class_count; c++)
+            clusters_add(&clusters, &views, c, 3);
+    }
+    const double named = ask(&model, views).known;
+    model_release(&model);
+    return named;
+}
+
+/* The newcomer is narrow or broad, small or large, and alone or with a twin under another label. */
+static void another_class_leaves_the_answers_for_the_rest(void **state)
+{
+    struct random random = {1};
+    for (int round = 0; round < 24; round++) {
+        const uint32_t classes = 1 + random_below(&random, 12);
+        const stipple_kernel kernel = round % 2 ? STIPPLE_KERNEL_NEAREST : STIPPLE_KERNEL_POLYNOMIAL;
+        struct clusters clusters = {.length = 64, .noise = 0.2};
+        struct examples examples = clusters_make(&clusters, classes, 6);
+        const double before = share_named(&examples, classes, kernel);
+        assert_true(before > 0.3 && before < 0.9);
+
+        clusters.noise = round % 3 ? 0.2 : 1.5;
+        const size_t first = examples.count;
+        clusters_add(&clusters, &examples, classes, 2 + random_below(&random, 30));
+        for (size_t e = first; e < examples.count && round % 3 == 1; e += 2)
+            examples.items[e].class_index = classes + 1;
+        examples.class_count += round % 3 == 1;
+        assert_near(share_named(&examples, classes, kernel), before, 0.1);
+        examples_release(&examples);
+    }
+}
+
+/* Two broad classes, and unrelated pictures that fit their profiles but gather somewhere else. */
+static void unrelated_photos_count_against_a_name(void **state)
+{
+    struct clusters clusters = {.length = 64, .noise = 1}, narrow = {.length = 64, .noise = 0.2};
+    struct examples examples = clusters_make(&clusters, 2, 40), table = {0};
+    clusters_add(&narrow, &table, 9, 8);
+    stipple_training training;
+    struct model model = train(&examples, (stipple_train_options){0}, &training);
+    for (size_t q = 0; q < table.count; q++) {
+        int8_t blend[64];
+        for (size_t i = 0; i < sizeof blend; i++)
+            blend[i] =
+                nearest_byte(0.65 * examples_vector(&table, q)[i] + 0.76 * examples_vector(&examples, q)[i]);
+        struct prediction alone, opposed, example;
+        const struct updated_model updated = {.model = &model, .unrelated = {table.vectors, table.count}};
+        assert_ok(predict(&(struct updated_model){.model = &model}, blend, 1, 1, &alone, NULL));
+        assert_ok(predict(&updated, blend, 1, 1, &opposed, NULL));
+        assert_ok(predict(&updated, examples_vector(&examples, q), 1, 1, &example, NULL));
+        assert_true(alone.familiarity > 0.5 && opposed.familiarity < 0.1 && example.familiarity > 0.9);
+    }
+    model_release(&model);
+    examples_release(&examples);
+    examples_release(&table);
 }
 
 static void confidence_and_the_report_match_the_accuracy(void **state)
@@ -172,7 +237,9 @@ static void training_can_be_stopped(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(the_threshold_follows_the_scale_of_the_data),
+        cmocka_unit_test(the_limits_follow_the_scale_of_the_data),
+        cmocka_unit_test(another_class_leaves_the_answers_for_the_rest),
+        cmocka_unit_test(unrelated_photos_count_against_a_name),
         cmocka_unit_test(confidence_and_the_report_match_the_accuracy),
         cmocka_unit_test(tuning_leaves_the_usual_values_when_the_data_asks),
         cmocka_unit_test(a_group_and_its_copies_are_held_out_together),

@@ -8,7 +8,7 @@ import signal
 import time
 
 import numpy
-from PIL import Image, ImageOps
+from PIL import Image, ImageFilter, ImageOps
 
 import pictures
 import scenes
@@ -63,6 +63,21 @@ class Scenes(Camera):
         self.learn("--background", frames=film([TABLE]))
         frames = film(posed(kind, 20) for kind in (*KINDS, "stranger"))
         self.assertEqual(self.see(frames), [*KINDS, None])
+
+    def test_a_capture_of_another_thing_leaves_the_answers_as_they_were(self):
+        self.things("own", KINDS, 2)
+        self.index("own", "--label-from", "folder")
+        self.stipple("train")
+        self.learn("--background", frames=film([TABLE]))
+        frames = film(
+            posed(kind, view).filter(ImageFilter.GaussianBlur(2)) for kind in KINDS for view in range(20, 24)
+        )
+        before = self.json("classify", "-", stdin=frames)
+        self.learn("toy", frames=film(posed("toy", view) for view in range(4)))
+        for old, new in zip(before, self.json("classify", "-", stdin=frames), strict=True):
+            self.assertAlmostEqual(
+                old["candidates"][0]["confidence"], new["candidates"][0]["confidence"], delta=0.05
+            )
 
     def test_light_and_shade_leave_a_scene_empty(self):
         self.teach()

@@ -1,12 +1,20 @@
 """Classifying images."""
 
+import io
 import os
 import shutil
 
 import pictures
 from harness import ENVIRONMENT
-from PIL import ImageEnhance
+from PIL import Image, ImageEnhance
 from taught import KINDS, Taught
+
+
+def as_jpeg(path):
+    file = io.BytesIO()
+    with Image.open(path) as image:
+        image.save(file, "JPEG")
+    return file.getvalue()
 
 
 class Classifying(Taught):
@@ -37,6 +45,32 @@ class Classifying(Taught):
 
         self.stipple("train", "--always-name")
         self.assertIn(self.json("classify", "scene0.jpg")[0]["label"], KINDS)
+
+    def test_a_name_is_given_exactly_where_the_confidence_reaches_the_bar(self):
+        self.teach()
+        queries = [self.query(kind) for kind in [*KINDS, "stranger"]] + [self.photo("scene.jpg")]
+        stream = b"".join(as_jpeg(path) for path in queries)
+        self.index(*queries)
+        for bar, options in ((0.5, []), (0, ["--confidence", 0]), (1, ["--confidence", 1])):
+            self.stipple("classify", "--where", "1", *options)
+            answers = self.json("classify", *queries, *options) + self.json(
+                "classify", "-", *options, stdin=stream
+            )
+            pairs = [(answer["label"], answer["candidates"][0]["confidence"]) for answer in answers]
+            pairs += self.sql("SELECT label, confidence FROM predictions")
+            for label, confidence in pairs:
+                # JSON rounds a confidence, so one that shows as 1 may fall short of it.
+                if confidence != 1:
+                    self.assertEqual(label is not None, confidence >= bar, (bar, confidence))
+            self.assertEqual(any(label is None for label, _ in pairs), bar > 0)
+        self.assertIn("from 0 to 1", self.fails("classify", queries[0], "--confidence", 50, status=2))
+
+    def test_two_labels_of_one_image_do_not_make_it_unknown(self):
+        self.things("photos", KINDS, 4)
+        self.index("photos", "--label-from", "folder")
+        for label in ("mug", "china"):
+            self.stipple("label", "add", label, "photos/cup")
+        self.assertIn(self.answer("cup")["label"], ("cup", "mug", "china"))
 
     def test_a_bad_image_stops_no_other(self):
         self.teach(views=2)

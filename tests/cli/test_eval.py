@@ -166,12 +166,15 @@ class OnPictures(Case):
             ids = tuple(answer["image_id"] for answer in tested)
             (trained,) = self.json("train", "--where", f"image_id NOT IN {ids}", *options)
             self.assertEqual(trained, trained | line["training"][0])
-            for ours, theirs in zip(tested, self.json("classify", *(a["path"] for a in tested)), strict=True):
-                first = theirs["candidates"][0]
-                self.assertEqual(
-                    (ours["candidate"], ours["confidence"], ours["unknown"]),
-                    (first["label"], first["confidence"], theirs["label"] is None),
-                )
+            self.stipple("classify", "--where", f"image_id IN {ids}")
+            theirs = {
+                row[0]: row[1:]
+                for row in self.sql("SELECT image_id, candidate, confidence, label FROM predictions")
+            }
+            for ours in tested:
+                candidate, confidence, label = theirs[ours["image_id"]]
+                self.assertEqual((ours["candidate"], ours["unknown"]), (candidate, label is None))
+                self.assertAlmostEqual(ours["confidence"], confidence, 5)
 
     def test_copies_stay_on_one_side(self):
         for name in (f"{label}/{number}" for label in "ab" for number in range(5)):

@@ -6,6 +6,7 @@
 #include "classify/evaluate/measures/measures.h"
 #include "classify/examples/folds.h"
 #include "classify/models.h"
+#include "classify/object_answers.h"
 #include "classify/svm/train.h"
 #include "classify/training_set.h"
 #include "db/label_rules.h"
@@ -200,6 +201,8 @@ enum {
 struct answering {
     const struct evaluating *run;
     stipple_classifier classifier;
+    struct gallery gallery;
+    int64_t image_ids[BATCH];
     uint8_t *vectors;
     size_t count;
     stipple_evaluated_image *images[BATCH];
@@ -313,6 +316,8 @@ static stipple_status answer_batch(struct answering *answering, stipple_error *e
     const stipple_evaluation *evaluation = run->evaluation;
     TRY(stipple_classify(&answering->classifier, answering->vectors, answering->count,
                          run->catalogue->work.threads, answering->answers, error));
+    TRY(objects_answer_stored(run->catalogue, &answering->classifier, &answering->gallery,
+                              answering->image_ids, answering->count, answering->answers, error));
     for (size_t i = 0; i < answering->count; i++) {
         const stipple_answer *answer = &answering->answers[i];
         stipple_evaluated_image *image = answering->images[i];
@@ -336,6 +341,7 @@ static stipple_status answer_fold(struct answering *answering, uint32_t round, s
         if (evaluation->images[i].fold != round)
             continue;
         memcpy(answering->vectors + answering->count * size, run->table.vectors + i * size, size);
+        answering->image_ids[answering->count] = run->table.images.items[i];
         answering->images[answering->count++] = &evaluation->images[i];
         if (answering->count == BATCH) {
             TRY(work_report(&run->catalogue->work, "testing", i, evaluation->image_count, error));
@@ -361,10 +367,13 @@ static stipple_status run_round(struct evaluating *run, uint32_t round, stipple_
     answering->vectors = array_new(size_min(count, BATCH), run->kind.shape.size);
     stipple_status status =
         answering->vectors ? train_round(run, round, &answering->classifier, error) : FAIL_NO_MEMORY(error);
+    if (status == STIPPLE_OK && round > 0)
+        status = gallery_load(run->catalogue, &answering->classifier, &answering->gallery, error);
     if (status == STIPPLE_OK)
         status = answer_fold(answering, round, error);
     if (status == STIPPLE_OK && round > 0)
         evaluation->rounds[evaluation->round_count++] = answering->classifier.stored.training;
+    gallery_release(&answering->gallery);
     classifier_release(&answering->classifier);
     free(answering->vectors);
     free(answering);
