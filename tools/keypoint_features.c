@@ -26,7 +26,7 @@ static bool write_features(const struct image *image)
     for (size_t b = 0; has_blobs && b < blobs.count; b++) {
         struct keypoint points[2];
         int8_t features[2][PATCH_FEATURES];
-        const size_t angles = keypoints_describe_blob(&space, &blobs.items[b], points, features);
+        const size_t angles = keypoints_describe_blobs(&space, &blobs.items[b], 1, points, features);
         for (size_t i = 0; i < angles; i++, count++) {
             records[count].point = points[i];
             memcpy(records[count].features, features[i], PATCH_FEATURES);

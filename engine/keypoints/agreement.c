@@ -112,7 +112,7 @@ void rectify(const struct scale_space *space, const struct image *image, const s
         grid.origin[0] -= 32768; /* the kernel counts from the middle of the first pixel */
         grid.origin[1] -= 32768;
         struct patch patch;
-        kernels_get()->keypoints->sample(plane, &grid, &patch);
+        kernels_get()->keypoints->sample(plane, &grid, PATCH_SIDE, &patch);
         for (size_t y = 0; y < PATCH_SIDE; y++)
             memcpy(&rectified->levels[row * PATCH_SIDE + y][column * PATCH_SIDE],
                    patch.levels + y * PATCH_SIDE, PATCH_SIDE * sizeof *patch.levels);

@@ -6,19 +6,12 @@
 #include "keypoints/keypoints.h"
 
 #include "base/memory.h"
-#include "kernels/families/vector.h"
 
 #include <string.h>
 
-enum {
-    BATCH = 48
-};
-
-/* Of the samples of a patch, in deviations of the blob. */
-#define ANGLE_SPACING 0.7F
-#define FEATURE_SPACING 0.9F
-
-#define SECOND_PEAK 0.8F /* the share of the highest that earns a point of its own */
+/* In deviations of the blob. */
+#define DISC_RADIUS 5.4F     /* of the gradients that give its angle */
+#define SAMPLE_SPACING 1.22F /* of the patch that gives its features */
 
 #include "keypoints/projection.inc"
 
@@ -30,67 +23,56 @@ float angle_sine(int angle)
     return turned < half ? sine : -sine;
 }
 
-static void sample_patch(const struct keypoints_kernels *kernels, const struct scale_space *space,
-                         const struct blob *blob, int angle, float spacing, struct patch *patch)
+static struct disc disc_of(const struct blob *blob)
 {
-    const float unit = 65536.0F / (float)(1 << blob->octave), step = spacing * scale_size(blob->scale) * unit;
+    const float unit = DISC_PIXEL / (float)(1 << blob->octave);
+    const int32_t radius = (int32_t)(DISC_RADIUS * blob->size * unit);
+    return (struct disc){(int32_t)(blob->x * unit) - DISC_PIXEL / 2,
+                         (int32_t)(blob->y * unit) - DISC_PIXEL / 2,
+                         radius < WIDEST_DISC ? radius : WIDEST_DISC};
+}
+
+static struct sampling_grid grid_of(const struct blob *blob, int angle)
+{
+    const float unit = 65536.0F / (float)(1 << blob->octave), step = SAMPLE_SPACING * blob->size * unit;
     const int32_t cosine = (int32_t)(step * angle_cosine(angle)), sine = (int32_t)(step * angle_sine(angle));
-    const struct sampling_grid grid = {
-        .origin = {(int32_t)(blob->x * unit) - 32768 - (cosine - sine) * (PATCH_SIDE - 1) / 2,
-                   (int32_t)(blob->y * unit) - 32768 - (sine + cosine) * (PATCH_SIDE - 1) / 2},
+    return (struct sampling_grid){
+        .origin = {(int32_t)(blob->x * unit) - 32768 - (cosine - sine) * (FEATURE_SIDE - 1) / 2,
+                   (int32_t)(blob->y * unit) - 32768 - (sine + cosine) * (FEATURE_SIDE - 1) / 2},
         .across = {cosine, sine},
         .down = {-sine, cosine},
     };
-    kernels->sample(&space->levels[blob->octave][blob->level], &grid, patch);
 }
 
-/* The highest peak, and the next if it is nearly as high. Gives how many. */
-static size_t peak_angles(const int32_t histogram[PATCH_DIRECTIONS], uint8_t angles[2])
-{
-    int32_t heights[2] = {0};
-    for (int d = 0; d < PATCH_DIRECTIONS; d++) {
-        const int32_t before = histogram[(d + PATCH_DIRECTIONS - 1) % PATCH_DIRECTIONS],
-                      height = histogram[d];
-        const int32_t after = histogram[(d + 1) % PATCH_DIRECTIONS];
-        if (height <= before || height < after || height <= heights[1])
-            continue;
-        const int32_t step = KEYPOINT_TURN / PATCH_DIRECTIONS;
-        const size_t rank = height <= heights[0];
-        heights[1] = heights[0];
-        angles[1] = angles[0];
-        heights[rank] = height;
-        angles[rank] = (uint8_t)(d * step + step * (after - before) / (2 * (2 * height - before - after)));
-    }
-    return heights[0] == 0 ? 0 : (float)heights[1] > SECOND_PEAK * (float)heights[0] ? 2 : 1;
-}
-
-size_t keypoints_describe_blob(const struct scale_space *space, const struct blob *blob,
-                               struct keypoint points[2], int8_t features[2][PATCH_FEATURES])
+/* Each step is taken for the whole batch, so that the processor need not wait for the one before. */
+size_t keypoints_describe_blobs(const struct scale_space *space, const struct blob *blobs, size_t blob_count,
+                                struct keypoint *points, int8_t (*features)[PATCH_FEATURES])
 {
     const struct keypoints_kernels *kernels = kernels_get()->keypoints;
-    struct patch patch;
-    int32_t histogram[PATCH_DIRECTIONS];
-    uint8_t angles[2] = {0};
-    sample_patch(kernels, space, blob, 0, ANGLE_SPACING, &patch);
-    kernels->directions(&patch, histogram);
-    const size_t count = peak_angles(histogram, angles);
-    for (size_t i = 0; i < count; i++) {
-        points[i] = (struct keypoint){(uint16_t)(blob->x * KEYPOINT_PIXEL + 0.5F),
-                                      (uint16_t)(blob->y * KEYPOINT_PIXEL + 0.5F), blob->scale, angles[i]};
-        sample_patch(kernels, space, blob, angles[i], FEATURE_SPACING, &patch);
-        kernels->features(&patch, features[i]);
+    const struct blob *sources[2 * BLOB_BATCH];
+    size_t count = 0;
+    for (const struct blob *blob = blobs; blob < blobs + blob_count; blob++) {
+        const struct disc disc = disc_of(blob);
+        uint8_t angles[2] = {0};
+        const size_t found = kernels->find_angles(&space->levels[blob->octave][blob->level], &disc, angles);
+        for (size_t i = 0; i < 2; i++) {
+            sources[count + i] = blob;
+            points[count + i] =
+                (struct keypoint){(uint16_t)(blob->x * KEYPOINT_PIXEL + 0.5F),
+                                  (uint16_t)(blob->y * KEYPOINT_PIXEL + 0.5F), blob->scale, angles[i]};
+        }
+        count += found;
     }
+    struct sampling_grid grids[2 * BLOB_BATCH];
+    struct patch patches[2 * BLOB_BATCH];
+    for (size_t i = 0; i < count; i++)
+        grids[i] = grid_of(sources[i], points[i].angle);
+    for (size_t i = 0; i < count; i++)
+        kernels->sample(&space->levels[sources[i]->octave][sources[i]->level], &grids[i], FEATURE_SIDE,
+                        &patches[i]);
+    if (count > 0)
+        kernels->features(patches, count, features);
     return count;
-}
-
-/* Codes the last `count` points. */
-static void encode(const int8_t *features, size_t count, struct keypoints *keypoints)
-{
-    int32_t dots[BATCH + 1][CODE_BITS];
-    kernels_get()->vector->dots(features, count, projection, CODE_BITS, PATCH_FEATURES, dots[0]);
-    const size_t first = keypoints->count - count;
-    kernels_get()->keypoints->encode(dots[0], thresholds, count, keypoints->codes + first,
-                                     keypoints->margins + first);
 }
 
 stipple_status keypoints_allocate(struct keypoints *keypoints, size_t room, bool has_margins,
@@ -109,15 +91,17 @@ static stipple_status describe_blobs(const struct scale_space *space, const stru
                                      struct keypoints *keypoints, stipple_error *error)
 {
     TRY(keypoints_allocate(keypoints, size_min(2 * blobs->count, most) + 1, true, error));
-    int8_t features[BATCH + 1][PATCH_FEATURES];
     for (size_t next = 0; next < blobs->count && keypoints->count < most;) {
-        size_t count = 0;
-        while (count < BATCH && next < blobs->count && keypoints->count + count < most)
-            count += keypoints_describe_blob(space, &blobs->items[next++],
-                                             keypoints->points + keypoints->count + count, features + count);
-        count = size_min(count, most - keypoints->count);
+        const size_t first = keypoints->count, room = most - first;
+        const size_t batch = size_min(size_min(BLOB_BATCH, blobs->count - next), (room + 1) / 2);
+        int8_t features[2 * BLOB_BATCH][PATCH_FEATURES];
+        const size_t count = size_min(
+            keypoints_describe_blobs(space, blobs->items + next, batch, keypoints->points + first, features),
+            room);
+        kernels_get()->keypoints->encode(&projection, features[0], count, keypoints->codes + first,
+                                         keypoints->margins + first);
         keypoints->count += count;
-        encode(features[0], count, keypoints);
+        next += batch;
     }
     return STIPPLE_OK;
 }

@@ -7,14 +7,19 @@
 
 #include "base/memory.h"
 
+#include <float.h>
 #include <math.h>
 #include <string.h>
 
 enum {
     SHORTEST_SIDE = 12,
     MARGIN = 3,
-    REGIONS = 6, /* across and down */
-    QUOTA = 3    /* times a region's even share of the blobs */
+    ALIGNMENT = 64,
+    RANK_STEP = 4, /* of a strength */
+    RANKS = 1024,
+    STRIP = 8192, /* pixels that are searched at a time, so that their strengths stay in the cache */
+    REGIONS = 6,  /* across and down */
+    QUOTA = 3     /* times a region's even share of the blobs */
 };
 
 #define LEAST_RESPONSE 1.0F /* that of a blob about four levels deep */
@@ -34,32 +39,18 @@ float scale_size(int scale)
 {
     const int octave = (scale + 64 * OCTAVE_STEPS) / OCTAVE_STEPS - 64;
     const float x = (float)(scale - octave * OCTAVE_STEPS) / OCTAVE_STEPS;
-    return ldexpf(1 + x * (0.6951F + x * (0.2262F + x * 0.0787F)), octave);
+    const float power = octave < 0 ? 1 / (float)(1 << -octave) : (float)(1 << octave);
+    return (1 + x * (0.6951F + x * (0.2262F + x * 0.0787F))) * power;
+}
+
+static void *aligned(void *memory)
+{
+    return (char *)memory + -(uintptr_t)memory % ALIGNMENT;
 }
 
 static uint16_t *row_of(const struct grey_plane *plane, int32_t y)
 {
-    return plane->levels + (ptrdiff_t)plane->width * (y < 0 ? 0 : y < plane->height ? y : plane->height - 1);
-}
-
-static void blur_plane(const struct keypoints_kernels *kernels, const struct grey_plane *from,
-                       const uint16_t *weights, const struct grey_plane *to)
-{
-    const size_t width = (size_t)from->width;
-    uint16_t line[SCALE_SPACE_LONGEST_SIDE + 2 * BLUR_RADIUS], *inside = line + BLUR_RADIUS;
-    const uint16_t *rows[2 * BLUR_RADIUS + 1], *columns[2 * BLUR_RADIUS + 1];
-    for (int32_t y = 0; y < from->height; y++) {
-        for (int32_t tap = 0; tap <= 2 * BLUR_RADIUS; tap++) {
-            rows[tap] = row_of(from, y + tap - BLUR_RADIUS);
-            columns[tap] = line + tap;
-        }
-        kernels->blur(rows, weights, width, inside);
-        for (size_t i = 0; i < BLUR_RADIUS; i++) {
-            line[i] = inside[0];
-            inside[width + i] = inside[width - 1];
-        }
-        kernels->blur(columns, weights, width, row_of(to, y));
-    }
+    return plane->levels + (ptrdiff_t)plane->width * y;
 }
 
 static stipple_status lay_out(struct scale_space *space, int32_t width, int32_t height, stipple_error *error)
@@ -67,14 +58,17 @@ static stipple_status lay_out(struct scale_space *space, int32_t width, int32_t 
     *space = (struct scale_space){.width = (uint32_t)width, .height = (uint32_t)height};
     if (width > SCALE_SPACE_LONGEST_SIDE || height > SCALE_SPACE_LONGEST_SIDE)
         return STIPPLE_OK;
-    uint16_t *next = array_new((size_t)width * (size_t)height * (OCTAVE_LEVELS + 1) * 4 / 3, sizeof *next);
-    if (!next)
+    const size_t levels = (size_t)width * (size_t)height * (OCTAVE_LEVELS + 1) * 4 / 3;
+    space->memory = array_new(levels + 2 * PLANE_PADDING + ALIGNMENT, sizeof *space->memory);
+    if (!space->memory)
         return FAIL_NO_MEMORY(error);
-    space->levels[0][0].levels = next;
+    uint16_t *next = aligned(space->memory + PLANE_PADDING);
+    memset(next - PLANE_PADDING, 0, PLANE_PADDING * sizeof *next);
     for (; width >= SHORTEST_SIDE && height >= SHORTEST_SIDE && space->octave_count < MOST_OCTAVES;
          width /= 2, height /= 2, space->octave_count++)
         for (size_t level = 0; level <= OCTAVE_LEVELS; level++, next += (ptrdiff_t)width * height)
             space->levels[space->octave_count][level] = (struct grey_plane){next, width, height};
+    memset(next, 0, PLANE_PADDING * sizeof *next);
     return STIPPLE_OK;
 }
 
@@ -86,7 +80,7 @@ stipple_status scale_space_build(struct scale_space *space, const struct image *
         const struct grey_plane *levels = space->levels[octave];
         if (octave == 0) {
             kernels->to_grey(image->rgb, (size_t)image->width * image->height, levels[1].levels);
-            blur_plane(kernels, &levels[1], blurs[0], &levels[0]);
+            kernels->blur(&levels[1], blurs[0], levels[0].levels);
         }
         for (int32_t y = 0; octave > 0 && y < levels->height; y++) {
             const struct grey_plane *larger = &space->levels[octave - 1][OCTAVE_LEVELS];
@@ -94,14 +88,14 @@ stipple_status scale_space_build(struct scale_space *space, const struct image *
                            row_of(levels, y));
         }
         for (size_t level = 1; level <= OCTAVE_LEVELS; level++)
-            blur_plane(kernels, &levels[level - 1], blurs[level], &levels[level]);
+            kernels->blur(&levels[level - 1], blurs[level], levels[level].levels);
     }
     return STIPPLE_OK;
 }
 
 void scale_space_release(struct scale_space *space)
 {
-    free(space->levels[0][0].levels);
+    free(space->memory);
     *space = (struct scale_space){0};
 }
 
@@ -129,30 +123,25 @@ static float level_gain(size_t level)
 }
 
 /* The greatest in a square of `side` pixels. */
-static float greatest_response(const struct grey_plane *plane, size_t level, int32_t left, int32_t top,
-                               int32_t side)
+static float greatest_response(const struct keypoints_kernels *kernels, const struct grey_plane *plane,
+                               size_t level, int32_t left, int32_t top, int32_t side)
 {
-    int32_t greatest = 0;
-    for (int32_t y = top; y < top + side; y++)
-        for (int32_t x = left; x < left + side; x++) {
-            const int32_t response = hessian_at(row_of(plane, y) + x, plane->width);
-            greatest = response > greatest ? response : greatest;
-        }
-    return (float)greatest * level_gain(level);
+    return (float)kernels->greatest_hessian(row_of(plane, top) + left, plane->width, side) *
+           level_gain(level);
 }
 
-/* Where a parabola through three values has its top, from -0.5 to 0.5 if the middle one is the greatest. */
+/* Where a parabola through three values has its top, from -0.5 to 0.5. The middle one is about the greatest.
+ */
 static float parabola_top(float before, float middle, float after)
 {
-    const float bend = 2 * middle - before - after;
-    return bend > 0 ? (after - before) / (2 * bend) : 0;
+    const float fall = fabsf(middle - before) + fabsf(middle - after);
+    return (after - before) / (2 * fall + FLT_MIN);
 }
 
 /* A peak within one level. */
 struct peak {
+    uint32_t pixel;
     uint16_t rank; /* lower for a stronger one */
-    uint16_t x;
-    uint16_t y;
     uint8_t octave;
     uint8_t level;
 };
@@ -161,94 +150,107 @@ struct peaks {
     struct peak *items;
     size_t count;
     size_t capacity;
+    uint32_t rank_sizes[RANKS];
 };
 
-/* The high bits of a positive float are its logarithm. */
-static uint16_t rank_of(float strength)
+/* Room for the work on one strip. */
+struct strip {
+    int16_t strengths[STRIP + 2 * (SCALE_SPACE_LONGEST_SIDE + 2 * PEAK_BLOCK)];
+    uint32_t places[STRIP / 2 + PEAK_BLOCK];
+};
+
+static size_t whole_blocks(size_t count)
 {
-    uint32_t bits;
-    memcpy(&bits, &strength, sizeof bits);
-    return (uint16_t) ~(bits >> 15);
+    return (count + PEAK_BLOCK - 1) / PEAK_BLOCK * PEAK_BLOCK;
 }
 
-/* `responses` has room for three rows. */
+/* The plane is searched as one long row. The peaks that this finds in its margins are left to `choose`. */
 static stipple_status search_level(const struct scale_space *space, size_t octave, size_t level,
-                                   int32_t *responses, struct peaks *peaks, stipple_error *error)
+                                   struct strip *strip, struct peaks *peaks, stipple_error *error)
 {
     const struct keypoints_kernels *kernels = kernels_get()->keypoints;
     const struct grey_plane *plane = &space->levels[octave][level];
-    const size_t width = (size_t)plane->width, count = width - (size_t)2 * MARGIN;
-    const int32_t least = (int32_t)(LEAST_RESPONSE / level_gain(level));
+    const size_t width = (size_t)plane->width, end = width * (size_t)(plane->height - MARGIN);
+    const size_t rim = whole_blocks(width + 1);
+    const int16_t least = strength_of((int32_t)(LEAST_RESPONSE / level_gain(level)));
     /* Large blobs are preferred, since they are found again in a smaller or softer picture. */
-    const float gain = level_gain(level) * scale_size(level_scale(octave, level));
-    const int32_t *rows[3] = {0};
-    uint8_t flags[SCALE_SPACE_LONGEST_SIDE];
-    for (int32_t y = MARGIN - 1; y <= plane->height - MARGIN; y++) {
-        int32_t *newest = responses + (size_t)(y % 3) * width;
-        kernels->hessians(row_of(plane, y) + 1, plane->width, width - 2, newest + 1);
-        rows[0] = rows[1];
-        rows[1] = rows[2];
-        rows[2] = newest + MARGIN;
-        if (y <= MARGIN)
-            continue;
-        kernels->flag_peaks(rows[0], rows[1], rows[2], least, count, flags);
-        if (peaks->count + count > peaks->capacity &&
-            !array_reserve(&peaks->items, &peaks->capacity, peaks->count + count, sizeof *peaks->items))
+    const int32_t faintest =
+        least - (strength_of((int32_t)(256 * scale_size(level_scale(octave, level)))) - strength_of(256));
+    int16_t *strengths = strip->strengths + rim;
+    kernels->strengths(row_of(plane, MARGIN) - rim, plane->width, 2 * rim, strip->strengths);
+    for (size_t first = MARGIN * width; first < end; first += STRIP) {
+        const size_t size = whole_blocks(size_min(STRIP, end - first));
+        kernels->strengths(plane->levels + first + rim, plane->width, size, strengths + rim);
+        const size_t count = kernels->list_peaks(strengths, plane->width, least, size, strip->places);
+        if (!array_reserve(&peaks->items, &peaks->capacity, peaks->count + count + 1, sizeof *peaks->items))
             return FAIL_NO_MEMORY(error);
-        for (const uint8_t *flag = flags; (flag = memchr(flag, 1, count - (size_t)(flag - flags))); flag++)
-            peaks->items[peaks->count++] =
-                (struct peak){rank_of((float)rows[1][flag - flags] * gain), (uint16_t)(flag - flags + MARGIN),
-                              (uint16_t)(y - 1), (uint8_t)octave, (uint8_t)level};
+        struct peak *added = peaks->items + peaks->count;
+        for (size_t i = 0; i < count; i++) {
+            const uint32_t place = strip->places[i];
+            const uint16_t rank = (uint16_t)(RANKS - 1 - (uint32_t)(strengths[place] - faintest) / RANK_STEP);
+            added[i] = (struct peak){(uint32_t)first + place, rank, (uint8_t)octave, (uint8_t)level};
+            peaks->rank_sizes[rank]++;
+        }
+        peaks->count += count;
+        memmove(strip->strengths, strip->strengths + size, 2 * rim * sizeof *strengths);
     }
     return STIPPLE_OK;
 }
 
-/* One pass of a radix sort, which keeps the order of equals. */
-static void sort_by_byte(const struct peak *from, size_t count, unsigned shift, struct peak *to)
+/* A counting sort, which keeps the order of equals. */
+static stipple_status sort_peaks(struct peaks *peaks, stipple_error *error)
 {
-    uint32_t starts[UINT8_MAX + 2] = {0};
-    for (size_t i = 0; i < count; i++)
-        starts[(uint8_t)(from[i].rank >> shift) + 1]++;
-    for (size_t byte = 0; byte < UINT8_MAX; byte++)
-        starts[byte + 1] += starts[byte];
-    for (size_t i = 0; i < count; i++)
-        to[starts[(uint8_t)(from[i].rank >> shift)]++] = from[i];
+    struct peak *sorted = array_new(peaks->count, sizeof *sorted);
+    if (!sorted)
+        return FAIL_NO_MEMORY(error);
+    uint32_t starts[RANKS];
+    for (uint32_t rank = 0, start = 0; rank < RANKS; start += peaks->rank_sizes[rank++])
+        starts[rank] = start;
+    for (size_t i = 0; i < peaks->count; i++)
+        sorted[starts[peaks->items[i].rank]++] = peaks->items[i];
+    free(peaks->items);
+    peaks->items = sorted;
+    return STIPPLE_OK;
 }
 
 /* The strongest come first. */
 static stipple_status find_peaks(const struct scale_space *space, struct peaks *peaks, stipple_error *error)
 {
-    int32_t *responses = array_new(space->width, 3 * sizeof *responses);
-    stipple_status status = responses ? STIPPLE_OK : FAIL_NO_MEMORY(error);
+    void *memory = malloc(sizeof(struct strip) + ALIGNMENT);
+    stipple_status status = memory ? STIPPLE_OK : FAIL_NO_MEMORY(error);
     for (size_t i = 0; status == STIPPLE_OK && i < space->octave_count * OCTAVE_LEVELS; i++)
-        status = search_level(space, i / OCTAVE_LEVELS, i % OCTAVE_LEVELS, responses, peaks, error);
-    free(responses);
-    if (status != STIPPLE_OK || peaks->count == 0)
-        return status;
-    if (!array_reserve(&peaks->items, &peaks->capacity, 2 * peaks->count, sizeof *peaks->items))
-        return FAIL_NO_MEMORY(error);
-    sort_by_byte(peaks->items, peaks->count, 0, peaks->items + peaks->count);
-    sort_by_byte(peaks->items + peaks->count, peaks->count, 8, peaks->items);
-    return STIPPLE_OK;
+        status = search_level(space, i / OCTAVE_LEVELS, i % OCTAVE_LEVELS, aligned(memory), peaks, error);
+    free(memory);
+    return status == STIPPLE_OK ? sort_peaks(peaks, error) : status;
+}
+
+/* False if it is in the margin. */
+static bool locate(const struct scale_space *space, const struct peak *peak, int32_t *x, int32_t *y)
+{
+    const struct grey_plane *plane = space->levels[peak->octave];
+    *x = (int32_t)peak->pixel % plane->width;
+    *y = (int32_t)peak->pixel / plane->width;
+    return *x >= MARGIN && *x < plane->width - MARGIN && *y < plane->height - MARGIN;
 }
 
 /* False unless it is a peak across scales too. */
-static bool refine(const struct scale_space *space, const struct peak *peak, struct blob *blob)
+static bool refine(const struct keypoints_kernels *kernels, const struct scale_space *space,
+                   const struct peak *peak, int32_t x, int32_t y, struct blob *blob)
 {
     const size_t octave = peak->octave, level = peak->level;
     const struct grey_plane *levels = space->levels[octave];
-    const int32_t x = peak->x, y = peak->y, stride = levels->width;
+    const int32_t stride = levels->width;
     const uint16_t *at = row_of(&levels[level], y) + x;
     const float middle = (float)hessian_at(at, stride), response = middle * level_gain(level);
-    const float coarser = greatest_response(&levels[level + 1], level + 1, x - 1, y - 1, 3);
+    const float coarser = greatest_response(kernels, &levels[level + 1], level + 1, x - 1, y - 1, 3);
     if (coarser > response)
         return false;
     float finer = coarser;
     if (level > 0)
-        finer = greatest_response(&levels[level - 1], level - 1, x - 1, y - 1, 3);
+        finer = greatest_response(kernels, &levels[level - 1], level - 1, x - 1, y - 1, 3);
     else if (octave > 0)
-        finer = greatest_response(&space->levels[octave - 1][OCTAVE_LEVELS - 1], OCTAVE_LEVELS - 1, 2 * x - 1,
-                                  2 * y - 1, 4);
+        finer = greatest_response(kernels, &space->levels[octave - 1][OCTAVE_LEVELS - 1], OCTAVE_LEVELS - 1,
+                                  2 * x - 1, 2 * y - 1, 4);
     if (finer > response)
         return false;
 
@@ -261,10 +263,11 @@ static bool refine(const struct scale_space *space, const struct peak *peak, str
     *blob = (struct blob){
         .x = ((float)x + 0.5F + across) * (float)(1 << octave),
         .y = ((float)y + 0.5F + down) * (float)(1 << octave),
-        .scale = (uint8_t)size_min((size_t)(fmaxf(scale, 0) + 0.5F), UINT8_MAX),
+        .scale = (uint8_t)(scale + 0.5F),
         .octave = peak->octave,
         .level = peak->level,
     };
+    blob->size = scale_size(blob->scale);
     return true;
 }
 
@@ -272,21 +275,27 @@ static bool refine(const struct scale_space *space, const struct peak *peak, str
  */
 static void choose(const struct scale_space *space, struct peaks *peaks, size_t most, struct blobs *blobs)
 {
+    const struct keypoints_kernels *kernels = kernels_get()->keypoints;
     const size_t quota = QUOTA * most / (REGIONS * REGIONS) + 1;
     size_t taken[REGIONS][REGIONS] = {0}, waiting = 0;
+    int32_t x, y;
     for (size_t i = 0; i < peaks->count && blobs->count < most; i++) {
         const struct peak peak = peaks->items[i];
-        size_t *region = &taken[(uint32_t)(peak.y << peak.octave) * REGIONS / space->height]
-                               [(uint32_t)(peak.x << peak.octave) * REGIONS / space->width];
+        if (!locate(space, &peak, &x, &y))
+            continue;
+        size_t *region = &taken[(uint32_t)(y << peak.octave) * REGIONS / space->height]
+                               [(uint32_t)(x << peak.octave) * REGIONS / space->width];
         if (*region == quota) {
             peaks->items[waiting++] = peak;
-        } else if (refine(space, &peak, &blobs->items[blobs->count])) {
+        } else if (refine(kernels, space, &peak, x, y, &blobs->items[blobs->count])) {
             blobs->count++;
             ++*region;
         }
     }
-    for (size_t i = 0; i < waiting && blobs->count < most; i++)
-        blobs->count += refine(space, &peaks->items[i], &blobs->items[blobs->count]);
+    for (size_t i = 0; i < waiting && blobs->count < most; i++) {
+        locate(space, &peaks->items[i], &x, &y);
+        blobs->count += refine(kernels, space, &peaks->items[i], x, y, &blobs->items[blobs->count]);
+    }
 }
 
 stipple_status blobs_detect(const struct scale_space *space, size_t most, struct blobs *blobs,

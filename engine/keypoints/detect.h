@@ -7,7 +7,7 @@
 #include "kernels/families/keypoints.h"
 
 enum {
-    SCALE_SPACE_LONGEST_SIDE = 4095,
+    SCALE_SPACE_LONGEST_SIDE = WIDEST_PLANE,
     MOST_OCTAVES = 8,
     OCTAVE_LEVELS = 3,
     OCTAVE_STEPS = 32 /* of a scale */
@@ -18,6 +18,7 @@ struct scale_space {
     uint32_t width;
     uint32_t height;
     size_t octave_count; /* 0 for a tiny picture */
+    uint16_t *memory;
     /* The last of each octave is as blurred as the first of the next. */
     struct grey_plane levels[MOST_OCTAVES][OCTAVE_LEVELS + 1];
 };
@@ -25,7 +26,8 @@ struct scale_space {
 struct blob {
     float x; /* in the picture, whose first pixel runs from 0 to 1 */
     float y;
-    uint8_t scale; /* its deviation is scale_size(scale) pixels */
+    float size; /* its deviation in pixels, which is scale_size(scale) */
+    uint8_t scale;
     uint8_t octave;
     uint8_t level;
 };

@@ -9,7 +9,7 @@
 
 enum {
     KEYPOINT_PIXEL = 16, /* steps of a place */
-    KEYPOINT_TURN = 256, /* steps of an angle */
+    BLOB_BATCH = 16,
     MOST_KEYPOINTS = 4096,
     STORED_KEYPOINTS = 270 /* so that three rows fill a page of the catalogue */
 };
@@ -53,10 +53,12 @@ stipple_status keypoints_unpack(const uint8_t *blob, size_t size, struct keypoin
 /* The size of a blob with that many points. */
 size_t keypoints_blob_size(size_t count);
 
-/* The step before the code, for fitting its table: a blob's one or two points and their features. Gives how
- * many. */
-size_t keypoints_describe_blob(const struct scale_space *space, const struct blob *blob,
-                               struct keypoint points[2], int8_t features[2][PATCH_FEATURES]);
+/*
+ * The step before the code, for fitting its table: the one or two points of each of up to BLOB_BATCH blobs,
+ * and their features. Gives how many.
+ */
+size_t keypoints_describe_blobs(const struct scale_space *space, const struct blob *blobs, size_t blob_count,
+                                struct keypoint *points, int8_t (*features)[PATCH_FEATURES]);
 
 /* With the same bits on every CPU. */
 float angle_sine(int angle);

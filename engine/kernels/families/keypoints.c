@@ -3,13 +3,30 @@
 #include "kernels/families/keypoints.h"
 
 #include <math.h>
+#include <stdbool.h>
 #include <stdlib.h>
-#include <string.h>
+
+#define ALWAYS_INLINE inline __attribute__((always_inline))
 
 enum {
+    LANES = 16,      /* a loop over this many is meant to become one vector, so it is not unrolled */
+    DIRECTIONS = 16, /* of the histogram that gives an angle */
     CELLS = 4,
     CELL_DIRECTIONS = 8,
-    MARGIN_STEP = 32
+    BANDS = CELLS * CELL_DIRECTIONS,
+    FEATURES_LENGTH = 384, /* as a vector */
+    MARGIN_STEP = 16
+};
+
+/*
+ * Gradients lie between the samples, so there are 11 each way. The cells are overlapping triangles, and the
+ * outer ones are wider, since a change of view moves what is in them further.
+ */
+static const int16_t cell_weights[CELLS][LANES] = {
+    {7600, 11000, 9400, 4767},
+    {0, 0, 2400, 9200, 13500, 7667},
+    {0, 0, 0, 0, 0, 7667, 13500, 9200, 2400},
+    {0, 0, 0, 0, 0, 0, 0, 4767, 9400, 11000, 7600},
 };
 
 static inline uint16_t scaled(uint16_t value, uint16_t weight)
@@ -37,20 +54,83 @@ static inline int16_t magnitude(int16_t value)
     return greater(value, (int16_t)-value);
 }
 
+static inline int32_t most(int32_t a, int32_t b)
+{
+    return a > b ? a : b;
+}
+
+static inline int32_t clamped(int32_t value, int32_t last)
+{
+    return value < 0 ? 0 : value > last ? last : value;
+}
+
+/* Eight flags of 0 or 1, as bits. */
+static inline uint64_t gather_bits(const uint8_t *flags)
+{
+    uint64_t eight;
+    memcpy(&eight, flags, sizeof eight);
+    return eight * 0x0102040810204080U >> 56;
+}
+
+#if defined(KERNELS_AVX2) || defined(KERNELS_AVX512)
+#include "kernels/x86/keypoints.h"
+#else
+#include "kernels/families/keypoints_steps.h"
+#endif
+
 static void to_grey(const uint8_t *restrict rgb, size_t count, uint16_t *restrict grey)
 {
     for (size_t i = 0; i < count; i++)
         grey[i] = (uint16_t)(38 * rgb[3 * i] + 75 * rgb[3 * i + 1] + 15 * rgb[3 * i + 2]);
 }
 
-static void blur(const uint16_t *const rows[2 * BLUR_RADIUS + 1], const uint16_t *weights, size_t count,
-                 uint16_t *restrict blurred)
+struct taps {
+    const uint16_t *at[2 * BLUR_RADIUS + 1];
+    uint16_t weights[BLUR_RADIUS + 1];
+};
+
+static ALWAYS_INLINE void blur_run(const struct taps *taps, size_t first, size_t count, uint16_t *blurred)
 {
-    const uint16_t *a = rows[0], *b = rows[1], *c = rows[2], *d = rows[3], *e = rows[4];
-    const uint16_t middle = weights[0], near = weights[1], far = weights[2];
+    const uint16_t *a = taps->at[0] + first, *b = taps->at[1] + first, *c = taps->at[2] + first;
+    const uint16_t *d = taps->at[3] + first, *e = taps->at[4] + first;
+#pragma GCC ivdep
+#pragma GCC unroll 1
     for (size_t i = 0; i < count; i++)
-        blurred[i] = (uint16_t)(scaled(c[i], middle) + scaled((uint16_t)(b[i] + d[i]), near) +
-                                scaled((uint16_t)(a[i] + e[i]), far));
+        blurred[first + i] =
+            (uint16_t)(scaled(c[i], taps->weights[0]) + scaled((uint16_t)(b[i] + d[i]), taps->weights[1]) +
+                       scaled((uint16_t)(a[i] + e[i]), taps->weights[2]));
+}
+
+static ALWAYS_INLINE void blur_line(const struct taps *taps, size_t count, uint16_t *blurred)
+{
+    if (count < LANES) {
+        blur_run(taps, 0, count, blurred);
+        return;
+    }
+    blur_run(taps, 0, count / LANES * LANES, blurred);
+    if (count % LANES)
+        blur_run(taps, count - LANES, LANES, blurred);
+}
+
+/* A line is blurred along itself a row later than it is made, since loads stall on stores that they straddle.
+ */
+static void blur(const struct grey_plane *plane, const uint16_t weights[BLUR_RADIUS + 1], uint16_t *blurred)
+{
+    const size_t width = (size_t)plane->width;
+    _Alignas(64) uint16_t lines[2][WIDEST_PLANE + 1 + 4 * LANES];
+    struct taps taps = {.weights = {weights[0], weights[1], weights[2]}};
+    for (int32_t y = 0; y <= plane->height; y++) {
+        uint16_t *line = lines[y % 2] + 2 * LANES;
+        for (int32_t tap = 0; tap <= 2 * BLUR_RADIUS; tap++)
+            taps.at[tap] = plane->levels + width * (size_t)clamped(y + tap - BLUR_RADIUS, plane->height - 1);
+        blur_line(&taps, width, line);
+        line[-2] = line[-1] = line[0];
+        line[width] = line[width + 1] = line[width - 1];
+        for (int32_t tap = 0; tap <= 2 * BLUR_RADIUS; tap++)
+            taps.at[tap] = lines[(y + 1) % 2] + 2 * LANES + tap - BLUR_RADIUS;
+        if (y > 0)
+            blur_line(&taps, width, blurred + (size_t)(y - 1) * width);
+    }
 }
 
 static void halve(const uint16_t *upper, const uint16_t *lower, size_t count, uint16_t *restrict half)
@@ -60,176 +140,185 @@ static void halve(const uint16_t *upper, const uint16_t *lower, size_t count, ui
                              ((uint16_t)(upper[2 * i + 1] + lower[2 * i + 1]) >> 2));
 }
 
-static void hessians(const uint16_t *row, ptrdiff_t stride, size_t count, int32_t *restrict responses)
+/* Four places are written whether or not a block has that many, which spares a branch that is hard to
+ * predict. */
+static size_t list_peaks(const int16_t *strengths, ptrdiff_t stride, int16_t least, size_t count,
+                         uint32_t *restrict places)
 {
-    for (size_t i = 0; i < count; i++)
-        responses[i] = hessian_at(row + i, stride);
+    size_t listed = 0;
+    for (uint32_t first = 0; first < count; first += PEAK_BLOCK) {
+        uint64_t peaks = mark_peaks(strengths + first, stride, least);
+        uint32_t *next = places + listed;
+        listed += (size_t)__builtin_popcountll(peaks);
+        do {
+            for (size_t i = 0; i < 4; i++, peaks &= peaks - 1)
+                *next++ = first + (uint32_t)__builtin_ctzll(peaks | (uint64_t)1 << 63);
+        } while (peaks);
+    }
+    return listed;
 }
 
-static inline int32_t most(int32_t a, int32_t b)
+/* The biweight (1 - d^2)^2, in 32768ths, of LANES pixels from `first` on. Those with no gradient get 0. */
+static inline void weigh_disc(int32_t first, int32_t middle, int32_t radius, int32_t side,
+                              int16_t weights[restrict LANES])
 {
-    return a > b ? a : b;
-}
-
-static void flag_peaks(const int32_t *above, const int32_t *middle, const int32_t *below, int32_t least,
-                       size_t count, uint8_t *restrict flags)
-{
-    for (ptrdiff_t i = 0; i < (ptrdiff_t)count; i++) {
-        const int32_t before = most(most(above[i - 1], above[i]), most(above[i + 1], middle[i - 1]));
-        const int32_t after = most(most(below[i - 1], below[i]), most(below[i + 1], middle[i + 1]));
-        flags[i] = middle[i] > most(most(before, least), after - 1);
+    const int16_t gain = (int16_t)(INT16_MAX / radius), offset = (int16_t)(first * DISC_PIXEL - middle);
+#pragma GCC unroll 1
+    for (int16_t i = 0; i < LANES; i++) {
+        const int16_t away =
+            (int16_t)(lesser(magnitude((int16_t)(offset + i * DISC_PIXEL)), (int16_t)radius) * gain);
+        const int16_t near = (int16_t)(INT16_MAX - 2 * scaled_signed(away, away));
+        const bool is_inside = (uint16_t)(first + i - 1) < (uint16_t)(side - 2);
+        weights[i] = (int16_t)(2 * scaled_signed(near, near) & -is_inside);
     }
 }
 
-static inline int32_t clamped(int32_t value, int32_t last)
+/* A gradient counts for a direction by the lesser of its parts along the two that are 45 degrees to either
+ * side. */
+static ALWAYS_INLINE void vote_for_directions(const uint16_t *row, ptrdiff_t stride, const int16_t *across,
+                                              int16_t down, uint16_t votes[restrict DIRECTIONS][LANES])
 {
-    return value < 0 ? 0 : value > last ? last : value;
-}
-
-/* The fraction is in 32768ths. */
-static inline int16_t between(int16_t from, int16_t to, int16_t fraction)
-{
-    return (int16_t)(from + 2 * scaled_signed((int16_t)(to - from), fraction));
-}
-
-static void sample(const struct grey_plane *plane, const struct sampling_grid *grid,
-                   struct patch *restrict patch)
-{
-    const int32_t width = plane->width, last_x = (width - 1) * 65536 - 1,
-                  last_y = (plane->height - 1) * 65536 - 1;
-    int32_t offsets[PATCH_SAMPLES];
-    int16_t across[PATCH_SAMPLES], down[PATCH_SAMPLES];
-    for (int32_t i = 0; i < PATCH_SAMPLES; i++) {
-        const int32_t column = i & (PATCH_SIDE - 1), row = i >> 4;
-        const int32_t x = clamped(grid->origin[0] + column * grid->across[0] + row * grid->down[0], last_x);
-        const int32_t y = clamped(grid->origin[1] + column * grid->across[1] + row * grid->down[1], last_y);
-        offsets[i] = (y >> 16) * width + (x >> 16);
-        across[i] = (int16_t)((x & 0xffff) >> 1);
-        down[i] = (int16_t)((y & 0xffff) >> 1);
-    }
-    int16_t upper[PATCH_SAMPLES][2], lower[PATCH_SAMPLES][2];
-    const uint16_t *levels = plane->levels;
-    for (size_t i = 0; i < PATCH_SAMPLES; i++) {
-        memcpy(upper[i], levels + offsets[i], sizeof upper[i]);
-        memcpy(lower[i], levels + width + offsets[i], sizeof lower[i]);
-    }
-    for (size_t i = 0; i < PATCH_SAMPLES; i++)
-        patch->levels[i] = between(between(upper[i][0], upper[i][1], across[i]),
-                                   between(lower[i][0], lower[i][1], across[i]), down[i]);
-    memset(patch->levels + PATCH_SAMPLES, 0, sizeof patch->levels - PATCH_SAMPLES * sizeof *patch->levels);
-}
-
-/* Gradients lie between the samples, so there are 15 x 15, and the weight of a sixteenth is 0. */
-static inline void gradients(const struct patch *patch, int16_t *restrict xs, int16_t *restrict ys)
-{
-    const int16_t *at = patch->levels;
-    for (size_t i = 0; i < PATCH_SAMPLES; i++) {
-        const int16_t falling = (int16_t)((int16_t)(at[i + PATCH_SIDE + 1] - at[i]) >> 1);
-        const int16_t rising = (int16_t)((int16_t)(at[i + 1] - at[i + PATCH_SIDE]) >> 1);
-        xs[i] = (int16_t)(falling + rising);
-        ys[i] = (int16_t)(falling - rising);
-    }
-}
-
-/* A Gaussian with a deviation of 3 samples. */
-static const int16_t window[PATCH_SIDE] = {2154,  4435,  8171,  13471, 19874, 26238, 30996, 32767,
-                                           30996, 26238, 19874, 13471, 8171,  4435,  2154,  0};
-
-/* A gradient counts for a direction by its part along it, less its part across it. */
-static void directions(const struct patch *patch, int32_t histogram[PATCH_DIRECTIONS])
-{
-    static const int16_t cosines[] = {32767, 30273, 23170, 12539, 0};
-    int16_t xs[PATCH_SAMPLES], ys[PATCH_SAMPLES];
-    gradients(patch, xs, ys);
-    for (size_t row = 0; row < PATCH_SIDE; row++)
-        for (size_t i = 0; i < PATCH_SIDE; i++) {
-            const int16_t weight = scaled_signed(window[row], window[i]);
-            xs[row * PATCH_SIDE + i] = scaled_signed(xs[row * PATCH_SIDE + i], weight);
-            ys[row * PATCH_SIDE + i] = scaled_signed(ys[row * PATCH_SIDE + i], weight);
+    enum {
+        COSINE = 30273, /* of a sixteenth of a turn */
+        SINE = 12539,
+        DIAGONAL = 23170
+    };
+#pragma GCC unroll 1
+    for (ptrdiff_t i = 0; i < LANES; i++) {
+        const int16_t weight = (int16_t)(2 * scaled_signed(across[i], down));
+        const int16_t x = scaled_signed((int16_t)(row[i + 1] - row[i - 1]), weight);
+        const int16_t y = scaled_signed((int16_t)(row[i + stride] - row[i - stride]), weight);
+        const int16_t parts[DIRECTIONS / 2] = {
+            (int16_t)(x >> 1),
+            (int16_t)(scaled_signed(x, COSINE) + scaled_signed(y, SINE)),
+            scaled_signed((int16_t)(x + y), DIAGONAL),
+            (int16_t)(scaled_signed(x, SINE) + scaled_signed(y, COSINE)),
+            (int16_t)(y >> 1),
+            (int16_t)(scaled_signed(y, COSINE) - scaled_signed(x, SINE)),
+            scaled_signed((int16_t)(y - x), DIAGONAL),
+            (int16_t)(scaled_signed(y, SINE) - scaled_signed(x, COSINE)),
+        };
+#pragma GCC unroll 4
+        for (size_t d = 0; d < 4; d++) {
+            const int16_t ahead = greater(parts[d], 0), behind = (int16_t)(ahead - parts[d]);
+            const int16_t left = greater(parts[d + 4], 0), right = (int16_t)(left - parts[d + 4]);
+            votes[d + 2][i] = (uint16_t)(votes[d + 2][i] + lesser(ahead, left));
+            votes[d + 6][i] = (uint16_t)(votes[d + 6][i] + lesser(left, behind));
+            votes[d + 10][i] = (uint16_t)(votes[d + 10][i] + lesser(behind, right));
+            votes[(d + 14) % DIRECTIONS][i] =
+                (uint16_t)(votes[(d + 14) % DIRECTIONS][i] + lesser(right, ahead));
         }
-    for (size_t d = 0; d < 4; d++) {
-        const int16_t cosine = cosines[d], sine = cosines[4 - d];
-        int32_t ahead = 0, left = 0, behind = 0, right = 0;
-        for (size_t i = 0; i < PATCH_SAMPLES; i++) {
-            const int16_t u = (int16_t)(scaled_signed(xs[i], cosine) + scaled_signed(ys[i], sine));
-            const int16_t v = (int16_t)(scaled_signed(ys[i], cosine) - scaled_signed(xs[i], sine));
-            ahead += greater(0, (int16_t)(u - magnitude(v)));
-            left += greater(0, (int16_t)(v - magnitude(u)));
-            behind += greater(0, (int16_t)(-u - magnitude(v)));
-            right += greater(0, (int16_t)(-v - magnitude(u)));
-        }
-        histogram[d] = ahead;
-        histogram[d + 4] = left;
-        histogram[d + 8] = behind;
-        histogram[d + 12] = right;
     }
 }
 
-/* Overlapping triangles. The outer cells are wider, since a change of view moves what is in them further. */
-static const int16_t cell_weights[CELLS][PATCH_SIDE] = {
-    {4900, 7400, 8200, 6600, 4100, 1600, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0},
-    {0, 0, 0, 1900, 5400, 9100, 9700, 5400, 1300, 0, 0, 0, 0, 0, 0, 0},
-    {0, 0, 0, 0, 0, 0, 1300, 5400, 9700, 9100, 5400, 1900, 0, 0, 0, 0},
-    {0, 0, 0, 0, 0, 0, 0, 0, 0, 1600, 4100, 6600, 8200, 7400, 4900, 0},
-};
+/* `heights` has a neighbour before its first and after its last. A peak is its height, and then its
+ * direction. */
+static inline size_t choose_angles(const int32_t *heights, uint8_t angles[2])
+{
+    int32_t peaks[DIRECTIONS], best[2] = {0};
+#pragma GCC unroll 1
+    for (int32_t d = 0; d < DIRECTIONS; d++) {
+        peaks[d] =
+            (heights[d] * DIRECTIONS + d) & -((heights[d] > heights[d - 1]) & (heights[d] >= heights[d + 1]));
+        best[0] = most(best[0], peaks[d]);
+    }
+#pragma GCC unroll 1
+    for (int32_t d = 0; d < DIRECTIONS; d++)
+        best[1] = most(best[1], peaks[d] & -(peaks[d] != best[0]));
+    const size_t count = (size_t)(best[0] > 0) + (5 * best[1] > 4 * best[0]);
+    for (size_t i = 0; i < count; i++) {
+        const int32_t step = KEYPOINT_TURN / DIRECTIONS, d = best[i] % DIRECTIONS;
+        const int32_t before = heights[d - 1], after = heights[d + 1];
+        angles[i] = (uint8_t)(d * step + step * (after - before) / (2 * (2 * heights[d] - before - after)));
+    }
+    return count;
+}
+
+static size_t find_angles(const struct grey_plane *plane, const struct disc *disc, uint8_t angles[2])
+{
+    const int32_t left = disc->x / DISC_PIXEL - (LANES / 2 - 1), top = disc->y / DISC_PIXEL - (LANES / 2 - 1);
+    int16_t across[LANES], down[LANES];
+    weigh_disc(left, disc->x, disc->radius, plane->width, across);
+    weigh_disc(top, disc->y, disc->radius, plane->height, down);
+    /* The rim of the disc weighs too little to be worth its rows. */
+    const int32_t reach = disc->radius * 7 / 8, first = most((disc->y - reach) / DISC_PIXEL + 1, 1);
+    const int32_t last = clamped((disc->y + reach) / DISC_PIXEL, plane->height - 2);
+    _Alignas(32) uint16_t votes[DIRECTIONS][LANES];
+    for (size_t d = 0; d < DIRECTIONS; d++)
+        memset(votes[d], 0, sizeof votes[d]);
+    for (int32_t y = first; y <= last; y++)
+        vote_for_directions(plane->levels + y * plane->width + left, plane->width, across, down[y - top],
+                            votes);
+    int32_t heights[DIRECTIONS + 2];
+    sum_votes(votes, heights + 1);
+    heights[0] = heights[DIRECTIONS];
+    heights[DIRECTIONS + 1] = heights[1];
+    return choose_angles(heights + 1, angles);
+}
+
+static void sample(const struct grey_plane *plane, const struct sampling_grid *grid, int32_t side,
+                   struct patch *patch)
+{
+    if (side == FEATURE_SIDE)
+        sample_square(plane, grid, FEATURE_SIDE, patch->levels);
+    else
+        sample_square(plane, grid, PATCH_SIDE, patch->levels);
+    /* The lanes past the end of the last row of features read these. */
+    if (side == FEATURE_SIDE)
+        memset(patch->levels + FEATURE_SIDE * FEATURE_SIDE, 0, LANES * sizeof *patch->levels);
+}
 
 /* Each gradient is split between the axis and the diagonal on either side of it. */
-static inline void split_gradients(const int16_t *xs, const int16_t *ys,
-                                   int16_t parts[restrict CELL_DIRECTIONS][PATCH_SAMPLES])
+static ALWAYS_INLINE void split_gradient(const int16_t *at, int16_t parts[CELL_DIRECTIONS])
 {
-    for (size_t i = 0; i < PATCH_SAMPLES; i++) {
-        const int16_t east = greater(xs[i], 0), west = (int16_t)(east - xs[i]);
-        const int16_t south = greater(ys[i], 0), north = (int16_t)(south - ys[i]);
-        const int16_t both = lesser((int16_t)(east + west), (int16_t)(south + north));
-        parts[0][i] = greater(0, (int16_t)(east - both));
-        parts[1][i] = lesser(east, south);
-        parts[2][i] = greater(0, (int16_t)(south - both));
-        parts[3][i] = lesser(west, south);
-        parts[4][i] = greater(0, (int16_t)(west - both));
-        parts[5][i] = lesser(west, north);
-        parts[6][i] = greater(0, (int16_t)(north - both));
-        parts[7][i] = lesser(east, north);
+    const int16_t falling = (int16_t)((int16_t)(at[FEATURE_SIDE + 1] - at[0]) >> 1);
+    const int16_t rising = (int16_t)((int16_t)(at[1] - at[FEATURE_SIDE]) >> 1);
+    const int16_t x = (int16_t)(falling + rising), y = (int16_t)(falling - rising);
+    const int16_t east = greater(x, 0), west = (int16_t)(east - x);
+    const int16_t south = greater(y, 0), north = (int16_t)(south - y);
+    parts[1] = lesser(east, south);
+    parts[3] = lesser(west, south);
+    parts[5] = lesser(west, north);
+    parts[7] = lesser(east, north);
+    parts[0] = (int16_t)(east - parts[7] - parts[1]);
+    parts[2] = (int16_t)(south - parts[1] - parts[3]);
+    parts[4] = (int16_t)(west - parts[3] - parts[5]);
+    parts[6] = (int16_t)(north - parts[5] - parts[7]);
+}
+
+/* A band is one direction in one row of cells, for each column of the patch. */
+static inline void pool_rows(const int16_t *levels, int16_t bands[restrict BANDS][LANES])
+{
+#pragma GCC unroll 1
+    for (size_t i = 0; i < LANES; i++) {
+        int16_t sums[BANDS] = {0};
+#pragma GCC unroll 16
+        for (size_t row = 0; row < FEATURE_SIDE - 1; row++) {
+            int16_t parts[CELL_DIRECTIONS];
+            split_gradient(levels + row * FEATURE_SIDE + i, parts);
+#pragma GCC unroll 32
+            for (size_t band = 0; band < BANDS; band++)
+                sums[band] = (int16_t)(sums[band] + scaled_signed(parts[band % CELL_DIRECTIONS],
+                                                                  cell_weights[band / CELL_DIRECTIONS][row]));
+        }
+#pragma GCC unroll 32
+        for (size_t band = 0; band < BANDS; band++)
+            bands[band][i] = sums[band];
     }
 }
 
-static void features(const struct patch *patch, int8_t values[PATCH_FEATURES])
+static void features(const struct patch *patches, size_t count, int8_t (*values)[PATCH_FEATURES])
 {
-    static const size_t first_rows[CELLS] = {0, 3, 6, 9};
-    int16_t xs[PATCH_SAMPLES], ys[PATCH_SAMPLES], parts[CELL_DIRECTIONS][PATCH_SAMPLES];
-    gradients(patch, xs, ys);
-    split_gradients(xs, ys, parts);
-
-    int16_t bands[CELLS * CELL_DIRECTIONS][PATCH_SIDE];
-    for (size_t cell = 0; cell < CELLS; cell++) {
-        const int16_t *weights = cell_weights[cell] + first_rows[cell];
-        for (size_t d = 0; d < CELL_DIRECTIONS; d++) {
-            const int16_t *rows = parts[d] + first_rows[cell] * PATCH_SIDE;
-#pragma GCC unroll 1
-            for (size_t i = 0; i < PATCH_SIDE; i++) {
-                int16_t sum = 0;
-                for (size_t row = 0; row < 6; row++)
-                    sum = (int16_t)(sum + scaled_signed(rows[row * PATCH_SIDE + i], weights[row]));
-                bands[cell * CELL_DIRECTIONS + d][i] = sum;
-            }
-        }
-    }
-    int32_t sums[PATCH_FEATURES];
-    for (size_t band = 0; band < CELLS * CELL_DIRECTIONS; band++)
-        for (size_t cell = 0; cell < CELLS; cell++) {
-            int32_t sum = 0;
-#pragma GCC unroll 1
-            for (size_t i = 0; i < PATCH_SIDE; i++)
-                sum += bands[band][i] * cell_weights[cell][i];
-            sums[band * CELLS + cell] = sum >> 8;
-        }
-    int32_t total = 1;
-    for (size_t i = 0; i < PATCH_FEATURES; i++)
-        total += sums[i];
-    /* One correctly rounded step after another, so the bytes are the same on every CPU. */
-    const float gain = 384.0F * 384.0F / (float)total;
-    for (size_t i = 0; i < PATCH_FEATURES; i++) {
-        const int32_t root = (int32_t)sqrtf((float)sums[i] * gain);
-        values[i] = (int8_t)(root < INT8_MAX ? root : INT8_MAX);
+    for (size_t p = 0; p < count; p++) {
+        _Alignas(64) int16_t bands[BANDS][LANES];
+        _Alignas(64) int32_t sums[PATCH_FEATURES];
+        pool_rows(patches[p].levels, bands);
+        pool_columns(bands, sums);
+        int32_t total = 1;
+        for (size_t i = 0; i < PATCH_FEATURES; i++)
+            total += sums[i];
+        /* One correctly rounded step after another, so the bytes are the same on every CPU. */
+        take_roots(sums, (float)(FEATURES_LENGTH * FEATURES_LENGTH) / (float)total, values[p]);
     }
 }
 
@@ -257,25 +346,6 @@ static void add_bends(const int16_t *first, const int16_t *second, int32_t sums[
         sums[0][x] += a[0][x] * a[0][x] + a[1][x] * a[1][x] + a[2][x] * a[2][x];
         sums[1][x] += b[0][x] * b[0][x] + b[1][x] * b[1][x] + b[2][x] * b[2][x];
         sums[2][x] += a[0][x] * b[0][x] + a[1][x] * b[1][x] + a[2][x] * b[2][x];
-    }
-}
-
-static void encode(const int32_t *projections, const int32_t *thresholds, size_t count, struct code *codes,
-                   struct key_margins *margins)
-{
-    for (size_t i = 0; i < count; i++, projections += CODE_BITS) {
-        uint8_t flags[CODE_BITS], bytes[CODE_BITS / 8];
-        for (size_t bit = 0; bit < CODE_BITS; bit++)
-            flags[bit] = projections[bit] > thresholds[bit];
-        for (size_t byte = 0; byte < sizeof bytes; byte++) {
-            uint64_t eight;
-            memcpy(&eight, flags + 8 * byte, sizeof eight);
-            bytes[byte] = (uint8_t)(eight * 0x0102040810204080U >> 56); /* gathers the low bit of each */
-        }
-        memcpy(&codes[i], bytes, sizeof bytes);
-        for (size_t bit = 0; bit < KEY_BITS; bit++)
-            flags[bit] = (uint8_t)clamped(abs(projections[bit] - thresholds[bit]) / MARGIN_STEP, UINT8_MAX);
-        memcpy(&margins[i], flags, KEY_BITS);
     }
 }
 
@@ -310,8 +380,8 @@ static size_t within(const struct code *query, const struct code *codes, size_t 
     return kept;
 }
 
-static size_t signatures_within(uint64_t query, uint64_t mask, const uint8_t *words, size_t stride, size_t count,
-                                unsigned farthest, struct near_code *found)
+static size_t signatures_within(uint64_t query, uint64_t mask, const uint8_t *words, size_t stride,
+                                size_t count, unsigned farthest, struct near_code *found)
 {
     size_t kept = 0;
     for (size_t i = 0; i < count; i++) {
@@ -327,10 +397,11 @@ const struct keypoints_kernels LEVEL_SYMBOL(keypoints_kernels) = {
     .to_grey = to_grey,
     .blur = blur,
     .halve = halve,
-    .hessians = hessians,
-    .flag_peaks = flag_peaks,
+    .strengths = strengths,
+    .list_peaks = list_peaks,
+    .greatest_hessian = greatest_hessian,
+    .find_angles = find_angles,
     .sample = sample,
-    .directions = directions,
     .features = features,
     .add_bends = add_bends,
     .encode = encode,
