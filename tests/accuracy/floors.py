@@ -17,6 +17,7 @@ import shutil
 import subprocess
 import sys
 import tempfile
+from collections import Counter
 from pathlib import Path
 
 from PIL import Image, ImageDraw, ImageEnhance
@@ -158,6 +159,36 @@ def caltech(data, scratch, rng):
     hold("  with pca-bow", trial.recognise(tests, truths)[0], 97)
 
 
+BY_NAME = ("--label-pattern", "^([^.]+)[.]")
+
+
+def covers(data, scratch, rng):
+    clean = photos(data / "covers/reference")
+    shots = [path for path in photos(data / "covers") if path not in clean]
+    trial = Trial(scratch).teach(clean, *BY_NAME)
+    hold("covers, one picture taught: named", trial.recognise(shots, [path.stem for path in shots])[1], 98)
+
+    # A photo often shows the next cover of the pile too, so two are left out between the halves.
+    half = len(clean) // 2
+    others = [path for path in shots if path.stem > clean[half + 1].stem] + photos(data / "holidays")[::4]
+    trial = Trial(scratch).teach(clean[:half], *BY_NAME)
+    hold("  half taught: others refused", trial.recognise(others, [None] * len(others))[1], 99.5)
+
+
+def shelves(data, scratch, rng):
+    truths = json.loads((data / "shelves/truth.json").read_text())
+    trial = Trial(scratch).teach(photos(data / "shelves/boxes"), *BY_NAME)
+    there = right = false = 0
+    for answer in trial.ask("classify", paths=photos(data / "shelves/scenes")):
+        truth = truths[Path(answer["path"]).stem]
+        seen, boxes = Counter(found["label"] for found in answer["objects"]), Counter(truth["right"])
+        there += boxes.total()
+        right += (seen & boxes).total()
+        false += (seen - boxes - Counter(truth["ignore"])).total()
+    hold("shelves: boxes found", 100 * right / there, 94)
+    hold("  objects that are right", 100 * right / max(right + false, 1), 100)
+
+
 def ukbench(data, scratch, rng):
     def subject(path):
         return int(path.stem[-5:]) // 4
@@ -294,6 +325,8 @@ def main():
         strangers,
         grocery,
         caltech,
+        covers,
+        shelves,
         ukbench,
         holidays,
         copies,

@@ -46,14 +46,18 @@ def pose(x, y, scale, degrees=0, lean=0):
 
 def lay(scene, picture, corners):
     """A copy of the scene with the picture at those corners."""
+    left, top = numpy.floor(numpy.min(corners, axis=0)).astype(int)
+    right, bottom = numpy.ceil(numpy.max(corners, axis=0)).astype(int)
     own = [(0, 0), (picture.width, 0), picture.size, (0, picture.height)]
     equations = []
-    for (x, y), (u, v) in zip(corners, own):
+    for (x, y), (u, v) in zip(numpy.subtract(corners, (left, top)), own):
         equations += [[x, y, 1, 0, 0, 0, -u * x, -u * y], [0, 0, 0, x, y, 1, -v * x, -v * y]]
     inverse = numpy.linalg.solve(equations, numpy.ravel(own))
-    lens = picture.filter(ImageFilter.GaussianBlur(0.6)).convert("RGBA")
-    laid = lens.transform(scene.size, Image.PERSPECTIVE, list(inverse), Image.BILINEAR)
-    return Image.composite(laid.convert("RGB"), scene, laid.getchannel("A"))
+    soft = picture.filter(ImageFilter.GaussianBlur(0.6)).convert("RGBA")
+    laid = soft.transform((right - left, bottom - top), Image.PERSPECTIVE, list(inverse), Image.BILINEAR)
+    scene = scene.copy()
+    scene.paste(laid, (left, top), laid)
+    return scene
 
 
 def arrange(scene, things):

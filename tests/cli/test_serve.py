@@ -16,6 +16,7 @@ import time
 import urllib.parse
 from pathlib import Path
 
+import covers
 import pictures
 from harness import ENVIRONMENT, PROGRAM, Case
 
@@ -93,6 +94,19 @@ class Api(Served):
         for command in ("classify", "similar"):
             answer = self.request(f"/api/{command}?name=query.jpg", self.query.read_bytes())
             self.assertEqual(answer, self.json(command, "query.jpg")[0])
+
+    def test_objects_are_found_in_a_posted_image_and_in_a_catalogued_one(self):
+        self.serve()
+        self.stipple("learn", "tea", self.save("tea.png", covers.cover("tea")))
+        scene = self.save(
+            "new/scene.jpg", covers.arrange(covers.room(1), [("tea", covers.pose(300, 240, 0.9, 30))])
+        )
+        self.index("new")
+        posted = self.request("/api/classify?name=new/scene.jpg", scene.read_bytes())
+        self.assertEqual(posted, self.json("classify", "new/scene.jpg")[0])
+        ((image,),) = self.sql("SELECT image_id FROM photos WHERE path = ?", str(scene))
+        for answer in (posted, self.request(f"/api/classify?image={image}")):
+            self.assertEqual([found["label"] for found in answer["objects"]], ["tea"])
 
     def test_filters(self):
         self.sql("UPDATE files SET taken_at = '2024-07-0' || id || 'T12:00:00' WHERE id < 5")

@@ -4,6 +4,7 @@ import shutil
 import sys
 from pathlib import Path
 
+import covers
 import pictures
 from PIL import ImageEnhance
 
@@ -25,3 +26,7 @@ for number in range(2):
 shutil.copy(trip / "0.jpg", trip / "0 <b>copy.jpg")
 ImageEnhance.Brightness(pictures.scene(1, (320, 240))).enhance(1.2).save(trip / "1 small.jpg")
 pictures.thing("cog", 50).save(folder / "<i>query.jpg")
+
+covers.cover("tea").save(folder / "tea.jpg", quality=90)
+twice = [("tea", covers.pose(170, 240, 0.8, 20)), ("tea", covers.pose(480, 240, 0.6))]
+covers.arrange(pictures.scene("table", covers.SIZE), twice).save(folder / "shelf.jpg", quality=90)

@@ -53,6 +53,24 @@ test("searching by a picture that is chosen, pasted or dropped", async (t) => {
   assert.match(await page.textContent("aside .bad"), /image/);
 });
 
+test("the things in a picture are listed, and outlined in a report", async (t) => {
+  const { page, serve, stipple, folder } = await library(t);
+  const label = `tea ${HOSTILE}`;
+  stipple("learn", label, "tea.jpg");
+  await serve();
+  await page.setInputFiles("#upload", join(folder, "shelf.jpg"));
+  await page.waitForSelector(".objects");
+  assert.deepEqual(await page.locator(".objects .candidate :first-child").allTextContents(), [label, label]);
+
+  stipple("classify", "shelf.jpg", "--html", "report.html");
+  await page.goto(`file://${folder}/report.html`);
+  const picture = await page.locator(".scene img").boundingBox();
+  assert.ok(picture.width >= 480);
+  assert.deepEqual(await page.locator(".scene svg").boundingBox(), picture);
+  assert.equal(await page.locator(".scene .outline").count(), 2);
+  await shows(page, label);
+});
+
 test("labelling many by keyboard, and undoing it", async (t) => {
   const { page, serve, sql } = await library(t);
   const label = `</option><script>alert(3)</script>`;
