@@ -95,7 +95,7 @@ stipple_status classifier_fit(stipple_catalogue *catalogue, const stipple_train_
     classifier->least_confidence = usual_confidence(classifier);
     classifier->labels = set->labels;
     set->labels = (struct text_list){0};
-    /* Only the threshold and the whitening use augmented copies. */
+    /* Only the profiles and the whitening use augmented copies. */
     if (!options->always_name || options->parameters.whitening != STIPPLE_NO_WHITENING)
         TRY(training_set_augment(catalogue, most_augmented, options->seed, set, error));
     return model_train(&set->examples, &set->augmented, options, &catalogue->work, &classifier->model,

@@ -133,7 +133,7 @@ def strangers(data, scratch, rng):
     trial = Trial(scratch).teach([path for path in familiar if degrees(path) % 30 == 0], *BY_OBJECT)
     others, strange = [path for path in familiar if degrees(path) % 30], sorted(set(views) - set(familiar))
     hold("COIL-100, half taught: those named", trial.recognise(others, objects(others))[1], 98)
-    hold("  the others refused", trial.recognise(strange, [None] * len(strange))[1], 93)
+    hold("  the others refused", trial.recognise(strange, [None] * len(strange))[1], 95)
 
 
 def by_folder(data, scratch, name):
@@ -142,18 +142,31 @@ def by_folder(data, scratch, name):
     return trial, tests, [path.parent.name for path in tests]
 
 
+def holidays_refused(data, trial):
+    paths = photos(data / "holidays")
+    return trial.recognise(paths, [None] * len(paths))[1]
+
+
 def grocery(data, scratch, rng):
     trial, tests, truths = by_folder(data, scratch, "grocery")
     first, named = trial.recognise(tests, truths)
-    hold("Grocery Store", first, 65)
-    hold("  and named", named, 58)
-    holidays = photos(data / "holidays")
-    hold("  holiday photos refused", trial.recognise(holidays, [None] * len(holidays))[1], 97)
+    hold("Grocery Store", first, 72)
+    hold("  and named", named, 68)
+    hold("  holiday photos refused", holidays_refused(data, trial), 98)
+
+
+def categories(data, scratch, rng):
+    trial, tests, truths = by_folder(data, scratch, "categories")
+    labels = [answer["label"] for answer in trial.ask("classify", paths=tests)]
+    hold("Caltech-101, 50 kinds, named", per_cent(a == b for a, b in zip(labels, truths)), 20)
+    hold("  names that are right", per_cent(a == b for a, b in zip(labels, truths) if a), 80)
+    hold("  holiday photos refused", holidays_refused(data, trial), 94)
 
 
 def caltech(data, scratch, rng):
     trial, tests, truths = by_folder(data, scratch, "caltech-4")
-    hold("Caltech-4, named", trial.recognise(tests, truths)[1], 90)
+    hold("Caltech-4, named", trial.recognise(tests, truths)[1], 95)
+    hold("  holiday photos refused", holidays_refused(data, trial), 70)
     trial.ask("index", "--descriptor", "pca-bow")
     trial.ask("train", "--descriptor", "pca-bow")
     hold("  with pca-bow", trial.recognise(tests, truths)[0], 97)
@@ -327,6 +340,7 @@ def main():
         caltech,
         covers,
         shelves,
+        categories,
         ukbench,
         holidays,
         copies,

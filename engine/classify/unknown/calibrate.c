@@ -233,9 +233,11 @@ static double high_residual(const struct pool *pool, const struct class_residual
 
 #define WIDEST_OF_CHANCE 0.5 /* where only the limit keeps unrelated photos out */
 
-/* A limit is at least this share of the way to the strangers, after leaving a gap in the clearance. */
-#define TOWARDS_STRANGERS 0.85
-#define GAP 0.135
+/* The least limit, as a share of the chance residual. It goes further towards strangers that are far off. */
+static double towards_strangers(double clearance)
+{
+    return fmax(0.55 * clearance, 0.85 * (clearance - 0.135));
+}
 
 static double class_limit(const struct pool *pool, const struct class_residuals *own)
 {
@@ -246,7 +248,7 @@ static double class_limit(const struct pool *pool, const struct class_residuals 
     const double strangers = pool->clearance * own->chance / high;
     const double alikeness = fmin(fmax((DISTINCT - strangers) / (DISTINCT - ALIKE), 0), 1);
     return fmax(alikeness * wide + (1 - alikeness) * NARROW_LIMIT * high,
-                TOWARDS_STRANGERS * (pool->clearance - GAP) * own->chance);
+                towards_strangers(pool->clearance) * own->chance);
 }
 
 static void set_limits(const struct model *model, const struct examples *examples,

@@ -47,7 +47,7 @@ typedef struct stipple_train_options {
     const char
         *source; /* picks labels by their sources, with commas between; "keywords" and "all" work too */
     stipple_parameters parameters;
-    bool always_name; /* never answer "unknown", so training need not calibrate a threshold */
+    bool always_name; /* the least confidence for a name is 0, and strangers are not allowed for */
     uint32_t seed;
 } stipple_train_options;
 
