@@ -61,7 +61,12 @@ async function verdict(subject) {
       make("p", "faint", "It is not like anything that was taught. The closest:"),
     ...likely.map(confidenceRow),
     answer.objects.length > 0 &&
-      make("div", "stack objects", make("h3", "", "Things found in it"), ...answer.objects.map(confidenceRow)),
+      make(
+        "div",
+        "stack objects",
+        make("h3", "", "Things found in it"),
+        ...answer.objects.map(confidenceRow),
+      ),
   ];
 }
 
