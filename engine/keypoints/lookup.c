@@ -12,6 +12,7 @@ enum {
     BUCKET_SIZE = 4,      /* on average, until the key has all its bits */
     LARGEST_BUCKET = 256, /* the rest of one that is fuller is not searched */
     FLIPS = 3,
+    RUN = 16,
     FARTHEST_CODE = 32,
     FARTHEST_BEHIND = 8, /* a point's nearest neighbour */
     MOST_NEIGHBOURS = 12 /* of one point */
@@ -59,23 +60,34 @@ void lookup_release(struct lookup *lookup)
     *lookup = (struct lookup){0};
 }
 
+/* The least that is above `last`. The loop is left whole, so that it vectorises. */
+static int16_t next_order(const int16_t orders[KEY_BITS], int16_t last)
+{
+    int16_t least = INT16_MAX;
+#pragma GCC unroll 1
+    for (size_t bit = 0; bit < KEY_BITS; bit++) {
+        const int16_t order = (int16_t)((orders[bit] - last - 1) & INT16_MAX);
+        least = order < least ? order : least;
+    }
+    return (int16_t)(least + last + 1);
+}
+
 /* Stored points have no margins, so they flip the last bits, which change most often. */
 size_t lookup_probes(const struct keypoints *keypoints, size_t point, unsigned key_bits, unsigned flips,
                      uint32_t *keys)
 {
-    struct key_margins margins = keypoints->margins ? keypoints->margins[point] : (struct key_margins){0};
+    const struct key_margins margins =
+        keypoints->margins ? keypoints->margins[point] : (struct key_margins){0};
+    int16_t orders[KEY_BITS], weakest = -1; /* a bit's margin, and then how far it is from the last bit */
+#pragma GCC unroll 1
+    for (int16_t bit = 0; bit < KEY_BITS; bit++)
+        orders[bit] = (int16_t)((margins.bits[bit] * KEY_BITS + (KEY_BITS - 1 - bit)) |
+                                (bit >= (int16_t)key_bits) << 14);
     size_t count = 1;
     keys[0] = key_of(&keypoints->codes[point], key_bits);
-    uint32_t flipped = 0;
     for (size_t flip = 0; flip < size_min(flips, key_bits); flip++) {
-        unsigned weakest = UINT32_MAX;
-        for (unsigned bit = 0; bit < key_bits; bit++) {
-            const unsigned order =
-                (flipped >> bit & 1) << 16 | (unsigned)margins.bits[bit] << 8 | (KEY_BITS - bit);
-            weakest = order < weakest ? order : weakest;
-        }
-        const uint32_t mask = 1U << (KEY_BITS - (weakest & UINT8_MAX));
-        flipped |= mask;
+        weakest = next_order(orders, weakest);
+        const uint32_t mask = 1U << (KEY_BITS - 1 - weakest % KEY_BITS);
         for (size_t i = 0; i < count; i++)
             keys[count + i] = keys[i] ^ mask;
         count *= 2;
@@ -105,32 +117,53 @@ static size_t insert_hit(struct hit *hits, size_t count, struct hit hit)
     return count;
 }
 
-/* Writes up to MOST_NEIGHBOURS, and gives how many. */
-static size_t find_neighbours(const struct lookup *lookup, const struct keypoints *scene, size_t point,
-                              struct example_range ignored, struct hit *hits)
+/* The places of the codes in the buckets that a point looks in. */
+struct candidates {
+    size_t count;
+    uint32_t places[(LARGEST_BUCKET << FLIPS) + RUN];
+};
+
+/* A whole run is written even for a small bucket, which spares a branch that is hard to predict. */
+static void list_candidates(const struct lookup *lookup, const struct keypoints *scene, size_t point,
+                            struct candidates *candidates)
 {
-    const struct keypoints_kernels *kernels = kernels_get()->keypoints;
-    uint32_t keys[1 << FLIPS];
+    uint32_t keys[1 << FLIPS], *next = candidates->places;
     const size_t probes = lookup_probes(scene, point, lookup->key_bits, FLIPS, keys);
-    for (size_t probe = 0; probe < probes; probe++)
-        __builtin_prefetch(lookup->codes + lookup->starts[keys[probe]]);
-    size_t count = 0;
-    unsigned farthest = FARTHEST_CODE;
     for (size_t probe = 0; probe < probes; probe++) {
         const uint32_t first = lookup->starts[keys[probe]];
-        const size_t size = size_min(lookup->starts[keys[probe] + 1] - first, LARGEST_BUCKET);
-        struct near_code found[LARGEST_BUCKET];
-        const size_t near =
-            kernels->within(&scene->codes[point], lookup->codes + first, size, farthest, found);
-        for (size_t i = 0; i < near; i++) {
-            const struct point_owner *owner = &lookup->owners[first + found[i].index];
-            if (owner->example >= ignored.first && owner->example < ignored.end)
-                continue;
-            count = insert_hit(
-                hits, count,
-                (struct hit){owner->example, {owner->point, (uint16_t)point, (uint8_t)found[i].distance}});
-            farthest = (unsigned)size_min(farthest, hits[0].match.distance + (size_t)FARTHEST_BEHIND);
-        }
+        const uint32_t size = (uint32_t)size_min(lookup->starts[keys[probe] + 1] - first, LARGEST_BUCKET);
+        __builtin_prefetch(lookup->codes + first);
+        __builtin_prefetch(lookup->codes + first + size / 2);
+        __builtin_prefetch(lookup->codes + first + size);
+        size_t done = 0;
+        do {
+#pragma GCC unroll 4
+            for (uint32_t i = 0; i < RUN; i++)
+                next[done + i] = first + (uint32_t)done + i;
+        } while ((done += RUN) < size);
+        next += size;
+    }
+    candidates->count = (size_t)(next - candidates->places);
+}
+
+/* Writes up to MOST_NEIGHBOURS, and gives how many. */
+static size_t find_neighbours(const struct lookup *lookup, const struct keypoints *scene, size_t point,
+                              const struct candidates *candidates, struct example_range ignored,
+                              struct hit *hits)
+{
+    struct near_code found[LARGEST_BUCKET << FLIPS];
+    const size_t near = kernels_get()->keypoints->within(
+        &scene->codes[point], lookup->codes, candidates->places, candidates->count, FARTHEST_CODE, found);
+    size_t count = 0;
+    unsigned farthest = FARTHEST_CODE;
+    for (size_t i = 0; i < near; i++) {
+        const struct point_owner *owner = &lookup->owners[found[i].index];
+        if (found[i].distance > farthest || (owner->example >= ignored.first && owner->example < ignored.end))
+            continue;
+        count = insert_hit(
+            hits, count,
+            (struct hit){owner->example, {owner->point, (uint16_t)point, (uint8_t)found[i].distance}});
+        farthest = (unsigned)size_min(farthest, hits[0].match.distance + (size_t)FARTHEST_BEHIND);
     }
     while (count > 0 && hits[count - 1].match.distance > farthest)
         count--;
@@ -172,8 +205,15 @@ stipple_status lookup_match(const struct lookup *lookup, const struct keypoints 
     uint32_t *sizes = array_zeroed(lookup->example_count, sizeof *sizes);
     stipple_status status = hits && sizes ? STIPPLE_OK : FAIL_NO_MEMORY(error);
     size_t count = 0;
-    for (size_t point = 0; point < scene->count && status == STIPPLE_OK; point++)
-        count += find_neighbours(lookup, scene, point, ignored, hits + count);
+    /* The codes for each point are on their way from memory while those for the one before are compared. */
+    struct candidates candidates[2];
+    for (size_t point = 0; point <= scene->count && status == STIPPLE_OK; point++) {
+        if (point < scene->count)
+            list_candidates(lookup, scene, point, &candidates[point % 2]);
+        if (point > 0)
+            count += find_neighbours(lookup, scene, point - 1, &candidates[(point - 1) % 2], ignored,
+                                     hits + count);
+    }
     for (size_t i = 0; i < count; i++)
         sizes[hits[i].example]++;
     if (status == STIPPLE_OK)

@@ -25,6 +25,7 @@ JOBS = {
     "search": "6 searches among 4,000 vectors",
     "dots": "one vector times 500, as in classify",
     "resize": "resizing 320x240 to 128x128",
+    "keypoints": "512 keypoints of 320x240",
 }
 
 
@@ -33,6 +34,9 @@ def write_inputs():
     picture = pictures.Image.open(photo).convert("RGB") if photo else pictures.scene(1, (320, 240))
     for job, size in (("sdpf2", (128, 128)), ("sdpf", (128, 128)), ("resize", (320, 240))):
         (SCRATCH / job).write_bytes(picture.resize(size).tobytes())
+    photo = OPTIONS.data and min(OPTIONS.data.glob("covers/canon/*"), default=None)
+    picture = pictures.Image.open(photo).convert("RGB") if photo else pictures.scene(1, (320, 240))
+    (SCRATCH / "keypoints").write_bytes(picture.resize((320, 240)).tobytes())
     for job, count in (("search", 4006), ("dots", 500)):
         (SCRATCH / job).write_bytes(vectors.fading(1, count).tobytes())
 

@@ -1,4 +1,4 @@
-"""`index` into a new catalogue, beside a bare decode of the same files and a perceptual hash in Python."""
+"""`index` into a new catalogue, beside a bare decode of the same files and ImageHash, in processor time."""
 
 import json
 import random
@@ -14,7 +14,7 @@ import containers
 
 THREADS = 2
 DB = SCRATCH / "index.db"
-PEER = "ImageHash's phash steps on Pillow and SciPy"
+PEER = "ImageHash's phash"
 
 
 def grainy(seed, size):
@@ -73,8 +73,14 @@ def measure(what, folder, reduction, at_most=None, at_least=None, megabytes=None
     def peer():
         harness.run(sys.executable, harness.SOURCE / "tests/bench/perceptual_hash.py", THREADS, folder)
 
+    at_least = at_least if at_least and harness.has_peer("imagehash") else None
     ours, *others = harness.race(
-        index, *[bare] * bool(reduction), *[peer] * bool(at_least), rounds=2, before=forget
+        index,
+        *[bare] * bool(reduction),
+        *[peer] * bool(at_least),
+        rounds=2,
+        before=forget,
+        clock=harness.child_seconds,
     )
     if reduction:
         harness.overhead(what, ours, f"bare decode at 1/{reduction}", others[0], at_most)
@@ -90,7 +96,7 @@ def camera_photos():
         OPTIONS.data / "camera" if OPTIONS.data else generate("source", 2, (4000, 3000), "JPEG", quality=92)
     )
     originals = sorted(source.iterdir())
-    measure("camera photos", crops("camera", originals, 204), 8, at_most=1.1, megabytes=64)
+    measure("camera photos", crops("camera", originals, 204), 8, at_most=1.3, megabytes=64)
     measure("camera photos", crops("fewer", originals, 42), 8, at_least=2)  # the peer is slow
     measure("progressive camera photos", crops("progressive", originals, 12, "-progressive"), 8)
 
@@ -100,7 +106,7 @@ def small_files():
         folder = OPTIONS.data / "coil-100"
     else:
         folder = generate("small", 2000, (128, 128), "JPEG", quality=95)
-    measure("128x128 JPEGs", folder, 1, at_least=1.3)
+    measure("128x128 JPEGs", folder, 1, at_least=1.2)
     measure("32x32 PNGs", generate("icons", 2000, (32, 32), "PNG"), 1)
 
 

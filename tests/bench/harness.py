@@ -7,6 +7,7 @@ FOLDER holds real images, laid out as docs/figures.md says. Without it, benchmar
 """
 
 import argparse
+import importlib.util
 import os
 import resource
 import subprocess
@@ -44,15 +45,29 @@ def run(*words, **options):
     return done.stdout
 
 
-def race(*contenders, rounds=5, before=lambda: None):
+def has_peer(module):
+    """Whether a Python package that scripts/bench fetches is there. If not, it says so."""
+    is_there = importlib.util.find_spec(module) is not None
+    if not is_there:
+        print(f"no baseline from the Python module {module}, which is not installed")
+    return is_there
+
+
+def child_seconds():
+    """A clock of the processor time of the commands that have ended."""
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime
+
+
+def race(*contenders, rounds=5, before=lambda: None, clock=time.perf_counter):
     """The best seconds of each function. They take turns, so that noise falls on all of them alike."""
     best = [float("inf")] * len(contenders)
     for _ in range(1 if OPTIONS.quick else rounds):
         for number, contender in enumerate(contenders):
             before()
-            began = time.perf_counter()
+            began = clock()
             contender()
-            best[number] = min(best[number], time.perf_counter() - began)
+            best[number] = min(best[number], clock() - began)
     return best
 
 
@@ -64,10 +79,9 @@ def peak_megabytes(*words, **options):
 
 def cost(*words, **options):
     """The processor seconds and the peak megabytes of one run of a command."""
-    began = resource.getrusage(resource.RUSAGE_CHILDREN)
+    began = child_seconds()
     megabytes = peak_megabytes(*words, **options)
-    ended = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return ended.ru_utime + ended.ru_stime - began.ru_utime - began.ru_stime, megabytes
+    return child_seconds() - began, megabytes
 
 
 def _duration(seconds):

@@ -2,13 +2,14 @@
  * levels JOB REPEATS FILE: repeats one job at the level that $STIPPLE_CPU allows, for bench_arm.py to count
  * or time. Prints that level, and a checksum of the last result.
  *
- * FILE holds 128x128 RGB pixels for a descriptor, 320x240 of them for "resize", and vectors of 256 bytes for
- * "search" and "dots".
+ * FILE holds 128x128 RGB pixels for a descriptor, 320x240 of them for "resize" and "keypoints", and vectors
+ * of 256 bytes for "search" and "dots".
  */
 #include "base/file.h"
 #include "base/memory.h"
 #include "descriptors/descriptor.h"
 #include "kernels/families/vector.h"
+#include "keypoints/keypoints.h"
 #include "search/exact/nearest.h"
 
 #include <stdio.h>
@@ -19,7 +20,8 @@
 enum {
     LENGTH = 256,
     QUERIES = 6,
-    NEIGHBOURS = 10
+    NEIGHBOURS = 10,
+    POINTS = 512
 };
 
 static void require(bool condition)
@@ -48,6 +50,19 @@ static uint32_t resize(const struct buffer *file)
             STIPPLE_OK);
     const uint32_t checksum = XXH32(square.rgb, 3 * SQUARE_SIDE, 0);
     image_release(&square);
+    return checksum;
+}
+
+static uint32_t find_points(const struct buffer *file)
+{
+    struct scale_space space;
+    struct keypoints keypoints;
+    require(file->size == 3 * 320 * 240);
+    require(scale_space_build(&space, &(struct image){320, 240, file->bytes}, NULL) == STIPPLE_OK);
+    require(keypoints_find(&space, POINTS, &keypoints, NULL) == STIPPLE_OK);
+    const uint32_t checksum = XXH32(keypoints.codes, keypoints.count * sizeof *keypoints.codes, 0);
+    keypoints_release(&keypoints);
+    scale_space_release(&space);
     return checksum;
 }
 
@@ -82,6 +97,8 @@ static uint32_t run(const char *job, const struct buffer *file)
 {
     if (strcmp(job, "resize") == 0)
         return resize(file);
+    if (strcmp(job, "keypoints") == 0)
+        return find_points(file);
     if (strcmp(job, "search") == 0)
         return search(file);
     if (strcmp(job, "dots") == 0)

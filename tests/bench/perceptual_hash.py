@@ -1,6 +1,5 @@
 """
-The peer for indexing: the steps of ImageHash's phash (full decode, grey, 32x32, DCT) on Pillow and SciPy.
-Debian has no package of ImageHash itself. This leaves out its other imports, and stores nothing.
+The peer for indexing: the ImageHash package's phash of each file. It stores nothing.
 
     perceptual_hash.py PROCESSES FOLDER
 """
@@ -9,15 +8,13 @@ import multiprocessing
 import sys
 from pathlib import Path
 
-import numpy
+import imagehash
+import scipy.fftpack  # noqa: F401 (phash would otherwise load it in each process)
 from PIL import Image
-from scipy.fftpack import dct
 
 
 def phash(path):
-    pixels = numpy.asarray(Image.open(path).convert("L").resize((32, 32), Image.LANCZOS))
-    lowest = dct(dct(pixels, axis=0), axis=1)[:8, :8]
-    return numpy.packbits(lowest > numpy.median(lowest)).tobytes()
+    return imagehash.phash(Image.open(path)).hash.tobytes()
 
 
 if __name__ == "__main__":

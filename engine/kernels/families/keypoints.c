@@ -368,14 +368,15 @@ static void nearest(const struct code *queries, size_t query_count, const struct
     }
 }
 
-static size_t within(const struct code *query, const struct code *codes, size_t count, unsigned farthest,
-                     struct near_code *found)
+static size_t within(const struct code *query, const struct code *codes, const uint32_t *places, size_t count,
+                     unsigned farthest, struct near_code *found)
 {
     const struct code wanted = *query;
     size_t kept = 0;
     for (size_t i = 0; i < count; i++) {
-        found[kept] = (struct near_code){(uint32_t)i, code_distance(&wanted, &codes[i])};
-        kept += found[kept].distance <= farthest;
+        const struct near_code code = {places[i], code_distance(&wanted, &codes[places[i]])};
+        found[kept] = code;
+        kept += code.distance <= farthest;
     }
     return kept;
 }

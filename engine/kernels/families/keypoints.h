@@ -128,9 +128,9 @@ struct keypoints_kernels {
     void (*nearest)(const struct code *queries, size_t query_count, const struct code *codes, size_t count,
                     struct nearest_code *nearest);
 
-    /* Lists those of the codes that are within `farthest` of the query, and gives how many. */
-    size_t (*within)(const struct code *query, const struct code *codes, size_t count, unsigned farthest,
-                     struct near_code *found);
+    /* Lists those of the codes at `places` that are within `farthest` of the query, and gives how many. */
+    size_t (*within)(const struct code *query, const struct code *codes, const uint32_t *places, size_t count,
+                     unsigned farthest, struct near_code *found);
 
     /* The same for signatures, which are the bits of each word that are in `mask`. */
     size_t (*signatures_within)(uint64_t query, uint64_t mask, const uint8_t *words, size_t stride,
