@@ -21,7 +21,7 @@ static bool write_features(const struct image *image)
     struct scale_space space;
     struct blobs blobs = {0};
     const bool has_blobs = scale_space_build(&space, image, NULL) == STIPPLE_OK &&
-                           blobs_detect(&space, MOST_BLOBS, &blobs, NULL) == STIPPLE_OK;
+                           blobs_detect(&space, BLOBS_OF_EVERY_SIZE, MOST_BLOBS, &blobs, NULL) == STIPPLE_OK;
     uint32_t count = 0;
     for (size_t b = 0; has_blobs && b < blobs.count; b++) {
         struct keypoint points[2];

@@ -106,13 +106,13 @@ static stipple_status describe_blobs(const struct scale_space *space, const stru
     return STIPPLE_OK;
 }
 
-stipple_status keypoints_find(const struct scale_space *space, size_t most, struct keypoints *keypoints,
-                              stipple_error *error)
+stipple_status keypoints_choose(const struct scale_space *space, enum blob_choice choice, size_t most,
+                                struct keypoints *keypoints, stipple_error *error)
 {
     *keypoints = (struct keypoints){.width = space->width, .height = space->height};
     struct blobs blobs;
     /* Some blobs give two points. */
-    stipple_status status = blobs_detect(space, most - most / 8, &blobs, error);
+    stipple_status status = blobs_detect(space, choice, most - most / 8, &blobs, error);
     if (status == STIPPLE_OK)
         status = describe_blobs(space, &blobs, most, keypoints, error);
     free(blobs.items);
@@ -176,7 +176,7 @@ stipple_status keypoints_make_blob(const struct image *image, struct buffer *blo
     struct keypoints keypoints = {0};
     stipple_status status = scale_space_build(&space, image, error);
     if (status == STIPPLE_OK)
-        status = keypoints_find(&space, STORED_KEYPOINTS, &keypoints, error);
+        status = keypoints_choose(&space, BLOBS_THAT_LAST, STORED_KEYPOINTS, &keypoints, error);
     if (status == STIPPLE_OK)
         status = keypoints_pack(&keypoints, blob, error);
     keypoints_release(&keypoints);

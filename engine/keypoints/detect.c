@@ -18,8 +18,9 @@ enum {
     RANK_STEP = 4, /* of a strength */
     RANKS = 1024,
     STRIP = 8192, /* pixels that are searched at a time, so that their strengths stay in the cache */
-    REGIONS = 6,  /* across and down */
-    QUOTA = 3     /* times a region's even share of the blobs */
+    FINE_LEVELS = 2,
+    REGIONS = 6, /* across and down */
+    QUOTA = 3    /* times a region's even share of the blobs */
 };
 
 #define LEAST_RESPONSE 1.0F /* that of a blob about four levels deep */
@@ -166,16 +167,17 @@ static size_t whole_blocks(size_t count)
 
 /* The plane is searched as one long row. The peaks that this finds in its margins are left to `choose`. */
 static stipple_status search_level(const struct scale_space *space, size_t octave, size_t level,
-                                   struct strip *strip, struct peaks *peaks, stipple_error *error)
+                                   enum blob_choice choice, struct strip *strip, struct peaks *peaks,
+                                   stipple_error *error)
 {
     const struct keypoints_kernels *kernels = kernels_get()->keypoints;
     const struct grey_plane *plane = &space->levels[octave][level];
     const size_t width = (size_t)plane->width, end = width * (size_t)(plane->height - MARGIN);
     const size_t rim = whole_blocks(width + 1);
     const int16_t least = strength_of((int32_t)(LEAST_RESPONSE / level_gain(level)));
-    /* Large blobs are preferred, since they are found again in a smaller or softer picture. */
-    const int32_t faintest =
-        least - (strength_of((int32_t)(256 * scale_size(level_scale(octave, level)))) - strength_of(256));
+    /* Among blobs of every size the large are favoured, or the many fine ones would take all the places. */
+    const float favour = choice == BLOBS_OF_EVERY_SIZE ? scale_size(level_scale(octave, level)) : 1;
+    const int32_t faintest = least - (strength_of((int32_t)(256 * favour)) - strength_of(256));
     int16_t *strengths = strip->strengths + rim;
     kernels->strengths(row_of(plane, MARGIN) - rim, plane->width, 2 * rim, strip->strengths);
     for (size_t first = MARGIN * width; first < end; first += STRIP) {
@@ -213,13 +215,16 @@ static stipple_status sort_peaks(struct peaks *peaks, stipple_error *error)
     return STIPPLE_OK;
 }
 
-/* The strongest come first. */
-static stipple_status find_peaks(const struct scale_space *space, struct peaks *peaks, stipple_error *error)
+/* In the levels from `first` up to `end`, counted across octaves. The strongest come first. */
+static stipple_status find_peaks(const struct scale_space *space, enum blob_choice choice, size_t first,
+                                 size_t end, struct peaks *peaks, stipple_error *error)
 {
     void *memory = malloc(sizeof(struct strip) + ALIGNMENT);
     stipple_status status = memory ? STIPPLE_OK : FAIL_NO_MEMORY(error);
-    for (size_t i = 0; status == STIPPLE_OK && i < space->octave_count * OCTAVE_LEVELS; i++)
-        status = search_level(space, i / OCTAVE_LEVELS, i % OCTAVE_LEVELS, aligned(memory), peaks, error);
+    for (size_t i = first; status == STIPPLE_OK && i < size_min(end, space->octave_count * OCTAVE_LEVELS);
+         i++)
+        status =
+            search_level(space, i / OCTAVE_LEVELS, i % OCTAVE_LEVELS, choice, aligned(memory), peaks, error);
     free(memory);
     return status == STIPPLE_OK ? sort_peaks(peaks, error) : status;
 }
@@ -298,14 +303,26 @@ static void choose(const struct scale_space *space, struct peaks *peaks, size_t 
     }
 }
 
-stipple_status blobs_detect(const struct scale_space *space, size_t most, struct blobs *blobs,
-                            stipple_error *error)
+static stipple_status add_blobs(const struct scale_space *space, enum blob_choice choice, size_t first_level,
+                                size_t end_level, size_t most, struct blobs *blobs, stipple_error *error)
 {
-    *blobs = (struct blobs){.items = array_new(most, sizeof *blobs->items)};
     struct peaks peaks = {0};
-    const stipple_status status = blobs->items ? find_peaks(space, &peaks, error) : FAIL_NO_MEMORY(error);
+    const stipple_status status = find_peaks(space, choice, first_level, end_level, &peaks, error);
     if (status == STIPPLE_OK)
         choose(space, &peaks, most, blobs);
     free(peaks.items);
     return status;
+}
+
+stipple_status blobs_detect(const struct scale_space *space, enum blob_choice choice, size_t most,
+                            struct blobs *blobs, stipple_error *error)
+{
+    *blobs = (struct blobs){.items = array_new(most, sizeof *blobs->items)};
+    if (!blobs->items)
+        return FAIL_NO_MEMORY(error);
+    const size_t first_level = choice == BLOBS_THAT_LAST ? FINE_LEVELS : 0;
+    TRY(add_blobs(space, choice, first_level, SIZE_MAX, most, blobs, error));
+    return first_level > 0 && blobs->count < most
+               ? add_blobs(space, choice, 0, first_level, most, blobs, error)
+               : STIPPLE_OK;
 }

@@ -46,9 +46,14 @@ void scale_space_release(struct scale_space *space);
  */
 const struct grey_plane *scale_space_level(const struct scale_space *space, float *blur, size_t *octave);
 
+enum blob_choice {
+    BLOBS_OF_EVERY_SIZE, /* of a scene, in which things may be small */
+    BLOBS_THAT_LAST /* the finest are seldom found again in another photo, so they only make up the number */
+};
+
 /* Finds up to `most` strong blobs, spread over the picture. */
-stipple_status blobs_detect(const struct scale_space *space, size_t most, struct blobs *blobs,
-                            stipple_error *error);
+stipple_status blobs_detect(const struct scale_space *space, enum blob_choice choice, size_t most,
+                            struct blobs *blobs, stipple_error *error);
 
 /* 2 to the power of scale / OCTAVE_STEPS, with the same bits on every CPU. */
 float scale_size(int scale);

@@ -32,12 +32,15 @@ struct keypoints {
 };
 
 /* Finds up to `most`, with the same bytes on every CPU. */
-stipple_status keypoints_find(const struct scale_space *space, size_t most, struct keypoints *keypoints,
-                              stipple_error *error);
+stipple_status keypoints_choose(const struct scale_space *space, enum blob_choice choice, size_t most,
+                                struct keypoints *keypoints, stipple_error *error);
 
-/* Gives an empty set room for that many points. */
-stipple_status keypoints_allocate(struct keypoints *keypoints, size_t room, bool has_margins,
-                                  stipple_error *error);
+static inline stipple_status keypoints_find(const struct scale_space *space, size_t most,
+                                            struct keypoints *keypoints, stipple_error *error)
+{
+    return keypoints_choose(space, BLOBS_OF_EVERY_SIZE, most, keypoints, error);
+}
+
 void keypoints_release(struct keypoints *keypoints);
 
 /* Replaces the contents of `blob` with the form that the catalogue stores, whose places are coarser. */
