@@ -15,7 +15,7 @@ enum {
     MOST_PICTURES = 2048, /* of about 18 kB each; past this, the labels with the most examples give some up */
     LEAST_OF_A_LABEL = 2,
     READ_BATCH = 256,
-    TEXTURED_MIDDLE = 10 /* keypoints */
+    TEXTURED_MIDDLE = 6 /* keypoints */
 };
 
 #define SLIGHT_PROMINENCE 0.1F

@@ -4,7 +4,6 @@ import json
 import math
 import re
 import shutil
-import unittest
 
 import covers
 import scenes
@@ -134,7 +133,6 @@ class Finding(Scenes):
     def test_things_that_differ_only_in_colour(self):
         self.tell_two_flavours_apart((232, 320))
 
-    @unittest.expectedFailure  # What the two share is taken for a room, so the outlines are too small.
     def test_such_things_in_the_shape_of_a_cameras_frame(self):
         self.tell_two_flavours_apart((240, 320))
 
@@ -173,7 +171,6 @@ class HeldUp(Scenes):
             seen = [(answer["label"], [found["label"] for found in answer["objects"]]) for answer in answers]
             self.assertEqual(seen, [(label, [label] if label else []) for label, _ in cases], command)
 
-    @unittest.expectedFailure  # The whole picture still gives a label, though no object is found.
     def test_an_empty_hand_names_nothing(self):
         self.assert_shows(self.see(self.hold(None, 320, 220, 0)), [])
 

@@ -56,6 +56,7 @@ stipple_status gallery_add(struct gallery *gallery, int64_t image_id, uint32_t c
     gallery->pictures[gallery->count++] = (struct gallery_picture){
         .image_id = image_id,
         .class_index = class_index,
+        .is_frame = is_frame,
         .is_from_camera =
             is_frame || (gallery->keypoints[index].count && has_camera_shape(&gallery->keypoints[index]))};
     return buffer_append(&gallery->pictures[index].thumbnail, thumbnail->bytes, thumbnail->size, error);
@@ -346,25 +347,34 @@ static stipple_status add_siblings(struct examination *examination, stipple_erro
     return STIPPLE_OK;
 }
 
-/* Sets the weights to 1 where no relative shows the same, and else to 0. Counts the cells of a likely room.
- */
-static size_t mark_own_cells(const struct examination *examination)
+/* What examples from the same camera have in common with this one, in cells. */
+struct likeness {
+    size_t shared;
+    size_t other_detail; /* where none of them shows the same, in any colour */
+};
+
+/* Sets the weights to 1 where no relative shows the same, and else to 0. */
+static struct likeness mark_own_cells(const struct examination *examination)
 {
-    struct appearance *appearance = examination->appearance;
+    float *weights = examination->appearance->weights;
+    bool has_same_detail[MAP_CELLS] = {0};
     for (size_t cell = 0; cell < MAP_CELLS; cell++)
-        appearance->weights[cell] = 1;
-    size_t room_cells = 0;
+        weights[cell] = 1;
+    struct likeness likeness = {.other_detail = MAP_CELLS};
     for (size_t i = 0; i < examination->relative_count; i++) {
+        const bool is_same_camera = examination->relatives[i].is_same_camera;
         struct agreement agreement;
         bool is_shared[MAP_CELLS];
         find_shared(examination, &examination->relatives[i], &agreement, is_shared);
-        for (size_t cell = 0; cell < MAP_CELLS; cell++)
-            if (appearance->weights[cell] > 0 && is_shared[cell]) {
-                appearance->weights[cell] = 0;
-                room_cells += examination->relatives[i].is_same_camera;
-            }
+        for (size_t cell = 0; cell < MAP_CELLS; cell++) {
+            const bool is_same = is_same_camera && (agreement_holds(&agreement, cell) || is_shared[cell]);
+            likeness.shared += is_same_camera && is_shared[cell] && weights[cell] > 0;
+            likeness.other_detail -= is_same && !has_same_detail[cell];
+            has_same_detail[cell] |= is_same;
+            weights[cell] = is_shared[cell] ? 0 : weights[cell];
+        }
     }
-    return room_cells;
+    return likeness;
 }
 
 static void frame_box(const struct examination *examination, const struct rectangle *shares)
@@ -386,7 +396,10 @@ static struct rectangle largest_own_region(const struct appearance *appearance)
 static void leave_out_room(const struct examination *examination)
 {
     struct appearance *appearance = examination->appearance;
-    if (mark_own_cells(examination) < MAP_CELLS / 4)
+    const struct likeness likeness = mark_own_cells(examination);
+    /* Photos that differ only in colour are of two flavours, whatever their shape. */
+    if (likeness.shared < MAP_CELLS / 4 || (likeness.other_detail < LEAST_OWN_CELLS &&
+                                            !examination->gallery->pictures[examination->index].is_frame))
         return;
     /* The second pass has finer cells. */
     for (size_t pass = 0; pass < 2; pass++) {

@@ -44,7 +44,8 @@ struct gallery {
     struct gallery_picture {
         int64_t image_id;
         uint32_t class_index; /* in rising order */
-        bool is_from_camera;  /* as it was taken, and not cut to its subject */
+        bool is_frame;
+        bool is_from_camera; /* as it was taken, and not cut to its subject */
         struct buffer thumbnail;
         _Atomic(struct appearance *) appearance; /* made when it is first needed */
     } * pictures;
