@@ -13,6 +13,9 @@ enum {
     LARGEST_BUCKET = 256, /* the rest of one that is fuller is not searched */
     FLIPS = 3,
     RUN = 16,
+    POSE_BIN = 32, /* steps of an angle or a scale */
+    POSE_BINS = 256 / POSE_BIN,
+    BIN_VOTE = 2 * MOST_MATCHES,
     FARTHEST_CODE = 32,
     FARTHEST_BEHIND = 8, /* a point's nearest neighbour */
     MOST_NEIGHBOURS = 12 /* of one point */
@@ -26,7 +29,7 @@ static uint32_t key_of(const struct code *code, unsigned key_bits)
 stipple_status lookup_build(struct lookup *lookup, const struct keypoints *examples, size_t count,
                             stipple_error *error)
 {
-    *lookup = (struct lookup){.example_count = count};
+    *lookup = (struct lookup){.examples = examples, .example_count = count};
     size_t total = 0;
     for (size_t e = 0; e < count; e++)
         total += examples[e].count;
@@ -171,19 +174,19 @@ static size_t find_neighbours(const struct lookup *lookup, const struct keypoint
 }
 
 /* `places` holds how many hits each example has, and is then used for where it is listed. */
-static stipple_status group_hits(const struct hit *hits, size_t count, uint32_t *places, size_t example_count,
+static stipple_status group_hits(const struct lookup *lookup, const struct keypoints *scene, const struct hit *hits, size_t count, uint32_t *places,
                                  struct shortlist *shortlist, stipple_error *error)
 {
     shortlist->items = array_new(count / LEAST_TENTATIVE, sizeof *shortlist->items);
     struct match *next = shortlist->matches = array_new(count, sizeof *shortlist->matches);
     if (!shortlist->items || !shortlist->matches)
         return FAIL_NO_MEMORY(error);
-    for (uint32_t e = 0; e < example_count; e++) {
+    for (uint32_t e = 0; e < lookup->example_count; e++) {
         const uint32_t size = places[e];
         places[e] = size < LEAST_TENTATIVE ? UINT32_MAX : (uint32_t)shortlist->count;
         if (size < LEAST_TENTATIVE)
             continue;
-        shortlist->items[shortlist->count++] = (struct shortlisted){.example = e, .matches = next};
+        shortlist->items[shortlist->count++] = (struct shortlisted){.example = e, .matches = next, .from = lookup->examples[e].points, .to = scene->points};
         next += size;
     }
     for (const struct hit *hit = hits; hit < hits + count; hit++) {
@@ -217,7 +220,7 @@ stipple_status lookup_match(const struct lookup *lookup, const struct keypoints 
     for (size_t i = 0; i < count; i++)
         sizes[hits[i].example]++;
     if (status == STIPPLE_OK)
-        status = group_hits(hits, count, sizes, lookup->example_count, shortlist, error);
+        status = group_hits(lookup, scene, hits, count, sizes, shortlist, error);
     free(hits);
     free(sizes);
     return status;
@@ -230,12 +233,22 @@ void shortlist_release(struct shortlist *shortlist)
     *shortlist = (struct shortlist){0};
 }
 
+/* Each match votes in the two nearest bins each way (Lowe, 2004). A bin's low bits count its matches. */
 void shortlisted_count_votes(struct shortlisted *item)
 {
+    uint32_t bins[POSE_BINS][POSE_BINS] = {0};
     item->votes = 0;
-    for (size_t i = 0; item->count >= LEAST_TENTATIVE && i < item->count; i++) {
-        const uint32_t nearness = FARTHEST_CODE + 5U - item->matches[i].distance;
-        item->votes += nearness * nearness;
+    for (const struct match *match = item->matches; match < item->matches + item->count; match++) {
+        const struct keypoint *from = &item->from[match->from], *to = &item->to[match->to];
+        const size_t angle = (uint8_t)(to->angle - from->angle + POSE_BIN / 2) / POSE_BIN;
+        const size_t scale = (uint8_t)(to->scale - from->scale) / POSE_BIN;
+        const uint32_t nearness = FARTHEST_CODE + 5U - match->distance;
+        for (size_t i = 0; i < 4; i++) {
+            uint32_t *bin = &bins[(angle + i / 2) % POSE_BINS][(scale + i % 2) % POSE_BINS];
+            *bin += nearness * nearness * BIN_VOTE + 1;
+            const uint32_t votes = *bin % BIN_VOTE >= LEAST_TENTATIVE ? *bin / BIN_VOTE : 0;
+            item->votes = votes > item->votes ? votes : item->votes;
+        }
     }
 }
 

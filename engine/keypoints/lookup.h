@@ -7,6 +7,7 @@
 /* The examples' codes, in buckets by their first bits. A zeroed struct is empty. */
 struct lookup {
     unsigned key_bits;
+    const struct keypoints *examples; /* borrowed */
     size_t example_count;
     uint32_t *starts; /* of each bucket, and then the number of codes */
     struct code *codes;
@@ -31,8 +32,10 @@ struct shortlist {
     struct shortlisted {
         uint32_t example;
         uint32_t count;
-        uint32_t votes; /* a match counts for more the nearer its codes are */
+        uint32_t votes; /* of the matches that agree best in angle and scale; nearer codes count for more */
         struct match *matches;
+        const struct keypoint *from; /* the example's points */
+        const struct keypoint *to;
     } * items;
     struct match *matches;
 };
