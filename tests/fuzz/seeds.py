@@ -61,6 +61,12 @@ def models():
             return [row[0] for row in db.execute("SELECT data FROM model_data")]
 
 
+def keypoints(count, *sizes):
+    """The same random points, in pictures of two sizes."""
+    points = np.random.default_rng(count).bytes(20 * count)
+    return bytes([count]) + b"".join(struct.pack("<HH", *size) + points for size in sizes)
+
+
 def sql_call(query, *values):
     """As tests/fuzz/sql.c reads it, with SQLite's numbers for the types."""
     call = bytes([query])
@@ -99,6 +105,7 @@ seeds = {
     "mjpeg": [b"\x01" + b"".join(jpegs)],
     "npy": [npy(np.ones((2, 3), kind, order)) for kind in ("i1", ">f4", "<f2", "f8") for order in "CF"],
     "label_table": [b'Title\n\nPath;Label\r\n"a.jpg";cat\n', b'{"path":"a.jpg","labels":["cat"]}\n'],
+    "keypoints": [keypoints(count, (64, 48), size) for count in (8, 40) for size in ((64, 48), (70, 50))],
     "model": models(),
     "packed": [bytes([chunk, 2, 1, 2]) + bytes(range(256)) for chunk in range(6)],
     "sql": [sql_call(query, b"00000020", kind, 30, 20, 39, 58) for query in range(10) for kind in "bcfg"]
