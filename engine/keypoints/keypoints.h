@@ -41,6 +41,9 @@ static inline stipple_status keypoints_find(const struct scale_space *space, siz
     return keypoints_choose(space, BLOBS_OF_EVERY_SIZE, most, keypoints, error);
 }
 
+/* Gives an empty set room for that many points. */
+stipple_status keypoints_allocate(struct keypoints *keypoints, size_t room, bool has_margins,
+                                  stipple_error *error);
 void keypoints_release(struct keypoints *keypoints);
 
 /* Replaces the contents of `blob` with the form that the catalogue stores, whose places are coarser. */

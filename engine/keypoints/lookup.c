@@ -13,6 +13,7 @@ enum {
     LARGEST_BUCKET = 256, /* the rest of one that is fuller is not searched */
     FLIPS = 3,
     RUN = 16,
+    LEAST_VOTES = 1100, /* which three matches reach if their codes are 17 bits apart */
     POSE_BIN = 32, /* steps of an angle or a scale */
     POSE_BINS = 256 / POSE_BIN,
     BIN_VOTE = 2 * MOST_MATCHES,
@@ -250,6 +251,7 @@ void shortlisted_count_votes(struct shortlisted *item)
             item->votes = votes > item->votes ? votes : item->votes;
         }
     }
+    item->votes = item->votes < LEAST_VOTES ? 0 : item->votes;
 }
 
 struct shortlisted *shortlist_best(const struct shortlist *shortlist)

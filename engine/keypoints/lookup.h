@@ -51,7 +51,7 @@ stipple_status lookup_match(const struct lookup *lookup, const struct keypoints 
                             struct example_range ignored, struct shortlist *shortlist, stipple_error *error);
 void shortlist_release(struct shortlist *shortlist);
 
-/* Call it after taking matches out. Too few for a pose give no votes. */
+/* Call it after taking matches out. Too few for a pose, or too weak, give no votes. */
 void shortlisted_count_votes(struct shortlisted *item);
 
 /* The item with the most votes, or NULL if none has any. */

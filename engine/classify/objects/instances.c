@@ -11,7 +11,7 @@
 enum {
     PIXELS_A_POINT = 150,
     LEAST_POINTS = 280,
-    MOST_FRUITLESS = 16, /* tries in a row */
+    MOST_FRUITLESS = 32, /* tries in a row */
     MOST_TRIES = 400,
     MOST_REJECTIONS = 6, /* of poses that a point fits, after which it is taken for the room */
     MOST_CLAIMS = 2 * MOST_INSTANCES
