@@ -9,7 +9,8 @@
 
 #include <string.h>
 
-/* The weakest points of a small picture add more to the time of indexing it than to the chance of finding it. */
+/* The weakest points of a small picture add more to the time of indexing it than to the chance of finding it.
+ */
 enum {
     PIXELS_A_STORED_POINT = 112,
     LEAST_STORED_POINTS = 128
@@ -180,7 +181,9 @@ stipple_status keypoints_make_blob(const struct image *image, struct buffer *blo
 {
     struct scale_space space;
     struct keypoints keypoints = {0};
-    const size_t most = size_min(size_max((size_t)image->width * image->height / PIXELS_A_STORED_POINT, LEAST_STORED_POINTS), STORED_KEYPOINTS);
+    const size_t most =
+        size_min(size_max((size_t)image->width * image->height / PIXELS_A_STORED_POINT, LEAST_STORED_POINTS),
+                 STORED_KEYPOINTS);
     stipple_status status = scale_space_build(&space, image, error);
     if (status == STIPPLE_OK)
         status = keypoints_choose(&space, BLOBS_THAT_LAST, most, &keypoints, error);

@@ -238,6 +238,18 @@ static bool locate(const struct scale_space *space, const struct peak *peak, int
     return *x >= MARGIN && *x < plane->width - MARGIN && *y < plane->height - MARGIN;
 }
 
+/*
+ * How the level below an octave's first compares with it. Both are measured in the larger octave, as they are
+ * for that one's peaks. A coarser grid gives less, so a blob between the two would be refused by both.
+ */
+static float finer_share(const struct keypoints_kernels *kernels, const struct grey_plane *larger, int32_t x,
+                         int32_t y)
+{
+    const size_t last = OCTAVE_LEVELS;
+    return greatest_response(kernels, &larger[last - 1], last - 1, 2 * x - 1, 2 * y - 1, 4) /
+           (greatest_response(kernels, &larger[last], last, 2 * x - 1, 2 * y - 1, 4) + level_gain(last));
+}
+
 /* False unless it is a peak across scales too. */
 static bool refine(const struct keypoints_kernels *kernels, const struct scale_space *space,
                    const struct peak *peak, int32_t x, int32_t y, struct blob *blob)
@@ -254,8 +266,7 @@ static bool refine(const struct keypoints_kernels *kernels, const struct scale_s
     if (level > 0)
         finer = greatest_response(kernels, &levels[level - 1], level - 1, x - 1, y - 1, 3);
     else if (octave > 0)
-        finer = greatest_response(kernels, &space->levels[octave - 1][OCTAVE_LEVELS - 1], OCTAVE_LEVELS - 1,
-                                  2 * x - 1, 2 * y - 1, 4);
+        finer = response * finer_share(kernels, space->levels[octave - 1], x, y);
     if (finer > response)
         return false;
 

@@ -14,7 +14,7 @@ enum {
     FLIPS = 3,
     RUN = 16,
     LEAST_VOTES = 1100, /* which three matches reach if their codes are 17 bits apart */
-    POSE_BIN = 32, /* steps of an angle or a scale */
+    POSE_BIN = 32,      /* steps of an angle or a scale */
     POSE_BINS = 256 / POSE_BIN,
     BIN_VOTE = 2 * MOST_MATCHES,
     FARTHEST_CODE = 32,
@@ -175,7 +175,8 @@ static size_t find_neighbours(const struct lookup *lookup, const struct keypoint
 }
 
 /* `places` holds how many hits each example has, and is then used for where it is listed. */
-static stipple_status group_hits(const struct lookup *lookup, const struct keypoints *scene, const struct hit *hits, size_t count, uint32_t *places,
+static stipple_status group_hits(const struct lookup *lookup, const struct keypoints *scene,
+                                 const struct hit *hits, size_t count, uint32_t *places,
                                  struct shortlist *shortlist, stipple_error *error)
 {
     shortlist->items = array_new(count / LEAST_TENTATIVE, sizeof *shortlist->items);
@@ -187,7 +188,8 @@ static stipple_status group_hits(const struct lookup *lookup, const struct keypo
         places[e] = size < LEAST_TENTATIVE ? UINT32_MAX : (uint32_t)shortlist->count;
         if (size < LEAST_TENTATIVE)
             continue;
-        shortlist->items[shortlist->count++] = (struct shortlisted){.example = e, .matches = next, .from = lookup->examples[e].points, .to = scene->points};
+        shortlist->items[shortlist->count++] = (struct shortlisted){
+            .example = e, .matches = next, .from = lookup->examples[e].points, .to = scene->points};
         next += size;
     }
     for (const struct hit *hit = hits; hit < hits + count; hit++) {

@@ -1,11 +1,13 @@
-/* Takes two stored blobs of keypoints through lookup and verification. The first byte is the first's count. */
+/* Takes two stored blobs of keypoints through lookup and verification. The first byte is the first's count.
+ */
 #include "keypoints/lookup.h"
 
 #include <stdlib.h>
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
-static void verify_all(const struct keypoints *example, const struct keypoints *scene, struct matches *tentative)
+static void verify_all(const struct keypoints *example, const struct keypoints *scene,
+                       struct matches *tentative)
 {
     static struct point_grid grid;
     point_grid_make(&grid, scene);
@@ -28,7 +30,8 @@ static void look_up(const struct keypoints pictures[2])
     struct matches tentative;
     if (lookup_build(&lookup, pictures, 2, NULL) == STIPPLE_OK &&
         lookup_match(&lookup, &pictures[1], (struct example_range){0}, &shortlist, NULL) == STIPPLE_OK)
-        for (const struct shortlisted *item = shortlist.items; item < shortlist.items + shortlist.count; item++) {
+        for (const struct shortlisted *item = shortlist.items; item < shortlist.items + shortlist.count;
+             item++) {
             tentative.count = item->count;
             memcpy(tentative.items, item->matches, item->count * sizeof *item->matches);
             verify_all(&pictures[item->example], &pictures[1], &tentative);

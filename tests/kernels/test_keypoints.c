@@ -54,7 +54,8 @@ static struct grey_plane random_plane(struct random *random)
     return (struct grey_plane){memory + PLANE_PADDING + 1, width, random_between(random, 12, LONGEST)};
 }
 
-static void detect(const struct keypoints_kernels *kernels, const struct grey_plane *plane, struct outputs *out)
+static void detect(const struct keypoints_kernels *kernels, const struct grey_plane *plane,
+                   struct outputs *out)
 {
     const size_t width = plane->width, count = width * (plane->height - 2) / PEAK_BLOCK * PEAK_BLOCK;
     kernels->to_grey((const uint8_t *)plane->levels + 1, width, out->grey);
@@ -108,8 +109,8 @@ static void match(const struct keypoints_kernels *kernels, struct random *random
         places[i] = random_below(random, CODES);
     kernels->nearest(codes + CODES - 3, 3, codes, count, out->nearest);
     out->counts[1] = kernels->within(codes, codes, places, count, 62, out->near[0]);
-    out->counts[2] = kernels->signatures_within(codes->bits[0], UINT64_MAX >> 9, (const uint8_t *)codes + 1, 9,
-                                                count, 26, out->near[1]);
+    out->counts[2] = kernels->signatures_within(codes->bits[0], UINT64_MAX >> 9, (const uint8_t *)codes + 1,
+                                                9, count, 26, out->near[1]);
     for (size_t i = 0; i < 2; i++) /* the next is scratch */
         out->near[i][out->counts[i + 1]] = (struct near_code){0};
 }
@@ -146,8 +147,9 @@ static void what_lies_beside_a_plane_does_not_turn_a_point(void **state)
     for (uint64_t seed = 0; seed < TRIALS; seed++) {
         const struct grey_plane plane = random_plane(&(struct random){seed});
         const size_t size = (size_t)plane.width * plane.height;
-        const struct disc corners[] = {{0, 0, WIDEST_DISC},
-                                       {(plane.width - 1) * DISC_PIXEL, (plane.height - 1) * DISC_PIXEL, WIDEST_DISC}};
+        const struct disc corners[] = {
+            {0, 0, WIDEST_DISC},
+            {(plane.width - 1) * DISC_PIXEL, (plane.height - 1) * DISC_PIXEL, WIDEST_DISC}};
         uint8_t angles[2][2] = {0};
         for (size_t i = 0; i < 2; i++) {
             memset(plane.levels - PLANE_PADDING, 99 * i, PLANE_PADDING * sizeof *plane.levels);
@@ -184,7 +186,8 @@ static void the_densest_peaks_are_all_listed(void **state)
     for (size_t level = 0; kernels_at(level); level++) {
         uint32_t places[WIDTH / 2 + PEAK_BLOCK];
         const int16_t *middle = (const int16_t *)rows + 2 * WIDTH;
-        assert_int_equal(kernels_at(level)->keypoints->list_peaks(middle, WIDTH, 8, WIDTH, places), WIDTH / 2);
+        assert_int_equal(kernels_at(level)->keypoints->list_peaks(middle, WIDTH, 8, WIDTH, places),
+                         WIDTH / 2);
         for (size_t i = 0; i < WIDTH / 2; i++)
             assert_int_equal(places[i], 2 * i);
         assert_int_equal(kernels_at(level)->keypoints->list_peaks(middle, WIDTH, 9, WIDTH, places), 0);

@@ -32,7 +32,8 @@ static void copy_code(struct random *random, const struct code *code, struct key
 {
     scene->codes[point] = *code;
     for (size_t i = 0; i < 14; i++) {
-        const uint32_t bit = i < 2 ? random_below(random, KEY_BITS) : KEY_BITS + random_below(random, CODE_BITS - KEY_BITS);
+        const uint32_t bit =
+            i < 2 ? random_below(random, KEY_BITS) : KEY_BITS + random_below(random, CODE_BITS - KEY_BITS);
         scene->codes[point].bits[bit / 64] ^= (uint64_t)1 << bit % 64;
         if (bit < KEY_BITS)
             scene->margins[point].bits[bit] = random_below(random, 200);
@@ -44,7 +45,8 @@ static struct homography view(int angle, struct point middle)
 {
     const struct homography slant = {{1, 0, -50, 0, 1, -50, 0.001F, -0.0005F, 0.975F}};
     const float cosine = angle_cosine(angle), sine = angle_sine(angle);
-    return homography_chain(&slant, &(struct homography){{cosine, -sine, middle.x, sine, cosine, middle.y, 0, 0, 1}});
+    return homography_chain(&slant,
+                            &(struct homography){{cosine, -sine, middle.x, sine, cosine, middle.y, 0, 0, 1}});
 }
 
 /* Makes `count` points of the scene, from `first` on, show those of the example. */
@@ -55,8 +57,9 @@ static void plant(struct random *random, const struct keypoints *example, const 
         const struct keypoint *from = &example->points[i];
         const struct point place = homography_apply(homography, keypoint_place(from));
         const int error = (int)random_below(random, 13) - 6;
-        scene->points[first + i] = (struct keypoint){place.x * KEYPOINT_PIXEL + error, place.y * KEYPOINT_PIXEL - error,
-                                                     from->scale + error / 2, from->angle + angle + error};
+        scene->points[first + i] =
+            (struct keypoint){place.x * KEYPOINT_PIXEL + error, place.y * KEYPOINT_PIXEL - error,
+                              from->scale + error / 2, from->angle + angle + error};
         copy_code(random, &example->codes[i], scene, first + i);
     }
 }
@@ -87,7 +90,8 @@ static void each_instance_is_recovered_among_outliers_and_noise_is_refused(void 
     static struct point_grid grid;
     for (uint64_t seed = 0; seed < 60; seed++) {
         struct random random = {seed};
-        struct keypoints example = random_points(&random, POINTS, 100, 100), scene = deceptive_scene(&random, &example);
+        struct keypoints example = random_points(&random, POINTS, 100, 100),
+                         scene = deceptive_scene(&random, &example);
         const size_t instances = seed % 3;
         struct homography truths[2];
         for (size_t i = 0; i < instances; i++) {
@@ -135,9 +139,11 @@ static void the_lookup_agrees_with_comparing_every_pair(void **state)
         assert_ok(lookup_match(&lookup, &scene, (struct example_range){0}, &shortlist, NULL));
         const struct shortlisted *best = shortlist_best(&shortlist);
         assert_non_null(best);
-        assert_true(shortlist.count == 1 && best->example == shown && best->count == 60 && expected.count == 60);
+        assert_true(shortlist.count == 1 && best->example == shown && best->count == 60 &&
+                    expected.count == 60);
         for (size_t i = 0; i < best->count; i++)
-            assert_true(best->matches[i].from == expected.items[i].from && best->matches[i].to == expected.items[i].to &&
+            assert_true(best->matches[i].from == expected.items[i].from &&
+                        best->matches[i].to == expected.items[i].to &&
                         best->matches[i].distance == expected.items[i].distance);
         shortlist_release(&shortlist);
         assert_ok(lookup_match(&lookup, &scene, (struct example_range){shown, count}, &shortlist, NULL));
@@ -153,7 +159,8 @@ static void the_lookup_agrees_with_comparing_every_pair(void **state)
 static void a_few_matches_of_one_pose_outvote_many_that_disagree(void **state)
 {
     struct random random = {2};
-    struct keypoints examples[] = {random_points(&random, POINTS, 100, 100), random_points(&random, POINTS, 100, 100)};
+    struct keypoints examples[] = {random_points(&random, POINTS, 100, 100),
+                                   random_points(&random, POINTS, 100, 100)};
     struct keypoints scene = random_points(&random, 60, WIDTH, HEIGHT);
     for (size_t i = 0; i < 40; i++)
         copy_code(&random, &examples[0].codes[i], &scene, i);
@@ -188,7 +195,8 @@ static void an_overlap_is_the_area_that_both_outlines_hold(void **state)
                 common += outline_holds(&outlines[0], (struct point){x, y}) &&
                           outline_holds(&outlines[1], (struct point){x, y});
         assert_near(outline_overlap(&outlines[0], &outlines[1]), common, 100);
-        assert_near(outline_overlap(&outlines[1], &outlines[0]), outline_overlap(&outlines[0], &outlines[1]), 1);
+        assert_near(outline_overlap(&outlines[1], &outlines[0]), outline_overlap(&outlines[0], &outlines[1]),
+                    1);
         assert_near(outline_overlap(&outlines[0], &outlines[0]), outline_area(&outlines[0]), 1);
     }
 }
@@ -196,7 +204,7 @@ static void an_overlap_is_the_area_that_both_outlines_hold(void **state)
 static void views_that_no_camera_gives_have_no_outline(void **state)
 {
     const struct homography views[] = {
-        homography_scaling(-1, 1),  homography_scaling(1, 0.1F),          homography_scaling(0, 0),
+        homography_scaling(-1, 1),  homography_scaling(1, 0.1F),        homography_scaling(0, 0),
         homography_scaling(NAN, 1), {{1, 0, 0, 0, 1, 0, -0.02F, 0, 1}},
     };
     struct outline outline;

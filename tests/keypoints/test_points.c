@@ -30,7 +30,8 @@ static struct image patchwork(uint64_t seed, uint32_t width, uint32_t height)
     struct random random = {seed};
     for (size_t i = 0; i < width * height / 100; i++) {
         const uint32_t left = random_below(&random, width), top = random_below(&random, height);
-        const uint32_t right = left + 3 + random_below(&random, 20), bottom = top + 3 + random_below(&random, 20);
+        const uint32_t right = left + 3 + random_below(&random, 20),
+                       bottom = top + 3 + random_below(&random, 20);
         const uint64_t colour = random_next(&random);
         for (uint32_t y = top; y < bottom && y < height; y++)
             for (uint32_t x = left; x < right && x < width; x++)
@@ -47,9 +48,9 @@ static void the_points_of_a_picture_never_change(void **state)
     struct buffer blob = {0};
     assert_ok(keypoints_make_blob(&image, &blob, NULL));
     assert_int_equal(KEYPOINTS_VERSION, 1);
-    assert_int_equal(XXH32(blob.bytes, blob.size, 0), 0x1);
-    assert_int_equal(XXH32(keypoints.points, keypoints.count * sizeof *keypoints.points, 0), 0x2);
-    assert_int_equal(XXH32(keypoints.margins, keypoints.count * sizeof *keypoints.margins, 0), 0x3);
+    assert_int_equal(XXH32(blob.bytes, blob.size, 0), 0x2f2e0c5);
+    assert_int_equal(XXH32(keypoints.points, keypoints.count * sizeof *keypoints.points, 0), 0x5096edc2);
+    assert_int_equal(XXH32(keypoints.margins, keypoints.count * sizeof *keypoints.margins, 0), 0xcee74da8);
     buffer_release(&blob);
     keypoints_release(&keypoints);
     image_release(&image);
@@ -95,8 +96,10 @@ static void points_recur_after_turning_and_scaling(void **state)
         size_t right = 0;
         for (const struct match *match = matches.items; match < matches.items + matches.count; match++) {
             const struct keypoint *from = &first.points[match->from], *to = &second.points[match->to];
-            right += squared_distance(homography_apply(&there, keypoint_place(from)), keypoint_place(to)) < 4 &&
-                     abs((int8_t)(to->angle - from->angle - angle)) < 12 && abs(to->scale - from->scale - scale) < 12;
+            right +=
+                squared_distance(homography_apply(&there, keypoint_place(from)), keypoint_place(to)) < 4 &&
+                abs((int8_t)(to->angle - from->angle - angle)) < 12 &&
+                abs(to->scale - from->scale - scale) < 12;
         }
         assert_in_range(right, 40, 200);
         assert_true(2 * right > matches.count);
@@ -109,14 +112,16 @@ static void points_recur_after_turning_and_scaling(void **state)
 
 static void a_blob_is_found_at_its_place_and_size(void **state)
 {
-    for (int scale = 24; scale <= 96; scale += 9) {
+    for (int scale = 24; scale <= 96; scale += 2) {
         struct image image = pictures_plain(0, 0, 0, 120, 100);
         const struct point middle = {58.3F, 47.8F};
         const float size = scale_size(scale);
         for (uint32_t y = 0; y < image.height; y++)
             for (uint32_t x = 0; x < image.width; x++)
                 memset(image.rgb + 3 * (y * image.width + x),
-                       250 * expf(-squared_distance(middle, (struct point){x + 0.5F, y + 0.5F}) / (2 * size * size)), 3);
+                       250 * expf(-squared_distance(middle, (struct point){x + 0.5F, y + 0.5F}) /
+                                  (2 * size * size)),
+                       3);
         struct keypoints keypoints = find_in(&image, 1);
         assert_int_equal(keypoints.count, 1);
         assert_near(sqrtf(squared_distance(keypoint_place(keypoints.points), middle)), 0, 0.1 * size);
@@ -131,8 +136,8 @@ static void tiny_flat_and_long_images_give_what_they_can(void **state)
     static const struct {
         uint32_t width, height;
         bool has_points;
-    } shapes[] = {{1, 1, false},    {11, 300, false}, {300, 11, false}, {4096, 14, false},
-                  {12, 300, true},  {17, 33, true},   {4095, 14, true}, {13, 4095, true}};
+    } shapes[] = {{1, 1, false},   {11, 300, false}, {300, 11, false}, {4096, 14, false},
+                  {12, 300, true}, {17, 33, true},   {4095, 14, true}, {13, 4095, true}};
     for (size_t i = 0; i < COUNT_OF(shapes); i++) {
         struct image images[] = {pictures_noise(i, shapes[i].width, shapes[i].height),
                                  pictures_plain(255, 255, 255, shapes[i].width, shapes[i].height)};
@@ -164,10 +169,12 @@ static void stored_points_come_back_nearly_as_they_were(void **state)
     assert_ok(keypoints_pack(&found, &blob, NULL));
     assert_int_equal(blob.size, keypoints_blob_size(found.count));
     assert_ok(keypoints_unpack(blob.bytes, blob.size, &stored, NULL));
-    assert_true(stored.width == 500 && stored.height == 120 && stored.count == found.count && found.count > 200);
+    assert_true(stored.width == 500 && stored.height == 120 && stored.count == found.count &&
+                found.count > 200);
     assert_memory_equal(stored.codes, found.codes, found.count * sizeof *found.codes);
     for (size_t i = 0; i < found.count; i++) {
-        assert_near(squared_distance(keypoint_place(&stored.points[i]), keypoint_place(&found.points[i])), 0, 0.15);
+        assert_near(squared_distance(keypoint_place(&stored.points[i]), keypoint_place(&found.points[i])), 0,
+                    0.15);
         assert_near(stored.points[i].scale, found.points[i].scale, 2);
         assert_near(stored.points[i].angle, found.points[i].angle, 2);
     }
