@@ -150,7 +150,9 @@ class Merge(Case):
     def test_every_table_is_merged_or_left_out_on_purpose(self):
         self.photo("a.jpg")
         self.index("a.jpg")
-        code = (SOURCE / "engine/exchange/merge_sql.c").read_text()
+        code = "".join(
+            (SOURCE / "engine" / name).read_text() for name in ("exchange/merge_sql.c", "db/images.h")
+        )
         made_again = {
             "arrivals",
             "burst_files",
