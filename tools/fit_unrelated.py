@@ -21,7 +21,7 @@ SCALE = 256
 
 
 def describe(photos: list[Path], program: Path) -> np.ndarray:
-    command = [program, "describe", "--json", "--descriptor", "sdpf2", *photos]
+    command: list[str | Path] = [program, "describe", "--json", "--descriptor", "sdpf2", *photos]
     lines = subprocess.run(command, stdout=subprocess.PIPE, check=True).stdout.splitlines()
     return np.array([json.loads(line)["vector"] for line in lines]) / SCALE
 

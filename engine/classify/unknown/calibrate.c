@@ -236,7 +236,7 @@ static double high_residual(const struct pool *pool, const struct class_residual
 /* The least limit, as a share of the chance residual. It goes further towards strangers that are far off. */
 static double towards_strangers(double clearance)
 {
-    return fmax(0.55 * clearance, 0.85 * (clearance - 0.135));
+    return fmax(0.19, 0.85 * (clearance - 0.135));
 }
 
 static double class_limit(const struct pool *pool, const struct class_residuals *own)

@@ -48,7 +48,8 @@ double novelty_score(const struct model *model, const struct evidence *evidence)
         return evidence->residual;
     const double crowding = fmin(fmax(typical / evidence->rival, LEAST_CROWDING), MOST_CROWDING);
     const double trust = fmin((model->header->class_count - 1) / TRUSTED_RIVALS, 1);
-    return evidence->residual * sqrt(1 + trust * (crowding - 1));
+    const double factor = 1 + trust * (crowding - 1);
+    return evidence->residual * sqrt(factor * sqrt(factor));
 }
 
 static double fourth_power(double value)
