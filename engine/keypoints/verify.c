@@ -15,6 +15,7 @@ enum {
     QUERY_BATCH = 256,
     FARTHEST_TENTATIVE = 36,
     POSES_TRIED = 32,
+    BYTE_BIN = 256 / GRID_SIDE, /* steps of a scale or an angle */
     PRIOR_WEIGHT = 16,
     SCALE_TOLERANCE = 22,
     ANGLE_TOLERANCE = 26,
@@ -23,28 +24,52 @@ enum {
     PLACES = 64     /* across and down, after which they repeat */
 };
 
-static int grid_index(float place, uint32_t side)
+static int grid_bin(int index)
 {
-    const float index = place * GRID_SIDE / (float)side;
-    return index < 0 ? 0 : index < GRID_SIDE ? (int)index : GRID_SIDE - 1;
+    return index < 0 ? 0 : index < GRID_SIDE ? index : GRID_SIDE - 1;
 }
 
-static int cell_of(const struct keypoints *keypoints, size_t index)
+/* The place is in steps of KEYPOINT_PIXEL, and `gain` is from bin_gain. */
+static int place_bin(int place, int gain)
 {
-    const struct point place = keypoint_place(&keypoints->points[index]);
-    return grid_index(place.y, keypoints->height) * GRID_SIDE + grid_index(place.x, keypoints->width);
+    return grid_bin((int)((int64_t)place * gain >> 20));
+}
+
+static int bin_gain(uint32_t side)
+{
+    return (int)((GRID_SIDE << 20) / KEYPOINT_PIXEL / (side + 1));
 }
 
 void point_grid_make(struct point_grid *grid, const struct keypoints *keypoints)
 {
+    const struct keypoint *points = keypoints->points;
+    const size_t word_count = (keypoints->count + 63) / 64;
     grid->keypoints = keypoints;
+    grid->across = bin_gain(keypoints->width);
+    grid->down = bin_gain(keypoints->height);
     memset(grid->starts, 0, sizeof grid->starts);
+    memset(grid->words, 0, word_count * sizeof *grid->words);
     for (size_t i = 0; i < keypoints->count; i++)
-        grid->starts[cell_of(keypoints, i)]++;
-    for (size_t cell = 1; cell < COUNT_OF(grid->starts); cell++)
-        grid->starts[cell] = (uint16_t)(grid->starts[cell] + grid->starts[cell - 1]);
-    for (size_t i = keypoints->count; i-- > 0;)
-        grid->order[--grid->starts[cell_of(keypoints, i)]] = (uint16_t)i;
+        grid->starts[place_bin(points[i].y, grid->down)]++;
+    for (size_t row = 0; row < GRID_SIDE; row++)
+        grid->starts[row + 1] = (uint16_t)(grid->starts[row + 1] + grid->starts[row]);
+    for (size_t i = keypoints->count; i-- > 0;) {
+        const size_t at = --grid->starts[place_bin(points[i].y, grid->down)];
+        struct grid_word *word = &grid->words[at / 64];
+        const uint64_t bit = (uint64_t)1 << at % 64;
+        grid->order[at] = (uint16_t)i;
+        word->columns[place_bin(points[i].x, grid->across) + 1] |= bit;
+        word->rows[place_bin(points[i].y, grid->down) + 1] |= bit;
+        word->scales[points[i].scale / BYTE_BIN + 1] |= bit;
+        word->angles[points[i].angle / BYTE_BIN + 1] |= bit;
+    }
+    for (struct grid_word *word = grid->words; word < grid->words + word_count; word++)
+        for (size_t bin = 0; bin < GRID_SIDE; bin++) {
+            word->columns[bin + 1] |= word->columns[bin];
+            word->scales[bin + 1] |= word->scales[bin];
+            word->angles[bin + 1] |= word->angles[bin];
+            word->rows[bin + 1] |= word->rows[bin];
+        }
 }
 
 void matches_find(const struct keypoints *example, const struct keypoints *scene, struct matches *matches)
@@ -234,21 +259,30 @@ static void match_near(const struct keypoints *example, const struct point_grid 
 {
     const struct keypoints *scene = grid->keypoints;
     const struct keypoint *from = &example->points[match->from];
-    const int left = grid_index(place.x - radius, scene->width),
-              right = grid_index(place.x + radius, scene->width);
-    const int bottom = grid_index(place.y + radius, scene->height);
-    for (int row = grid_index(place.y - radius, scene->height); row <= bottom; row++)
-        for (size_t i = grid->starts[row * GRID_SIDE + left]; i < grid->starts[row * GRID_SIDE + right + 1];
-             i++) {
-            const struct keypoint *to = &scene->points[grid->order[i]];
-            if (!is_turned_alike(to->scale - from->scale, to->angle - from->angle, pose, 3) ||
-                squared_distance(keypoint_place(to), place) > radius * radius)
-                continue;
-            const unsigned distance =
-                code_distance(&example->codes[match->from], &scene->codes[grid->order[i]]);
-            if (distance < match->distance)
-                *match = (struct match){match->from, grid->order[i], (uint8_t)distance};
+    const int x = (int)(place.x * KEYPOINT_PIXEL), y = (int)(place.y * KEYPOINT_PIXEL);
+    const int reach = (int)(radius * KEYPOINT_PIXEL) + 1;
+    const int left = place_bin(x - reach, grid->across), right = place_bin(x + reach, grid->across) + 1;
+    const int top = place_bin(y - reach, grid->down), bottom = place_bin(y + reach, grid->down) + 1;
+    const int scale = from->scale + pose->scale, angle = from->angle + pose->angle;
+    const int smallest = grid_bin((scale - SCALE_TOLERANCE * 3 / 2) / BYTE_BIN);
+    const int largest = grid_bin((scale + SCALE_TOLERANCE * 3 / 2) / BYTE_BIN) + 1;
+    const int first = (uint8_t)(angle - ANGLE_TOLERANCE * 3 / 2) / BYTE_BIN;
+    const int last = (uint8_t)(angle + ANGLE_TOLERANCE * 3 / 2) / BYTE_BIN + 1;
+    const uint64_t wraps = -(uint64_t)(first >= last);
+    for (size_t w = grid->starts[top] / 64; w * 64 < grid->starts[bottom]; w++) {
+        const struct grid_word *word = &grid->words[w];
+        uint64_t near = (word->columns[left] ^ word->columns[right]) & (word->rows[top] ^ word->rows[bottom]) &
+                        (word->scales[smallest] ^ word->scales[largest]) &
+                        (word->angles[first] ^ word->angles[last] ^ wraps);
+        for (; near; near &= near - 1) {
+            const uint16_t index = grid->order[w * 64 + (size_t)__builtin_ctzll(near)];
+            const struct keypoint *to = &scene->points[index];
+            const unsigned distance = code_distance(&example->codes[match->from], &scene->codes[index]);
+            if (distance < match->distance && squared_distance(keypoint_place(to), place) <= radius * radius &&
+                is_turned_alike(to->scale - from->scale, to->angle - from->angle, pose, 3))
+                *match = (struct match){match->from, index, (uint8_t)distance};
         }
+    }
 }
 
 static void match_guided(const struct keypoints *example, const struct point_grid *grid,

@@ -9,7 +9,8 @@ enum {
     MOST_MATCHES = 512,
     LEAST_TENTATIVE = 3,
     LEAST_INLIERS = 6,
-    GRID_SIDE = 24
+    GRID_SIDE = 32,
+    GRID_WORDS = MOST_KEYPOINTS / 64
 };
 
 static inline struct point keypoint_place(const struct keypoint *point)
@@ -29,11 +30,20 @@ struct matches {
     struct match items[MOST_MATCHES];
 };
 
-/* The points of a scene, sorted into cells by place. Borrows the keypoints. */
+/* The points of a scene, sorted into rows, with bitmaps to find those of a pose. Borrows the keypoints. */
 struct point_grid {
     const struct keypoints *keypoints;
-    uint16_t starts[GRID_SIDE * GRID_SIDE + 1];
+    int across; /* what takes a place to its bin */
+    int down;
+    uint16_t starts[GRID_SIDE + 1];
     uint16_t order[MOST_KEYPOINTS];
+    /* For 64 points in that order, which of them are in the bins before each. */
+    struct grid_word {
+        uint64_t columns[GRID_SIDE + 1];
+        uint64_t rows[GRID_SIDE + 1];
+        uint64_t scales[GRID_SIDE + 1];
+        uint64_t angles[GRID_SIDE + 1];
+    } words[GRID_WORDS];
 };
 
 void point_grid_make(struct point_grid *grid, const struct keypoints *keypoints);
