@@ -36,14 +36,6 @@ static const uint16_t blurs[OCTAVE_LEVELS + 1][BLUR_RADIUS + 1] = {
     {21674, 15804, 6127},
 };
 
-float scale_size(int scale)
-{
-    const int octave = (scale + 64 * OCTAVE_STEPS) / OCTAVE_STEPS - 64;
-    const float x = (float)(scale - octave * OCTAVE_STEPS) / OCTAVE_STEPS;
-    const float power = octave < 0 ? 1 / (float)(1 << -octave) : (float)(1 << octave);
-    return (1 + x * (0.6951F + x * (0.2262F + x * 0.0787F))) * power;
-}
-
 static void *aligned(void *memory)
 {
     return (char *)memory + -(uintptr_t)memory % ALIGNMENT;

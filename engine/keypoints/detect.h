@@ -56,6 +56,13 @@ stipple_status blobs_detect(const struct scale_space *space, enum blob_choice ch
                             struct blobs *blobs, stipple_error *error);
 
 /* 2 to the power of scale / OCTAVE_STEPS, with the same bits on every CPU. */
-float scale_size(int scale);
+static inline float scale_size(int scale)
+{
+    const uint32_t biased = (uint32_t)(scale + 127 * OCTAVE_STEPS), exponent = biased / OCTAVE_STEPS << 23;
+    const float x = (float)(biased % OCTAVE_STEPS) / OCTAVE_STEPS;
+    float power;
+    memcpy(&power, &exponent, sizeof power);
+    return (1 + x * (0.6951F + x * (0.2262F + x * 0.0787F))) * power;
+}
 
 #endif

@@ -158,19 +158,23 @@ static size_t find_neighbours(const struct lookup *lookup, const struct keypoint
     struct near_code found[LARGEST_BUCKET << FLIPS];
     const size_t near = kernels_get()->keypoints->within(
         &scene->codes[point], lookup->codes, candidates->places, candidates->count, FARTHEST_CODE, found);
-    size_t count = 0;
-    unsigned farthest = FARTHEST_CODE;
+    uint32_t nearest = FARTHEST_CODE - FARTHEST_BEHIND;
     for (size_t i = 0; i < near; i++) {
-        const struct point_owner *owner = &lookup->owners[found[i].index];
-        if (found[i].distance > farthest || (owner->example >= ignored.first && owner->example < ignored.end))
-            continue;
-        count = insert_hit(
-            hits, count,
-            (struct hit){owner->example, {owner->point, (uint16_t)point, (uint8_t)found[i].distance}});
-        farthest = (unsigned)size_min(farthest, hits[0].match.distance + (size_t)FARTHEST_BEHIND);
+        const bool is_ignored = lookup->owners[found[i].index].example - ignored.first < ignored.end - ignored.first;
+        found[i].distance = is_ignored ? CODE_BITS : found[i].distance;
+        nearest = found[i].distance < nearest ? found[i].distance : nearest;
     }
-    while (count > 0 && hits[count - 1].match.distance > farthest)
-        count--;
+    size_t kept = 0, count = 0;
+    for (size_t i = 0; i < near; i++) {
+        const struct near_code code = found[i];
+        found[kept] = code;
+        kept += code.distance <= nearest + FARTHEST_BEHIND;
+    }
+    for (size_t i = 0; i < kept; i++) {
+        const struct point_owner *owner = &lookup->owners[found[i].index];
+        count = insert_hit(hits, count,
+                           (struct hit){owner->example, {owner->point, (uint16_t)point, (uint8_t)found[i].distance}});
+    }
     return count;
 }
 
@@ -239,21 +243,21 @@ void shortlist_release(struct shortlist *shortlist)
 /* Each match votes in the two nearest bins each way (Lowe, 2004). A bin's low bits count its matches. */
 void shortlisted_count_votes(struct shortlisted *item)
 {
-    uint32_t bins[POSE_BINS][POSE_BINS] = {0};
-    item->votes = 0;
+    uint32_t bins[POSE_BINS][POSE_BINS] = {0}, most = 0;
     for (const struct match *match = item->matches; match < item->matches + item->count; match++) {
         const struct keypoint *from = &item->from[match->from], *to = &item->to[match->to];
         const size_t angle = (uint8_t)(to->angle - from->angle + POSE_BIN / 2) / POSE_BIN;
         const size_t scale = (uint8_t)(to->scale - from->scale) / POSE_BIN;
         const uint32_t nearness = FARTHEST_CODE + 5U - match->distance;
+#pragma GCC unroll 4
         for (size_t i = 0; i < 4; i++) {
             uint32_t *bin = &bins[(angle + i / 2) % POSE_BINS][(scale + i % 2) % POSE_BINS];
             *bin += nearness * nearness * BIN_VOTE + 1;
-            const uint32_t votes = *bin % BIN_VOTE >= LEAST_TENTATIVE ? *bin / BIN_VOTE : 0;
-            item->votes = votes > item->votes ? votes : item->votes;
+            const uint32_t votes = *bin * (*bin % BIN_VOTE >= LEAST_TENTATIVE);
+            most = votes > most ? votes : most;
         }
     }
-    item->votes = item->votes < LEAST_VOTES ? 0 : item->votes;
+    item->votes = most / BIN_VOTE < LEAST_VOTES ? 0 : most / BIN_VOTE;
 }
 
 struct shortlisted *shortlist_best(const struct shortlist *shortlist)

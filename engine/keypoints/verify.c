@@ -111,8 +111,8 @@ static struct pose pose_of(struct picture_pair pair, const struct match *match)
 /* `halves` is the tolerance, in halves of the usual. */
 static bool is_turned_alike(int scale, int angle, const struct pose *pose, int halves)
 {
-    return abs(scale - pose->scale) <= SCALE_TOLERANCE * halves / 2 &&
-           (uint8_t)(angle - pose->angle + ANGLE_TOLERANCE * halves / 2) <= ANGLE_TOLERANCE * halves;
+    return (abs(scale - pose->scale) <= SCALE_TOLERANCE * halves / 2) &
+           ((uint8_t)(angle - pose->angle + ANGLE_TOLERANCE * halves / 2) <= ANGLE_TOLERANCE * halves);
 }
 
 /* A pose is less exact the further from its own point, so the tolerance grows with the distance. */
@@ -120,18 +120,23 @@ static size_t mark_near_pose(const struct pose *poses, size_t count, const struc
 {
     const float size = scale_size(pose->scale);
     const float cosine = size * angle_cosine(pose->angle), sine = size * angle_sine(pose->angle);
-    size_t near_count = 0;
+    /* Neither loop has a branch, which would be hard to predict. */
+    uint16_t alike[MOST_MATCHES];
+    size_t alike_count = 0, near_count = 0;
+    memset(is_near, 0, count * sizeof *is_near);
     for (size_t i = 0; i < count; i++) {
-        is_near[i] = is_turned_alike(poses[i].scale, poses[i].angle, pose, 2);
-        if (!is_near[i])
-            continue;
+        alike[alike_count] = (uint16_t)i;
+        alike_count += is_turned_alike(poses[i].scale, poses[i].angle, pose, 2);
+    }
+    for (size_t next = 0; next < alike_count; next++) {
+        const size_t i = alike[next];
         const float dx = poses[i].from.x - pose->from.x, dy = poses[i].from.y - pose->from.y;
         const struct point expected = {pose->to.x + cosine * dx - sine * dy,
                                        pose->to.y + sine * dx + cosine * dy};
         is_near[i] =
             squared_distance(expected, poses[i].to) < 16 + 0.09F * squared_distance(expected, pose->to);
         /* The same blob at another angle or scale is no new evidence. */
-        near_count += is_near[i] && dx * dx + dy * dy > PLACE_SIDE * PLACE_SIDE;
+        near_count += is_near[i] & (dx * dx + dy * dy > PLACE_SIDE * PLACE_SIDE);
     }
     return near_count + 1;
 }

@@ -32,7 +32,6 @@ struct search {
     const struct gallery *gallery;
     struct searched_scene scene;
     struct instances *instances;
-    struct point_grid grid;
     struct shortlist shortlist;
     struct point_record {
         uint32_t class_index; /* of the nearest code */
@@ -40,7 +39,8 @@ struct search {
         uint8_t rejections;
     } records[MOST_KEYPOINTS];
     size_t claim_count;
-    struct claim claims[MOST_CLAIMS];
+    struct claim claims[MOST_CLAIMS]; /* from here on, nothing is zeroed */
+    struct point_grid grid;
 };
 
 static void record_nearest_codes(struct search *search)
@@ -103,6 +103,8 @@ static void drop_matches(struct search *search, const struct claim *claim)
                             homography_apply(&search->scene.to_image, keypoint_place(&points[match->to])))
                       : search->records[match->to].rejections < MOST_REJECTIONS)
                 item->matches[kept++] = *match;
+        if (kept == item->count)
+            continue;
         item->count = kept;
         shortlisted_count_votes(item);
     }

@@ -100,17 +100,27 @@ static inline void take_roots(const int32_t sums[PATCH_FEATURES], float gain, in
     }
 }
 
+#ifdef KERNELS_NEON
+#include "kernels/arm/keypoints.h"
+#else
+static inline void project(const struct projection *projection, const int8_t *features, int16_t sums[restrict CODE_BITS])
+{
+    memset(sums, 0, CODE_BITS * sizeof *sums);
+    for (size_t i = 0; i < PATCH_FEATURES / 2; i++)
+        for (size_t bit = 0; bit < CODE_BITS; bit++)
+            sums[bit] = (int16_t)(sums[bit] + features[2 * i] * projection->weights[i][bit][0] +
+                                  features[2 * i + 1] * projection->weights[i][bit][1]);
+}
+#endif
+
 static void encode(const struct projection *projection, const int8_t *features, size_t count,
                    struct code *codes, struct key_margins *margins)
 {
     for (size_t p = 0; p < count; p++, features += PATCH_FEATURES) {
         int16_t sums[CODE_BITS];
+        project(projection, features, sums);
         for (size_t bit = 0; bit < CODE_BITS; bit++)
-            sums[bit] = (int16_t)-projection->thresholds[bit];
-        for (size_t i = 0; i < PATCH_FEATURES / 2; i++)
-            for (size_t bit = 0; bit < CODE_BITS; bit++)
-                sums[bit] = (int16_t)(sums[bit] + features[2 * i] * projection->weights[i][bit][0] +
-                                      features[2 * i + 1] * projection->weights[i][bit][1]);
+            sums[bit] = (int16_t)(sums[bit] - projection->thresholds[bit]);
         uint8_t flags[CODE_BITS];
         for (size_t bit = 0; bit < CODE_BITS; bit++)
             flags[bit] = sums[bit] > 0;
