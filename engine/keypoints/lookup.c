@@ -160,7 +160,8 @@ static size_t find_neighbours(const struct lookup *lookup, const struct keypoint
         &scene->codes[point], lookup->codes, candidates->places, candidates->count, FARTHEST_CODE, found);
     uint32_t nearest = FARTHEST_CODE - FARTHEST_BEHIND;
     for (size_t i = 0; i < near; i++) {
-        const bool is_ignored = lookup->owners[found[i].index].example - ignored.first < ignored.end - ignored.first;
+        const bool is_ignored =
+            lookup->owners[found[i].index].example - ignored.first < ignored.end - ignored.first;
         found[i].distance = is_ignored ? CODE_BITS : found[i].distance;
         nearest = found[i].distance < nearest ? found[i].distance : nearest;
     }
@@ -172,8 +173,9 @@ static size_t find_neighbours(const struct lookup *lookup, const struct keypoint
     }
     for (size_t i = 0; i < kept; i++) {
         const struct point_owner *owner = &lookup->owners[found[i].index];
-        count = insert_hit(hits, count,
-                           (struct hit){owner->example, {owner->point, (uint16_t)point, (uint8_t)found[i].distance}});
+        count = insert_hit(
+            hits, count,
+            (struct hit){owner->example, {owner->point, (uint16_t)point, (uint8_t)found[i].distance}});
     }
     return count;
 }

@@ -276,14 +276,16 @@ static void match_near(const struct keypoints *example, const struct point_grid 
     const uint64_t wraps = -(uint64_t)(first >= last);
     for (size_t w = grid->starts[top] / 64; w * 64 < grid->starts[bottom]; w++) {
         const struct grid_word *word = &grid->words[w];
-        uint64_t near = (word->columns[left] ^ word->columns[right]) & (word->rows[top] ^ word->rows[bottom]) &
+        uint64_t near = (word->columns[left] ^ word->columns[right]) &
+                        (word->rows[top] ^ word->rows[bottom]) &
                         (word->scales[smallest] ^ word->scales[largest]) &
                         (word->angles[first] ^ word->angles[last] ^ wraps);
         for (; near; near &= near - 1) {
             const uint16_t index = grid->order[w * 64 + (size_t)__builtin_ctzll(near)];
             const struct keypoint *to = &scene->points[index];
             const unsigned distance = code_distance(&example->codes[match->from], &scene->codes[index]);
-            if (distance < match->distance && squared_distance(keypoint_place(to), place) <= radius * radius &&
+            if (distance < match->distance &&
+                squared_distance(keypoint_place(to), place) <= radius * radius &&
                 is_turned_alike(to->scale - from->scale, to->angle - from->angle, pose, 3))
                 *match = (struct match){match->from, index, (uint8_t)distance};
         }

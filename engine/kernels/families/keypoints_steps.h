@@ -103,7 +103,8 @@ static inline void take_roots(const int32_t sums[PATCH_FEATURES], float gain, in
 #ifdef KERNELS_NEON
 #include "kernels/arm/keypoints.h"
 #else
-static inline void project(const struct projection *projection, const int8_t *features, int16_t sums[restrict CODE_BITS])
+static inline void project(const struct projection *projection, const int8_t *features,
+                           int16_t sums[restrict CODE_BITS])
 {
     memset(sums, 0, CODE_BITS * sizeof *sums);
     for (size_t i = 0; i < PATCH_FEATURES / 2; i++)
