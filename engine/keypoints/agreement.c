@@ -185,11 +185,15 @@ static void measure_detail(const struct rectified *first, const struct rectified
     }
 }
 
-/* The constant keeps the noise of dark cells from counting as colour. */
+/* `darkness` keeps the noise of dark cells from counting. */
+static float brightness(const uint8_t colour[3], float darkness)
+{
+    return (float)(colour[0] + colour[1] + colour[2]) + darkness;
+}
+
 static struct point chromaticity(const uint8_t colour[3], float darkness)
 {
-    const float red = colour[0], green = colour[1], blue = colour[2],
-                gain = 1 / (red + green + blue + darkness);
+    const float red = colour[0], green = colour[1], blue = colour[2], gain = 1 / brightness(colour, darkness);
     return (struct point){(red - green) * gain, (blue - (red + green) / 2) * gain};
 }
 
@@ -211,11 +215,14 @@ static void measure_colour(const struct rectified *first, const struct rectified
                            struct agreement *agreement)
 {
     struct point own[MAP_CELLS], other[MAP_CELLS], own_mean = {0}, other_mean = {0};
-    const float darkness = DARKNESS * relative_exposure(first, second);
+    const float exposure = relative_exposure(first, second), darkness = DARKNESS * exposure;
     float total = 1e-6F, squares = 0, products = 0;
     for (size_t cell = 0; cell < MAP_CELLS; cell++) {
         const struct point a = own[cell] = chromaticity(first->colours[cell], DARKNESS);
         const struct point b = other[cell] = chromaticity(second->colours[cell], darkness);
+        const float own_light = brightness(first->colours[cell], DARKNESS) * exposure;
+        const float other_light = brightness(second->colours[cell], darkness);
+        agreement->light[cell] = fabsf(own_light - other_light) / (own_light + other_light);
         const float weight = agreement->texture[cell] * clamp(agreement->detail[cell] - 0.3F, 0, 1);
         own_mean = (struct point){own_mean.x + weight * a.x, own_mean.y + weight * a.y};
         other_mean = (struct point){other_mean.x + weight * b.x, other_mean.y + weight * b.y};

@@ -37,6 +37,7 @@ struct agreement {
     float texture[MAP_CELLS]; /* of the first picture, from 0 for none to 1; 0 too where either is not visible
                                */
     float detail[MAP_CELLS];  /* the correlation of the second derivatives */
+    float light[MAP_CELLS]; /* the difference in brightness that the exposure does not explain, from 0 to 1 */
     float colour[MAP_CELLS];  /* the difference that no lamp explains: about 1 between red and blue */
 };
 

@@ -21,11 +21,11 @@ enum {
     MOST_RELATIVES = 12,
     RELATED_INLIERS = 8,
     ENOUGH_RELATIVES = 3, /* to a point */
+    ROOM_CELLS = MAP_CELLS / 4,
     LEAST_OWN_CELLS = 6
 };
 
 #define SHARED_WEIGHT 0.02F
-#define SAME_COLOUR 0.1F
 #define TEXTURED 0.3F
 #define STILL 0.02F /* a share of the picture */
 
@@ -94,6 +94,7 @@ struct relative {
     struct image image;
     struct scale_space space;
     struct homography homography;
+    bool is_sibling;     /* of the same label */
     bool is_same_camera; /* by the shape of its pictures */
 };
 
@@ -288,93 +289,123 @@ static struct point share_in(const struct relative *relative, struct point place
     return (struct point){there.x / (float)relative->image.width, there.y / (float)relative->image.height};
 }
 
-/* Marks the cells of the box that a relative shows too, and gives how they agree. */
-static void find_shared(const struct examination *examination, const struct relative *relative,
-                        struct agreement *agreement, bool is_shared[MAP_CELLS])
+enum sameness {
+    DIFFERENT,
+    ALIKE, /* as a change of exposure could leave it */
+    SAME
+};
+
+static enum sameness sameness_of(const struct agreement *agreement, size_t cell)
+{
+    const float colour = agreement->colour[cell], light = agreement->light[cell], detail = agreement->detail[cell];
+    const bool is_flat = agreement->texture[cell] < TEXTURED;
+    if (is_flat ? colour < 0.07F && light < 0.1F : colour < 0.1F && agreement_holds(agreement, cell))
+        return SAME;
+    return colour < 0.2F && (is_flat ? light < 0.2F : detail > 0.35F) ? ALIKE : DIFFERENT;
+}
+
+/* How each cell of the box compares with a relative. */
+struct comparison {
+    struct agreement agreement;
+    enum sameness cells[MAP_CELLS];
+    bool is_still; /* the camera is the same, and has not moved */
+};
+
+static void compare(const struct examination *examination, const struct relative *relative,
+                    struct comparison *comparison)
 {
     const struct appearance *appearance = examination->appearance;
     const struct homography onto = homography_onto(&appearance->box);
     struct rectified rectified;
     relative_rectify(relative, &appearance->box, appearance->rectified.blur, &rectified);
-    agreement_measure(&appearance->rectified, &rectified, agreement);
+    agreement_measure(&appearance->rectified, &rectified, &comparison->agreement);
+    comparison->is_still = relative->is_same_camera;
     for (size_t cell = 0; cell < MAP_CELLS; cell++) {
         const struct point place = homography_apply(&onto, map_cell_middle(cell));
         const struct point here = share_in(&examination->self, place), there = share_in(relative, place);
-        /* Before a still camera, what differs a little is more likely the exposure than another thing. */
-        const bool is_still = relative->is_same_camera && squared_distance(here, there) < STILL * STILL;
-        const bool looks_same =
-            agreement->colour[cell] < (is_still ? 2 * SAME_COLOUR : SAME_COLOUR) &&
-            (agreement->texture[cell] < TEXTURED || agreement->detail[cell] > (is_still ? 0.35F : 0.5F));
-        /* A thing that was put down after it was taught shows at the edge of later examples, and stays its
-         * own. */
-        is_shared[cell] =
-            rectified.is_visible[cell] && looks_same && 4 * centre_weight(there) > centre_weight(here);
+        comparison->is_still &= squared_distance(here, there) < STILL * STILL;
+        /* A thing that was put down once it was taught is at the edge of later examples, and stays its own. */
+        const bool counts = rectified.is_visible[cell] && 4 * centre_weight(there) > centre_weight(here);
+        comparison->cells[cell] = counts ? sameness_of(&comparison->agreement, cell) : DIFFERENT;
     }
 }
 
 /* Whether the two are from a camera that stood still, with something else in the middle. */
 static bool has_still_edges(const struct examination *examination, const struct relative *sibling)
 {
-    struct agreement agreement;
-    bool is_shared[MAP_CELLS];
-    find_shared(examination, sibling, &agreement, is_shared);
+    struct comparison comparison;
+    compare(examination, sibling, &comparison);
     size_t still = 0, moved = 0, changed = 0;
     for (size_t cell = 0; cell < MAP_CELLS; cell++) {
         if (rectangle_holds(&(struct rectangle){0.125F, 0.125F, 0.875F, 0.875F}, map_cell_middle(cell)))
-            changed += !is_shared[cell];
-        else if (agreement.texture[cell] >= TEXTURED)
-            ++*(is_shared[cell] ? &still : &moved);
+            changed += comparison.cells[cell] == DIFFERENT;
+        else if (comparison.agreement.texture[cell] >= TEXTURED)
+            ++*(comparison.cells[cell] == DIFFERENT ? &moved : &still);
     }
-    return still >= MAP_SIDE && still > 2 * moved && changed >= 2 * LEAST_OWN_CELLS;
+    return still >= MAP_SIDE && still > 2 * moved && changed >= LEAST_OWN_CELLS;
+}
+
+/* What examples from the same camera have in common with this one, in cells. */
+struct likeness {
+    size_t shared;
+    size_t other_colour; /* and the same detail */
+    size_t other_detail;
+};
+
+/* Sets the weights to 0 where a relative shows the same, or where nearly all do from a still camera; else to 1. */
+static struct likeness mark_own_cells(const struct examination *examination)
+{
+    struct {
+        unsigned alike;
+        bool is_shared, is_room, has_same_detail, is_textured;
+    } cells[MAP_CELLS] = {0};
+    unsigned still_count = 0;
+    for (const struct relative *relative = examination->relatives; relative < examination->relatives + examination->relative_count; relative++) {
+        struct comparison comparison;
+        compare(examination, relative, &comparison);
+        still_count += comparison.is_still;
+        for (size_t cell = 0; cell < MAP_CELLS; cell++) {
+            /* A plain part of the thing looks the same in a sibling, even if it has moved. */
+            const bool is_same = comparison.cells[cell] == SAME && (!relative->is_sibling || comparison.agreement.texture[cell] >= TEXTURED);
+            cells[cell].alike += comparison.is_still && comparison.cells[cell] != DIFFERENT;
+            cells[cell].is_shared |= is_same;
+            cells[cell].is_textured |= comparison.agreement.texture[cell] >= TEXTURED;
+            cells[cell].is_room |= is_same && relative->is_same_camera;
+            cells[cell].has_same_detail |= relative->is_same_camera && agreement_holds(&comparison.agreement, cell);
+        }
+    }
+    struct likeness likeness = {0};
+    for (size_t cell = 0; cell < MAP_CELLS; cell++) {
+        const bool is_room = cells[cell].is_room || 4 * cells[cell].alike > 3 * still_count;
+        examination->appearance->weights[cell] = is_room || cells[cell].is_shared ? 0 : 1;
+        likeness.shared += is_room;
+        if (!is_room && cells[cell].is_textured)
+            ++*(cells[cell].has_same_detail ? &likeness.other_colour : &likeness.other_detail);
+    }
+    return likeness;
 }
 
 static stipple_status add_siblings(struct examination *examination, stipple_error *error)
 {
+    /* Other labels tell the room better, since they do not show the thing. */
+    if (!examination->gallery->pictures[examination->index].is_from_camera || mark_own_cells(examination).shared >= ROOM_CELLS)
+        return STIPPLE_OK;
     const struct example_range range = class_range(examination->gallery, examination->index);
     const size_t size = range.end - range.first, count = size_min(size - 1, SIBLINGS);
     const struct keypoints *own = &examination->gallery->keypoints[examination->index];
     const struct homography same = homography_scaling(1, 1);
-    for (size_t i = 1; i <= count && examination->gallery->pictures[examination->index].is_from_camera; i++) {
+    for (size_t i = 1; i <= count && examination->relative_count < MOST_RELATIVES; i++) {
         const size_t index = range.first + (examination->index - range.first + i * size / (count + 1)) % size;
         const struct keypoints *points = &examination->gallery->keypoints[index];
         if (points->width != own->width || points->height != own->height)
             continue;
         struct relative *sibling = &examination->relatives[examination->relative_count++];
         TRY(relative_load(examination, index, &same, sibling, error));
+        sibling->is_sibling = true;
         if (!has_still_edges(examination, sibling))
             relative_release(&examination->relatives[--examination->relative_count]);
     }
     return STIPPLE_OK;
-}
-
-/* What examples from the same camera have in common with this one, in cells. */
-struct likeness {
-    size_t shared;
-    size_t other_detail; /* where none of them shows the same, in any colour */
-};
-
-/* Sets the weights to 1 where no relative shows the same, and else to 0. */
-static struct likeness mark_own_cells(const struct examination *examination)
-{
-    float *weights = examination->appearance->weights;
-    bool has_same_detail[MAP_CELLS] = {0};
-    for (size_t cell = 0; cell < MAP_CELLS; cell++)
-        weights[cell] = 1;
-    struct likeness likeness = {.other_detail = MAP_CELLS};
-    for (size_t i = 0; i < examination->relative_count; i++) {
-        const bool is_same_camera = examination->relatives[i].is_same_camera;
-        struct agreement agreement;
-        bool is_shared[MAP_CELLS];
-        find_shared(examination, &examination->relatives[i], &agreement, is_shared);
-        for (size_t cell = 0; cell < MAP_CELLS; cell++) {
-            const bool is_same = is_same_camera && (agreement_holds(&agreement, cell) || is_shared[cell]);
-            likeness.shared += is_same_camera && is_shared[cell] && weights[cell] > 0;
-            likeness.other_detail -= is_same && !has_same_detail[cell];
-            has_same_detail[cell] |= is_same;
-            weights[cell] = is_shared[cell] ? 0 : weights[cell];
-        }
-    }
-    return likeness;
 }
 
 static void frame_box(const struct examination *examination, const struct rectangle *shares)
@@ -398,18 +429,23 @@ static void leave_out_room(const struct examination *examination)
     struct appearance *appearance = examination->appearance;
     const struct likeness likeness = mark_own_cells(examination);
     /* Photos that differ only in colour are of two flavours, whatever their shape. */
-    if (likeness.shared < MAP_CELLS / 4 || (likeness.other_detail < LEAST_OWN_CELLS &&
+    if (likeness.shared < ROOM_CELLS || (likeness.other_colour > 3 * likeness.other_detail &&
                                             !examination->gallery->pictures[examination->index].is_frame))
         return;
-    /* The second pass has finer cells. */
-    for (size_t pass = 0; pass < 2; pass++) {
-        const struct rectangle thing = largest_own_region(appearance);
-        if (rectangle_area(&thing) < (pass ? 0.25F : (float)LEAST_OWN_CELLS / MAP_CELLS))
-            return;
-        appearance->is_in_a_room = true;
-        frame_box(examination, &thing);
-        mark_own_cells(examination);
-    }
+    /* Detail is compared over three cells, so the room's can hide the thing's edge until they are finer. */
+    const struct rectangle rough = largest_own_region(appearance);
+    if (rectangle_area(&rough) * MAP_CELLS < 2)
+        return;
+    const float cell = 1.0F / MAP_SIDE;
+    appearance->is_in_a_room = true;
+    frame_box(examination, &(struct rectangle){fmaxf(rough.left - cell, 0), fmaxf(rough.top - cell, 0),
+                                               fminf(rough.right + cell, 1), fminf(rough.bottom + cell, 1)});
+    mark_own_cells(examination);
+    const struct rectangle thing = largest_own_region(appearance);
+    if (rectangle_area(&thing) < 0.1F)
+        return;
+    frame_box(examination, &thing);
+    mark_own_cells(examination);
 }
 
 static stipple_status keep_own_points(const struct keypoints *points, struct appearance *appearance,
@@ -462,8 +498,8 @@ static stipple_status examine(struct examination *examination, stipple_error *er
         return STIPPLE_OK;
     const struct rectangle inside = find_inside_margins(&examination->self.image);
     frame_box(examination, &inside);
-    TRY(add_siblings(examination, error));
     TRY(add_others(examination, error));
+    TRY(add_siblings(examination, error));
     leave_out_room(examination);
     if (appearance->is_in_a_room)
         TRY(keep_own_points(points, appearance, error));
