@@ -111,6 +111,7 @@ static stipple_status add_example(struct capture *capture, const struct picture 
     XXH128_canonicalFromHash(
         &hash, XXH3_128bits_withSeed(image->rgb, 3 * (size_t)image->width * image->height, image->width));
     memcpy(described->row.hash, hash.digest, CODEC_HASH_SIZE);
+    described->is_frame = true;
     TRY(described_image_make(capture->describer, picture, described, error));
     return ++capture->batch_count == CAPTURE_BATCH ? save_batch(capture, error) : STIPPLE_OK;
 }

@@ -12,7 +12,8 @@
 #include <string.h>
 
 enum {
-    MOST_PICTURES = 2048, /* of about 18 kB each; past this, the labels with the most examples give some up */
+    MOST_PICTURES =
+        2048, /* of 18 kB, or 30 for a frame; past this, the labels with the most examples give some up */
     LEAST_OF_A_LABEL = 2,
     READ_BATCH = 256,
     TEXTURED_MIDDLE = 6 /* keypoints */

@@ -261,7 +261,8 @@ stipple_status described_image_make(const stipple_describer *describer, const st
     TRY(buffer_reserve(&described->vector, describer->kind.shape.size, error));
     TRY(describer_describe(describer, &picture->image, described->vector.bytes, error));
     described->vector.size = describer->kind.shape.size;
-    TRY(keypoints_make_blob(picture_detail(picture), &described->keypoints, error));
+    TRY((described->is_frame ? keypoints_make_frame_blob
+                             : keypoints_make_blob)(picture_detail(picture), &described->keypoints, error));
     return codec_make_thumbnail(&picture->image, &described->thumbnail, error);
 }
 

@@ -46,8 +46,9 @@ stipple_status describer_describe(const stipple_describer *describer, const stru
 stipple_status describer_describe_batch(const stipple_describer *describer, const struct image *images,
                                         size_t count, void *vectors, stipple_error *error);
 
-/* Start from a zeroed struct, and set the row's hash. */
+/* Start from a zeroed struct, and set the row's hash and `is_frame`. */
 struct described_image {
+    bool is_frame; /* of a camera that was shown something */
     struct image_row row;
     struct buffer vector;
     struct buffer thumbnail;

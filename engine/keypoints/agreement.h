@@ -38,7 +38,7 @@ struct agreement {
                                */
     float detail[MAP_CELLS];  /* the correlation of the second derivatives */
     float light[MAP_CELLS]; /* the difference in brightness that the exposure does not explain, from 0 to 1 */
-    float colour[MAP_CELLS];  /* the difference that no lamp explains: about 1 between red and blue */
+    float colour[MAP_CELLS]; /* the difference that no lamp explains: about 1 between red and blue */
 };
 
 void agreement_measure(const struct rectified *first, const struct rectified *second,

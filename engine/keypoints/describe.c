@@ -177,21 +177,35 @@ stipple_status keypoints_pack(const struct keypoints *keypoints, struct buffer *
     return STIPPLE_OK;
 }
 
-stipple_status keypoints_make_blob(const struct image *image, struct buffer *blob, stipple_error *error)
+static stipple_status make_blob(const struct image *image, enum blob_choice choice, size_t most,
+                                struct buffer *blob, stipple_error *error)
 {
     struct scale_space space;
     struct keypoints keypoints = {0};
-    const size_t most =
-        size_min(size_max((size_t)image->width * image->height / PIXELS_A_STORED_POINT, LEAST_STORED_POINTS),
-                 STORED_KEYPOINTS);
     stipple_status status = scale_space_build(&space, image, error);
     if (status == STIPPLE_OK)
-        status = keypoints_choose(&space, BLOBS_THAT_LAST, most, &keypoints, error);
+        status = keypoints_choose(&space, choice, most, &keypoints, error);
     if (status == STIPPLE_OK)
         status = keypoints_pack(&keypoints, blob, error);
     keypoints_release(&keypoints);
     scale_space_release(&space);
     return status;
+}
+
+static size_t stored_count(const struct image *image)
+{
+    const size_t by_area = (size_t)image->width * image->height / PIXELS_A_STORED_POINT;
+    return size_min(size_max(by_area, LEAST_STORED_POINTS), STORED_KEYPOINTS);
+}
+
+stipple_status keypoints_make_blob(const struct image *image, struct buffer *blob, stipple_error *error)
+{
+    return make_blob(image, BLOBS_THAT_LAST, stored_count(image), blob, error);
+}
+
+stipple_status keypoints_make_frame_blob(const struct image *image, struct buffer *blob, stipple_error *error)
+{
+    return make_blob(image, BLOBS_OF_EVERY_SIZE, 2 * stored_count(image), blob, error);
 }
 
 stipple_status keypoints_unpack(const uint8_t *blob, size_t size, struct keypoints *keypoints,

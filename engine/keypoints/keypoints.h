@@ -52,6 +52,11 @@ stipple_status keypoints_pack(const struct keypoints *keypoints, struct buffer *
 /* Finds the points of an image that are to be stored, and packs them. */
 stipple_status keypoints_make_blob(const struct image *image, struct buffer *blob, stipple_error *error);
 
+/* The same for a camera's frame, with twice the points and the finest too, since the thing may be small in
+ * it. */
+stipple_status keypoints_make_frame_blob(const struct image *image, struct buffer *blob,
+                                         stipple_error *error);
+
 /* A damaged blob has no points, so this fails only for lack of memory. */
 stipple_status keypoints_unpack(const uint8_t *blob, size_t size, struct keypoints *keypoints,
                                 stipple_error *error);

@@ -9,7 +9,7 @@ import covers
 import scenes
 from covers import arrange, cover, pose, room
 from harness import Case
-from PIL import Image, ImageEnhance
+from PIL import Image, ImageDraw, ImageEnhance
 
 LEFT, RIGHT, MIDDLE = pose(170, 240, 0.8, -20), pose(480, 230, 0.6, 100, 0.1), pose(330, 250, 0.9, 25, 0.12)
 TWO = [("tea", LEFT), ("rice", RIGHT)]
@@ -173,6 +173,18 @@ class HeldUp(Scenes):
 
     def test_an_empty_hand_names_nothing(self):
         self.assert_shows(self.see(self.hold(None, 320, 220, 0)), [])
+
+
+class SmallAndPlain(Scenes):
+    def test_the_room_is_not_taken_for_a_thing_that_covers_little_of_it(self):
+        def hold(colour, n):
+            scene = room(1)
+            ImageDraw.Draw(scene).ellipse((265 + 6 * n, 185, 345 + 6 * n, 295), fill=colour)
+            return scenes.shoot(scene, n)
+
+        for colour in ("olive", "grey", "brown"):
+            self.stipple("learn", colour, "-", stdin=b"".join(hold(colour, n) for n in range(6)))
+        self.assertEqual(self.see(room(1))["objects"], [])
 
 
 class Asking(Scenes):

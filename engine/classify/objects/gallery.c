@@ -297,7 +297,8 @@ enum sameness {
 
 static enum sameness sameness_of(const struct agreement *agreement, size_t cell)
 {
-    const float colour = agreement->colour[cell], light = agreement->light[cell], detail = agreement->detail[cell];
+    const float colour = agreement->colour[cell], light = agreement->light[cell],
+                detail = agreement->detail[cell];
     const bool is_flat = agreement->texture[cell] < TEXTURED;
     if (is_flat ? colour < 0.07F && light < 0.1F : colour < 0.1F && agreement_holds(agreement, cell))
         return SAME;
@@ -324,7 +325,8 @@ static void compare(const struct examination *examination, const struct relative
         const struct point place = homography_apply(&onto, map_cell_middle(cell));
         const struct point here = share_in(&examination->self, place), there = share_in(relative, place);
         comparison->is_still &= squared_distance(here, there) < STILL * STILL;
-        /* A thing that was put down once it was taught is at the edge of later examples, and stays its own. */
+        /* A thing that was put down once it was taught is at the edge of later examples, and stays its own.
+         */
         const bool counts = rectified.is_visible[cell] && 4 * centre_weight(there) > centre_weight(here);
         comparison->cells[cell] = counts ? sameness_of(&comparison->agreement, cell) : DIFFERENT;
     }
@@ -352,7 +354,8 @@ struct likeness {
     size_t other_detail;
 };
 
-/* Sets the weights to 0 where a relative shows the same, or where nearly all do from a still camera; else to 1. */
+/* Sets the weights to 0 where a relative shows the same, or where nearly all do from a still camera; else
+ * to 1. */
 static struct likeness mark_own_cells(const struct examination *examination)
 {
     struct {
@@ -360,18 +363,21 @@ static struct likeness mark_own_cells(const struct examination *examination)
         bool is_shared, is_room, has_same_detail, is_textured;
     } cells[MAP_CELLS] = {0};
     unsigned still_count = 0;
-    for (const struct relative *relative = examination->relatives; relative < examination->relatives + examination->relative_count; relative++) {
+    for (const struct relative *relative = examination->relatives;
+         relative < examination->relatives + examination->relative_count; relative++) {
         struct comparison comparison;
         compare(examination, relative, &comparison);
         still_count += comparison.is_still;
         for (size_t cell = 0; cell < MAP_CELLS; cell++) {
             /* A plain part of the thing looks the same in a sibling, even if it has moved. */
-            const bool is_same = comparison.cells[cell] == SAME && (!relative->is_sibling || comparison.agreement.texture[cell] >= TEXTURED);
+            const bool is_same = comparison.cells[cell] == SAME &&
+                                 (!relative->is_sibling || comparison.agreement.texture[cell] >= TEXTURED);
             cells[cell].alike += comparison.is_still && comparison.cells[cell] != DIFFERENT;
             cells[cell].is_shared |= is_same;
             cells[cell].is_textured |= comparison.agreement.texture[cell] >= TEXTURED;
             cells[cell].is_room |= is_same && relative->is_same_camera;
-            cells[cell].has_same_detail |= relative->is_same_camera && agreement_holds(&comparison.agreement, cell);
+            cells[cell].has_same_detail |=
+                relative->is_same_camera && agreement_holds(&comparison.agreement, cell);
         }
     }
     struct likeness likeness = {0};
@@ -388,7 +394,8 @@ static struct likeness mark_own_cells(const struct examination *examination)
 static stipple_status add_siblings(struct examination *examination, stipple_error *error)
 {
     /* Other labels tell the room better, since they do not show the thing. */
-    if (!examination->gallery->pictures[examination->index].is_from_camera || mark_own_cells(examination).shared >= ROOM_CELLS)
+    if (!examination->gallery->pictures[examination->index].is_from_camera ||
+        mark_own_cells(examination).shared >= ROOM_CELLS)
         return STIPPLE_OK;
     const struct example_range range = class_range(examination->gallery, examination->index);
     const size_t size = range.end - range.first, count = size_min(size - 1, SIBLINGS);
@@ -430,7 +437,7 @@ static void leave_out_room(const struct examination *examination)
     const struct likeness likeness = mark_own_cells(examination);
     /* Photos that differ only in colour are of two flavours, whatever their shape. */
     if (likeness.shared < ROOM_CELLS || (likeness.other_colour > 3 * likeness.other_detail &&
-                                            !examination->gallery->pictures[examination->index].is_frame))
+                                         !examination->gallery->pictures[examination->index].is_frame))
         return;
     /* Detail is compared over three cells, so the room's can hide the thing's edge until they are finer. */
     const struct rectangle rough = largest_own_region(appearance);

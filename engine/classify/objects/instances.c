@@ -14,6 +14,9 @@ enum {
     MOST_FRUITLESS = 32, /* tries in a row */
     MOST_TRIES = 400,
     MOST_REJECTIONS = 6, /* of poses that a point fits, after which it is taken for the room */
+    FRUITFUL_INLIERS = 2 * LEAST_INLIERS,
+    ROOM_SQUARES = 12,  /* across and down */
+    ROOM_TOLERANCE = 6, /* pixels */
     MOST_CLAIMS = 2 * MOST_INSTANCES
 };
 
@@ -87,21 +90,17 @@ static bool make_claim(struct search *search, uint32_t picture, const struct app
     return claim->instance.confidence >= LEAST_CLAIM;
 }
 
-/* Takes out the matches that a claim explains for its own label, or with none those of the room for all. */
-static void drop_matches(struct search *search, const struct claim *claim)
+typedef bool match_test(const struct search *search, const void *context, uint32_t picture,
+                        const struct match *match);
+
+static void drop_matches(struct search *search, match_test *is_spent, const void *context)
 {
-    const struct keypoint *points = search->grid.keypoints->points;
-    for (struct shortlisted *item = search->shortlist.items;
-         item < search->shortlist.items + search->shortlist.count; item++) {
-        if (!item->votes ||
-            (claim && search->gallery->pictures[item->example].class_index != claim->class_index))
-            continue;
+    struct shortlist *shortlist = &search->shortlist;
+    for (struct shortlisted *item = shortlist->items; item < shortlist->items + shortlist->count; item++) {
         uint32_t kept = 0;
-        for (const struct match *match = item->matches; match < item->matches + item->count; match++)
-            if (claim ? !outline_holds(
-                            &claim->instance.outline,
-                            homography_apply(&search->scene.to_image, keypoint_place(&points[match->to])))
-                      : search->records[match->to].rejections < MOST_REJECTIONS)
+        for (const struct match *match = item->matches; item->votes && match < item->matches + item->count;
+             match++)
+            if (!is_spent(search, context, item->example, match))
                 item->matches[kept++] = *match;
         if (kept == item->count)
             continue;
@@ -110,16 +109,80 @@ static void drop_matches(struct search *search, const struct claim *claim)
     }
 }
 
+static struct point scene_place(const struct search *search, const struct match *match)
+{
+    return keypoint_place(&search->scene.keypoints->points[match->to]);
+}
+
+static bool is_claimed(const struct search *search, const void *context, uint32_t picture,
+                       const struct match *match)
+{
+    const struct claim *claim = context;
+    return search->gallery->pictures[picture].class_index == claim->class_index &&
+           outline_holds(&claim->instance.outline,
+                         homography_apply(&search->scene.to_image, scene_place(search, match)));
+}
+
+static bool is_often_rejected(const struct search *search, const void *context, uint32_t picture,
+                              const struct match *match)
+{
+    (void)context, (void)picture;
+    return search->records[match->to].rejections >= MOST_REJECTIONS;
+}
+
 static void note_rejection(struct search *search, const struct matches *inliers)
 {
-    bool has_found_room = false;
+    bool has_spent_one = false;
     for (size_t i = 0; i < inliers->count; i++) {
         uint8_t *count = &search->records[inliers->items[i].to].rejections;
+        has_spent_one |= *count == MOST_REJECTIONS - 1;
         *count = (uint8_t)size_min(*count + 1U, MOST_REJECTIONS);
-        has_found_room |= *count == MOST_REJECTIONS;
     }
-    if (has_found_room)
-        drop_matches(search, NULL);
+    if (has_spent_one)
+        drop_matches(search, is_often_rejected, NULL);
+}
+
+/* The squares of a scene that show an example's room. */
+struct room {
+    struct homography homography;
+    uint32_t squares[ROOM_SQUARES]; /* a bit for each, in rows */
+};
+
+static size_t square_at(float place, uint32_t side)
+{
+    return size_min((size_t)(place * ROOM_SQUARES / (float)side), ROOM_SQUARES - 1);
+}
+
+/* A still camera has the room at the same place in every example, so one verification serves for all. */
+static bool is_of_room(const struct search *search, const void *context, uint32_t picture,
+                       const struct match *match)
+{
+    const struct room *room = context;
+    const struct keypoints *scene = search->scene.keypoints;
+    const struct point from = keypoint_place(&search->gallery->keypoints[picture].points[match->from]);
+    const struct point to = scene_place(search, match);
+    return (room->squares[square_at(to.y, scene->height)] >> square_at(to.x, scene->width) & 1) &&
+           squared_distance(homography_apply(&room->homography, from), to) < ROOM_TOLERANCE * ROOM_TOLERANCE;
+}
+
+static void note_room(struct search *search, const struct appearance *appearance,
+                      const struct verified *verified)
+{
+    const struct keypoints *scene = search->scene.keypoints;
+    struct room room = {.homography = verified->homography};
+    struct matches inliers;
+    inliers.count = 0;
+    for (const struct match *match = verified->inliers.items;
+         match < verified->inliers.items + verified->inliers.count; match++) {
+        if (appearance->own_indices[match->from] != NOT_OWN)
+            continue;
+        const struct point to = scene_place(search, match);
+        room.squares[square_at(to.y, scene->height)] |= 1U << square_at(to.x, scene->width);
+        inliers.items[inliers.count++] = *match;
+    }
+    if (inliers.count >= FRUITFUL_INLIERS && 3 * inliers.count > 2 * verified->inliers.count)
+        drop_matches(search, is_of_room, &room);
+    note_rejection(search, &inliers);
 }
 
 /* Verifies the best pose of an item's matches, with only the thing's own points if `appearance` is given. */
@@ -157,20 +220,17 @@ static stipple_status try_example(struct search *search, struct shortlisted *ite
     struct verified verified;
     memcpy(untried.items, item->matches, item->count * sizeof *item->matches);
     const bool is_verified = verify_item(search, item, NULL, &verified);
-    *is_fruitful = is_verified && verified.inliers.count >= 2 * LEAST_INLIERS;
+    *is_fruitful = is_verified && verified.inliers.count >= FRUITFUL_INLIERS;
     if (!is_verified)
         return STIPPLE_OK;
     const struct appearance *appearance;
     TRY(gallery_appearance(gallery, item->example, &appearance, error));
     /* That pose may be the room's, or lie between the thing's and the hand's. */
     if (appearance->is_in_a_room) {
-        struct matches room = {0};
-        for (size_t i = 0; i < verified.inliers.count; i++)
-            if (appearance->own_indices[verified.inliers.items[i].from] == NOT_OWN)
-                room.items[room.count++] = verified.inliers.items[i];
+        const struct verified first = verified;
         memcpy(item->matches, untried.items, (item->count = (uint32_t)untried.count) * sizeof *item->matches);
         const bool has_thing = verify_item(search, item, appearance, &verified);
-        note_rejection(search, &room);
+        note_room(search, appearance, &first);
         if (!has_thing)
             return STIPPLE_OK;
     }
@@ -182,7 +242,7 @@ static stipple_status try_example(struct search *search, struct shortlisted *ite
     *is_fruitful = true;
     search->claim_count++;
     if (claim->instance.confidence > 0.9F)
-        drop_matches(search, claim);
+        drop_matches(search, is_claimed, claim);
     return STIPPLE_OK;
 }
 

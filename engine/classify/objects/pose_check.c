@@ -130,9 +130,6 @@ void pose_check(const struct searched_scene *scene, const struct pose_to_check *
         return;
     const struct pixel_evidence pixels = compare_pixels(scene, appearance, &homography);
     verdict->has_gone = has_gone(scene, pose, &pixels);
-#ifdef DEBUG
-    DEBUG(pose->gallery->pictures[pose->picture].class_index, (double)pose->verified->inliers.count, pixels.visible, pixels.detail, pixels.colour, log_odds_of(pose, &pixels), pixels.missing, pixels.edge_detail, (int)appearance->own.count, appearance->is_in_a_room, pose->points, 0.0, verdict->has_gone);
-#endif
     if (verdict->has_gone || pixels.visible < LEAST_VISIBLE)
         return;
     float log_odds = log_odds_of(pose, &pixels);
