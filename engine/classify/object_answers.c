@@ -16,12 +16,13 @@ enum {
         2048, /* of 18 kB, or 30 for a frame; past this, the labels with the most examples give some up */
     LEAST_OF_A_LABEL = 2,
     READ_BATCH = 256,
-    TEXTURED_MIDDLE = 6 /* keypoints */
+    TEXTURED_MIDDLE = 22 /* keypoints */
 };
 
 #define SLIGHT_PROMINENCE 0.1F
 #define SURE 0.8
-#define ROOM_DISCOUNT 0.1
+#define TEXTURED_DISCOUNT 0.1
+#define PLAIN_ODDS 5
 
 _Static_assert(MOST_INSTANCES <= STIPPLE_MOST_OBJECTS, "every instance fits a recognition");
 
@@ -251,8 +252,8 @@ static void scale_confidences(stipple_answer *answer, double factor)
 }
 
 /*
- * A vector of a textured thing that was taught in a room is mostly of the room. The thing itself would be
- * found by its keypoints, so the likeness says little.
+ * The vector of a thing that was taught in a room is mostly of the room. A richly textured thing would have
+ * been found by its keypoints, so then the likeness says little; a plainer one needs better odds than usual.
  */
 static stipple_status discount_room(const struct gallery *gallery, const struct instances *instances,
                                     stipple_answer *answer, stipple_error *error)
@@ -269,12 +270,15 @@ static stipple_status discount_room(const struct gallery *gallery, const struct 
         return STIPPLE_OK;
     const struct appearance *appearance;
     TRY(gallery_appearance(gallery, index, &appearance, error));
-    if ((appearance->is_in_a_room || instances->shows_a_room) &&
-        appearance->middle_points >= TEXTURED_MIDDLE) {
-        scale_confidences(answer, ROOM_DISCOUNT);
-        answer->familiarity *= ROOM_DISCOUNT;
-        answer->label = answer->candidates[0].confidence >= answer->least_confidence ? answer->label : NULL;
-    }
+    if (!appearance->is_in_a_room && !instances->shows_a_room)
+        return STIPPLE_OK;
+    const double confidence = answer->candidates[0].confidence;
+    const double factor = appearance->middle_points >= TEXTURED_MIDDLE
+                              ? TEXTURED_DISCOUNT
+                              : 1 / (confidence + PLAIN_ODDS * (1 - confidence));
+    scale_confidences(answer, factor);
+    answer->familiarity *= factor;
+    answer->label = answer->candidates[0].confidence >= answer->least_confidence ? answer->label : NULL;
     return STIPPLE_OK;
 }
 

@@ -515,8 +515,9 @@ static stipple_status examine(struct examination *examination, stipple_error *er
     appearance->backdrop = backdrop_of(&examination->self.image);
     const struct rectangle middle =
         rectangle_part(&appearance->box, &(struct rectangle){0.2F, 0.2F, 0.8F, 0.8F});
-    for (size_t i = 0; i < points->count; i++)
-        appearance->middle_points += rectangle_holds(&middle, keypoint_place(&points->points[i]));
+    const struct keypoints *own = appearance->is_in_a_room ? &appearance->own : points;
+    for (size_t i = 0; i < own->count; i++)
+        appearance->middle_points += rectangle_holds(&middle, keypoint_place(&own->points[i]));
     return STIPPLE_OK;
 }
 
