@@ -179,7 +179,7 @@ class SmallAndPlain(Scenes):
     def test_the_room_is_not_taken_for_a_thing_that_covers_little_of_it(self):
         def hold(colour, n):
             scene = room(1)
-            ImageDraw.Draw(scene).ellipse((265 + 6 * n, 185, 345 + 6 * n, 295), fill=colour)
+            ImageDraw.Draw(scene).ellipse((295 + 3 * n, 215, 340 + 3 * n, 265), fill=colour)
             return scenes.shoot(scene, n)
 
         for colour in ("olive", "grey", "brown"):
