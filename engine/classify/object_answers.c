@@ -266,7 +266,8 @@ static stipple_status discount_room(const struct gallery *gallery, const struct 
     const int64_t image_id = answer->nearest[near < answer->nearest_count ? near : 0].image_id;
     while (index < gallery->count && gallery->pictures[index].image_id != image_id)
         index++;
-    if (index == gallery->count)
+    /* A plain room has too few points to be seen, but a frame is always of some room. */
+    if (index == gallery->count || !(instances->shows_a_room || gallery->pictures[index].is_frame))
         return STIPPLE_OK;
     const struct appearance *appearance;
     TRY(gallery_appearance(gallery, index, &appearance, error));

@@ -86,7 +86,7 @@ static bool make_claim(struct search *search, uint32_t picture, const struct app
     pose_check(&search->scene, &pose, &verdict);
     claim->instance = verdict.instance;
     claim->likeness = verdict.likeness;
-    search->instances->shows_a_room |= verdict.has_gone;
+    search->instances->shows_a_room |= verdict.shows_room;
     return claim->instance.confidence >= LEAST_CLAIM;
 }
 
@@ -180,8 +180,10 @@ static void note_room(struct search *search, const struct appearance *appearance
         room.squares[square_at(to.y, scene->height)] |= 1U << square_at(to.x, scene->width);
         inliers.items[inliers.count++] = *match;
     }
-    if (inliers.count >= FRUITFUL_INLIERS && 3 * inliers.count > 2 * verified->inliers.count)
+    if (inliers.count >= FRUITFUL_INLIERS && 3 * inliers.count > 2 * verified->inliers.count) {
+        search->instances->shows_a_room |= inliers.count >= ROOM_INLIERS;
         drop_matches(search, is_of_room, &room);
+    }
     note_rejection(search, &inliers);
 }
 

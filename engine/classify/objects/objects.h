@@ -80,7 +80,7 @@ struct scene_picture {
 struct instances {
     uint32_t width; /* of the original */
     uint32_t height;
-    bool shows_a_room; /* it is an example's very view, with something else in the middle */
+    bool shows_a_room; /* in which something was taught */
     size_t count;
     struct instance {
         uint32_t picture; /* of the gallery */

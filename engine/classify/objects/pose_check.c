@@ -129,8 +129,10 @@ void pose_check(const struct searched_scene *scene, const struct pose_to_check *
     if (!outline_project(&homography, &appearance->box, &instance->outline))
         return;
     const struct pixel_evidence pixels = compare_pixels(scene, appearance, &homography);
-    verdict->has_gone = has_gone(scene, pose, &pixels);
-    if (verdict->has_gone || pixels.visible < LEAST_VISIBLE)
+    const bool is_gone = has_gone(scene, pose, &pixels);
+    verdict->shows_room =
+        is_gone && pixels.edge_detail > 0.45F && pose->verified->inliers.count >= ROOM_INLIERS;
+    if (is_gone || pixels.visible < LEAST_VISIBLE)
         return;
     float log_odds = log_odds_of(pose, &pixels);
     instance->confidence = chance_of(log_odds + 1);

@@ -6,6 +6,10 @@
 
 #define LEAST_VISIBLE 0.3F /* of a thing */
 
+enum {
+    ROOM_INLIERS = 24 /* fewer may be two things of a kind, such as two streets */
+};
+
 struct searched_scene {
     const struct image *image;
     struct scale_space space;
@@ -26,7 +30,7 @@ struct pose_to_check {
 struct pose_verdict {
     struct instance instance; /* in the scene's image, and with no prominence yet */
     float likeness;           /* log odds against another label's pose at the same place */
-    bool has_gone;            /* it is the example's very view, without the thing */
+    bool shows_room;          /* it is the example's very view, without the thing */
 };
 
 void pose_check(const struct searched_scene *scene, const struct pose_to_check *pose,
