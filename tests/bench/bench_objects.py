@@ -76,8 +76,10 @@ def race_opencv(folder, shots, truths, frame_seconds):
         return
     peer = json.loads(run(sys.executable, harness.SOURCE / "tests/bench/opencv_objects.py", folder, shots))
     opencv = f"OpenCV {peer['version']}'s"
-    speedup("a frame", frame_seconds, f"{opencv} ORB, LSH and RANSAC", peer["orb"], at_least=4)
-    report_accuracy("OpenCV", peer["names"], truths)
+    for settings, (names, seconds) in peer["orb"].items():
+        at_least = 4 if settings == "accurate" else None
+        speedup("a frame", frame_seconds, f"{opencv} ORB, LSH and RANSAC ({settings})", seconds, at_least)
+        report_accuracy(f"OpenCV ({settings})", names, truths)
     half = Image.open(min(shots.iterdir())).convert("RGB").resize((320, 240), Image.BOX)
     (SCRATCH / "half").write_bytes(half.tobytes())
     (ours,) = harness.race(

@@ -14,18 +14,21 @@ import cv2
 import numpy as np
 
 EXAMPLE_SIDE = 320
-EXAMPLE_POINTS = 300
 FRAME_POINTS = 1000
-LSH = {"algorithm": 6, "table_number": 6, "key_size": 18, "multi_probe_level": 0}
+KEY_BITS = 18
 FARTHEST_CODE = 64
 TRIED = 3
-LEAST_INLIERS = 12
+
+# Points of an example, hash tables, and inliers for a name. The first is the fastest of those tried that names
+# 99% of the covers.
+SETTINGS = {"accurate": (500, 10, 10), "quick": (300, 6, 12)}
 
 
 class Recogniser:
-    def __init__(self, paths):
+    def __init__(self, paths, example_points, tables, least_inliers):
+        self.least_inliers = least_inliers
         self.names = [path.stem for path in paths]
-        orb, places, codes, owners = cv2.ORB_create(EXAMPLE_POINTS), [], [], []
+        orb, places, codes, owners = cv2.ORB_create(example_points), [], [], []
         for number, path in enumerate(paths):
             grey = cv2.imread(str(path), cv2.IMREAD_GRAYSCALE)
             scale = EXAMPLE_SIDE / max(grey.shape)
@@ -36,7 +39,8 @@ class Recogniser:
                 codes.append(found)
                 owners += [number] * len(points)
         self.places, self.codes, self.owners = np.vstack(places), np.vstack(codes), np.array(owners)
-        self.index = cv2.flann_Index(self.codes, LSH)
+        lsh = {"algorithm": 6, "table_number": tables, "key_size": KEY_BITS, "multi_probe_level": 0}
+        self.index = cv2.flann_Index(self.codes, lsh)
         self.orb = cv2.ORB_create(FRAME_POINTS)
 
     def name(self, jpeg):
@@ -50,10 +54,10 @@ class Recogniser:
         votes = np.bincount(owners, (FARTHEST_CODE - distances[is_near]) ** 2)
         for example in np.argsort(-votes)[:TRIED]:
             own = owners == example
-            if own.sum() < LEAST_INLIERS:
+            if own.sum() < self.least_inliers:
                 continue
             _, inliers = cv2.findHomography(self.places[nearest[own]], places[own], cv2.USAC_FAST, 5)
-            if inliers is not None and inliers.sum() >= LEAST_INLIERS:
+            if inliers is not None and inliers.sum() >= self.least_inliers:
                 return self.names[example]
         return None
 
@@ -72,11 +76,11 @@ def main():
     cv2.setNumThreads(1)
     examples, frames = (sorted(Path(folder).iterdir()) for folder in sys.argv[1:3])
     jpegs = [np.fromfile(path, "u1") for path in frames]
-    names, seconds = timed(Recogniser(examples).name, jpegs)
+    orb = {name: timed(Recogniser(examples, *settings).name, jpegs) for name, settings in SETTINGS.items()}
     half = cv2.resize(cv2.imdecode(jpegs[0], cv2.IMREAD_GRAYSCALE), (320, 240), interpolation=cv2.INTER_AREA)
     sift = cv2.SIFT_create(512)
     _, sift_seconds = timed(lambda grey: sift.detectAndCompute(grey, None), [half] * 10)
-    print(json.dumps({"version": cv2.__version__, "names": names, "orb": seconds, "sift": sift_seconds}))
+    print(json.dumps({"version": cv2.__version__, "orb": orb, "sift": sift_seconds}))
 
 
 if __name__ == "__main__":
