@@ -80,7 +80,7 @@ void training_print(const stipple_training *training)
                training->validated_count);
     if (isnan(training->known_accepted))
         return;
-    printf("  unknown: the answer when no label reaches a confidence of %.0f%%\n",
+    printf("  unknown: the answer when no label reaches a confidence of %.0f%%, even for a taught thing\n",
            100 * STIPPLE_DEFAULT_CONFIDENCE);
     /* Hidden labels are easier to refuse than real strangers, so their share is no promise, and is not shown.
      */

@@ -82,6 +82,9 @@ static enum exit_status report(const struct invocation *call, const char *label,
             "trained "
             "with; `stipple train` makes one that takes every example",
             counts->left_out);
+    if (counts->labelled_otherwise > 0)
+        say("%zu of them had another label, which stays; `stipple label remove` takes a wrong one off",
+            counts->labelled_otherwise);
     if (is_stream && counts->elsewhere > 0)
         say("the frames do not show the background, so they were learnt whole; if the camera has moved, run "
             "`stipple learn --background -`");

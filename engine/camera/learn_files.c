@@ -5,6 +5,7 @@
 #include "codec/picture.h"
 #include "db/files.h"
 #include "db/selection.h"
+#include "db/statement.h"
 
 #include <stipple/index.h>
 #include <stipple/labels.h>
@@ -163,8 +164,14 @@ static stipple_status learn_photos(struct capture *capture, struct found_photos 
     if (wholes.image_count > 0)
         TRY(stipple_label_add(capture->catalogue, capture->options->label, &wholes, NULL, error));
     capture->counts->learnt += wholes.image_count;
-    for (size_t i = 0; i < wholes.image_count; i++)
+    for (size_t i = 0; i < wholes.image_count; i++) {
+        int64_t labels = 0;
+        TRY(store_integer(&capture->catalogue->store,
+                          "SELECT count(DISTINCT label) FROM image_labels WHERE image_id = ?",
+                          ARGS(INTEGER(wholes.image_ids[i])), &labels, error));
+        capture->counts->labelled_otherwise += labels > 1;
         TRY(id_list_add(&capture->images, wholes.image_ids[i], error));
+    }
     return STIPPLE_OK;
 }
 

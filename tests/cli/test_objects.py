@@ -50,6 +50,11 @@ class Finding(Scenes):
         self.stipple("train")
         self.assert_shows(self.see(scene), [("soap", LEFT), ("rice", RIGHT)])
 
+    def test_learning_a_photo_under_a_second_label_says_so(self):
+        path = self.save("soap.png", cover("soap"))
+        self.assertNotIn(b"another label", self.stipple("learn", "saop", path).stderr)
+        self.assertIn(b"another label", self.stipple("learn", "soap", path).stderr)
+
     def test_any_turn_in_clutter(self):
         things = [
             ("oats", pose(300 + turn // 9, 240, 0.6 + turn / 700, turn, 0.1)) for turn in range(0, 360, 50)
@@ -185,6 +190,15 @@ class SmallAndPlain(Scenes):
         for colour in ("olive", "grey", "brown"):
             self.stipple("learn", colour, "-", stdin=b"".join(hold(colour, n) for n in range(6)))
         self.assertEqual(self.see(room(1))["objects"], [])
+
+
+class SmallBesideLarge(Scenes):
+    def test_the_room_that_a_larger_thing_hid_is_no_part_of_a_small_one(self):
+        for label, size in (("tea", 0.4), ("rice", 1)):
+            views = [arrange(room(1), [(label, pose(305 + 7 * n, 235, size, 3 * n))]) for n in range(5)]
+            self.stipple("learn", label, "-", stdin=b"".join(map(scenes.shoot, views)))
+        self.assertEqual(self.see(room(1))["objects"], [])
+        self.assertEqual(self.see(arrange(room(1), [("tea", pose(250, 200, 0.45))]))["label"], "tea")
 
 
 class Asking(Scenes):

@@ -21,6 +21,7 @@ enum {
     MOST_RELATIVES = 12,
     RELATED_INLIERS = 8,
     ENOUGH_RELATIVES = 3, /* to a point */
+    MOVED = 3,            /* pixels */
     ROOM_CELLS = MAP_CELLS / 4,
     LEAST_OWN_CELLS = 6
 };
@@ -102,7 +103,7 @@ struct examination {
     const struct gallery *gallery;
     size_t index;
     struct relative self;
-    struct relative relatives[MOST_RELATIVES];
+    struct relative relatives[MOST_RELATIVES + SIBLINGS];
     size_t relative_count;
     uint8_t times_related[MOST_KEYPOINTS];
     struct appearance *appearance;
@@ -391,20 +392,40 @@ static struct likeness mark_own_cells(const struct examination *examination)
     return likeness;
 }
 
+/* Whether something that no other label shows lies elsewhere in a sibling. */
+static bool has_own_thing_moved(const struct examination *examination, const struct keypoints *sibling)
+{
+    const struct keypoints *own = &examination->gallery->keypoints[examination->index];
+    struct matches matches;
+    matches_find(own, sibling, &matches);
+    size_t kept = 0;
+    for (const struct match *match = matches.items; match < matches.items + matches.count; match++)
+        if (!examination->times_related[match->from] &&
+            squared_distance(keypoint_place(&own->points[match->from]),
+                             keypoint_place(&sibling->points[match->to])) > MOVED * MOVED)
+            matches.items[kept++] = *match;
+    matches.count = kept;
+    struct point_grid grid;
+    struct verified verified;
+    point_grid_make(&grid, sibling);
+    return matches_verify(own, &grid, &matches, &verified) && kept - matches.count >= RELATED_INLIERS;
+}
+
 static stipple_status add_siblings(struct examination *examination, stipple_error *error)
 {
-    /* Other labels tell the room better, since they do not show the thing. */
-    if (!examination->gallery->pictures[examination->index].is_from_camera ||
-        mark_own_cells(examination).shared >= ROOM_CELLS)
+    if (!examination->gallery->pictures[examination->index].is_from_camera)
         return STIPPLE_OK;
+    /* Where other labels tell the room, a sibling adds only the risk that the thing stood still in it. */
+    const bool knows_room = mark_own_cells(examination).shared >= ROOM_CELLS;
     const struct example_range range = class_range(examination->gallery, examination->index);
     const size_t size = range.end - range.first, count = size_min(size - 1, SIBLINGS);
     const struct keypoints *own = &examination->gallery->keypoints[examination->index];
     const struct homography same = homography_scaling(1, 1);
-    for (size_t i = 1; i <= count && examination->relative_count < MOST_RELATIVES; i++) {
+    for (size_t i = 1; i <= count; i++) {
         const size_t index = range.first + (examination->index - range.first + i * size / (count + 1)) % size;
         const struct keypoints *points = &examination->gallery->keypoints[index];
-        if (points->width != own->width || points->height != own->height)
+        if (points->width != own->width || points->height != own->height ||
+            (knows_room && !has_own_thing_moved(examination, points)))
             continue;
         struct relative *sibling = &examination->relatives[examination->relative_count++];
         TRY(relative_load(examination, index, &same, sibling, error));

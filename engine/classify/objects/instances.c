@@ -68,13 +68,16 @@ static void record_nearest_codes(struct search *search)
 
 /* False if the pose is not of the thing. */
 static bool make_claim(struct search *search, uint32_t picture, const struct appearance *appearance,
-                       const struct verified *verified, struct claim *claim)
+                       const struct verified *verified, const struct homography *room, struct claim *claim)
 {
     const struct matches *inliers = &verified->inliers;
     *claim = (struct claim){.class_index = search->gallery->pictures[picture].class_index,
                             .point_count = inliers->count};
-    struct pose_to_check pose = {
-        .gallery = search->gallery, .picture = picture, .appearance = appearance, .verified = verified};
+    struct pose_to_check pose = {.gallery = search->gallery,
+                                 .picture = picture,
+                                 .appearance = appearance,
+                                 .verified = verified,
+                                 .room = room};
     for (const struct match *match = inliers->items; match < inliers->items + inliers->count; match++) {
         const struct point_record *record = &search->records[match->to];
         const int lead =
@@ -165,7 +168,8 @@ static bool is_of_room(const struct search *search, const void *context, uint32_
            squared_distance(homography_apply(&room->homography, from), to) < ROOM_TOLERANCE * ROOM_TOLERANCE;
 }
 
-static void note_room(struct search *search, const struct appearance *appearance,
+/* False unless the pose is mostly the room's. */
+static bool note_room(struct search *search, const struct appearance *appearance,
                       const struct verified *verified)
 {
     const struct keypoints *scene = search->scene.keypoints;
@@ -180,11 +184,13 @@ static void note_room(struct search *search, const struct appearance *appearance
         room.squares[square_at(to.y, scene->height)] |= 1U << square_at(to.x, scene->width);
         inliers.items[inliers.count++] = *match;
     }
-    if (inliers.count >= FRUITFUL_INLIERS && 3 * inliers.count > 2 * verified->inliers.count) {
+    const bool is_room = inliers.count >= FRUITFUL_INLIERS && 3 * inliers.count > 2 * verified->inliers.count;
+    if (is_room) {
         search->instances->shows_a_room |= inliers.count >= ROOM_INLIERS;
         drop_matches(search, is_of_room, &room);
     }
     note_rejection(search, &inliers);
+    return is_room;
 }
 
 /* Verifies the best pose of an item's matches, with only the thing's own points if `appearance` is given. */
@@ -227,17 +233,18 @@ static stipple_status try_example(struct search *search, struct shortlisted *ite
         return STIPPLE_OK;
     const struct appearance *appearance;
     TRY(gallery_appearance(gallery, item->example, &appearance, error));
+    const struct verified first = verified;
+    const struct homography *room = NULL;
     /* That pose may be the room's, or lie between the thing's and the hand's. */
     if (appearance->is_in_a_room) {
-        const struct verified first = verified;
         memcpy(item->matches, untried.items, (item->count = (uint32_t)untried.count) * sizeof *item->matches);
         const bool has_thing = verify_item(search, item, appearance, &verified);
-        note_room(search, appearance, &first);
+        room = note_room(search, appearance, &first) ? &first.homography : NULL;
         if (!has_thing)
             return STIPPLE_OK;
     }
     struct claim *claim = &search->claims[search->claim_count];
-    if (!make_claim(search, item->example, appearance, &verified, claim)) {
+    if (!make_claim(search, item->example, appearance, &verified, room, claim)) {
         note_rejection(search, &verified.inliers);
         return STIPPLE_OK;
     }

@@ -103,6 +103,18 @@ static bool has_gone(const struct searched_scene *scene, const struct pose_to_ch
     return outline_overlap(&seen, &whole) > 0.85F * fmaxf(outline_area(&seen), outline_area(&whole));
 }
 
+/* A box may hold some room that other examples hid. If all of it lies just as the room does, all must agree.
+ */
+static bool is_only_room(const struct pose_to_check *pose, const struct pixel_evidence *pixels)
+{
+    struct outline own, with_room;
+    if (!pose->room || pixels->missing < 0.1F ||
+        !outline_project(pose->room, &pose->appearance->box, &with_room) ||
+        !outline_project(&pose->verified->homography, &pose->appearance->box, &own))
+        return false;
+    return outline_overlap(&own, &with_room) > 0.94F * fmaxf(outline_area(&own), outline_area(&with_room));
+}
+
 /* Whether both pictures are of one thing that fills them, before the same plain backdrop. */
 static bool is_in_studio(const struct searched_scene *scene, const struct pose_to_check *pose)
 {
@@ -132,7 +144,7 @@ void pose_check(const struct searched_scene *scene, const struct pose_to_check *
     const bool is_gone = has_gone(scene, pose, &pixels);
     verdict->shows_room =
         is_gone && pixels.edge_detail > 0.45F && pose->verified->inliers.count >= ROOM_INLIERS;
-    if (is_gone || pixels.visible < LEAST_VISIBLE)
+    if (is_gone || is_only_room(pose, &pixels) || pixels.visible < LEAST_VISIBLE)
         return;
     float log_odds = log_odds_of(pose, &pixels);
     instance->confidence = chance_of(log_odds + 1);

@@ -24,7 +24,8 @@ struct pose_to_check {
     uint32_t picture;
     const struct appearance *appearance;
     const struct verified *verified;
-    float points; /* the inliers, by how well each tells this label from the others */
+    const struct homography *room; /* the pose of the example's room in the scene, or NULL */
+    float points;                  /* the inliers, by how well each tells this label from the others */
 };
 
 struct pose_verdict {

@@ -27,6 +27,7 @@ typedef struct stipple_learn_counts {
     int64_t capture_id; /* 0 if no frame or cut-out was stored */
     bool ran_out_of_time;
     size_t left_out; /* examples that the default model's condition, labels or sources do not pick */
+    size_t labelled_otherwise; /* photos that have another label too */
 } stipple_learn_counts;
 
 /*
