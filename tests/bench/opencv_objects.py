@@ -19,8 +19,8 @@ KEY_BITS = 18
 FARTHEST_CODE = 64
 TRIED = 3
 
-# Points of an example, hash tables, and inliers for a name. The first is the fastest of those tried that names
-# 99% of the covers.
+# Points of an example, hash tables, and inliers for a name. The first is the fastest of those tried that
+# names 99% of the covers.
 SETTINGS = {"accurate": (500, 10, 10), "quick": (300, 6, 12)}
 
 

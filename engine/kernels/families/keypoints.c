@@ -269,48 +269,51 @@ static void sample(const struct grey_plane *plane, const struct sampling_grid *g
 }
 
 /* Each gradient is split between the axis and the diagonal on either side of it. */
-static ALWAYS_INLINE void split_gradient(const int16_t *at, int16_t parts[CELL_DIRECTIONS])
-{
-    const int16_t falling = (int16_t)((int16_t)(at[FEATURE_SIDE + 1] - at[0]) >> 1);
-    const int16_t rising = (int16_t)((int16_t)(at[1] - at[FEATURE_SIDE]) >> 1);
-    const int16_t x = (int16_t)(falling + rising), y = (int16_t)(falling - rising);
-    const int16_t east = greater(x, 0), west = (int16_t)(east - x);
-    const int16_t south = greater(y, 0), north = (int16_t)(south - y);
-    parts[1] = lesser(east, south);
-    parts[3] = lesser(west, south);
-    parts[5] = lesser(west, north);
-    parts[7] = lesser(east, north);
-    parts[0] = (int16_t)(east - parts[7] - parts[1]);
-    parts[2] = (int16_t)(south - parts[1] - parts[3]);
-    parts[4] = (int16_t)(west - parts[3] - parts[5]);
-    parts[6] = (int16_t)(north - parts[5] - parts[7]);
-}
-
-/* A band is one direction in one row of cells, for each column of the patch. */
-static inline void pool_rows(const int16_t *levels, int16_t bands[restrict BANDS][LANES])
+static ALWAYS_INLINE void split_gradients(const int16_t *row, int16_t parts[restrict CELL_DIRECTIONS * LANES])
 {
 #pragma GCC unroll 1
     for (size_t i = 0; i < LANES; i++) {
-        int16_t sums[BANDS] = {0};
-#pragma GCC unroll 16
-        for (size_t row = 0; row < FEATURE_SIDE - 1; row++) {
-            int16_t parts[CELL_DIRECTIONS];
-            split_gradient(levels + row * FEATURE_SIDE + i, parts);
-#pragma GCC unroll 32
-            for (size_t band = 0; band < BANDS; band++)
-                sums[band] = (int16_t)(sums[band] + scaled_signed(parts[band % CELL_DIRECTIONS],
-                                                                  cell_weights[band / CELL_DIRECTIONS][row]));
-        }
-#pragma GCC unroll 32
-        for (size_t band = 0; band < BANDS; band++)
-            bands[band][i] = sums[band];
+        const int16_t falling = (int16_t)((int16_t)(row[i + FEATURE_SIDE + 1] - row[i]) >> 1);
+        const int16_t rising = (int16_t)((int16_t)(row[i + 1] - row[i + FEATURE_SIDE]) >> 1);
+        const int16_t x = (int16_t)(falling + rising), y = (int16_t)(falling - rising);
+        const int16_t east = greater(x, 0), west = (int16_t)(east - x);
+        const int16_t south = greater(y, 0), north = (int16_t)(south - y);
+        const int16_t south_east = lesser(east, south), south_west = lesser(west, south);
+        const int16_t north_west = lesser(west, north), north_east = lesser(east, north);
+        parts[i] = (int16_t)(east - north_east - south_east);
+        parts[i + LANES] = south_east;
+        parts[i + 2 * LANES] = (int16_t)(south - south_east - south_west);
+        parts[i + 3 * LANES] = south_west;
+        parts[i + 4 * LANES] = (int16_t)(west - south_west - north_west);
+        parts[i + 5 * LANES] = north_west;
+        parts[i + 6 * LANES] = (int16_t)(north - north_west - north_east);
+        parts[i + 7 * LANES] = north_east;
+    }
+}
+
+/* A band is one direction in one row of cells, for each column of the patch. */
+static inline void pool_rows(const int16_t *levels, int16_t bands[restrict BANDS * LANES])
+{
+    static const size_t first_rows[CELLS] = {0, 2, 5, 7};
+    _Alignas(64) int16_t parts[FEATURE_SIDE - 1][CELL_DIRECTIONS * LANES];
+    for (size_t row = 0; row < FEATURE_SIDE - 1; row++)
+        split_gradients(levels + row * FEATURE_SIDE, parts[row]);
+    for (size_t cell = 0; cell < CELLS; cell++) {
+        const size_t row = first_rows[cell];
+        const int16_t *weights = cell_weights[cell] + row;
+        for (size_t i = 0; i < CELL_DIRECTIONS * LANES; i++)
+            bands[cell * CELL_DIRECTIONS * LANES + i] =
+                (int16_t)(scaled_signed(parts[row][i], weights[0]) +
+                          scaled_signed(parts[row + 1][i], weights[1]) +
+                          scaled_signed(parts[row + 2][i], weights[2]) +
+                          scaled_signed(parts[row + 3][i], weights[3]));
     }
 }
 
 static void features(const struct patch *patches, size_t count, int8_t (*values)[PATCH_FEATURES])
 {
     for (size_t p = 0; p < count; p++) {
-        _Alignas(64) int16_t bands[BANDS][LANES];
+        _Alignas(64) int16_t bands[BANDS * LANES];
         _Alignas(64) int32_t sums[PATCH_FEATURES];
         pool_rows(patches[p].levels, bands);
         pool_columns(bands, sums);

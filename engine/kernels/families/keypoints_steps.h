@@ -81,13 +81,13 @@ static ALWAYS_INLINE void sample_square(const struct grey_plane *plane, const st
                       15);
 }
 
-static inline void pool_columns(int16_t bands[BANDS][LANES], int32_t sums[restrict PATCH_FEATURES])
+static inline void pool_columns(const int16_t bands[BANDS * LANES], int32_t sums[restrict PATCH_FEATURES])
 {
     for (size_t cell = 0; cell < CELLS; cell++)
         for (size_t band = 0; band < BANDS; band++) {
             int32_t sum = 0;
             for (size_t i = 0; i < LANES; i++)
-                sum += bands[band][i] * cell_weights[cell][i];
+                sum += bands[band * LANES + i] * cell_weights[cell][i];
             sums[cell * BANDS + band] = sum >> 8;
         }
 }

@@ -184,12 +184,12 @@ static ALWAYS_INLINE void transpose_pairs(const int16_t *corner, __m256i pairs[4
     pairs[3] = _mm256_unpackhi_epi64(high[0], high[1]);
 }
 
-static inline void pool_columns(int16_t bands[BANDS][LANES], int32_t sums[PATCH_FEATURES])
+static inline void pool_columns(const int16_t bands[BANDS * LANES], int32_t sums[PATCH_FEATURES])
 {
     for (size_t band = 0; band < BANDS; band += 8) {
         __m256i pairs[LANES / 2];
-        transpose_pairs(bands[band], pairs);
-        transpose_pairs(bands[band] + LANES / 2, pairs + 4);
+        transpose_pairs(bands + band * LANES, pairs);
+        transpose_pairs(bands + band * LANES + LANES / 2, pairs + 4);
 #pragma GCC unroll 4
         for (size_t cell = 0; cell < CELLS; cell++) {
             __m256i sum = _mm256_setzero_si256();
