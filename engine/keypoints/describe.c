@@ -12,8 +12,9 @@
 /* The weakest points of a small picture add more to the time of indexing it than to the chance of finding it.
  */
 enum {
-    PIXELS_A_STORED_POINT = 112,
-    LEAST_STORED_POINTS = 128
+    LEAST_STORED_POINTS = 90, /* which a picture of up to SMALL_PICTURE pixels gets */
+    SMALL_PICTURE = 128 * 128,
+    PIXELS_A_FURTHER_POINT = 80
 };
 
 /* In deviations of the blob. */
@@ -194,8 +195,8 @@ static stipple_status make_blob(const struct image *image, enum blob_choice choi
 
 static size_t stored_count(const struct image *image)
 {
-    const size_t by_area = (size_t)image->width * image->height / PIXELS_A_STORED_POINT;
-    return size_min(size_max(by_area, LEAST_STORED_POINTS), STORED_KEYPOINTS);
+    const size_t further = size_max((size_t)image->width * image->height, SMALL_PICTURE) - SMALL_PICTURE;
+    return size_min(LEAST_STORED_POINTS + further / PIXELS_A_FURTHER_POINT, STORED_KEYPOINTS);
 }
 
 stipple_status keypoints_make_blob(const struct image *image, struct buffer *blob, stipple_error *error)
