@@ -1,6 +1,6 @@
 /*
  * Image registration: finding where one picture lies within another. thumbnails.c does it roughly on small
- * grids, and full_size.c to a fraction of a pixel.
+ * grids, full_size.c to a fraction of a pixel, and warp.c from keypoints, at any angle.
  */
 #ifndef STIPPLE_ALIGN_ALIGN_H
 #define STIPPLE_ALIGN_ALIGN_H
@@ -44,6 +44,9 @@ void grid_sample(const struct area_table *table, struct window window, size_t co
 
 /* For a square grid. */
 void grid_orient(const float *grid, size_t side, unsigned orientation, float *oriented);
+
+/* Whether there is a rectangle of content on a plain background, as of a photo in a screenshot. */
+bool inset_find(const uint8_t *levels, size_t width, size_t height, struct window *inset);
 
 /* A rough guess at where one picture lies within another, from tiny sketches of them. */
 
@@ -105,6 +108,12 @@ struct overlay {
 /* These set the levels and the detail of one of the pictures, at the overlay's side. */
 void overlay_set_outer(struct overlay *overlay, const struct area_table *outer, struct window window);
 void overlay_set_inner(struct overlay *overlay, const struct area_table *inner, unsigned orientation);
+
+/*
+ * Gauss-Jordan elimination of `count` normal equations, each of which ends with its right-hand side. Damping
+ * keeps an unknown at rest if the picture does not constrain it.
+ */
+void equations_solve(float *rows, size_t count, float *unknowns);
 
 struct alignment {
     struct placement placement; /* its score is now that of the pictures' detail */

@@ -10,13 +10,9 @@
 #include <math.h>
 #include <string.h>
 
-enum {
-    AGREEMENT_BLOCKS = 12 /* along a side; the overlay's side must be a multiple of it */
-};
-
 struct aligned_pair {
-    const struct image *outer;
-    const struct image *inner;
+    const struct prepared_thumbnail *outer;
+    const struct prepared_thumbnail *inner;
     struct window window;
     unsigned orientation;
     bool is_coarse;      /* one picture is so small that its own compression shows in its thumbnail */
@@ -44,8 +40,6 @@ enum {
     FEWEST_DETAILED = 6
 };
 
-#define NOISE 5.0F /* squared levels, as is the next */
-#define LEAST_DETAIL 0.5F
 #define COARSE_NOISE 4.0F     /* squared levels, summed over a coarse block */
 #define SLIGHTEST_TONING 3.0F /* levels */
 #define STRONG_TONING 12.0F
@@ -118,12 +112,6 @@ static float match_tones(float *levels, const float *wanted, size_t count)
     return sqrtf(squares / (float)count);
 }
 
-/* Mean squares, in levels. */
-struct block {
-    float detail;
-    float difference;
-};
-
 struct block_sums {
     float outer_squares;
     float inner_squares;
@@ -164,7 +152,7 @@ static float share_untouched(const struct overlay *overlay)
     return detailed < FEWEST_DETAILED ? 1 : (float)untouched / (float)detailed;
 }
 
-static struct block measure_block(const struct overlay *overlay, size_t index)
+struct block overlay_measure_block(const struct overlay *overlay, size_t index)
 {
     const size_t size = overlay->side / BLOCKS;
     const struct block_sums sums = sum_block(overlay, BLOCKS, index);
@@ -254,11 +242,38 @@ static void measure_clipping(const struct image *image, struct window window, fl
 static void find_clipped(const struct aligned_pair *pair, bool is_clipped[BLOCK_COUNT])
 {
     float outer[BLOCK_COUNT], upright[BLOCK_COUNT], inner[BLOCK_COUNT];
-    measure_clipping(pair->outer, pair->window, outer);
-    measure_clipping(pair->inner, WHOLE_WINDOW, upright);
+    measure_clipping(pair->outer->image, pair->window, outer);
+    measure_clipping(pair->inner->image, WHOLE_WINDOW, upright);
     grid_orient(upright, BLOCKS, pair->orientation, inner);
     for (size_t i = 0; i < BLOCK_COUNT; i++)
         is_clipped[i] = fabsf(outer[i] - inner[i]) > 0.1F;
+}
+
+/* Two screenshots of one program differ in a band too, which is no caption if it is much of the photo in
+ * them. */
+static bool covers_inset(const struct prepared_thumbnail *thumbnail, struct window window, const cover rows)
+{
+    struct window inset;
+    if (!inset_find(thumbnail->levels, thumbnail->grey.width, thumbnail->grey.height, &inset))
+        return false;
+    size_t inside = 0, covered = 0;
+    for (size_t y = 0; y < BLOCKS; y++)
+        for (size_t x = 0; x < BLOCKS; x++) {
+            const float across = window.left + ((float)x + 0.5F) / BLOCKS * (window.right - window.left);
+            const float down = window.top + ((float)y + 0.5F) / BLOCKS * (window.bottom - window.top);
+            const bool is_inside =
+                across > inset.left && across < inset.right && down > inset.top && down < inset.bottom;
+            inside += is_inside;
+            covered += is_inside && rows[y] >> x & 1;
+        }
+    return 4 * covered > inside;
+}
+
+static bool is_only_lettered(const struct aligned_pair *pair, const cover rows, const cover columns)
+{
+    return (is_all_lettering(rows) || (pair->orientation & SWAP_AXES && is_all_lettering(columns))) &&
+           !covers_inset(pair->outer, pair->window, rows) &&
+           (pair->orientation || !covers_inset(pair->inner, WHOLE_WINDOW, rows));
 }
 
 static bool blocks_agree(const struct overlay *overlay, const struct aligned_pair *pair, float toning)
@@ -271,14 +286,14 @@ static bool blocks_agree(const struct overlay *overlay, const struct aligned_pai
         find_clipped(pair, is_clipped);
     size_t covered = 0, excused = 0;
     for (size_t i = 0; i < BLOCK_COUNT; i++) {
-        struct block block = measure_block(overlay, i);
-        if (is_clipped[i] && block.difference > MEAN_SHARE * (block.detail + NOISE)) {
+        struct block block = overlay_measure_block(overlay, i);
+        if (is_clipped[i] && block.difference > MEAN_SHARE * (block.detail + BLOCK_NOISE)) {
             block = (struct block){0};
             excused++;
         }
         details[i] = block.detail;
-        shares[i] = block.difference / (block.detail + NOISE * allowance) / allowance;
-        if (shares[i] > ALTERED_SHARE && block.difference > COVERED_SHARE * NOISE * allowance) {
+        shares[i] = block.difference / (block.detail + BLOCK_NOISE * allowance) / allowance;
+        if (shares[i] > ALTERED_SHARE && block.difference > COVERED_SHARE * BLOCK_NOISE * allowance) {
             rows[i / BLOCKS] |= 1U << i % BLOCKS;
             columns[i % BLOCKS] |= 1U << i / BLOCKS;
             covered++;
@@ -287,14 +302,14 @@ static bool blocks_agree(const struct overlay *overlay, const struct aligned_pai
     size_t detailed = 0;
     float total = 0;
     for (size_t i = 0; i < BLOCK_COUNT; i++)
-        if ((details[i] > LEAST_DETAIL || shares[i] > ALTERED_SHARE) && !is_near(rows, i)) {
+        if ((details[i] > LEAST_BLOCK_DETAIL || shares[i] > ALTERED_SHARE) && !is_near(rows, i)) {
             detailed++;
             total += shares[i];
         }
     const float mean_limit =
         mean_share_allowed(pair, toning, covered) * (float)detailed / (float)(detailed + covered + 1);
     return detailed >= FEWEST_DETAILED + (covered + excused) / 3 && total <= mean_limit * (float)detailed &&
-           (is_all_lettering(rows) || (pair->orientation & SWAP_AXES && is_all_lettering(columns)));
+           (covered == 0 || is_only_lettered(pair, rows, columns));
 }
 
 /* Whether most cells keep their level, as they do under a caption but not after a change of tone. */
@@ -385,8 +400,8 @@ static bool agree_at(const struct prepared_thumbnail *outer, const struct prepar
 {
     const size_t shortest = size_min(size_min(outer->grey.width, outer->grey.height),
                                      size_min(inner->grey.width, inner->grey.height));
-    const struct aligned_pair pair = {.outer = outer->image,
-                                      .inner = inner->image,
+    const struct aligned_pair pair = {.outer = outer,
+                                      .inner = inner,
                                       .window = placement.window,
                                       .orientation = placement.orientation,
                                       .is_coarse = shortest < SQUARE_SIDE,

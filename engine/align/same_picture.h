@@ -11,10 +11,6 @@
  */
 stipple_status same_picture(const struct image *a, const struct image *b, bool *same, stipple_error *error);
 
-/* Whether most of their detail coincides, once one is straightened, trimmed and toned as the other. */
-stipple_status resembles_edit(const struct image *a, const struct image *b, bool *resembles,
-                              stipple_error *error);
-
 /* A thumbnail that is ready to be compared many times. A zeroed struct is empty. */
 struct prepared_thumbnail {
     const struct image *image; /* borrowed; NULL if it could not be prepared */
@@ -39,6 +35,21 @@ enum size_match {
 
 bool thumbnails_match(const struct prepared_thumbnail *a, const struct prepared_thumbnail *b,
                       enum size_match sizes, struct overlay *overlay);
+
+enum {
+    AGREEMENT_BLOCKS = 12 /* along a side; the overlay's side must be a multiple of it */
+};
+
+#define BLOCK_NOISE 5.0F /* squared levels, as is the next */
+#define LEAST_BLOCK_DETAIL 0.5F
+
+/* Mean squares, in levels. */
+struct block {
+    float detail;
+    float difference;
+};
+
+struct block overlay_measure_block(const struct overlay *overlay, size_t index);
 
 /* How well two sketches match near a placement, up to 1; or 0 if their thumbnails are not worth comparing. */
 float sketches_score(const struct prepared_sketch *outer, const struct prepared_sketch *inner,

@@ -262,19 +262,19 @@ static struct fit fit_edges(const struct align_kernels *kernels, const struct ov
     };
 }
 
-/* Gauss-Jordan elimination. The damping keeps an edge at rest if the picture does not constrain it. */
-static void solve(float equations[EDGES][EDGES + 1], float moves[EDGES])
+void equations_solve(float *rows, size_t count, float *unknowns)
 {
-    for (size_t row = 0; row < EDGES; row++)
-        equations[row][row] += 0.1F;
-    for (size_t pivot = 0; pivot < EDGES; pivot++)
-        for (size_t row = 0; row < EDGES; row++) {
-            const float times = row == pivot ? 0 : equations[row][pivot] / equations[pivot][pivot];
-            for (size_t column = 0; column <= EDGES; column++)
-                equations[row][column] -= times * equations[pivot][column];
+    const size_t stride = count + 1;
+    for (size_t row = 0; row < count; row++)
+        rows[row * stride + row] += 0.1F;
+    for (size_t pivot = 0; pivot < count; pivot++)
+        for (size_t row = 0; row < count; row++) {
+            const float times = row == pivot ? 0 : rows[row * stride + pivot] / rows[pivot * stride + pivot];
+            for (size_t column = 0; column <= count; column++)
+                rows[row * stride + column] -= times * rows[pivot * stride + column];
         }
-    for (size_t row = 0; row < EDGES; row++)
-        moves[row] = equations[row][EDGES] / equations[row][row];
+    for (size_t row = 0; row < count; row++)
+        unknowns[row] = rows[row * stride + count] / rows[row * stride + row];
 }
 
 /* Gives the furthest that an edge moved, in cells. */
@@ -286,7 +286,7 @@ static float take_step(const struct align_kernels *kernels, const struct overlay
     alignment->placement.score = fit.products / sqrtf(fit.inner_squares * fit.outer_squares);
 
     float moves[EDGES], furthest = 0;
-    solve(fit.equations, moves);
+    equations_solve((float *)fit.equations, EDGES, moves);
     moves[1] += moves[0];
     moves[3] += moves[2];
     struct window *window = &alignment->placement.window;

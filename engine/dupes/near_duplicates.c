@@ -2,6 +2,9 @@
  * Clusters near-duplicates in three stages, each finer and costlier than the last: descriptors propose
  * neighbours, sketches screen them, and thumbnails decide. Every image gets a fixed number of comparisons in
  * the last two, so only the first takes quadratic time.
+ *
+ * That finds the copies that are upright. Then keypoints place those of the nearest neighbours that are left,
+ * to find the ones that were straightened, zoomed or framed.
  */
 #include "dupes/near_duplicates.h"
 
@@ -10,133 +13,19 @@
 #include "base/union_find.h"
 #include "db/images.h"
 #include "db/statement.h"
-#include "dupes/compare/compare.h"
+#include "dupes/cluster_search.h"
 
 #include <stipple/describe.h>
 
-/*
- * Union-find with cannot-link constraints: two sets are never joined if their times of exposure differ, or if
- * a person decided that an image of one is no copy of an image of the other. A zeroed struct is empty.
- */
-struct copy_sets {
-    uint32_t *parents;
-    struct constraints {
-        int64_t taken;
-        uint32_t first_decision; /* a place in `decisions`, from 1; 0 ends a list */
-    } * constraints;             /* one an image; that of a root holds for its whole set */
-    struct decision_link {
-        int64_t decision;
-        uint32_t next;
-    } * decisions;
-    size_t decision_count;
-    size_t decision_capacity;
-};
-
-static stipple_status copy_sets_start(struct copy_sets *sets, const struct image_facts *facts, size_t count,
-                                      stipple_error *error)
-{
-    *sets = (struct copy_sets){.parents = union_find_create(count),
-                               .constraints = array_new(count, sizeof *sets->constraints)};
-    if (!sets->parents || !sets->constraints)
-        return FAIL_NO_MEMORY(error);
-    for (size_t i = 0; i < count; i++)
-        sets->constraints[i] = (struct constraints){.taken = facts[i].taken};
-    return STIPPLE_OK;
-}
-
-static stipple_status copy_sets_add_decision(struct copy_sets *sets, uint32_t image, int64_t decision,
-                                             stipple_error *error)
-{
-    if (!array_reserve(&sets->decisions, &sets->decision_capacity, sets->decision_count + 1,
-                       sizeof *sets->decisions))
-        return FAIL_NO_MEMORY(error);
-    uint32_t *first = &sets->constraints[image].first_decision;
-    sets->decisions[sets->decision_count++] = (struct decision_link){decision, *first};
-    *first = (uint32_t)sets->decision_count;
-    return STIPPLE_OK;
-}
-
-static bool copy_sets_can_join(struct copy_sets *sets, uint32_t a, uint32_t b)
-{
-    const struct constraints *first = &sets->constraints[union_find_root(sets->parents, a)];
-    const struct constraints *second = &sets->constraints[union_find_root(sets->parents, b)];
-    if (first == second || times_tell_apart(first->taken, second->taken))
-        return false;
-    for (uint32_t i = first->first_decision; i; i = sets->decisions[i - 1].next)
-        for (uint32_t j = second->first_decision; j; j = sets->decisions[j - 1].next)
-            if (sets->decisions[i - 1].decision == sets->decisions[j - 1].decision)
-                return false;
-    return true;
-}
-
-static void copy_sets_join(struct copy_sets *sets, uint32_t a, uint32_t b)
-{
-    if (!copy_sets_can_join(sets, a, b))
-        return;
-    a = union_find_root(sets->parents, a);
-    b = union_find_root(sets->parents, b);
-    const uint32_t root = union_find_join(sets->parents, a, b);
-    struct constraints *kept = &sets->constraints[root], *joined = &sets->constraints[root == a ? b : a];
-    kept->taken = kept->taken ? kept->taken : joined->taken;
-    uint32_t *end = &kept->first_decision;
-    while (*end)
-        end = &sets->decisions[*end - 1].next;
-    *end = joined->first_decision;
-}
-
-static void copy_sets_release(struct copy_sets *sets)
-{
-    free(sets->parents);
-    free(sets->constraints);
-    free(sets->decisions);
-}
+#include <math.h>
+#include <string.h>
 
 enum {
     IMAGES_A_SLICE = 8192,
-    BATCH = 512,
-    MOST_FAILURES = 3, /* per image, which keeps a burst of near-identical frames cheap */
     SKETCHING_SIDE = 32
 };
 
 _Static_assert(THUMBNAIL_LONGEST_SIDE <= AREA_MOST_SIDE, "a thumbnail must fit an area table");
-
-struct pair {
-    uint32_t images[2];
-    bool is_match;
-};
-
-struct decoded_thumbnail {
-    struct image thumbnail;
-    struct prepared_thumbnail prepared;
-};
-
-/* A worker's memory. Freeing it after each pair would have the heap shrink and grow each time. */
-struct scratch {
-    struct decoded_thumbnail decoded[2];
-    struct overlay overlay;
-    struct grey_thumbnail grey;
-    float *sums;
-    size_t sum_capacity;
-};
-
-struct cluster_search {
-    stipple_catalogue *catalogue;
-    const struct selection *selection;
-    size_t count;
-    struct image_facts *facts;
-    size_t fact_capacity;
-    struct neighbour_search nearest;
-    struct sketch *sketches;
-    struct candidates *candidates;
-    uint8_t *failures;
-    struct copy_sets sets;
-    struct scratch *scratch;
-    size_t worker_count;
-
-    size_t first; /* image of the batch */
-    struct pair pairs[BATCH];
-    struct buffer thumbnails[2 * BATCH];
-};
 
 stipple_status cluster_list_add(struct cluster_list *list, int64_t root_id, int64_t image_id,
                                 stipple_error *error)
@@ -160,6 +49,8 @@ static stipple_status add_image(struct cluster_search *search, const struct rows
         .pixels = (uint64_t)rows_integer(row, 2) * (uint64_t)rows_integer(row, 3),
         .bytes = (uint64_t)rows_integer(row, 4),
         .taken = rows_integer(row, 5),
+        .aspect = (float)rows_integer(row, 2) / fmaxf((float)rows_integer(row, 3), 1),
+        .may_be_transparent = rows_integer(row, 6),
     };
     return neighbours_add(&search->nearest, vector, error);
 }
@@ -169,7 +60,8 @@ static stipple_status read_images(struct cluster_search *search, stipple_error *
 {
     static const char sql[] =
         "SELECT v.image_id, v.vector, i.width, i.height, min(f.bytes),"
-        " strftime('%s', substr(min(taken_at), 1, 19))"
+        " strftime('%s', substr(min(taken_at), 1, 19)),"
+        " i.format NOT IN ('jpeg', 'raw')"
         " FROM vectors AS v CROSS JOIN images AS i ON i.id = v.image_id"
         " CROSS JOIN files AS f USING (image_id)"
         " WHERE kind_id = (SELECT id FROM descriptor_kinds WHERE kind = '" STIPPLE_DEFAULT_KIND
@@ -220,19 +112,6 @@ static stipple_status find_neighbours(struct cluster_search *search, stipple_err
     return STIPPLE_OK;
 }
 
-/* A thumbnail that is gone or damaged leaves `prepared` without an image, and matches nothing. */
-static stipple_status prepare(const struct buffer *jpeg, struct decoded_thumbnail *decoded,
-                              stipple_error *error)
-{
-    decoded->prepared.image = NULL;
-    image_release(&decoded->thumbnail);
-    TRY(codec_read_thumbnail(jpeg, &decoded->thumbnail, error));
-    if (decoded->thumbnail.rgb &&
-        thumbnail_prepare(&decoded->thumbnail, &decoded->prepared, NULL) == STIPPLE_NO_MEMORY)
-        return FAIL_NO_MEMORY(error);
-    return STIPPLE_OK;
-}
-
 static void scratch_release(struct scratch *scratch)
 {
     for (size_t i = 0; i < COUNT_OF(scratch->decoded); i++) {
@@ -241,6 +120,47 @@ static void scratch_release(struct scratch *scratch)
     }
     buffer_release(&scratch->grey.levels);
     free(scratch->sums);
+    buffer_release(&scratch->vector);
+}
+
+/* Releases the view. */
+static stipple_status describe_view(const stipple_describer *describer, struct image *view,
+                                    struct buffer *vector, struct views *views, stipple_error *error)
+{
+    stipple_status status = buffer_reserve(vector, describer->kind.shape.size, error);
+    if (status == STIPPLE_OK)
+        status = describer_describe(describer, view, vector->bytes, error);
+    if (status == STIPPLE_OK)
+        memcpy(views->vectors[views->count++], vector->bytes, TRUNCATED_VALUES);
+    image_release(view);
+    return status;
+}
+
+/* The small grey copy that the sketch was made from tells whether the thumbnail is worth decoding. */
+static stipple_status find_views(struct cluster_search *search, size_t index, struct scratch *scratch,
+                                 stipple_error *error)
+{
+    const struct grey_thumbnail *grey = &scratch->grey;
+    const size_t image = search->first + index;
+    const bool may_be_on_black = search->facts[image].may_be_transparent &&
+                                 view_may_be_on_black(grey->levels.bytes, grey->levels.size);
+    struct window inset;
+    if (!search->describer ||
+        !(may_be_on_black || inset_find(grey->levels.bytes, grey->columns, grey->rows, &inset)))
+        return STIPPLE_OK;
+    const struct prepared_thumbnail *thumbnail = &scratch->decoded[0].prepared;
+    TRY(thumbnail_decode(&search->blobs[index], &scratch->decoded[0], error));
+    struct image view;
+    if (thumbnail->image &&
+        inset_find(thumbnail->levels, thumbnail->grey.width, thumbnail->grey.height, &inset)) {
+        search->frames[image].inset = inset;
+        TRY(view_of_inset(thumbnail->image, inset, &view, error));
+        TRY(describe_view(search->describer, &view, &scratch->vector, &search->views[index], error));
+    }
+    if (!thumbnail->image || !may_be_on_black)
+        return STIPPLE_OK;
+    TRY(view_on_black(thumbnail, &view, error));
+    return describe_view(search->describer, &view, &scratch->vector, &search->views[index], error);
 }
 
 static stipple_status sketch_one(void *context, size_t index, unsigned worker, stipple_error *error)
@@ -248,7 +168,7 @@ static stipple_status sketch_one(void *context, size_t index, unsigned worker, s
     struct cluster_search *search = context;
     struct scratch *scratch = &search->scratch[worker];
     struct grey_thumbnail *grey = &scratch->grey;
-    const stipple_status status = codec_decode_grey(&search->thumbnails[index], SKETCHING_SIDE, grey, NULL);
+    const stipple_status status = codec_decode_grey(&search->blobs[index], SKETCHING_SIDE, grey, NULL);
     if (status != STIPPLE_OK)
         return status == STIPPLE_NO_MEMORY ? FAIL_NO_MEMORY(error) : STIPPLE_OK;
     if (!array_reserve(&scratch->sums, &scratch->sum_capacity, ((size_t)grey->columns + 1) * (grey->rows + 1),
@@ -257,22 +177,40 @@ static stipple_status sketch_one(void *context, size_t index, unsigned worker, s
     const struct area_table table =
         grid_sum_areas(grey->levels.bytes, grey->columns, grey->rows, scratch->sums);
     sketch_make(&table, grey->width, grey->height, &search->sketches[search->first + index]);
+    return find_views(search, index, scratch, error);
+}
+
+static stipple_status add_views(struct cluster_search *search, size_t count, stipple_error *error)
+{
+    for (size_t i = 0; i < count; i++) {
+        for (size_t view = 0; view < search->views[i].count; view++) {
+            TRY(neighbours_add(&search->nearest, search->views[i].vectors[view], error));
+            TRY(id_list_add(&search->view_images, (int64_t)(search->first + i), error));
+        }
+        search->views[i].count = 0;
+    }
     return STIPPLE_OK;
 }
 
 static stipple_status sketch_all(struct cluster_search *search, stipple_error *error)
 {
     struct store *store = &search->catalogue->store;
-    for (search->first = 0; search->first < search->count; search->first += COUNT_OF(search->thumbnails)) {
-        const size_t count = size_min(COUNT_OF(search->thumbnails), search->count - search->first);
+    search->nearest.image_count = search->count;
+    /* Vectors of another version can still be compared with each other, but not with a view's. */
+    if (stipple_describer_create(search->catalogue, STIPPLE_DEFAULT_KIND, &search->describer, NULL) ==
+        STIPPLE_NO_MEMORY)
+        return FAIL_NO_MEMORY(error);
+    for (search->first = 0; search->first < search->count; search->first += COUNT_OF(search->blobs)) {
+        const size_t count = size_min(COUNT_OF(search->blobs), search->count - search->first);
         TRY(work_report(&search->catalogue->work, "sketching", search->first, search->count, error));
         TRY(store_begin_read(store, error));
         stipple_status status = STIPPLE_OK;
         for (size_t i = 0; i < count && status == STIPPLE_OK; i++)
-            status = store_get_thumbnail(store, search->facts[search->first + i].id, &search->thumbnails[i],
-                                         error);
+            status =
+                store_get_thumbnail(store, search->facts[search->first + i].id, &search->blobs[i], error);
         TRY(store_end(store, status, error));
         TRY(parallel_for(search->catalogue->work.threads, count, sketch_one, search, error));
+        TRY(add_views(search, count, error));
     }
     return STIPPLE_OK;
 }
@@ -287,71 +225,6 @@ static stipple_status screen_one(void *context, size_t index, unsigned worker, s
     return STIPPLE_OK;
 }
 
-static stipple_status verify_one(void *context, size_t index, unsigned worker, stipple_error *error)
-{
-    struct cluster_search *search = context;
-    struct pair *pair = &search->pairs[index];
-    struct decoded_thumbnail *a = search->scratch[worker].decoded, *b = a + 1;
-    TRY(prepare(&search->thumbnails[2 * index], a, error));
-    TRY(prepare(&search->thumbnails[2 * index + 1], b, error));
-    const enum size_match sizes =
-        size_match_of(&search->facts[pair->images[0]], &search->facts[pair->images[1]]);
-    pair->is_match = a->prepared.image && b->prepared.image &&
-                     thumbnails_match(&a->prepared, &b->prepared, sizes, &search->scratch[worker].overlay);
-    return STIPPLE_OK;
-}
-
-/* Takes the image's next candidate that could still join its set, and drops the pair from both lists. */
-static bool take_candidate(struct cluster_search *search, uint32_t image, uint32_t *other)
-{
-    struct candidates *candidates = &search->candidates[image];
-    while (candidates->count > 0 && search->failures[image] < MOST_FAILURES) {
-        *other = candidates->images[0];
-        candidates_remove(candidates, *other);
-        candidates_remove(&search->candidates[*other], image);
-        if (copy_sets_can_join(&search->sets, image, *other))
-            return true;
-    }
-    return false;
-}
-
-static stipple_status verify_pairs(struct cluster_search *search, size_t count, stipple_error *error)
-{
-    struct store *store = &search->catalogue->store;
-    TRY(store_begin_read(store, error));
-    stipple_status status = STIPPLE_OK;
-    for (size_t i = 0; i < 2 * count && status == STIPPLE_OK; i++)
-        status = store_get_thumbnail(store, search->facts[search->pairs[i / 2].images[i % 2]].id,
-                                     &search->thumbnails[i], error);
-    TRY(store_end(store, status, error));
-    TRY(parallel_for(search->catalogue->work.threads, count, verify_one, search, error));
-    for (const struct pair *pair = search->pairs; pair < search->pairs + count; pair++)
-        if (pair->is_match)
-            copy_sets_join(&search->sets, pair->images[0], pair->images[1]);
-        else
-            search->failures[pair->images[0]]++;
-    return STIPPLE_OK;
-}
-
-/*
- * Each pass verifies one candidate of each image, so most later ones are in its set already, and are skipped.
- */
-static stipple_status verify_all(struct cluster_search *search, stipple_error *error)
-{
-    for (size_t pass = 0; pass < MOST_CANDIDATES; pass++)
-        for (uint32_t image = 0; image < search->count;) {
-            /* The first pass does about half of the work, and each other one half of what is left. */
-            const uint64_t done = search->count - ((2 * (uint64_t)search->count - image) >> (pass + 1));
-            TRY(work_report(&search->catalogue->work, "verifying", done, search->count, error));
-            size_t count = 0;
-            for (uint32_t other; image < search->count && count < BATCH; image++)
-                if (take_candidate(search, image, &other))
-                    search->pairs[count++] = (struct pair){.images = {image, other}};
-            TRY(verify_pairs(search, count, error));
-        }
-    return STIPPLE_OK;
-}
-
 static stipple_status run_search(struct cluster_search *search, struct cluster_list *found,
                                  stipple_error *error)
 {
@@ -362,16 +235,18 @@ static stipple_status run_search(struct cluster_search *search, struct cluster_l
     TRY(read_decisions(search, error));
     search->sketches = array_zeroed(search->count, sizeof *search->sketches);
     search->candidates = array_new(search->count, sizeof *search->candidates);
+    search->frames = array_zeroed(search->count, sizeof *search->frames);
     search->failures = array_zeroed(search->count, sizeof *search->failures);
     search->worker_count = parallel_threads(search->catalogue->work.threads);
     search->scratch = array_zeroed(search->worker_count, sizeof *search->scratch);
-    if (!search->sketches || !search->candidates || !search->failures || !search->scratch)
+    if (!search->sketches || !search->candidates || !search->frames || !search->failures || !search->scratch)
         return FAIL_NO_MEMORY(error);
 
-    TRY(find_neighbours(search, error));
     TRY(sketch_all(search, error));
+    TRY(find_neighbours(search, error));
     TRY(work_run(&search->catalogue->work, "screening", search->count, screen_one, search, error));
-    TRY(verify_all(search, error));
+    TRY(cluster_verify_upright(search, error));
+    TRY(cluster_verify_warps(search, error));
     for (uint32_t image = 0; image < search->count; image++) {
         const uint32_t root = union_find_root(search->sets.parents, image);
         if (root != image)
@@ -389,8 +264,13 @@ stipple_status near_duplicates_find(stipple_catalogue *catalogue, const struct s
     search->catalogue = catalogue;
     search->selection = selection;
     const stipple_status status = run_search(search, found, error);
-    for (size_t i = 0; i < COUNT_OF(search->thumbnails); i++)
-        buffer_release(&search->thumbnails[i]);
+    for (size_t i = 0; i < COUNT_OF(search->blobs); i++) {
+        buffer_release(&search->blobs[i]);
+    }
+    stipple_describer_destroy(search->describer);
+    id_list_release(&search->view_images);
+    free(search->outlines);
+    free(search->frames);
     neighbours_release(&search->nearest);
     copy_sets_release(&search->sets);
     free(search->facts);

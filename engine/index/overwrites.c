@@ -2,7 +2,7 @@
  * Decides whether a person's labels follow a file that holds a new picture. They do if that is an edit of the
  * old one. It waits for the end of a scan, when it is known which photos were only renamed.
  */
-#include "align/same_picture.h"
+#include "align/warp.h"
 #include "base/file.h"
 #include "db/images.h"
 #include "index/scan.h"

@@ -23,6 +23,7 @@ from pathlib import Path
 from PIL import Image, ImageDraw, ImageEnhance
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "cli"))
+import edits  # noqa: E402
 import handheld  # noqa: E402
 
 BUILD = Path(os.environ.get("STIPPLE_BUILD", Path(__file__).resolve().parents[2] / "build"))
@@ -274,6 +275,31 @@ def copies(data, scratch, rng):
     hold("dupes: groups of one photo", per_cent(len({source.get(p, p) for p in g}) == 1 for g in groups), 100)
 
 
+def warps(data, scratch, rng):
+    """Among the other shots of each scene, four views of each of many things, and views 5 degrees apart."""
+    originals = [path for path in photos(data / "holidays") if path.stem[4:] == "00"]
+    others = Trial(scratch)
+    others.ask("index", data / "holidays", data / "ukbench")
+    for name, warp in edits.WARPS.items():
+        trial = Trial(scratch)
+        shutil.copy(others.folder / "stipple.db", trial.folder)
+        source = {trial.folder / path.name: path for path in originals}
+        for copy, path in source.items():
+            with Image.open(path) as image:
+                warp(image.convert("RGB"), rng).save(copy, quality=85)
+        trial.ask("index", ".")
+        files = [group["files"] for group in trial.ask("dupes")]
+        groups = [{Path(file["path"]) for file in group} for group in files]
+        spare = {Path(file["path"]) for group in files for file in group if file["held_by"]}
+        hold(f"dupes: {name}, grouped", per_cent(set(pair) in groups for pair in source.items()), 96)
+        hold("  groups of one photo", per_cent(len({source.get(p, p) for p in g}) == 1 for g in groups), 100)
+        hold("  originals not spare", per_cent(path not in spare for path in originals), 100)
+    trial, views = Trial(scratch), photos(data / "coil-100")
+    trial.ask("index", data / "coil-100")
+    grouped = {Path(path) for group in trial.ask("dupes") for path in group["paths"]}
+    hold("dupes: COIL-100 views in no group", per_cent(path not in grouped for path in views), 99.9)
+
+
 def spares(data, scratch, rng):
     """Each copy is older than its original, and has the shorter name."""
     trial, copies = Trial(scratch), {}
@@ -344,6 +370,7 @@ def main():
         ukbench,
         holidays,
         copies,
+        warps,
         spares,
         bursts,
         large_bursts,

@@ -1,5 +1,6 @@
 """The dupes command: finding copies and grouping them."""
 
+import itertools
 import os
 import random
 import shutil
@@ -8,7 +9,7 @@ import containers
 import edits
 import pictures
 from harness import Case
-from PIL import Image, ImageDraw, ImageOps
+from PIL import Image, ImageDraw, ImageEnhance, ImageOps
 
 SIZE = (400, 300)
 
@@ -71,18 +72,60 @@ class Finding(DupesCase):
         self.index(".")
         self.assertEqual(self.groups(), sorted([f"{name} 1.jpg", f"{name} 2.jpg"] for name in edits.EDITS))
 
+    def test_straightened_zoomed_and_framed_copies_are_found_and_no_original_is_spare(self):
+        expected, rng = [], random.Random(2)
+        warps = edits.WARPS | {
+            "in a screenshot": lambda image, rng: edits.screenshot(image, rng, [(360, 780)])
+        }
+        for (name, warp), number in itertools.product(warps.items(), range(6)):
+            with Image.open(self.photo(f"disk/{name} {number}.jpg", size=SIZE, quality=90)) as original:
+                self.save(f"disk/{name} {number} copy.jpg", warp(original, rng), quality=85)
+            expected.append([f"disk/{name} {number} copy.jpg", f"disk/{name} {number}.jpg"])
+        self.index("disk")
+        self.assertEqual([name for name in self.spares("--edited") if "copy" not in name], [])
+        (self.folder / "disk").rename(self.folder / "unplugged")
+        self.assertEqual(self.groups(), sorted(expected))
+        self.assertEqual(self.json("dupes", "--threads", 1), self.json("dupes", "--threads", 3))
+
+    def test_a_transparent_picture_that_was_flattened_on_black(self):
+        mask = Image.new("L", SIZE)
+        ImageDraw.Draw(mask).ellipse((30, 20, 370, 280), 255)
+        for number in range(3):
+            cut_out = pictures.scene(number, SIZE)
+            self.save(f"{number}.jpg", Image.composite(cut_out, Image.new("RGB", SIZE), mask), quality=90)
+            cut_out.putalpha(mask)
+            self.save(f"{number}.png", cut_out)
+        self.index(".")
+        self.assertEqual(self.groups(), [[f"{number}.jpg", f"{number}.png"] for number in range(3)])
+        self.assertEqual([name for name in self.spares("--edited") if name.endswith("png")], [])
+
+    def test_screenshots_that_share_only_their_frame_are_not_copies(self):
+        for number in range(12):
+            photo = pictures.scene(number, (400, 200))
+            self.save(f"{number}.jpg", edits.screenshot(photo, random.Random(number % 2), [(360, 780)]))
+        self.index(".")
+        self.assertEqual(self.groups(), [])
+
+    def test_a_collage_does_not_join_its_photos(self):
+        collage = Image.new("RGB", (2 * SIZE[0], 2 * SIZE[1]))
+        for number in range(4):
+            with Image.open(self.photo(f"{number}.jpg", size=SIZE, quality=90)) as photo:
+                collage.paste(photo, (number % 2 * SIZE[0], number // 2 * SIZE[1]))
+        self.save("collage.jpg", collage, quality=90)
+        self.index(".")
+        self.assertEqual([len(group) for group in self.groups()], [2])
+
     def test_other_shots_and_views_are_not_copies(self):
         rng, scene = random.Random(1), pictures.scene(1, (600, 450))
         for number in range(5):
             self.save(f"tilted {number}.jpg", edits.shot(scene, number, rng, SIZE))
             self.save(f"panned {number}.jpg", scene.crop((5 * number, 0, 5 * number + 400, 300)))
+            cog = pictures.thing("cog", 0, 256).rotate(4 * number, Image.BICUBIC, fillcolor=(24, 24, 28))
             self.save(
-                f"turntable {number}.jpg", pictures.thing("cog", 0, 256).rotate(2 * number, Image.BICUBIC)
+                f"turntable {number}.jpg", cog.resize(cog.size, box=(0, 3 * number, 256, 256 - 3 * number))
             )
-            self.save(
-                f"zoomed {number}.jpg",
-                ImageOps.crop(pictures.scene(3, (600, 600)), 25 * number).resize((300, 300)),
-            )
+            zoomed = ImageOps.crop(pictures.scene(3, (600, 600)), 25 * number).resize((300, 300))
+            self.save(f"zoomed {number}.jpg", ImageEnhance.Brightness(zoomed).enhance(1 - number / 25))
             walker = pictures.scene(2, SIZE)
             ImageDraw.Draw(walker).ellipse((60 + 50 * number, 110, 100 + 50 * number, 200), "white")
             self.save(f"tripod {number}.jpg", walker)

@@ -19,6 +19,7 @@ static struct neighbour_search random_search(size_t count)
         int8_t vector[TRUNCATED_VALUES] = {0};
         random_fill(&random, vector, i % 50 < 2 ? 2 : sizeof vector);
         assert_ok(neighbours_add(&search, vector, NULL));
+        search.image_count++;
     }
     return search;
 }

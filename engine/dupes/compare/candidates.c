@@ -6,7 +6,7 @@
  * once, and offered to both of its shortlists. Round r takes the tiles i and j with i + j = r modulo their
  * number, so no two of its tasks touch the same shortlist.
  */
-#include "dupes/compare/compare.h"
+#include "dupes/compare/copy_sets.h"
 
 #include "base/memory.h"
 #include "base/parallel.h"
@@ -62,7 +62,7 @@ static struct pairs_query query_of(const struct neighbour_search *search, size_t
 
 static void insert(const struct neighbour_search *search, size_t image, size_t other, int16_t dot)
 {
-    if (dot <= search->thresholds[image])
+    if (dot <= search->thresholds[image] || other >= search->image_count)
         return;
     struct neighbours *list = &search->neighbours[image];
     list->count += list->count < NEIGHBOURS;
@@ -113,7 +113,7 @@ static stipple_status compare_tile(void *context, size_t tile, unsigned worker, 
     if (other < tile)
         return STIPPLE_OK;
     const struct pairs_kernels *kernels = kernels_get()->pairs;
-    const size_t last = size_min((tile + 1) * TILE_ROWS, search->count);
+    const size_t last = size_min((tile + 1) * TILE_ROWS, search->image_count);
     for (size_t first = tile * TILE_ROWS; first < last; first += QUERIES_AT_ONCE)
         compare_queries(search, kernels, first, size_max(other * TILE_BLOCKS, first / PACKED_ROWS),
                         size_min((other + 1) * TILE_BLOCKS, block_count(search)));
@@ -149,7 +149,8 @@ void neighbours_release(struct neighbour_search *search)
 enum {
     MOST_CROP_SEARCHES = 4,
     MOST_REVERSED_SEARCHES = 2,
-    MOST_WHOLE_TRIALS = 4
+    MOST_WHOLE_TRIALS = 4,
+    MOST_WARP_TRIALS = 3
 };
 
 #define CERTAIN_SCORE 0.97F
@@ -254,6 +255,22 @@ struct candidates candidates_find(const struct screening *screening, uint32_t im
         }
     }
     return best_candidates(list, scores);
+}
+
+void candidates_add_nearest(struct candidates *candidates, const struct neighbours *list,
+                            struct copy_sets *sets, uint32_t image)
+{
+    /* Many shots of one scene all stand out, and would be most of the work. */
+    int most = MOST_WARP_TRIALS - (list->count > MOST_WARP_TRIALS && stands_out(list, MOST_WARP_TRIALS));
+    for (size_t rank = 0; rank < list->count && stands_out(list, rank) && most > 0; rank++) {
+        bool is_new =
+            candidates->count < MOST_CANDIDATES && copy_sets_can_join(sets, image, list->images[rank]);
+        for (size_t i = 0; i < candidates->count; i++)
+            is_new &= candidates->images[i] != list->images[rank];
+        if (is_new)
+            candidates->images[candidates->count++] = list->images[rank];
+        most -= is_new;
+    }
 }
 
 void candidates_remove(struct candidates *candidates, uint32_t image)

@@ -1,11 +1,11 @@
 /*
  * The comparisons behind `dupes`, on plain memory and from cheap to costly: nearest neighbours and candidates
- * (candidates.c), and then containment and derivation at full size (containment.c, derivation.c).
+ * (candidates.c, views.c), and then containment and derivation at full size (containment.c, derivation.c).
  */
 #ifndef STIPPLE_DUPES_COMPARE_COMPARE_H
 #define STIPPLE_DUPES_COMPARE_COMPARE_H
 
-#include "align/same_picture.h"
+#include "align/warp.h"
 #include "common/error.h"
 #include "kernels/families/pairs.h"
 
@@ -25,9 +25,10 @@ struct neighbours {
     uint32_t count;
 };
 
-/* Images are numbered from 0 as they are added. A zeroed struct is empty. */
+/* Rows are numbered from 0 as they are added. A zeroed struct is empty. */
 struct neighbour_search {
     size_t count;
+    size_t image_count; /* the first rows; any others are views, which have neighbours but are none */
     struct neighbours *neighbours; /* filled by the rounds */
     struct packed_block *blocks;
     size_t block_capacity;
@@ -56,6 +57,8 @@ struct image_facts {
     uint64_t pixels;
     uint64_t bytes;
     int64_t taken; /* seconds; 0 if unknown */
+    float aspect;  /* its width over its height */
+    bool may_be_transparent;
 };
 
 /* Whether a camera's clock says that they are two exposures. */
@@ -81,6 +84,22 @@ struct candidates {
 struct candidates candidates_find(const struct screening *screening, uint32_t image, struct overlay *overlay);
 
 void candidates_remove(struct candidates *candidates, uint32_t image);
+
+struct copy_sets;
+
+/* Adds the few neighbours of an image, or of a view of it, whose keypoints are worth comparing with the
+ * image's. */
+void candidates_add_nearest(struct candidates *candidates, const struct neighbours *list,
+                            struct copy_sets *sets, uint32_t image);
+
+/* Other views of an image. Each of the last two creates `view`. */
+
+/* Whether enough is white, as a thumbnail is where the picture is transparent. */
+bool view_may_be_on_black(const uint8_t *levels, size_t count);
+stipple_status view_on_black(const struct prepared_thumbnail *thumbnail, struct image *view,
+                             stipple_error *error);
+stipple_status view_of_inset(const struct image *image, struct window inset, struct image *view,
+                             stipple_error *error);
 
 /* Whether one picture holds all that another does, judged by all of their pixels. */
 
