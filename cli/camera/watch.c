@@ -1,5 +1,4 @@
-/* Classifying the stream on standard input: a line a frame, smoothed by a majority vote, or a line a change.
- */
+/* Classifying the stream on standard input: a line a frame, smoothed by a vote, or a line a change. */
 #include "cli/camera/camera.h"
 
 #include "cli/camera/presence.h"
@@ -70,8 +69,7 @@ static const struct vote *recent_at(const struct watch *watch, size_t age)
     return &watch->recent[(watch->newest + length - age) % length];
 }
 
-/* Takes the answer from the latest of the recent frames that gave the commonest. Objects move, so they stay
- * its own. */
+/* Takes the commonest answer of the recent frames, as last given. Objects move, so they are not smoothed. */
 static void smooth(struct watch *watch, stipple_recognition *recognition)
 {
     watch->newest = (watch->newest + 1) % watch->options->smoothed_frames;
@@ -168,8 +166,7 @@ static stipple_status show_frame(struct watch *watch, uint64_t number, stipple_r
     return has_changed ? print_change(watch, error) : STIPPLE_OK;
 }
 
-/* Things that are still in view have not left, so only a stream too short for any change has more to print.
- */
+/* Things still in view have not left, so only a stream too short for any change has more to print. */
 static stipple_status show_end(struct watch *watch, stipple_error *error)
 {
     const bool is_short = watch->answered < watch->options->smoothed_frames;

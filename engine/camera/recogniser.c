@@ -1,5 +1,4 @@
-/* The public recogniser: it classifies a picture as a whole, looks for taught things in it, and joins the
- * two. */
+/* The public recogniser: it joins the answer for a whole picture with the taught things found in it. */
 #include <stipple/recognise.h>
 
 #include "base/memory.h"
@@ -84,13 +83,11 @@ static struct rectangle rectangle_of(uint32_t left, uint32_t top, uint32_t width
 
 static bool lies_on(const struct outline *outline, const struct rectangle *box)
 {
-    const struct outline other = {
-        {{box->left, box->top}, {box->right, box->top}, {box->right, box->bottom}, {box->left, box->bottom}}};
+    const struct outline other = outline_of_rectangle(box);
     return outline_overlap(outline, &other) > fminf(outline_area(outline), outline_area(&other)) / 3;
 }
 
-/* Whatever stands in a learnt background is part of it, so only the things on a box that differs from it
- * count. */
+/* Whatever stood in a learnt background is part of it, so a thing counts only where the scene differs. */
 static stipple_status look_before_background(const struct gallery *gallery,
                                              const struct segmentation *segmentation,
                                              struct scene_picture *picture, struct instances *instances,

@@ -1,5 +1,4 @@
-/* Taught things in a scene: loading a classifier's examples, and joining what they show with its own answer.
- */
+/* Taught things in a scene: loading a classifier's examples, and joining what they show with its answer. */
 #ifndef STIPPLE_CLASSIFY_OBJECT_ANSWERS_H
 #define STIPPLE_CLASSIFY_OBJECT_ANSWERS_H
 

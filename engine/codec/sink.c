@@ -6,17 +6,18 @@
 #include <stipple/limits.h>
 
 #include <math.h>
+#include <string.h>
 
 enum {
-    WORKING_ROWS = 16,
-    DETAIL_LONGEST_SIDE = 4000,
+    WORKING_ROWS = 16,          /* that a decoder holds */
+    DETAIL_LONGEST_SIDE = 4000, /* keypoints cannot be found in a much longer picture */
 
-    /* In pixels. The least are met by one decoding of a 640x480 frame, and of a camera's photo. */
+    /* The sizes of the picture in which keypoints are found, in pixels. */
     STORED_DETAIL = 512 * 384,
-    LEAST_STORED_DETAIL = 72000,
+    LEAST_STORED_DETAIL = 72000, /* a little under a 640x480 frame that is decoded at half its size */
     LEAST_SEARCHED_DETAIL = 320 * 240,
     MOST_SEARCHED_DETAIL = 1024 * 768,
-    CHEAP_TO_DECODE = 2000000
+    CHEAP_TO_DECODE = 2000000 /* a larger original settles for half as much, to save a second decoding */
 };
 
 /* A scene is searched at half its size, since finer points are mostly noise and blur. */
@@ -33,6 +34,7 @@ uint32_t detail_short_side(enum detail detail, uint32_t width, uint32_t height)
     return (uint32_t)size_max((size_t)(sqrt(share) * (double)size_min(width, height)), 1);
 }
 
+/* Three quarters of the wanted pixels are enough, since more would cost a second decoding. */
 bool sink_lacks_detail(const struct sink *sink)
 {
     const struct image *best =
@@ -80,7 +82,7 @@ stipple_status sink_reserve(struct sink *sink, uint64_t bytes, stipple_error *er
                                    bytes + 3 * (rows * sink->width + width * height + detail), error);
 }
 
-/* Rows that are near the wanted size are kept as they are, which costs only a copy. */
+/* Up to a quarter more pixels than are wanted are kept as they are, which costs only a copy. */
 static stipple_status start_detail(struct sink *sink, uint32_t width, uint32_t height, stipple_error *error)
 {
     const uint64_t wanted = detail_pixels(sink->detail, sink->width, sink->height),

@@ -15,19 +15,28 @@ enum {
     TILES = RECTIFIED_SIDE / PATCH_SIDE, /* across and down; each is taken to be warped by an affine map */
     TILE_CELLS = MAP_SIDE / TILES,
     CELL_SIDE = RECTIFIED_SIDE / MAP_SIDE,
-    COLOUR_SAMPLES = 3, /* across and down a cell */
-    GREY_SPREAD = 6     /* between the channels of a pixel */
+    COLOUR_SAMPLES = 3,  /* across and down a cell */
+    FIXED_ONE = 1 << 16, /* a pixel, in the places of a sampling grid */
+    GREY_SPREAD = 6,     /* the most between the channels of a grey pixel */
+    GREY_SAMPLES = 1024,
+    PIXELS_A_COLOURED = 200 /* a grey picture has less than one coloured pixel among so many */
 };
 
-#define USUAL_BLUR 1.0F
+#define USUAL_BLUR 1.0F        /* a deviation, in samples */
 #define FARTHEST_PLACE 8000.0F /* keeps fixed-point places in range */
 
 /* Mean products, below which a cell is flat; the second allows for dim light. */
 #define FLAT_ENERGY 300.0F
 #define NOISE_ENERGY 6.0F
 
+#define DARKNESS 80.0F /* added to the sum of a cell's channels, so that noise in the dark does not count */
+#define FITTED_DETAIL 0.3F /* cells that correlate less have no say in fitting the light */
+#define CHANGE_COST 0.05F  /* the share of a fitted change's square that still counts as a difference */
+
+/* What a camera and a lamp can change. White shifts less from red to green than from blue to yellow. */
+#define LEAST_EXPOSURE 0.4F
+#define MOST_EXPOSURE 2.5F
 #define MOST_WHITE_SHIFT 0.12F
-#define DARKNESS 80.0F
 #define LEAST_SATURATION 0.4F
 #define MOST_SATURATION 1.6F
 
@@ -64,7 +73,8 @@ static struct tile tile_at(const struct homography *homography, size_t column, s
 /* The grid of `side` samples across and down, in an image that is `1 << octave` times smaller. */
 static struct sampling_grid tile_grid(const struct tile *tile, int32_t side, size_t octave)
 {
-    const float unit = 65536.0F / (float)(1 << octave), step = unit / (float)side, first = (step - unit) / 2;
+    const float unit = (float)FIXED_ONE / (float)(1 << octave), step = unit / (float)side,
+                first = (step - unit) / 2;
     return (struct sampling_grid){
         .origin = {(int32_t)(tile->middle.x * unit + (tile->across.x + tile->down.x) * first),
                    (int32_t)(tile->middle.y * unit + (tile->across.y + tile->down.y) * first)},
@@ -80,8 +90,10 @@ static bool sample_colour(const struct image *image, const struct sampling_grid 
     unsigned sums[3] = {0};
     for (int32_t j = row * COLOUR_SAMPLES; j < (row + 1) * COLOUR_SAMPLES; j++)
         for (int32_t i = column * COLOUR_SAMPLES; i < (column + 1) * COLOUR_SAMPLES; i++) {
-            const uint32_t x = (uint32_t)(grid->origin[0] + i * grid->across[0] + j * grid->down[0]) >> 16;
-            const uint32_t y = (uint32_t)(grid->origin[1] + i * grid->across[1] + j * grid->down[1]) >> 16;
+            const uint32_t x =
+                (uint32_t)(grid->origin[0] + i * grid->across[0] + j * grid->down[0]) / FIXED_ONE;
+            const uint32_t y =
+                (uint32_t)(grid->origin[1] + i * grid->across[1] + j * grid->down[1]) / FIXED_ONE;
             if (x >= image->width || y >= image->height)
                 return false;
             for (size_t channel = 0; channel < 3; channel++)
@@ -109,8 +121,8 @@ void rectify(const struct scale_space *space, const struct image *image, const s
         const size_t column = t % TILES, row = t / TILES;
         const struct tile tile = tile_at(homography, column, row);
         struct sampling_grid grid = tile_grid(&tile, PATCH_SIDE, octave);
-        grid.origin[0] -= 32768; /* the kernel counts from the middle of the first pixel */
-        grid.origin[1] -= 32768;
+        grid.origin[0] -= FIXED_ONE / 2; /* the kernel counts from the middle of the first pixel */
+        grid.origin[1] -= FIXED_ONE / 2;
         struct patch patch;
         kernels_get()->keypoints->sample(plane, &grid, PATCH_SIDE, &patch);
         for (size_t y = 0; y < PATCH_SIDE; y++)
@@ -126,11 +138,12 @@ void rectify(const struct scale_space *space, const struct image *image, const s
     }
 }
 
-/* The products of two pictures' second derivatives, each with itself and with the other, summed over each
- * cell. */
+/* The mean products of second derivatives in each cell: of the first picture, of the second, and of both. */
 struct products {
     float sums[3][MAP_CELLS];
 };
+
+_Static_assert(CELL_SIDE == 4, "a cell is summed as four columns");
 
 static void multiply_bends(const struct rectified *first, const struct rectified *second, size_t cell_row,
                            struct products *products)
@@ -185,7 +198,6 @@ static void measure_detail(const struct rectified *first, const struct rectified
     }
 }
 
-/* `darkness` keeps the noise of dark cells from counting. */
 static float brightness(const uint8_t colour[3], float darkness)
 {
     return (float)(colour[0] + colour[1] + colour[2]) + darkness;
@@ -207,7 +219,7 @@ static float relative_exposure(const struct rectified *first, const struct recti
             own += first->colours[cell][channel];
             other += second->colours[cell][channel];
         }
-    return clamp((float)other / (float)own, 0.4F, 2.5F);
+    return clamp((float)other / (float)own, LEAST_EXPOSURE, MOST_EXPOSURE);
 }
 
 /* The light is fitted where the detail agrees, so that a hand or the room has no say in it. */
@@ -223,7 +235,7 @@ static void measure_colour(const struct rectified *first, const struct rectified
         const float own_light = brightness(first->colours[cell], DARKNESS) * exposure;
         const float other_light = brightness(second->colours[cell], darkness);
         agreement->light[cell] = fabsf(own_light - other_light) / (own_light + other_light);
-        const float weight = agreement->texture[cell] * clamp(agreement->detail[cell] - 0.3F, 0, 1);
+        const float weight = agreement->texture[cell] * clamp(agreement->detail[cell] - FITTED_DETAIL, 0, 1);
         own_mean = (struct point){own_mean.x + weight * a.x, own_mean.y + weight * a.y};
         other_mean = (struct point){other_mean.x + weight * b.x, other_mean.y + weight * b.y};
         squares += weight * (a.x * a.x + a.y * a.y);
@@ -239,12 +251,12 @@ static void measure_colour(const struct rectified *first, const struct rectified
               MOST_WHITE_SHIFT * 2 / 3),
         clamp((other_mean.y - saturation * own_mean.y) / total, -MOST_WHITE_SHIFT, MOST_WHITE_SHIFT)};
     /* Needing such a change is itself a small difference, which tells the likelier of two tints. */
-    const float change = 0.05F * squared_distance(white, (struct point){0});
+    const float change = CHANGE_COST * squared_distance(white, (struct point){0});
     for (size_t cell = 0; cell < MAP_CELLS; cell++) {
         const struct point expected = {saturation * own[cell].x + white.x,
                                        saturation * own[cell].y + white.y};
-        const float faded =
-            0.05F * (1 - saturation) * (1 - saturation) * squared_distance(own[cell], (struct point){0});
+        const float faded = CHANGE_COST * (1 - saturation) * (1 - saturation) *
+                            squared_distance(own[cell], (struct point){0});
         agreement->colour[cell] = sqrtf(squared_distance(expected, other[cell]) + change + faded);
     }
 }
@@ -287,9 +299,11 @@ struct rectangle map_largest_region(const float weights[MAP_CELLS])
 
 bool image_is_grey(const struct image *image)
 {
-    const size_t pixels = (size_t)image->width * image->height, step = pixels / 1024 | 1;
+    const size_t pixels = (size_t)image->width * image->height, step = pixels / GREY_SAMPLES | 1;
     size_t coloured = 0;
-    for (const uint8_t *rgb = image->rgb; rgb < image->rgb + 3 * pixels; rgb += 3 * step)
+    for (size_t i = 0; i < pixels; i += step) {
+        const uint8_t *rgb = image->rgb + 3 * i;
         coloured += abs(rgb[0] - rgb[1]) > GREY_SPREAD || abs(rgb[2] - rgb[1]) > GREY_SPREAD;
-    return coloured * step * 200 < pixels;
+    }
+    return coloured * step * PIXELS_A_COLOURED < pixels;
 }

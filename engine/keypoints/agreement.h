@@ -34,8 +34,7 @@ void rectify(const struct scale_space *space, const struct image *image, const s
 
 /* For each cell, in rows. */
 struct agreement {
-    float texture[MAP_CELLS]; /* of the first picture, from 0 for none to 1; 0 too where either is not visible
-                               */
+    float texture[MAP_CELLS]; /* of the first picture, from 0 to 1; 0 where either is not visible */
     float detail[MAP_CELLS];  /* the correlation of the second derivatives */
     float light[MAP_CELLS]; /* the difference in brightness that the exposure does not explain, from 0 to 1 */
     float colour[MAP_CELLS]; /* the difference that no lamp explains: about 1 between red and blue */
@@ -50,7 +49,9 @@ static inline bool agreement_holds(const struct agreement *agreement, size_t cel
     return agreement->detail[cell] > 0.5F;
 }
 
-/* The bounds, in the unit square, of the connected cells whose weights are above 0 and have the greatest sum.
+/*
+ * The bounds, in the unit square, of the connected cells whose weights are above 0 and have the greatest sum.
+ * If there are none, they are those of the first cell.
  */
 struct rectangle map_largest_region(const float weights[MAP_CELLS]);
 

@@ -1,5 +1,4 @@
-/* stipple_objects(image_bytes [, model]): a row for each taught thing in a picture, the most prominent first.
- */
+/* stipple_objects(image_bytes [, model]): a row for each taught thing shown, the most prominent first. */
 #include "sql/sql.h"
 
 #include "base/text.h"

@@ -1,7 +1,7 @@
 /*
- * The example with the most votes is verified first, and what it explains no longer votes for its label,
- * until the tries that lead nowhere run out. A point counts for a label only as far as no other label has its
- * like. Labels that claim the same place divide the confidence between them.
+ * The example with the most votes is verified first, and the points that it explains then stop voting for its
+ * label. The search ends after many tries in a row have found nothing. A point counts for a label only as far
+ * as no other label has one like it. Labels that claim the same place divide the confidence between them.
  */
 #include "classify/objects/pose_check.h"
 
@@ -9,7 +9,7 @@
 #include <string.h>
 
 enum {
-    PIXELS_A_POINT = 150,
+    PIXELS_A_POINT = 150, /* of a scene, for each keypoint that is sought in it */
     LEAST_POINTS = 280,
     MOST_FRUITLESS = 32, /* tries in a row */
     MOST_TRIES = 400,
@@ -20,7 +20,14 @@ enum {
     MOST_CLAIMS = 2 * MOST_INSTANCES
 };
 
+/* Confidences. Past the second, no other example of the label is tried at that place. */
 #define LEAST_CLAIM 0.2F
+#define SETTLED_CLAIM 0.9F
+
+/* A point counts fully if its code is CLEAR_LEAD bits nearer than any of another label. */
+#define CLEAR_LEAD 6
+#define LEAD_RANGE 8
+#define LEAST_POINT_WEIGHT 0.1F
 
 /* An example that fits a part of the scene. */
 struct claim {
@@ -82,7 +89,9 @@ static bool make_claim(struct search *search, uint32_t picture, const struct app
         const struct point_record *record = &search->records[match->to];
         const int lead =
             CODE_BITS - match->distance - record->nearness[record->class_index == claim->class_index];
-        pose.points += match_weight(match) * fminf(fmaxf((float)(lead + 2) / 8, 0.1F), 1);
+        pose.points +=
+            match_weight(match) *
+            fminf(fmaxf((float)(lead - CLEAR_LEAD + LEAD_RANGE) / LEAD_RANGE, LEAST_POINT_WEIGHT), 1);
         claim->points[match->to / 64] |= (uint64_t)1 << match->to % 64;
     }
     struct pose_verdict verdict;
@@ -237,7 +246,8 @@ static stipple_status try_example(struct search *search, struct shortlisted *ite
     const struct homography *room = NULL;
     /* That pose may be the room's, or lie between the thing's and the hand's. */
     if (appearance->is_in_a_room) {
-        memcpy(item->matches, untried.items, (item->count = (uint32_t)untried.count) * sizeof *item->matches);
+        item->count = (uint32_t)untried.count;
+        memcpy(item->matches, untried.items, untried.count * sizeof *item->matches);
         const bool has_thing = verify_item(search, item, appearance, &verified);
         room = note_room(search, appearance, &first) ? &first.homography : NULL;
         if (!has_thing)
@@ -250,7 +260,7 @@ static stipple_status try_example(struct search *search, struct shortlisted *ite
     }
     *is_fruitful = true;
     search->claim_count++;
-    if (claim->instance.confidence > 0.9F)
+    if (claim->instance.confidence > SETTLED_CLAIM)
         drop_matches(search, is_claimed, claim);
     return STIPPLE_OK;
 }
@@ -280,7 +290,7 @@ static stipple_status gather_claims(struct search *search, const struct keypoint
     return STIPPLE_OK;
 }
 
-/* One thing may stand before another, and then the two have different points. */
+/* Two labels must share a quarter of their points too, since one thing may stand before another. */
 static bool is_same_place(const struct claim *a, const struct claim *b)
 {
     const float overlap = outline_overlap(&a->instance.outline, &b->instance.outline);
@@ -301,8 +311,7 @@ static int by_likeness(const void *a, const void *b)
            (left->instance.picture < right->instance.picture);
 }
 
-/* Takes an instance to the original's pixels, and lists it by prominence, unless it is not where it is
- * wanted. */
+/* Takes an instance to the original's pixels and, if it lies where it is wanted, lists it by prominence. */
 static void place_instance(const struct scene_picture *picture, struct instance instance,
                            struct instances *instances)
 {
@@ -317,7 +326,7 @@ static void place_instance(const struct scene_picture *picture, struct instance 
     const float area = outline_overlap(&instance.outline, &whole);
     if (!(area > LEAST_VISIBLE * fminf(outline_area(&instance.outline), outline_area(&whole))))
         return;
-    /* The middle counts three times. */
+    /* The middle quarter counts three times, so the whole picture counts for 1.5 times its area. */
     instance.prominence =
         (area + 2 * outline_overlap(&instance.outline, &middle)) / (1.5F * outline_area(&whole));
     size_t at = instances->count++;
@@ -326,7 +335,7 @@ static void place_instance(const struct scene_picture *picture, struct instance 
     instances->items[at] = instance;
 }
 
-/* Keeps the likest claim to each place. */
+/* Keeps the claim to each place whose pixels agree best. A claim with no points has lost to another. */
 static void settle_claims(struct search *search, const struct scene_picture *picture)
 {
     struct claim *claims = search->claims;

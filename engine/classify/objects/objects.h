@@ -19,6 +19,9 @@ struct backdrop {
 struct backdrop backdrop_of(const struct image *image);
 bool backdrops_match(const struct backdrop *a, const struct backdrop *b);
 
+/* What is left of a picture without its plain margins, in shares of it. */
+struct rectangle find_inside_margins(const struct image *image);
+
 /* Which part of an example is the thing, and how that looks. */
 struct appearance {
     struct rectangle box; /* among the example's keypoints */
@@ -30,10 +33,9 @@ struct appearance {
     bool is_grey;
     bool is_in_a_room; /* which the rest of the picture shows */
 
-    /* Only for a thing in a room: its own points, and where each of the example's is among them, or NOT_OWN.
-     */
-    struct keypoints own;
-    uint16_t *own_indices;
+    /* Only for a thing in a room. */
+    struct keypoints own;  /* the points that lie on the thing */
+    uint16_t *own_indices; /* where each of the example's points is among those, or NOT_OWN */
 };
 
 #define NOT_OWN UINT16_MAX
@@ -44,8 +46,8 @@ struct gallery {
     struct gallery_picture {
         int64_t image_id;
         uint32_t class_index; /* in rising order */
-        bool is_frame;
-        bool is_from_camera; /* as it was taken, and not cut to its subject */
+        bool is_frame;        /* a whole frame of a stream */
+        bool is_from_camera;  /* as it was taken, and not cut to its subject */
         struct buffer thumbnail;
         _Atomic(struct appearance *) appearance; /* made when it is first needed */
     } * pictures;
@@ -64,7 +66,12 @@ stipple_status gallery_add(struct gallery *gallery, int64_t image_id, uint32_t c
 stipple_status gallery_finish(struct gallery *gallery, stipple_error *error);
 void gallery_release(struct gallery *gallery);
 
-/* The appearance belongs to the gallery. */
+/* Works out an example's appearance by comparing it with the others. */
+stipple_status appearance_create(const struct gallery *gallery, size_t index, struct appearance **appearance,
+                                 stipple_error *error);
+void appearance_destroy(struct appearance *appearance);
+
+/* The same, made only once. It belongs to the gallery. */
 stipple_status gallery_appearance(const struct gallery *gallery, size_t index,
                                   const struct appearance **appearance, stipple_error *error);
 

@@ -7,8 +7,45 @@
 
 #include <math.h>
 
-#define DIFFERENT_DETAIL 0.25F
-#define EDGE_RADIUS 0.4F
+#define DIFFERENT_DETAIL 0.25F /* a correlation, below which a cell shows something else */
+#define EDGE_RADIUS 0.4F       /* from the middle of the box, as a share of its side */
+#define LEAST_AGREEING 0.45F   /* a share of the box, below which only the part that agrees is outlined */
+#define UNSEEN_WEIGHT 1e-3F    /* lets cells beyond the picture's edge join a region, and add little to it */
+
+/* A term of the log odds is `slope` times the distance of a measure from `level`. */
+struct term {
+    float slope;
+    float level;
+};
+
+/* These add up. The last three only ever take away. */
+static const struct term points_term = {2.5F, 3}; /* of the square root */
+static const struct term detail_term = {20, 0.46F};
+static const struct term colour_term = {60, 0.06F};
+static const struct term missing_term = {20, 0.25F};
+static const struct term visible_term = {10, 0.7F};
+
+#define MOST_POINTS 25    /* more add nothing */
+#define MOST_DETAIL 0.85F /* likewise */
+#define SAME_LABEL_ODDS 1 /* log odds, added if the whole picture gives the same label */
+
+/* These bound the sum. */
+static const struct term colour_bound = {100, 0.13F};
+static const struct term studio_detail = {40, 0.75F};
+static const struct term studio_colour = {150, 0.03F};
+
+/* Log odds between two labels at one place, for each unit of the measure. */
+#define RIVAL_DETAIL 20
+#define RIVAL_COLOUR 150
+
+/* What shows that the view is the example's own, and that the thing has gone from it. */
+#define SAME_VIEW 0.85F /* the overlap of the two pictures */
+#define SAME_POSE 0.94F /* the overlap of the box as the thing's pose and the room's place it */
+#define GONE_MISSING 0.1F
+#define GONE_EDGE_LEAD 0.05F /* of the edge's detail over the whole's */
+#define ROOM_EDGE_DETAIL 0.45F
+
+#define STUDIO_SPREAD 0.15F /* the least share of the picture that the points span */
 
 /* The pixels count over the cells that tell the thing from others. */
 struct pixel_evidence {
@@ -46,7 +83,9 @@ static struct pixel_evidence compare_pixels(const struct searched_scene *scene,
         const float trust = detail < DIFFERENT_DETAIL ? weight * (1 - own) / 2 : weight;
         uncovered += trust;
         sums.colour += trust * agreement.colour[cell] * agreement.colour[cell];
-        agreeing[cell] = !rectified.is_visible[cell] ? 1e-3F : agreement_holds(&agreement, cell) ? 1 : 0;
+        agreeing[cell] = !rectified.is_visible[cell]         ? UNSEEN_WEIGHT
+                         : agreement_holds(&agreement, cell) ? 1
+                                                             : 0;
     }
     return (struct pixel_evidence){
         .visible = texture / (appearance->texture + 1e-3F),
@@ -67,20 +106,31 @@ float chance_of(float log_odds)
     return (log_odds > 0 ? odds : 1) / (odds + 1);
 }
 
-static float excess(float value, float allowed)
+static float term_at(struct term term, float measure)
 {
-    return fmaxf(value - allowed, 0);
+    return term.slope * (measure - term.level);
 }
 
-/* No number of points makes up for other pixels, and nothing makes up for another colour. */
+static float term_above(struct term term, float measure)
+{
+    return fmaxf(term_at(term, measure), 0);
+}
+
+static float term_below(struct term term, float measure)
+{
+    return fmaxf(-term_at(term, measure), 0);
+}
+
+/* Points count only up to a limit, so that pixels can outweigh them, and a wrong colour outweighs all. */
 static float log_odds_of(const struct pose_to_check *pose, const struct pixel_evidence *pixels)
 {
     /* Where the box is known to be the thing, most of it should agree, and a hand alone is not enough. */
-    const float missing = pose->appearance->is_in_a_room ? excess(pixels->missing, 0.25F) : 0;
-    const float sum = 2.5F * (sqrtf(fminf(pose->points, 25)) - 3) +
-                      20 * (fminf(pixels->detail, 0.85F) - 0.46F) - 60 * excess(pixels->colour, 0.06F) -
-                      20 * missing - 10 * excess(0.7F, pixels->visible);
-    return fminf(sum, 100 * (0.13F - pixels->colour));
+    const float missing = pose->appearance->is_in_a_room ? term_above(missing_term, pixels->missing) : 0;
+    const float sum = term_at(points_term, sqrtf(fminf(pose->points, MOST_POINTS))) +
+                      term_at(detail_term, fminf(pixels->detail, MOST_DETAIL)) -
+                      term_above(colour_term, pixels->colour) - missing -
+                      term_below(visible_term, pixels->visible);
+    return fminf(sum, -term_at(colour_bound, pixels->colour));
 }
 
 static struct rectangle bounds_of(const struct keypoints *keypoints)
@@ -97,22 +147,22 @@ static bool has_gone(const struct searched_scene *scene, const struct pose_to_ch
     const struct outline whole = outline_of_rectangle(&shown);
     struct outline seen;
     if (pose->appearance->is_in_a_room || !pose->gallery->pictures[pose->picture].is_from_camera ||
-        pixels->missing < 0.1F || pixels->edge_detail < pixels->detail + 0.05F ||
+        pixels->missing < GONE_MISSING || pixels->edge_detail < pixels->detail + GONE_EDGE_LEAD ||
         !outline_project(&pose->verified->homography, &taught, &seen))
         return false;
-    return outline_overlap(&seen, &whole) > 0.85F * fmaxf(outline_area(&seen), outline_area(&whole));
+    return outline_overlap(&seen, &whole) > SAME_VIEW * fmaxf(outline_area(&seen), outline_area(&whole));
 }
 
-/* A box may hold some room that other examples hid. If all of it lies just as the room does, all must agree.
- */
+/* A box may hold room that other examples hid. If it lies just as the room does, all of it must agree. */
 static bool is_only_room(const struct pose_to_check *pose, const struct pixel_evidence *pixels)
 {
     struct outline own, with_room;
-    if (!pose->room || pixels->missing < 0.1F ||
+    if (!pose->room || pixels->missing < GONE_MISSING ||
         !outline_project(pose->room, &pose->appearance->box, &with_room) ||
         !outline_project(&pose->verified->homography, &pose->appearance->box, &own))
         return false;
-    return outline_overlap(&own, &with_room) > 0.94F * fmaxf(outline_area(&own), outline_area(&with_room));
+    return outline_overlap(&own, &with_room) >
+           SAME_POSE * fmaxf(outline_area(&own), outline_area(&with_room));
 }
 
 /* Whether both pictures are of one thing that fills them, before the same plain backdrop. */
@@ -128,7 +178,7 @@ static bool is_in_studio(const struct searched_scene *scene, const struct pose_t
     }
     return !pose->appearance->is_in_a_room &&
            backdrops_match(&scene->backdrop, &pose->appearance->backdrop) &&
-           rectangle_area(&spread) > 0.15F * rectangle_area(&shown);
+           rectangle_area(&spread) > STUDIO_SPREAD * rectangle_area(&shown);
 }
 
 void pose_check(const struct searched_scene *scene, const struct pose_to_check *pose,
@@ -143,19 +193,19 @@ void pose_check(const struct searched_scene *scene, const struct pose_to_check *
     const struct pixel_evidence pixels = compare_pixels(scene, appearance, &homography);
     const bool is_gone = has_gone(scene, pose, &pixels);
     verdict->shows_room =
-        is_gone && pixels.edge_detail > 0.45F && pose->verified->inliers.count >= ROOM_INLIERS;
+        is_gone && pixels.edge_detail > ROOM_EDGE_DETAIL && pose->verified->inliers.count >= ROOM_INLIERS;
     if (is_gone || is_only_room(pose, &pixels) || pixels.visible < LEAST_VISIBLE)
         return;
     float log_odds = log_odds_of(pose, &pixels);
-    instance->confidence = chance_of(log_odds + 1);
-    /* In a studio, things of one shape share their edges. Only a near copy overrules the whole picture there.
-     */
+    instance->confidence = chance_of(log_odds + SAME_LABEL_ODDS);
+    /* In a studio, things of one shape share their edges, so only a near copy overrules the SVM. */
     if (is_in_studio(scene, pose))
-        log_odds = fminf(log_odds, 40 * (pixels.detail - 0.75F) - 150 * excess(pixels.colour, 0.03F));
+        log_odds =
+            fminf(log_odds, term_at(studio_detail, pixels.detail) - term_above(studio_colour, pixels.colour));
     instance->lone_confidence = chance_of(log_odds);
-    verdict->likeness = 20 * pixels.detail - 150 * pixels.colour;
-    /* The rest of such an example is the place where it was taught, or else is hidden here. */
+    verdict->likeness = RIVAL_DETAIL * pixels.detail - RIVAL_COLOUR * pixels.colour;
+    /* If only a part agrees, the rest is the place where the thing was taught, or is hidden here. */
     const struct rectangle part = rectangle_part(&appearance->box, &pixels.agreeing);
-    if (rectangle_area(&pixels.agreeing) < 0.45F)
+    if (rectangle_area(&pixels.agreeing) < LEAST_AGREEING)
         outline_project(&homography, &part, &instance->outline);
 }
