@@ -12,21 +12,25 @@
 #include <string.h>
 
 enum {
-    MOST_PICTURES =
-        2048, /* of 18 kB, or 30 for a frame; past this, the labels with the most examples give some up */
+    /* An example takes 18 kB, or 30 if it is a frame. Past this many, the largest labels give some up. */
+    MOST_PICTURES = 2048,
     LEAST_OF_A_LABEL = 2,
-    READ_BATCH = 256,
-    TEXTURED_MIDDLE = 22 /* keypoints */
+    LOAD_BATCH = 16,     /* examples that are read in one transaction */
+    READ_BATCH = 256,    /* images to be looked in, likewise */
+    TEXTURED_MIDDLE = 22 /* keypoints in the middle of a thing, which make it richly textured */
 };
 
+/* An object that is less prominent than the first does not overrule a label as confident as the second. */
 #define SLIGHT_PROMINENCE 0.1F
 #define SURE 0.8
-#define TEXTURED_DISCOUNT 0.1
-#define PLAIN_ODDS 5
+
+/* For a thing that was taught in a room and not found by its keypoints. */
+#define TEXTURED_DISCOUNT 0.1 /* multiplies the confidence */
+#define PLAIN_ODDS 5          /* divides the odds */
 
 _Static_assert(MOST_INSTANCES <= STIPPLE_MOST_OBJECTS, "every instance fits a recognition");
 
-/* A picture with several labels is the example of the one with the fewest, which says the most. */
+/* A picture with several labels stands for the one with the fewest examples, which is the most specific. */
 struct choice {
     int64_t image_id;
     uint32_t class_index;
@@ -86,8 +90,7 @@ static void list_examples(const stipple_classifier *classifier, struct choices *
     qsort(items, kept, sizeof *items, by_class);
 }
 
-/* Keeps evenly spaced examples of the largest classes, and always the newest, which may have just been
- * taught. */
+/* Keeps evenly spaced examples of the largest classes, and always the newest, so that it counts at once. */
 static void thin_out(struct choices *choices, const uint32_t *sizes, size_t class_count)
 {
     size_t quota = MOST_PICTURES, total = choices->count, kept = 0;
@@ -138,26 +141,36 @@ static stipple_status read_picture(struct store *store, int64_t image_id, struct
     return is_plain ? STIPPLE_OK : store_get_thumbnail(store, image_id, &picture->thumbnail, error);
 }
 
+static stipple_status read_examples(struct store *store, const struct choice *choices, size_t count,
+                                    struct stored_picture *pictures, int64_t *are_frames,
+                                    stipple_error *error)
+{
+    for (size_t i = 0; i < count; i++) {
+        TRY(store_integer(store, "SELECT capture_id AND format <> 'cutout' FROM images WHERE id = ?",
+                          ARGS(INTEGER(choices[i].image_id)), &are_frames[i], error));
+        TRY(read_picture(store, choices[i].image_id, &pictures[i], error));
+    }
+    return STIPPLE_OK;
+}
+
+/* Missing keypoints are found only after the transaction, so that no writer waits for that. */
 static stipple_status add_pictures(struct store *store, const struct choice *choices, size_t count,
                                    struct gallery *gallery, stipple_error *error)
 {
-    struct stored_picture picture = {0};
+    struct stored_picture pictures[LOAD_BATCH] = {0};
+    int64_t are_frames[LOAD_BATCH] = {0};
     TRY(store_begin_read(store, error));
-    stipple_status status = STIPPLE_OK;
-    for (size_t i = 0; i < count && status == STIPPLE_OK; i++) {
-        int64_t is_frame = 0;
-        status = store_integer(store, "SELECT capture_id AND format <> 'cutout' FROM images WHERE id = ?",
-                               ARGS(INTEGER(choices[i].image_id)), &is_frame, error);
+    stipple_status status =
+        store_end(store, read_examples(store, choices, count, pictures, are_frames, error), error);
+    for (size_t i = 0; i < count; i++) {
         if (status == STIPPLE_OK)
-            status = read_picture(store, choices[i].image_id, &picture, error);
+            status = complete_keypoints(&pictures[i], error);
         if (status == STIPPLE_OK)
-            status = complete_keypoints(&picture, error);
-        if (status == STIPPLE_OK)
-            status = gallery_add(gallery, choices[i].image_id, choices[i].class_index, is_frame != 0,
-                                 &picture.keypoints, &picture.thumbnail, error);
+            status = gallery_add(gallery, choices[i].image_id, choices[i].class_index, are_frames[i] != 0,
+                                 &pictures[i].keypoints, &pictures[i].thumbnail, error);
+        stored_picture_release(&pictures[i]);
     }
-    stored_picture_release(&picture);
-    return store_end(store, status, error);
+    return status;
 }
 
 stipple_status gallery_load(stipple_catalogue *catalogue, const stipple_classifier *classifier,
@@ -175,9 +188,9 @@ stipple_status gallery_load(stipple_catalogue *catalogue, const stipple_classifi
         list_examples(classifier, &choices, sizes);
         thin_out(&choices, sizes, classifier->labels.count);
     }
-    for (size_t done = 0; done < choices.count && status == STIPPLE_OK; done += READ_BATCH)
+    for (size_t done = 0; done < choices.count && status == STIPPLE_OK; done += LOAD_BATCH)
         status = add_pictures(&catalogue->store, choices.items + done,
-                              size_min(READ_BATCH, choices.count - done), gallery, error);
+                              size_min(LOAD_BATCH, choices.count - done), gallery, error);
     free(choices.items);
     free(sizes);
     return status == STIPPLE_OK ? gallery_finish(gallery, error) : status;
@@ -258,11 +271,11 @@ static void scale_confidences(stipple_answer *answer, double factor)
 static stipple_status discount_room(const struct gallery *gallery, const struct instances *instances,
                                     stipple_answer *answer, stipple_error *error)
 {
+    if (!answer->label || answer->nearest_count == 0)
+        return STIPPLE_OK;
     size_t near = 0, index = 0;
     while (near < answer->nearest_count && answer->nearest[near].label != answer->label)
         near++;
-    if (!answer->label || answer->nearest_count == 0)
-        return STIPPLE_OK;
     const int64_t image_id = answer->nearest[near < answer->nearest_count ? near : 0].image_id;
     while (index < gallery->count && gallery->pictures[index].image_id != image_id)
         index++;
@@ -283,7 +296,7 @@ static stipple_status discount_room(const struct gallery *gallery, const struct 
     return STIPPLE_OK;
 }
 
-/* Makes a label a candidate that is right with that chance, or else as the whole picture says. */
+/* With that chance the label is right, and otherwise the answer for the whole picture holds. */
 static void add_evidence(stipple_answer *answer, const char *label, double chance)
 {
     scale_confidences(answer, 1 - chance);
@@ -293,11 +306,13 @@ static void add_evidence(stipple_answer *answer, const char *label, double chanc
         at++;
     const struct stipple_candidate candidate = {
         label, chance + (at < answer->candidate_count ? answer->candidates[at].confidence : 0)};
-    at = size_min(at, STIPPLE_MOST_CANDIDATES - 1);
-    answer->candidate_count = size_max(answer->candidate_count, at + 1);
+    answer->candidate_count = size_min(size_max(answer->candidate_count, at + 1), STIPPLE_MOST_CANDIDATES);
+    /* The least likely drops out of a full list, and that may be the new one. */
     for (; at > 0 && answer->candidates[at - 1].confidence < candidate.confidence; at--)
-        answer->candidates[at] = answer->candidates[at - 1];
-    answer->candidates[at] = candidate;
+        if (at < STIPPLE_MOST_CANDIDATES)
+            answer->candidates[at] = answer->candidates[at - 1];
+    if (at < STIPPLE_MOST_CANDIDATES)
+        answer->candidates[at] = candidate;
     answer->label =
         answer->candidates[0].confidence >= answer->least_confidence ? answer->candidates[0].label : NULL;
 }
@@ -310,7 +325,7 @@ stipple_status objects_answer(const stipple_classifier *classifier, const struct
     recognition->width = instances->width;
     recognition->height = instances->height;
     recognition->object_count = 0;
-    stipple_object first = {0};
+    stipple_object first = {0}; /* of the objects or, if there are none, the likeliest instance */
     float prominence = 0;
     for (const struct instance *instance = instances->items; instance < instances->items + instances->count;
          instance++) {
@@ -321,7 +336,7 @@ stipple_status objects_answer(const stipple_classifier *classifier, const struct
         for (size_t i = 0; i < 4; i++)
             object.corners[i] =
                 (stipple_point){instance->outline.corners[i].x, instance->outline.corners[i].y};
-        if (recognition->object_count == 0 && (object.confidence > first.confidence)) {
+        if (recognition->object_count == 0 && object.confidence > first.confidence) {
             first = object;
             prominence = instance->prominence;
         }
