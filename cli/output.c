@@ -98,6 +98,15 @@ json_t *json_share(double share)
     return isfinite(share) ? json_real(share) : json_null();
 }
 
+json_t *json_corners(const stipple_point corners[4])
+{
+    json_t *list = json_array();
+    for (size_t i = 0; i < 4; i++)
+        json_array_append_new(
+            list, json_pack("[ff]", round(10.0 * corners[i].x) / 10, round(10.0 * corners[i].y) / 10));
+    return list;
+}
+
 json_t *json_labels(const stipple_photo *photo)
 {
     json_t *labels = json_array();

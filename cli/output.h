@@ -2,7 +2,7 @@
 #ifndef STIPPLE_CLI_OUTPUT_H
 #define STIPPLE_CLI_OUTPUT_H
 
-#include <stipple/catalogue.h>
+#include <stipple/describe.h>
 #include <stipple/photos.h>
 
 #include <jansson.h>
@@ -36,6 +36,9 @@ json_t *json_text(const char *bytes);
 
 /* Null for a share that was not measured, which is NAN. */
 json_t *json_share(double share);
+
+/* [[x,y],[x,y],[x,y],[x,y]], to a tenth of a pixel. */
+json_t *json_corners(const stipple_point corners[4]);
 
 json_t *json_labels(const stipple_photo *photo);
 json_t *json_photo(const stipple_photo *photo);

@@ -11,7 +11,8 @@ enum {
 };
 
 enum exit_status queries_answer(const struct invocation *call, const stipple_describer *describer,
-                                const char *path_key, query_answerer *answer, void *context)
+                                const stipple_scene *scene, const char *path_key, query_answerer *answer,
+                                void *context)
 {
     const size_t size = stipple_describer_kind(describer)->size;
     uint8_t *vectors = or_exit(calloc(BATCH_SIZE, size));
@@ -25,7 +26,12 @@ enum exit_status queries_answer(const struct invocation *call, const stipple_des
         const char *const *paths = call->operands + first;
         const size_t count =
             call->operand_count - first < BATCH_SIZE ? call->operand_count - first : BATCH_SIZE;
-        stipple_describe_files(describer, paths, count, call->threads, vectors, outcomes);
+        stipple_sighting sightings[BATCH_SIZE];
+        if (scene)
+            stipple_scene_describe_files(scene, describer, paths, count, call->threads, vectors, sightings,
+                                         outcomes);
+        else
+            stipple_describe_files(describer, paths, count, call->threads, vectors, outcomes);
 
         for (size_t start = 0, end = 0; start < count && status == STIPPLE_OK; start = ++end) {
             while (end < count && outcomes[end].status == STIPPLE_OK)

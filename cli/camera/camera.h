@@ -7,8 +7,9 @@
 #include <stipple/recognise.h>
 
 /* clang-format off */
+#define CROP_OPTION {"crop", 0, "AREA", "look only at WxH+X+Y or X,Y,W,H, in pixels or in shares such as 0.5"}
 #define CAMERA_OPTIONS                                                                                       \
-    {"crop", 0, "AREA", "look only at WxH+X+Y or X,Y,W,H, in pixels or in shares such as 0.5"},              \
+    CROP_OPTION,                                                                                             \
     {"no-background", 0, NULL, "take pictures whole, though a background was learnt"},                       \
     {"raw", 0, "LAYOUT", "the stream is rgb24, bgr24, gray, yuv420p, yuvj420p, nv12, yuyv422 or yuv420"},            \
     {"size", 0, "WxH", "the size of raw frames"},                                                            \
@@ -27,6 +28,10 @@ struct camera_options {
     size_t smoothed_frames;
     double least_confidence; /* NAN unless it was given */
 };
+
+/* These take a zeroed crop. False if the text is no area, which the second reports as wrong usage. */
+bool crop_parse(const char *text, stipple_crop *crop);
+bool option_crop(const struct invocation *call, stipple_crop *crop);
 
 /* The pictures are the call's operands from `first` on. False once it has reported wrong usage. */
 bool camera_options_read(const struct invocation *call, size_t first, struct camera_options *options);

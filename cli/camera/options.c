@@ -30,17 +30,20 @@ static bool read_numbers(const char *text, const char *separators, double *numbe
     }
 }
 
-static bool read_crop(const struct invocation *call, struct stipple_crop *crop)
+bool crop_parse(const char *text, stipple_crop *crop)
 {
-    const char *text = option_text(call, "crop");
-    if (!text)
-        return true;
     double numbers[4];
     if (read_numbers(text, "x++", numbers) || read_numbers(text, ":::", numbers))
         *crop = (struct stipple_crop){numbers[2], numbers[3], numbers[0], numbers[1]};
     else if (read_numbers(text, ",,,", numbers))
         *crop = (struct stipple_crop){numbers[0], numbers[1], numbers[2], numbers[3]};
-    if (crop->width > 0 && crop->height > 0)
+    return crop->width > 0 && crop->height > 0;
+}
+
+bool option_crop(const struct invocation *call, stipple_crop *crop)
+{
+    const char *text = option_text(call, "crop");
+    if (!text || crop_parse(text, crop))
         return true;
     usage_error(call, "--crop takes WxH+X+Y or X,Y,W,H, such as 320x240+160+120, not '%s'", text);
     return false;
@@ -95,7 +98,7 @@ bool camera_options_read(const struct invocation *call, size_t first, struct cam
     for (size_t i = first; i < call->operand_count; i++)
         options->is_stream |= strcmp(call->operands[i], "-") == 0;
     int64_t smoothed = options->prints_changes ? FRAMES_FOR_A_CHANGE : 1;
-    if (!check_source(call, first, options->is_stream) || !read_crop(call, &options->scene.crop) ||
+    if (!check_source(call, first, options->is_stream) || !option_crop(call, &options->scene.crop) ||
         !read_raw(call, &options->stream) ||
         !option_real(call, "confidence", 0, 1, &options->least_confidence) ||
         !option_integer(call, "smooth", 1, MOST_SMOOTHED_FRAMES, &smoothed))

@@ -108,15 +108,6 @@ static json_t *example_json(const struct stipple_example *near, const stipple_ph
     return example;
 }
 
-static json_t *object_corners_json(const stipple_object *object)
-{
-    json_t *corners = json_array();
-    for (size_t i = 0; i < 4; i++)
-        json_array_append_new(corners, json_pack("[ff]", round(10.0 * object->corners[i].x) / 10,
-                                                 round(10.0 * object->corners[i].y) / 10));
-    return corners;
-}
-
 static json_t *objects_json(const stipple_recognition *recognition)
 {
     json_t *objects = json_array();
@@ -124,7 +115,7 @@ static json_t *objects_json(const stipple_recognition *recognition)
         const stipple_object *object = &recognition->objects[i];
         json_array_append_new(objects,
                               json_pack("{so sf so}", "label", json_text(object->label), "confidence",
-                                        object->confidence, "corners", object_corners_json(object)));
+                                        object->confidence, "corners", json_corners(object->corners)));
     }
     return objects;
 }
@@ -150,14 +141,6 @@ json_t *answer_json(json_t *object, const struct answer *answer)
                             json_pack("{si si si si}", "x", (int)seen->left, "y", (int)seen->top, "width",
                                       (int)seen->width, "height", (int)seen->height));
     return object;
-}
-
-static void report_outline(struct report *report, const stipple_object *object, const char *class_name)
-{
-    report_write(report, "<polygon class=\"{}\" points=\"", class_name);
-    for (size_t i = 0; i < 4; i++)
-        report_printf(report, "%.1f,%.1f ", (double)object->corners[i].x, (double)object->corners[i].y);
-    report_write(report, "\"/>");
 }
 
 /* In the middle of the part of the outline that is in the picture. */
@@ -187,10 +170,8 @@ static void begin_outlined_card(struct report *report, const char *path,
     report_large_file(report, path);
     report_printf(report, "<svg viewBox=\"0 0 %u %u\" font-size=\"%.1f\">", width, height,
                   fmax(width, height) / 40);
-    for (size_t i = 0; i < recognition->object_count; i++) {
-        report_outline(report, &recognition->objects[i], "edge");
-        report_outline(report, &recognition->objects[i], "outline");
-    }
+    for (size_t i = 0; i < recognition->object_count; i++)
+        report_outline(report, recognition->objects[i].corners);
     for (size_t i = 0; i < recognition->object_count; i++)
         report_label(report, recognition, &recognition->objects[i]);
     report_write(report, "</svg></div>");
@@ -215,5 +196,6 @@ void answer_report(struct report *report, const char *path, const struct answer 
         report_printf(report, " <b>%.0f%%</b></span>", 100 * found->candidates[i].confidence);
     }
     report_write(report, "</p>\n");
-    query_card_end(report, "Nearest examples", answer->examples, found->nearest_count);
+    query_card_end(report, found->nearest_count ? "Nearest examples" : "Nothing to compare it with",
+                   answer->examples, found->nearest_count);
 }

@@ -95,7 +95,7 @@ static enum exit_status run(const struct invocation *call)
     enum exit_status result = conclude(status, &error);
     if (status == STIPPLE_OK) {
         struct printing printing = {call, stipple_describer_kind(describer)};
-        result = queries_answer(call, describer, "path", print_vectors, &printing);
+        result = queries_answer(call, describer, NULL, "path", print_vectors, &printing);
     }
     if (result == EXIT_DONE && explanation)
         result = explain(call->operands[0], drawing);

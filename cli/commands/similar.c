@@ -1,4 +1,5 @@
 /* `stipple similar`: the catalogued photos nearest to each image. */
+#include "cli/camera/camera.h"
 #include "cli/output.h"
 #include "cli/queries.h"
 #include "cli/report/report.h"
@@ -18,37 +19,17 @@ struct answering {
     stipple_search search;
 };
 
-static void print_answer(const struct invocation *call, const char *query, const struct match_list *matches)
-{
-    const bool is_nul_separated = option_given(call, "null");
-    const bool is_bare = is_nul_separated || option_given(call, "paths");
-    const bool has_heading = !is_bare && call->operand_count > 1;
-    if (has_heading) {
-        print_text(stdout, query);
-        puts(":");
-    }
-    for (size_t i = 0; i < matches->count; i++) {
-        if (has_heading)
-            fputs("  ", stdout);
-        if (is_bare)
-            print_path(matches->items[i].photo.path, is_nul_separated ? '\0' : '\n');
-        else
-            match_print(&matches->items[i]);
-    }
-    if (matches->count == 0)
-        say("%s: no other photo to compare it with%s", query,
-            option_given(call, "where") || option_given(call, "label") ? " passes the filter" : "");
-}
-
 static void show_answer(const struct invocation *call, const char *query, const struct match_list *matches)
 {
-    if (prints_text(call))
-        print_answer(call, query, matches);
-    if (call->json)
-        print_json(json_pack("{so so}", "query", json_text(query), "matches", matches_json(matches)));
+    matches_show(call, query, matches);
+    if (matches->count == 0 && prints_text(call))
+        say("%s: no other photo to compare it with%s", query,
+            option_given(call, "where") || option_given(call, "label") ? " passes the filter" : "");
     if (call->report) {
         query_card_begin(call->report, query);
-        query_card_end(call->report, "Nearest first, with the distance", matches->items, matches->count);
+        query_card_end(call->report,
+                       matches->count ? "Nearest first, with the distance" : "Nothing to compare it with",
+                       matches->items, matches->count);
     }
 }
 
@@ -76,12 +57,9 @@ static stipple_status answer(void *context, const char *const *paths, const void
 static enum exit_status run(const struct invocation *call)
 {
     int64_t k = DEFAULT_MATCHES;
-    if (call->operand_count == 0)
-        return usage_error(call, "name at least one image");
-    if (!option_integer(call, "count", 1, INT32_MAX, &k))
+    stipple_scene_options cropping = {.ignore_backgrounds = true};
+    if (!matches_read_options(call, &k, &cropping.crop))
         return EXIT_USAGE;
-    if (!prints_text(call) && (option_given(call, "paths") || option_given(call, "null")))
-        return usage_error(call, "choose one of --json, --paths and -0");
 
     const stipple_filter filter = {.where = option_text(call, "where"), .label = option_text(call, "label")};
     struct answering answering = {
@@ -94,10 +72,15 @@ static enum exit_status run(const struct invocation *call)
 
     stipple_describer *describer;
     stipple_error error;
-    enum exit_status result = conclude(
-        stipple_describer_create(answering.catalogue, answering.search.kind, &describer, &error), &error);
-    if (result == EXIT_DONE)
-        result = queries_answer(call, describer, "query", answer, &answering);
+    stipple_scene *scene = NULL;
+    stipple_status status =
+        stipple_describer_create(answering.catalogue, answering.search.kind, &describer, &error);
+    if (status == STIPPLE_OK && option_given(call, "crop"))
+        status = stipple_scene_open(answering.catalogue, &cropping, &scene, &error);
+    const enum exit_status result = status == STIPPLE_OK
+                                        ? queries_answer(call, describer, scene, "query", answer, &answering)
+                                        : conclude(status, &error);
+    stipple_scene_close(scene);
     stipple_describer_destroy(describer);
     close_catalogue(answering.catalogue, true);
     return result;
@@ -116,11 +99,11 @@ const struct command similar_command = {
     .options =
         (const struct option_spec[]){
             {"count", 'k', "N", "matches for each image (default: 10)"},
+            CROP_OPTION,
             WHERE_OPTION("search only these photos"),
             {"label", 0, "NAME", "search only photos with this label"},
             {"descriptor", 0, "NAME", "the kind of descriptor (default: " STIPPLE_DEFAULT_KIND ")"},
-            {"paths", 0, NULL, "print only the paths, one a line"},
-            {"null", '0', NULL, "print only the paths, each ended by a NUL byte"},
+            PATHS_OPTIONS,
             HTML_OPTION,
             {0},
         },

@@ -123,6 +123,16 @@ void report_large_file(struct report *report, const char *path)
         report_file(report, path);
 }
 
+void report_outline(struct report *report, const stipple_point corners[4])
+{
+    for (size_t layer = 0; layer < 2; layer++) {
+        report_write(report, "<polygon class=\"{}\" points=\"", layer == 0 ? "edge" : "outline");
+        for (size_t i = 0; i < 4; i++)
+            report_printf(report, "%.1f,%.1f ", (double)corners[i].x, (double)corners[i].y);
+        report_write(report, "\"/>");
+    }
+}
+
 const char *report_name(const char *path)
 {
     const char *slash = path ? strrchr(path, '/') : NULL;

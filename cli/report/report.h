@@ -4,6 +4,8 @@
 
 #include "cli/command.h"
 
+#include <stipple/describe.h>
+
 #define HTML_OPTION                                                                                          \
     {"html", 0, "FILE", "write the results as one web page, with thumbnails"},                               \
     {                                                                                                        \
@@ -27,6 +29,9 @@ void report_image(struct report *report, int64_t image_id);
 void report_file(struct report *report, const char *path); /* read afresh, or else catalogued */
 void report_large_file(struct report *report,
                        const char *path); /* likewise, with more than a thumbnail shows */
+
+/* Writes an outline, inside an <svg> within an element of the class "scene". */
+void report_outline(struct report *report, const stipple_point corners[4]);
 
 /* The last part of a path. */
 const char *report_name(const char *path);

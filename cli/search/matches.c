@@ -1,11 +1,21 @@
 /* The photos that were found for a query, as text, as JSON and on a page. */
 #include "cli/search/matches.h"
 
+#include "cli/camera/camera.h"
 #include "cli/output.h"
 #include "cli/report/report.h"
 
 #include <stdlib.h>
 #include <string.h>
+
+bool matches_read_options(const struct invocation *call, int64_t *k, stipple_crop *crop)
+{
+    if (call->operand_count == 0)
+        return !usage_error(call, "name at least one image");
+    if (!prints_text(call) && (option_given(call, "paths") || option_given(call, "null")))
+        return !usage_error(call, "choose one of --json, --paths and -0");
+    return option_integer(call, "count", 1, INT32_MAX, k) && option_crop(call, crop);
+}
 
 void match_set_photo(struct match *match, const stipple_photo *photo)
 {
@@ -16,6 +26,8 @@ void match_set_photo(struct match *match, const stipple_photo *photo)
     match->photo = (stipple_photo){.image_id = photo->image_id,
                                    .path = or_exit(strdup(photo->path)),
                                    .state = photo->state,
+                                   .width = photo->width,
+                                   .height = photo->height,
                                    .labels = labels,
                                    .label_count = photo->label_count};
 }
@@ -43,6 +55,16 @@ stipple_status matches_gather(void *lists, size_t query, const stipple_photo *ph
     return STIPPLE_OK;
 }
 
+stipple_status findings_gather(void *context, const stipple_photo *photo, const stipple_finding *finding,
+                               stipple_error *error)
+{
+    struct match_list *list = context;
+    const stipple_status status = matches_gather(list, 0, photo, 0, error);
+    list->items[list->count - 1].is_finding = true;
+    list->items[list->count - 1].finding = *finding;
+    return status;
+}
+
 void matches_release(struct match_list *list)
 {
     for (size_t i = 0; i < list->count; i++)
@@ -51,10 +73,13 @@ void matches_release(struct match_list *list)
     *list = (struct match_list){0};
 }
 
-void match_print(const struct match *match)
+static void match_print(const struct match *match)
 {
     const stipple_photo *photo = &match->photo;
-    printf("%.4f  ", match->distance);
+    if (match->is_finding)
+        printf("%5.1f  ", match->finding.score);
+    else
+        printf("%.4f  ", match->distance);
     print_text(stdout, photo->path);
     for (size_t i = 0; i < photo->label_count; i++) {
         fputs(i == 0 ? "  " : ", ", stdout);
@@ -62,28 +87,79 @@ void match_print(const struct match *match)
     }
     if (photo->state != STIPPLE_PRESENT)
         printf("  (%s)", stipple_state_name(photo->state));
+    if (match->is_finding && !match->finding.is_verified)
+        fputs("  (not verified)", stdout);
     putchar('\n');
+}
+
+static json_t *match_json(const struct match *match)
+{
+    const stipple_photo *photo = &match->photo;
+    const stipple_finding *finding = &match->finding;
+    json_t *object = or_exit(
+        match->is_finding
+            ? json_pack("{so sf so}", "path", json_text(photo->path), "score", finding->score, "corners",
+                        finding->is_verified ? json_corners(finding->corners) : json_null())
+            : json_pack("{so sf}", "path", json_text(photo->path), "distance", match->distance));
+    json_object_update_new(object,
+                           json_pack("{so sI ss}", "labels", json_labels(photo), "image_id",
+                                     (json_int_t)photo->image_id, "state", stipple_state_name(photo->state)));
+    return object;
 }
 
 json_t *matches_json(const struct match_list *list)
 {
     json_t *matches = json_array();
-    for (size_t i = 0; i < list->count; i++) {
-        const stipple_photo *photo = &list->items[i].photo;
-        json_array_append_new(matches, json_pack("{so sf so sI ss}", "path", json_text(photo->path),
-                                                 "distance", list->items[i].distance, "labels",
-                                                 json_labels(photo), "image_id", (json_int_t)photo->image_id,
-                                                 "state", stipple_state_name(photo->state)));
-    }
+    for (size_t i = 0; i < list->count; i++)
+        json_array_append_new(matches, match_json(&list->items[i]));
     return matches;
+}
+
+void matches_show(const struct invocation *call, const char *query, const struct match_list *list)
+{
+    if (call->json)
+        print_json(json_pack("{so so}", "query", json_text(query), "matches", matches_json(list)));
+    if (!prints_text(call))
+        return;
+    const bool is_nul_separated = option_given(call, "null");
+    const bool is_bare = is_nul_separated || option_given(call, "paths");
+    const bool has_heading = !is_bare && call->operand_count > 1;
+    if (has_heading) {
+        print_text(stdout, query);
+        puts(":");
+    }
+    for (size_t i = 0; i < list->count; i++) {
+        if (has_heading)
+            fputs("  ", stdout);
+        if (is_bare)
+            print_path(list->items[i].photo.path, is_nul_separated ? '\0' : '\n');
+        else
+            match_print(&list->items[i]);
+    }
+}
+
+/* The drawing is fitted into the same square as the thumbnail, and is cut off at the photo's edges. */
+static void write_outlined_image(struct report *report, const struct match *match)
+{
+    const stipple_photo *photo = &match->photo;
+    report_write(report, "<div class=\"scene\" style=\"--shape: 1\">");
+    report_image(report, photo->image_id);
+    report_printf(report, "<svg viewBox=\"0 0 %u %u\"><svg width=\"%u\" height=\"%u\">", photo->width,
+                  photo->height, photo->width, photo->height);
+    report_outline(report, match->finding.corners);
+    report_write(report, "</svg></svg></div>");
 }
 
 static void write_match(struct report *report, const struct match *match)
 {
     const stipple_photo *photo = &match->photo;
     report_write(report, "<figure title=\"{}\">", photo->path);
-    report_image(report, photo->image_id);
-    report_printf(report, "<figcaption><span><b>%.3f</b>", match->distance);
+    if (match->finding.is_verified)
+        write_outlined_image(report, match);
+    else
+        report_image(report, photo->image_id);
+    report_printf(report, "<figcaption><span><b>%.*f</b>", match->is_finding ? 1 : 3,
+                  match->is_finding ? match->finding.score : match->distance);
     for (size_t i = 0; i < photo->label_count; i++)
         report_write(report, i == 0 ? " {}" : ", {}", photo->labels[i]);
     report_write(report, "</span><span class=\"faint\">{}</span></figcaption></figure>\n",
@@ -113,7 +189,7 @@ void query_card_begin(struct report *report, const char *path)
 
 void query_card_end(struct report *report, const char *heading, const struct match *matches, size_t count)
 {
-    report_write(report, "<h3>{}</h3>", count > 0 ? heading : "Nothing to compare it with");
+    report_write(report, "<h3>{}</h3>", heading);
     end_with_gallery(report, matches, count);
 }
 

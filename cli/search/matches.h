@@ -4,13 +4,25 @@
 
 #include "cli/command.h"
 
-#include <stipple/photos.h>
+#include <stipple/find.h>
 
 #include <jansson.h>
 
+/* clang-format off */
+#define PATHS_OPTIONS                                                                                        \
+    {"paths", 0, NULL, "print only the paths, one a line"},                                                  \
+    {"null", '0', NULL, "print only the paths, each ended by a NUL byte"}
+/* clang-format on */
+
+/* Checks the operands and the choice of output, and reads -k and --crop. False once it has reported wrong
+ * usage. */
+bool matches_read_options(const struct invocation *call, int64_t *k, stipple_crop *crop);
+
 struct match {
-    stipple_photo photo; /* only its image id, state, path and labels. The path is NULL for no photo. */
+    stipple_photo photo; /* only its image id, state, size, path and labels. The path is NULL for no photo. */
     double distance;
+    bool is_finding; /* and so has a finding in place of a distance */
+    stipple_finding finding;
 };
 
 struct match_list {
@@ -26,9 +38,11 @@ void match_release(struct match *match);
 /* A visitor for stipple_search_photos. `lists` is an array of struct match_list, with one for each query. */
 stipple_status matches_gather(void *lists, size_t query, const stipple_photo *photo, double distance,
                               stipple_error *error);
+stipple_finding_visitor findings_gather; /* its context is one list */
 void matches_release(struct match_list *list);
 
-void match_print(const struct match *match);
+/* Prints the matches of a query as the call asks: as lines, as bare paths or as JSON. */
+void matches_show(const struct invocation *call, const char *query, const struct match_list *list);
 json_t *matches_json(const struct match_list *list);
 
 /* A card on a page shows a query beside its matches. Markup between these calls goes above the matches. */

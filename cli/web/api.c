@@ -30,6 +30,7 @@ static const struct route {
     {"GET", "/api/thumbnail", api_thumbnail, 0},
     {"GET", "/api/similar", api_similar, 0},
     {"POST", "/api/similar", api_similar, 0},
+    {"POST", "/api/find", api_find, 0},
     {"GET", "/api/classify", api_classify, 0},
     {"POST", "/api/classify", api_classify, 0},
     {"POST", "/api/labels", api_labels, WRITES | TAKES_JSON},

@@ -49,8 +49,8 @@ struct api_call {
 };
 
 typedef stipple_status api_handler(struct api_call *call, stipple_error *error);
-api_handler api_status, api_images, api_photos, api_thumbnail, api_similar, api_classify, api_labels,
-    api_undo, api_train, api_suggestions, api_dupes, api_not_copies;
+api_handler api_status, api_images, api_photos, api_thumbnail, api_similar, api_find, api_classify,
+    api_labels, api_undo, api_train, api_suggestions, api_dupes, api_not_copies;
 
 /* A whole-number parameter from 1 to `highest`. Leaves `value` alone if it is absent. */
 stipple_status api_number(const struct api_call *call, const char *name, int64_t highest, int64_t *value,

@@ -1,4 +1,5 @@
-/* "What looks like this?" and "what is this?", of an uploaded picture or a catalogued image. */
+/* "What looks like this?", "where else is this?" and "what is this?", of an upload or a catalogued image. */
+#include "cli/camera/camera.h"
 #include "cli/classify/answers.h"
 #include "cli/output.h"
 #include "cli/web/api.h"
@@ -71,6 +72,26 @@ stipple_status api_similar(struct api_call *call, stipple_error *error)
     matches_release(&matches);
     stipple_describer_destroy(describer);
     free(vector);
+    return status;
+}
+
+stipple_status api_find(struct api_call *call, stipple_error *error)
+{
+    const char *crop = http_parameter(call->request, "crop");
+    const stipple_filter filter = {.label = http_parameter(call->request, "label")};
+    stipple_find_options options = {.filter = &filter};
+    int64_t k = 0, image_id;
+    TRY(api_number(call, "k", MOST_MATCHES, &k, error));
+    TRY(read_image_id(call, &image_id, error));
+    if (crop && !crop_parse(crop, &options.crop))
+        return FAIL(error, STIPPLE_INVALID, "'crop' takes X,Y,W,H, such as 160,120,320,240");
+    options.k = (size_t)k;
+    struct match_list matches = {0};
+    const stipple_status status = stipple_find(call->catalogue, call->request->body, call->request->body_size,
+                                               &options, findings_gather, &matches, error);
+    json_object_set_new(call->result, "query", query_name(call));
+    json_object_set_new(call->result, "matches", matches_json(&matches));
+    matches_release(&matches);
     return status;
 }
 

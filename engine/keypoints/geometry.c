@@ -30,6 +30,32 @@ struct homography homography_chain(const struct homography *first, const struct 
     return both;
 }
 
+struct homography homography_inverse(const struct homography *homography)
+{
+    const float *m = homography->m;
+    double cofactors[9], determinant = 0;
+    for (size_t i = 0; i < 9; i++) {
+        const size_t row = (i / 3 + 1) % 3 * 3, next_row = (i / 3 + 2) % 3 * 3;
+        cofactors[i] = (double)m[row + (i + 1) % 3] * m[next_row + (i + 2) % 3] -
+                       (double)m[row + (i + 2) % 3] * m[next_row + (i + 1) % 3];
+        determinant += i < 3 ? m[i] * cofactors[i] : 0;
+    }
+    struct homography inverse;
+    for (size_t i = 0; i < 9; i++)
+        inverse.m[i] = (float)(cofactors[i % 3 * 3 + i / 3] / determinant);
+    return inverse;
+}
+
+struct homography homography_near(const struct homography *homography, struct point point)
+{
+    const struct point to = homography_apply(homography, point);
+    const float *m = homography->m, nearness = 1 / (m[6] * point.x + m[7] * point.y + m[8]);
+    const float a = (m[0] - m[6] * to.x) * nearness, b = (m[1] - m[7] * to.x) * nearness;
+    const float c = (m[3] - m[6] * to.y) * nearness, d = (m[4] - m[7] * to.y) * nearness;
+    return (struct homography){
+        {a, b, to.x - a * point.x - b * point.y, c, d, to.y - c * point.x - d * point.y, 0, 0, 1}};
+}
+
 /* Positive if the point lies to the right of the line, as seen on the screen. */
 static float side_of(struct point from, struct point to, struct point point)
 {

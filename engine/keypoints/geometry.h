@@ -49,6 +49,11 @@ static inline float rectangle_area(const struct rectangle *rectangle)
     return (rectangle->right - rectangle->left) * (rectangle->bottom - rectangle->top);
 }
 
+static inline struct point rectangle_middle(const struct rectangle *rectangle)
+{
+    return (struct point){(rectangle->left + rectangle->right) / 2, (rectangle->top + rectangle->bottom) / 2};
+}
+
 /* The part of a rectangle that `shares` is of the unit square. */
 struct rectangle rectangle_part(const struct rectangle *whole, const struct rectangle *shares);
 
@@ -62,6 +67,12 @@ struct homography homography_onto(const struct rectangle *rectangle);
 
 /* `first`, and then `second`. */
 struct homography homography_chain(const struct homography *first, const struct homography *second);
+
+/* Places that the map gives in front of the camera stay in front. One that flattens gives no numbers. */
+struct homography homography_inverse(const struct homography *homography);
+
+/* The affine map that it is near a point. */
+struct homography homography_near(const struct homography *homography, struct point point);
 
 /* False unless a camera could show the rectangle so: the right way round, and not seen nearly edge on. */
 bool outline_project(const struct homography *homography, const struct rectangle *rectangle,

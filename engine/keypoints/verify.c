@@ -142,8 +142,8 @@ static size_t mark_near_pose(const struct pose *poses, size_t count, const struc
 }
 
 /* Moves the matches of the best pose to `chosen`. A pose that agrees with the best so far is not tried. */
-static bool take_best_pose(struct picture_pair pair, struct matches *tentative, struct pose *best,
-                           struct matches *chosen)
+static bool take_best_pose(struct picture_pair pair, struct matches *tentative, size_t least,
+                           struct pose *best, struct matches *chosen)
 {
     struct pose poses[MOST_MATCHES];
     bool is_near[MOST_MATCHES], is_chosen[MOST_MATCHES] = {0};
@@ -165,11 +165,11 @@ static bool take_best_pose(struct picture_pair pair, struct matches *tentative, 
         memcpy(is_chosen, is_near, count * sizeof *is_near);
     }
     chosen->count = tentative->count = 0;
-    for (size_t i = 0; i < count && most >= LEAST_TENTATIVE; i++) {
+    for (size_t i = 0; i < count && most >= least; i++) {
         struct matches *list = is_chosen[i] ? chosen : tentative;
         list->items[list->count++] = tentative->items[i];
     }
-    return most >= LEAST_TENTATIVE;
+    return most >= least;
 }
 
 /* The last column is the right-hand side, and becomes the solution. The matrix is positive definite. */
@@ -251,13 +251,6 @@ static struct homography fit(struct picture_pair pair, const struct matches *mat
     return homography_chain(&centred, &restore);
 }
 
-/* One round of guided matching. */
-struct round {
-    float looseness; /* times the tolerance of a place */
-    unsigned farthest_code;
-    size_t least_count;
-};
-
 /* Improves `match` with the scene's points near a place. */
 static void match_near(const struct keypoints *example, const struct point_grid *grid,
                        const struct pose *pose, struct point place, float radius, struct match *match)
@@ -293,7 +286,7 @@ static void match_near(const struct keypoints *example, const struct point_grid 
 }
 
 static void match_guided(const struct keypoints *example, const struct point_grid *grid,
-                         const struct pose *pose, const struct round *round, struct verified *verified)
+                         const struct pose *pose, const struct guided_round *round, struct verified *verified)
 {
     const struct keypoints *scene = grid->keypoints;
     const struct rectangle whole = {0, 0, (float)scene->width, (float)scene->height};
@@ -331,18 +324,18 @@ static void drop_explained(const struct matches *inliers, struct matches *tentat
     tentative->count = kept;
 }
 
-bool matches_verify(const struct keypoints *example, const struct point_grid *scene,
-                    struct matches *tentative, struct verified *verified)
+bool matches_verify_by(const struct verifying *rules, const struct keypoints *example,
+                       const struct point_grid *scene, struct matches *tentative, struct verified *verified)
 {
-    static const struct round rounds[] = {{4, 38, 4}, {2, 42, 5}, {1, 44, LEAST_INLIERS}};
     const struct picture_pair pair = {example, scene->keypoints};
     struct homography *homography = &verified->homography;
     struct pose pose;
-    if (!take_best_pose(pair, tentative, &pose, &verified->inliers))
+    if (!take_best_pose(pair, tentative, rules->least_tentative, &pose, &verified->inliers))
         return false;
     *homography = fit(pair, &verified->inliers, &pose, NULL);
     *homography = fit(pair, &verified->inliers, &pose, homography);
-    for (const struct round *round = rounds; round < rounds + COUNT_OF(rounds); round++) {
+    for (const struct guided_round *round = rules->rounds; round < rules->rounds + COUNT_OF(rules->rounds);
+         round++) {
         match_guided(example, scene, &pose, round, verified);
         if (verified->inliers.count < round->least_count)
             return false;
@@ -350,4 +343,12 @@ bool matches_verify(const struct keypoints *example, const struct point_grid *sc
     }
     drop_explained(&verified->inliers, tentative);
     return true;
+}
+
+bool matches_verify(const struct keypoints *example, const struct point_grid *scene,
+                    struct matches *tentative, struct verified *verified)
+{
+    static const struct verifying flat_things = {LEAST_TENTATIVE,
+                                                 {{4, 38, 4}, {2, 42, 5}, {1, 44, LEAST_INLIERS}}};
+    return matches_verify_by(&flat_things, example, scene, tentative, verified);
 }

@@ -65,6 +65,19 @@ struct verified {
 bool matches_verify(const struct keypoints *example, const struct point_grid *scene,
                     struct matches *tentative, struct verified *verified);
 
+struct verifying {
+    size_t least_tentative; /* that agree on a pose; at least 1 */
+    struct guided_round {
+        float looseness; /* times the tolerance of a place */
+        unsigned farthest_code;
+        size_t least_count;
+    } rounds[3];
+};
+
+/* The same, for a caller with other needs, or with other evidence. */
+bool matches_verify_by(const struct verifying *rules, const struct keypoints *example,
+                       const struct point_grid *scene, struct matches *tentative, struct verified *verified);
+
 /* What a match counts for as evidence: about 1 for a good one, and less for one that chance could give. */
 static inline float match_weight(const struct match *match)
 {

@@ -28,9 +28,8 @@ static int64_t slice_id(int64_t kind_id, const struct chunk *chunk, size_t slice
     return chunk_id(kind_id, chunk->first_id) * PACKED_MOST_SLICES + (int64_t)slice;
 }
 
-/* Runs `sql` with these integers, on the statement that `rows` kept from the last time. */
-static void select_again(struct store *store, struct rows *rows, const char *sql, struct arguments integers,
-                         stipple_error *error)
+void select_again(struct store *store, struct rows *rows, const char *sql, struct arguments integers,
+                  stipple_error *error)
 {
     if (!rows->statement) {
         *rows = store_select(store, sql, integers, error);

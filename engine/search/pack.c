@@ -1,5 +1,6 @@
 /* Keeps the packed copy of the kinds that gain from one, and checks it. */
 #include "search/search.h"
+#include "search/segments.h"
 
 #include <stipple/search.h>
 
@@ -125,11 +126,15 @@ static stipple_status for_each_packed_kind(stipple_catalogue *catalogue, chunk_w
 
 stipple_status stipple_search_pack(stipple_catalogue *catalogue, stipple_error *error)
 {
-    return for_each_packed_kind(catalogue, pack_listed, error);
+    TRY(for_each_packed_kind(catalogue, pack_listed, error));
+    return segments_update(catalogue, error);
 }
 
 stipple_status stipple_search_check(stipple_catalogue *catalogue, stipple_error *error)
 {
     TRY(store_begin_read(&catalogue->store, error));
-    return store_end(&catalogue->store, for_each_packed_kind(catalogue, check_listed, error), error);
+    stipple_status status = for_each_packed_kind(catalogue, check_listed, error);
+    if (status == STIPPLE_OK)
+        status = segments_check(&catalogue->store, error);
+    return store_end(&catalogue->store, status, error);
 }

@@ -221,16 +221,12 @@ static stipple_status match_photo(void *context, const stipple_photo *photo, sti
     return matcher->visit(matcher->context, matcher->query, photo, matcher->distance, error);
 }
 
-static stipple_status find_own_file(struct photo_matcher *matcher, stipple_error *error)
+stipple_status find_query_file(struct store *store, const char *path, int64_t *file_id, int64_t *image_id,
+                               stipple_error *error)
 {
-    const char *const *paths = matcher->run->search->own_paths;
-    struct store *store = &matcher->run->catalogue->store;
-    if (!paths || !paths[matcher->query])
-        return STIPPLE_OK;
     char *text;
-    int64_t image_id;
-    TRY(store_resolve_path(store, paths[matcher->query], &text, error));
-    const stipple_status status = store_find_file(store, text, &matcher->own_file_id, &image_id, error);
+    TRY(store_resolve_path(store, path, &text, error));
+    const stipple_status status = store_find_file(store, text, file_id, image_id, error);
     free(text);
     return status;
 }
@@ -238,7 +234,10 @@ static stipple_status find_own_file(struct photo_matcher *matcher, stipple_error
 static stipple_status match_query(struct photo_matcher *matcher, stipple_error *error)
 {
     const struct search_run *run = matcher->run;
-    TRY(find_own_file(matcher, error));
+    const char *path = run->search->own_paths ? run->search->own_paths[matcher->query] : NULL;
+    int64_t own_image_id;
+    if (path)
+        TRY(find_query_file(&run->catalogue->store, path, &matcher->own_file_id, &own_image_id, error));
     const struct nearest_result *result = &run->result;
     for (size_t rank = 0; rank < result->count && matcher->wanted > 0; rank++) {
         const struct neighbour *near = &result->neighbours[matcher->query * result->stride + rank];

@@ -23,6 +23,14 @@ struct chunk_list {
     size_t capacity;
 };
 
+/* Runs `sql` with these integers, on the statement that `rows` kept from the last time. */
+void select_again(struct store *store, struct rows *rows, const char *sql, struct arguments integers,
+                  stipple_error *error);
+
+/* The catalogue's row for the file that a query came from. Both ids are 0 if it has none. */
+stipple_status find_query_file(struct store *store, const char *path, int64_t *file_id, int64_t *image_id,
+                               stipple_error *error);
+
 /* Differs whenever any vector does. 0 if that cannot be told. */
 stipple_status read_vector_stamp(struct store *store, int64_t *stamp, stipple_error *error);
 

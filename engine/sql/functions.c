@@ -254,6 +254,7 @@ int sql_register_with_owner(sqlite3 *connection, stipple_catalogue *owner)
         {"stipple_nearest", &nearest_module},
         {"stipple_bins", &bins_module},
         {"stipple_objects", &objects_module},
+        {"stipple_find", &find_module},
     };
     struct sql_state *state = calloc(1, sizeof *state);
     if (!state)

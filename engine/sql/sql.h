@@ -88,7 +88,7 @@ struct table_cursor {
     bool is_done;
 };
 
-extern const sqlite3_module nearest_module, bins_module, objects_module;
+extern const sqlite3_module nearest_module, bins_module, objects_module, find_module;
 
 int table_connect(sqlite3 *connection, struct sql_state *state, const char *declaration, int first_argument,
                   sqlite3_vtab **table);

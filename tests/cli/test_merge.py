@@ -163,6 +163,9 @@ class Merge(Case):
             "vector_stamps",
             "packed_chunks",
             "packed_slices",
+            "keypoint_segments",
+            "keypoint_blocks",
+            "changed_keypoints",
         }
         of_models = {"models", "model_labels", "model_data", "label_clock", "predictions", "evaluations"}
         of_removals = {"removed_files", "removed_file_labels", "passed_labels"}  # undone where they were made

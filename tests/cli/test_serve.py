@@ -95,6 +95,19 @@ class Api(Served):
             answer = self.request(f"/api/{command}?name=query.jpg", self.query.read_bytes())
             self.assertEqual(answer, self.json(command, "query.jpg")[0])
 
+    def test_find_takes_a_crop_and_refuses_a_picture_without_detail(self):
+        self.index(self.save("room.jpg", covers.room(1)))
+        query = self.save("part.png", covers.room(1).crop((100, 0, 500, 300)))
+        self.serve()
+        for parameters, words in (("", []), ("&crop=0,0,0.8,0.6&k=2", ["--crop", "0,0,0.8,0.6", "-k", 2])):
+            answer = self.request(f"/api/find?name=part.png{parameters}", query.read_bytes())
+            self.assertEqual(answer, self.json("find", "part.png", *words)[0])
+            self.assertTrue(answer["matches"][0]["corners"])
+        self.request("/api/find?crop=left", query.read_bytes(), 400)
+        self.assertIn(
+            "too little detail", self.request("/api/find?crop=0,0,2,2", query.read_bytes(), 400)["error"]
+        )
+
     def test_objects_are_found_in_a_posted_image_and_in_a_catalogued_one(self):
         self.serve()
         self.stipple("learn", "tea", self.save("tea.png", covers.cover("tea")))

@@ -108,6 +108,7 @@ seeds = {
     "keypoints": [keypoints(count, (64, 48), size) for count in (8, 40) for size in ((64, 48), (70, 50))],
     "model": models(),
     "packed": [bytes([chunk, 2, 1, 2]) + bytes(range(256)) for chunk in range(6)],
+    "segments": [b"", *(bytes([block, 6, 0, far, 9]) for block in (0, 1, 2, 252) for far in (0, 4))],
     "sql": [sql_call(query, b"00000020", kind, 30, 20, 39, 58) for query in range(10) for kind in "bcfg"]
     + [sql_call(8, b"00000020", kind, b"99990039", bytes(256), bytes(256), "sdpf") for kind in "bcfg"]
     + [sql_call(10, encoded("RGB", format="PNG"), "sdpf2+sdpf")],

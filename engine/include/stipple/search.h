@@ -48,12 +48,13 @@ STIPPLE_API stipple_status stipple_distance(stipple_catalogue *catalogue, const 
                                             const void *b, double *distance, stipple_error *error);
 
 /*
- * Brings up to date the packed copy that speeds up the search of a large catalogue. Call it after adding or
- * removing many vectors; indexing does. Results never depend on it.
+ * Brings up to date the packed copy of the vectors and the index of the keypoints, which speed up the search
+ * of a large catalogue. Call it after adding or removing many photos; indexing does. Results never depend on
+ * it.
  */
 STIPPLE_API stipple_status stipple_search_pack(stipple_catalogue *catalogue, stipple_error *error);
 
-/* STIPPLE_DAMAGED if the packed copy differs from the vectors that it was made from. */
+/* STIPPLE_DAMAGED if either of those differs from the rows that it was made from. */
 STIPPLE_API stipple_status stipple_search_check(stipple_catalogue *catalogue, stipple_error *error);
 
 #endif

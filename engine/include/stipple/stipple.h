@@ -12,6 +12,7 @@
 #include <stipple/evaluate.h>
 #include <stipple/explain.h>
 #include <stipple/export.h>
+#include <stipple/find.h>
 #include <stipple/import.h>
 #include <stipple/index.h>
 #include <stipple/labels.h>

@@ -384,15 +384,14 @@ static size_t within(const struct code *query, const struct code *codes, const u
     return kept;
 }
 
-static size_t signatures_within(uint64_t query, uint64_t mask, const uint8_t *words, size_t stride,
-                                size_t count, unsigned farthest, struct near_code *found)
+static size_t signatures_within(uint32_t query, const uint32_t *signatures, size_t count, unsigned farthest,
+                                struct near_code *found)
 {
     size_t kept = 0;
     for (size_t i = 0; i < count; i++) {
-        uint64_t word;
-        memcpy(&word, words + i * stride, sizeof word);
-        found[kept] = (struct near_code){(uint32_t)i, (uint32_t)__builtin_popcountll((word ^ query) & mask)};
-        kept += found[kept].distance <= farthest;
+        const uint32_t distance = (uint32_t)__builtin_popcount(signatures[i] ^ query);
+        found[kept] = (struct near_code){(uint32_t)i, distance};
+        kept += distance <= farthest;
     }
     return kept;
 }

@@ -132,9 +132,9 @@ struct keypoints_kernels {
     size_t (*within)(const struct code *query, const struct code *codes, const uint32_t *places, size_t count,
                      unsigned farthest, struct near_code *found);
 
-    /* The same for signatures, which are the bits of each word that are in `mask`. */
-    size_t (*signatures_within)(uint64_t query, uint64_t mask, const uint8_t *words, size_t stride,
-                                size_t count, unsigned farthest, struct near_code *found);
+    /* The same for signatures, which are shorter. */
+    size_t (*signatures_within)(uint32_t query, const uint32_t *signatures, size_t count, unsigned farthest,
+                                struct near_code *found);
 };
 
 static inline unsigned code_distance(const struct code *a, const struct code *b)
