@@ -89,7 +89,7 @@ class Finding(Library):
         self.assert_placed(matches, {"large": 3 * numpy.array(POSES["plain"])}, 20)
 
     def test_a_match_leads_to_one_that_the_query_cannot_reach(self):
-                def hiding(box):
+        def hiding(box):
             cover = covers.cover("halves").copy()
             cover.paste("grey", box)
             return cover
