@@ -69,7 +69,7 @@ size_t keypoints_describe_blobs(const struct scale_space *space, const struct bl
                 (struct keypoint){(uint16_t)(blob->x * KEYPOINT_PIXEL + 0.5F),
                                   (uint16_t)(blob->y * KEYPOINT_PIXEL + 0.5F), blob->scale, angles[i]};
         }
-        count += found;
+        count += size_min(found, 2);
     }
     struct sampling_grid grids[2 * BLOB_BATCH];
     struct patch patches[2 * BLOB_BATCH];

@@ -71,7 +71,7 @@ static int16_t next_order(const int16_t orders[KEY_BITS], int16_t last)
 #pragma GCC unroll 1
     for (size_t bit = 0; bit < KEY_BITS; bit++) {
         const int16_t order = (int16_t)((orders[bit] - last - 1) & INT16_MAX);
-        least = order < least ? order : least;
+        least = (int16_t)(order < least ? order : least);
     }
     return (int16_t)(least + last + 1);
 }
@@ -84,7 +84,7 @@ size_t lookup_probes(const struct keypoints *keypoints, size_t point, unsigned k
         keypoints->margins ? keypoints->margins[point] : (struct key_margins){0};
     int16_t orders[KEY_BITS], weakest = -1; /* a bit's margin, and then how far it is from the last bit */
 #pragma GCC unroll 1
-    for (int16_t bit = 0; bit < KEY_BITS; bit++)
+    for (int16_t bit = 0; bit < (int16_t)KEY_BITS; bit++)
         orders[bit] = (int16_t)((margins.bits[bit] * KEY_BITS + (KEY_BITS - 1 - bit)) |
                                 (bit >= (int16_t)key_bits) << 14);
     size_t count = 1;

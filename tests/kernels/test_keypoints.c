@@ -17,6 +17,7 @@ enum {
 
 /* Each has room to spare, which must keep its guard bytes. */
 struct outputs {
+    struct patch patches[3];
     uint16_t grey[LONGEST + 32];
     uint16_t blurred[PIXELS + 32];
     uint16_t half[LONGEST];
@@ -24,7 +25,6 @@ struct outputs {
     uint32_t peaks[PIXELS];
     int32_t greatest[2];
     uint8_t angles[8][3];
-    struct patch patches[3];
     int8_t features[3][PATCH_FEATURES];
     int32_t bends[3][RECTIFIED_SIDE];
     struct code codes[4];
@@ -61,11 +61,13 @@ static void detect(const struct keypoints_kernels *kernels, const struct grey_pl
     kernels->to_grey((const uint8_t *)plane->levels + 1, width, out->grey);
     kernels->blur(plane, (uint16_t[]){21674, 15804, 6127}, out->blurred);
     kernels->halve(plane->levels, plane->levels + width, width / 2, out->half);
-    kernels->strengths(plane->levels + width, width, count, out->strengths);
-    out->counts[0] = kernels->list_peaks((const int16_t *)plane->levels, width, 100, count, out->peaks);
+    kernels->strengths(plane->levels + width, plane->width, count, out->strengths);
+    out->counts[0] =
+        kernels->list_peaks((const int16_t *)plane->levels, plane->width, 100, count, out->peaks);
     memset(out->peaks + out->counts[0], 0, PEAK_BLOCK * sizeof *out->peaks);
     for (int32_t side = 3; side <= 4; side++)
-        out->greatest[side - 3] = kernels->greatest_hessian(plane->levels + 2 * width + 3, width, side);
+        out->greatest[side - 3] =
+            kernels->greatest_hessian(plane->levels + 2 * width + 3, plane->width, side);
 }
 
 static void describe(const struct keypoints_kernels *kernels, const struct grey_plane *plane,
@@ -154,8 +156,8 @@ static void what_lies_beside_a_plane_does_not_turn_a_point(void **state)
             {(plane.width - 1) * DISC_PIXEL, (plane.height - 1) * DISC_PIXEL, WIDEST_DISC}};
         uint8_t angles[2][2] = {0};
         for (size_t i = 0; i < 2; i++) {
-            memset(plane.levels - PLANE_PADDING, 99 * i, PLANE_PADDING * sizeof *plane.levels);
-            memset(plane.levels + size, 99 * i, PLANE_PADDING * sizeof *plane.levels);
+            memset(plane.levels - PLANE_PADDING, 99 * (int)i, PLANE_PADDING * sizeof *plane.levels);
+            memset(plane.levels + size, 99 * (int)i, PLANE_PADDING * sizeof *plane.levels);
             kernels_get()->keypoints->find_angles(&plane, &corners[seed % 2], angles[i]);
         }
         assert_memory_equal(angles[0], angles[1], 2);
@@ -169,7 +171,8 @@ static void a_slope_gives_its_angle(void **state)
         const double radians = 2 * M_PI * angle / KEYPOINT_TURN;
         for (int y = 0; y < plane.height; y++)
             for (int x = 0; x < plane.width; x++)
-                plane.levels[y * plane.width + x] = 16000 + 400 * (x * cos(radians) + y * sin(radians));
+                plane.levels[y * plane.width + x] =
+                    (uint16_t)(16000 + 400 * (x * cos(radians) + y * sin(radians)));
         uint8_t found[2];
         const struct disc disc = {12 * DISC_PIXEL, 11 * DISC_PIXEL, 7 * DISC_PIXEL};
         assert_int_equal(kernels_get()->keypoints->find_angles(&plane, &disc, found), 1);

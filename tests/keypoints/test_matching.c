@@ -57,9 +57,9 @@ static void plant(struct random *random, const struct keypoints *example, const 
         const struct keypoint *from = &example->points[i];
         const struct point place = homography_apply(homography, keypoint_place(from));
         const int error = (int)random_below(random, 13) - 6;
-        scene->points[first + i] =
-            (struct keypoint){place.x * KEYPOINT_PIXEL + error, place.y * KEYPOINT_PIXEL - error,
-                              from->scale + error / 2, from->angle + angle + error};
+        scene->points[first + i] = (struct keypoint){(int)(place.x * KEYPOINT_PIXEL) + error,
+                                                     (int)(place.y * KEYPOINT_PIXEL) - error,
+                                                     from->scale + error / 2, from->angle + angle + error};
         copy_code(random, &example->codes[i], scene, first + i);
     }
 }
@@ -95,8 +95,8 @@ static void each_instance_is_recovered_among_outliers_and_noise_is_refused(void 
         const size_t instances = seed % 3;
         struct homography truths[2];
         for (size_t i = 0; i < instances; i++) {
-            const int angle = random_below(&random, KEYPOINT_TURN);
-            truths[i] = view(angle, (struct point){85 + 150 * i, 120});
+            const int angle = (int)random_below(&random, KEYPOINT_TURN);
+            truths[i] = view(angle, (struct point){(float)(85 + 150 * i), 120});
             plant(&random, &example, &truths[i], angle, &scene, 50 * i, 50);
         }
         struct matches tentative;
@@ -108,7 +108,8 @@ static void each_instance_is_recovered_among_outliers_and_noise_is_refused(void 
         while (tentative.count > 0) {
             if (!matches_verify(&example, &grid, &tentative, &verified))
                 continue;
-            const size_t which = homography_apply(&verified.homography, (struct point){50, 50}).x > WIDTH / 2;
+            const size_t which =
+                homography_apply(&verified.homography, (struct point){50, 50}).x > WIDTH / 2.0F;
             assert_true(which < instances);
             assert_near(farthest_miss(&verified.homography, &truths[which]), 0, 2);
             assert_in_range(verified.inliers.count, 40, 55);
@@ -185,15 +186,15 @@ static void an_overlap_is_the_area_that_both_outlines_hold(void **state)
     for (size_t trial = 0; trial < 20; trial++) {
         struct outline outlines[2];
         for (size_t i = 0; i < 2; i++) {
-            const int angle = random_below(&random, KEYPOINT_TURN);
-            const struct homography seen = view(angle, (struct point){85 + i * 8 * trial, 120});
+            const int angle = (int)random_below(&random, KEYPOINT_TURN);
+            const struct homography seen = view(angle, (struct point){(float)(85 + i * 8 * trial), 120});
             assert_true(outline_project(&seen, &(struct rectangle){0, 0, 100, 100}, &outlines[i]));
         }
         size_t common = 0;
         for (int y = 0; y < HEIGHT; y++)
             for (int x = 0; x < WIDTH; x++)
-                common += outline_holds(&outlines[0], (struct point){x, y}) &&
-                          outline_holds(&outlines[1], (struct point){x, y});
+                common += outline_holds(&outlines[0], (struct point){(float)x, (float)y}) &&
+                          outline_holds(&outlines[1], (struct point){(float)x, (float)y});
         assert_near(outline_overlap(&outlines[0], &outlines[1]), common, 100);
         assert_near(outline_overlap(&outlines[1], &outlines[0]), outline_overlap(&outlines[0], &outlines[1]),
                     1);

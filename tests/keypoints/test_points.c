@@ -68,10 +68,11 @@ static struct homography similarity(float side, int angle, float size)
 static struct image warp(const struct image *image, const struct homography *back)
 {
     struct image warped = pictures_plain(0, 0, 0, image->width, image->height);
-    const struct rectangle inside = {0, 0, image->width - 0.01F, image->height - 0.01F};
+    const struct rectangle inside = {0, 0, (float)image->width - 0.01F, (float)image->height - 0.01F};
     for (uint32_t y = 0; y < 2 * image->height; y++)
         for (uint32_t x = 0; x < 2 * image->width; x++) {
-            const struct point from = homography_apply(back, (struct point){(x + 0.5F) / 2, (y + 0.5F) / 2});
+            const struct point from =
+                homography_apply(back, (struct point){((float)x + 0.5F) / 2, ((float)y + 0.5F) / 2});
             for (size_t c = 0; c < 3 && rectangle_holds(&inside, from); c++)
                 warped.rgb[3 * (y / 2 * image->width + x / 2) + c] +=
                     image->rgb[3 * ((size_t)from.y * image->width + (size_t)from.x) + c] / 4;
@@ -86,7 +87,8 @@ static void points_recur_after_turning_and_scaling(void **state)
     };
     struct random random = {2};
     for (uint64_t seed = 0; seed < 12; seed++) {
-        const int angle = random_below(&random, KEYPOINT_TURN), scale = (int)random_below(&random, 41) - 20;
+        const int angle = (int)random_below(&random, KEYPOINT_TURN),
+                  scale = (int)random_below(&random, 41) - 20;
         const struct homography there = similarity(SIDE, angle, scale_size(scale));
         const struct homography back = similarity(SIDE, -angle, 1 / scale_size(scale));
         struct image image = patchwork(seed, SIDE, SIDE), warped = warp(&image, &back);
@@ -119,8 +121,9 @@ static void a_blob_is_found_at_its_place_and_size(void **state)
         for (uint32_t y = 0; y < image.height; y++)
             for (uint32_t x = 0; x < image.width; x++)
                 memset(image.rgb + 3 * (y * image.width + x),
-                       250 * expf(-squared_distance(middle, (struct point){x + 0.5F, y + 0.5F}) /
-                                  (2 * size * size)),
+                       (int)(250 * expf(-squared_distance(middle,
+                                                          (struct point){(float)x + 0.5F, (float)y + 0.5F}) /
+                                        (2 * size * size))),
                        3);
         struct keypoints keypoints = find_in(&image, 1);
         assert_int_equal(keypoints.count, 1);

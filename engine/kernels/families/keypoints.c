@@ -41,12 +41,12 @@ static inline int16_t scaled_signed(int16_t value, int16_t weight)
 
 static inline int16_t greater(int16_t a, int16_t b)
 {
-    return a > b ? a : b;
+    return (int16_t)(a > b ? a : b);
 }
 
 static inline int16_t lesser(int16_t a, int16_t b)
 {
-    return a < b ? a : b;
+    return (int16_t)(a < b ? a : b);
 }
 
 static inline int16_t magnitude(int16_t value)
@@ -62,14 +62,6 @@ static inline int32_t most(int32_t a, int32_t b)
 static inline int32_t clamped(int32_t value, int32_t last)
 {
     return value < 0 ? 0 : value > last ? last : value;
-}
-
-/* Eight flags of 0 or 1, as bits. */
-static inline uint64_t gather_bits(const uint8_t *flags)
-{
-    uint64_t eight;
-    memcpy(&eight, flags, sizeof eight);
-    return eight * 0x0102040810204080U >> 56;
 }
 
 #if defined(KERNELS_AVX2) || defined(KERNELS_AVX512)
@@ -89,11 +81,11 @@ struct taps {
     uint16_t weights[BLUR_RADIUS + 1];
 };
 
-static ALWAYS_INLINE void blur_run(const struct taps *taps, size_t first, size_t count, uint16_t *blurred)
+static ALWAYS_INLINE void blur_run(const struct taps *taps, size_t first, size_t count,
+                                   uint16_t *restrict blurred)
 {
     const uint16_t *a = taps->at[0] + first, *b = taps->at[1] + first, *c = taps->at[2] + first;
     const uint16_t *d = taps->at[3] + first, *e = taps->at[4] + first;
-#pragma GCC ivdep
 #pragma GCC unroll 1
     for (size_t i = 0; i < count; i++)
         blurred[first + i] =
@@ -101,7 +93,7 @@ static ALWAYS_INLINE void blur_run(const struct taps *taps, size_t first, size_t
                        scaled((uint16_t)(a[i] + e[i]), taps->weights[2]));
 }
 
-static ALWAYS_INLINE void blur_line(const struct taps *taps, size_t count, uint16_t *blurred)
+static ALWAYS_INLINE void blur_line(const struct taps *taps, size_t count, uint16_t *restrict blurred)
 {
     if (count < LANES) {
         blur_run(taps, 0, count, blurred);
@@ -164,7 +156,7 @@ static inline void weigh_disc(int32_t first, int32_t middle, int32_t radius, int
 {
     const int16_t gain = (int16_t)(INT16_MAX / radius), offset = (int16_t)(first * DISC_PIXEL - middle);
 #pragma GCC unroll 1
-    for (int16_t i = 0; i < LANES; i++) {
+    for (int16_t i = 0; i < (int16_t)LANES; i++) {
         const int16_t away =
             (int16_t)(lesser(magnitude((int16_t)(offset + i * DISC_PIXEL)), (int16_t)radius) * gain);
         const int16_t near = (int16_t)(INT16_MAX - 2 * scaled_signed(away, away));

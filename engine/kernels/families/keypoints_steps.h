@@ -1,5 +1,13 @@
 /* In plain C, the steps of keypoints.c that x86/keypoints.h has in intrinsics. */
 
+/* Eight flags of 0 or 1, as bits. */
+static inline uint64_t gather_bits(const uint8_t *flags)
+{
+    uint64_t eight;
+    memcpy(&eight, flags, sizeof eight);
+    return eight * 0x0102040810204080U >> 56;
+}
+
 static void strengths(const uint16_t *levels, ptrdiff_t stride, size_t count, int16_t *restrict found)
 {
     for (size_t i = 0; i < count; i++)
