@@ -45,12 +45,11 @@ struct outline warp_outline(const struct warp *warp)
 enum framing warp_framing(const struct warp *warp, const struct framing_limits *limits)
 {
     const float *m = warp->map.m;
-    const struct outline outline = warp_outline(warp);
+    const struct outline outline = warp_outline(warp), unmoved = outline_of_rectangle(&unit_square);
     float outside = 0, move = 0;
     for (size_t i = 0; i < 4; i++) {
-        const struct point unmoved = {i == 1 || i == 2, i >= 2};
         outside = fmaxf(outside, outside_unit_square(outline.corners[i]));
-        move = fmaxf(move, sqrtf(squared_distance(outline.corners[i], unmoved)));
+        move = fmaxf(move, sqrtf(squared_distance(outline.corners[i], unmoved.corners[i])));
     }
 
     /* The inner picture's axes, in square pixels of the outer. */

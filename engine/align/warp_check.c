@@ -99,12 +99,12 @@ static void widen_hidden(struct comparison *comparison, size_t reach)
     const size_t side = comparison->overlay->side;
     bool was_hidden[GRID_MOST_CELLS];
     memcpy(was_hidden, comparison->is_hidden, side * side * sizeof *was_hidden);
-    for (size_t i = 0; i < side * side; i++) {
-        const size_t x = i % side, y = i / side;
-        for (size_t v = y - size_min(y, reach); was_hidden[i] && v < size_min(y + reach + 1, side); v++)
-            for (size_t u = x - size_min(x, reach); u < size_min(x + reach + 1, side); u++)
-                comparison->is_hidden[v * side + u] = true;
-    }
+    for (size_t y = 0; y < side; y++)
+        for (size_t x = 0; x < side; x++)
+            for (size_t v = y - size_min(y, reach);
+                 was_hidden[y * side + x] && v < size_min(y + reach + 1, side); v++)
+                for (size_t u = x - size_min(x, reach); u < size_min(x + reach + 1, side); u++)
+                    comparison->is_hidden[v * side + u] = true;
 }
 
 /* With the cells beside it, in which an edge blends with it. */
