@@ -13,7 +13,7 @@
 
 enum {
     /* An example takes 18 kB, or 30 if it is a frame. Past this many, the largest labels give some up. */
-    MOST_PICTURES = 2048,
+    MOST_PICTURES = 1024,
     LEAST_OF_A_LABEL = 2,
     LOAD_BATCH = 16,     /* examples that are read in one transaction */
     READ_BATCH = 256,    /* images to be looked in, likewise */
@@ -35,6 +35,7 @@ struct choice {
     int64_t image_id;
     uint32_t class_index;
     uint32_t class_size;
+    struct other_classes others;
 };
 
 struct choices {
@@ -85,6 +86,9 @@ static void list_examples(const stipple_classifier *classifier, struct choices *
         if (items[i].image_id != (kept ? items[kept - 1].image_id : 0)) {
             sizes[items[i].class_index]++;
             items[kept++] = items[i];
+        } else if (kept && items[kept - 1].others.count < COUNT_OF(items->others.indices)) {
+            struct other_classes *others = &items[kept - 1].others;
+            others->indices[others->count++] = items[i].class_index;
         }
     choices->count = kept;
     qsort(items, kept, sizeof *items, by_class);
@@ -166,8 +170,8 @@ static stipple_status add_pictures(struct store *store, const struct choice *cho
         if (status == STIPPLE_OK)
             status = complete_keypoints(&pictures[i], error);
         if (status == STIPPLE_OK)
-            status = gallery_add(gallery, choices[i].image_id, choices[i].class_index, are_frames[i] != 0,
-                                 &pictures[i].keypoints, &pictures[i].thumbnail, error);
+            status = gallery_add(gallery, choices[i].image_id, choices[i].class_index, choices[i].others,
+                                 are_frames[i] != 0, &pictures[i].keypoints, &pictures[i].thumbnail, error);
         stored_picture_release(&pictures[i]);
     }
     return status;
@@ -317,6 +321,16 @@ static void add_evidence(stipple_answer *answer, const char *label, double chanc
         answer->candidates[0].confidence >= answer->least_confidence ? answer->candidates[0].label : NULL;
 }
 
+/* Of a picture's labels, the one that the whole scene has been given, or else the most specific. */
+static const char *label_of(const stipple_classifier *classifier, const struct gallery_picture *picture,
+                            const char *given)
+{
+    for (size_t i = 0; i < picture->others.count; i++)
+        if (classifier->labels.items[picture->others.indices[i]] == given)
+            return given;
+    return classifier->labels.items[picture->class_index];
+}
+
 stipple_status objects_answer(const stipple_classifier *classifier, const struct gallery *gallery,
                               const struct instances *instances, stipple_recognition *recognition,
                               stipple_error *error)
@@ -330,7 +344,7 @@ stipple_status objects_answer(const stipple_classifier *classifier, const struct
     for (const struct instance *instance = instances->items; instance < instances->items + instances->count;
          instance++) {
         const struct gallery_picture *picture = &gallery->pictures[instance->picture];
-        stipple_object object = {.label = classifier->labels.items[picture->class_index],
+        stipple_object object = {.label = label_of(classifier, picture, answer->label),
                                  .image_id = picture->image_id};
         object.confidence = object.label == answer->label ? instance->confidence : instance->lone_confidence;
         for (size_t i = 0; i < 4; i++)

@@ -55,6 +55,13 @@ class Finding(Scenes):
         self.assertNotIn(b"another label", self.stipple("learn", "saop", path).stderr)
         self.assertIn(b"another label", self.stipple("learn", "soap", path).stderr)
 
+    def test_a_second_label_on_one_example_is_no_rival_to_the_first(self):
+        self.stipple("learn", "tea", self.save("again.png", cover("tea")))
+        self.stipple("learn", "green-tea", "again.png")
+        (found,) = self.see(arrange(room(1), [("tea", MIDDLE)]))["objects"]
+        self.assertIn(found["label"], ("tea", "green-tea"))
+        self.assertGreater(found["confidence"], 0.95)
+
     def test_any_turn_in_clutter(self):
         things = [
             ("oats", pose(300 + turn // 9, 240, 0.6 + turn / 700, turn, 0.1)) for turn in range(0, 360, 50)

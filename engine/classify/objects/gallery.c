@@ -17,9 +17,9 @@ static bool has_camera_shape(const struct keypoints *picture)
     return false;
 }
 
-stipple_status gallery_add(struct gallery *gallery, int64_t image_id, uint32_t class_index, bool is_frame,
-                           const struct buffer *keypoints, const struct buffer *thumbnail,
-                           stipple_error *error)
+stipple_status gallery_add(struct gallery *gallery, int64_t image_id, uint32_t class_index,
+                           struct other_classes others, bool is_frame, const struct buffer *keypoints,
+                           const struct buffer *thumbnail, stipple_error *error)
 {
     if (keypoints->size < keypoints_blob_size(LEAST_TEXTURE))
         return STIPPLE_OK;
@@ -33,6 +33,7 @@ stipple_status gallery_add(struct gallery *gallery, int64_t image_id, uint32_t c
     gallery->pictures[gallery->count++] = (struct gallery_picture){
         .image_id = image_id,
         .class_index = class_index,
+        .others = others,
         .is_frame = is_frame,
         .is_from_camera =
             is_frame || (gallery->keypoints[index].count && has_camera_shape(&gallery->keypoints[index]))};

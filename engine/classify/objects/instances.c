@@ -349,7 +349,9 @@ static void settle_claims(struct search *search, const struct scene_picture *pic
             if (!rival->point_count || !is_same_place(&claims[i], rival))
                 continue;
             rival->point_count = 0;
-            if (rival->class_index != claims[i].class_index) {
+            const struct gallery_picture *pictures = search->gallery->pictures;
+            if (!gallery_picture_has(&pictures[instance.picture], rival->class_index) &&
+                !gallery_picture_has(&pictures[rival->instance.picture], claims[i].class_index)) {
                 share *= 1 - rival->instance.confidence * chance_of(rival->likeness - claims[i].likeness);
                 continue;
             }

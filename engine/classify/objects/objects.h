@@ -40,14 +40,21 @@ struct appearance {
 
 #define NOT_OWN UINT16_MAX
 
+/* The broader labels of a picture that has several. */
+struct other_classes {
+    uint32_t count;
+    uint32_t indices[3];
+};
+
 /* The textured examples of a model. A zeroed struct is empty. */
 struct gallery {
     size_t count;
     struct gallery_picture {
         int64_t image_id;
         uint32_t class_index; /* in rising order */
-        bool is_frame;        /* a whole frame of a stream */
-        bool is_from_camera;  /* as it was taken, and not cut to its subject */
+        struct other_classes others;
+        bool is_frame;       /* a whole frame of a stream */
+        bool is_from_camera; /* as it was taken, and not cut to its subject */
         struct buffer thumbnail;
         _Atomic(struct appearance *) appearance; /* made when it is first needed */
     } * pictures;
@@ -57,10 +64,18 @@ struct gallery {
     struct lookup lookup;
 };
 
+static inline bool gallery_picture_has(const struct gallery_picture *picture, uint32_t class_index)
+{
+    for (size_t i = 0; i < picture->others.count; i++)
+        if (picture->others.indices[i] == class_index)
+            return true;
+    return picture->class_index == class_index;
+}
+
 /* Copies the packed keypoints and the thumbnail, unless there are too few points. */
-stipple_status gallery_add(struct gallery *gallery, int64_t image_id, uint32_t class_index, bool is_frame,
-                           const struct buffer *keypoints, const struct buffer *thumbnail,
-                           stipple_error *error);
+stipple_status gallery_add(struct gallery *gallery, int64_t image_id, uint32_t class_index,
+                           struct other_classes others, bool is_frame, const struct buffer *keypoints,
+                           const struct buffer *thumbnail, stipple_error *error);
 
 /* Call it after the last picture is added. From then on the gallery is safe on several threads at once. */
 stipple_status gallery_finish(struct gallery *gallery, stipple_error *error);
