@@ -11,6 +11,7 @@ import argparse
 import io
 import itertools
 import json
+import math
 import os
 import random
 import shutil
@@ -52,9 +53,9 @@ class Trial:
         self.folder = Path(tempfile.mkdtemp(dir=scratch))
         self.written = 0
 
-    def ask(self, *words, paths=()):
+    def ask(self, *words, paths=(), check=True):
         command = [BUILD / "stipple", "--json", *words, *paths]
-        output = subprocess.run(command, cwd=self.folder, stdout=subprocess.PIPE, check=True, env={}).stdout
+        output = subprocess.run(command, cwd=self.folder, stdout=subprocess.PIPE, check=check, env={}).stdout
         return [json.loads(line) for line in output.splitlines()]
 
     def teach(self, paths, *labelling):
@@ -201,6 +202,45 @@ def shelves(data, scratch, rng):
         false += (seen - boxes - Counter(truth["ignore"])).total()
     hold("shelves: boxes found", 100 * right / there, 94)
     hold("  objects that are right", 100 * right / max(right + false, 1), 100)
+
+
+def landmarks(data, scratch, rng):
+    truths = json.loads((data / "landmarks/truth.json").read_text())
+    trial = Trial(scratch)
+    trial.ask("index", data / "landmarks/photos", data / "holidays")
+    precisions, recalls, verdicts = [], [], []
+    for answer in trial.ask("find", "-k", "1000", paths=photos(data / "landmarks/queries")):
+        truth = truths[Path(answer["query"]).stem]
+        matches = [match for match in answer["matches"] if Path(match["path"]).stem not in truth["ignore"]]
+        hits = [Path(match["path"]).stem in truth["right"] for match in matches]
+        ranks = [rank for rank, is_hit in enumerate(hits, 1) if is_hit]
+        precisions.append(sum(number / rank for number, rank in enumerate(ranks, 1)) / len(truth["right"]))
+        verified = [is_hit for is_hit, match in zip(hits, matches) if match["corners"]]
+        recalls.append(sum(verified) / len(truth["right"]))
+        verdicts += verified
+    hold("find, buildings: mean average precision", per_cent(precisions), 78)
+    hold("  right photos that are verified", per_cent(recalls), 60)
+    hold("  verified photos that are right", per_cent(verdicts), 99)
+
+
+def crops(data, scratch, rng):
+    def cut(image):
+        """A tenth of the area, anywhere and at any angle."""
+        size = [round(side * 0.1**0.5) for side in image.size]
+        reach = math.hypot(*size) / 2
+        x, y = (rng.uniform(min(reach, side / 2), max(side - reach, side / 2)) for side in image.size)
+        turned = image.rotate(360 * rng.random(), Image.BICUBIC, center=(x, y))
+        left, top = round(x - size[0] / 2), round(y - size[1] / 2)
+        return turned.crop((left, top, left + size[0], top + size[1]))
+
+    originals = [path for path in photos(data / "holidays") if path.stem[4:] == "00"]
+    trial = Trial(scratch)
+    trial.ask("index", data / "ukbench", paths=originals)
+    # A crop of plain sky is refused, which counts as a miss.
+    answers = trial.ask("find", "-k", "1", paths=trial.edit(originals, cut), check=False)
+    firsts = [[Path(match["path"]) for match in answer.get("matches", [])] for answer in answers]
+    found = (first == [original] for first, original in zip(firsts, originals, strict=True))
+    hold("find: a turned tenth finds its original", per_cent(found), 90)
 
 
 def ukbench(data, scratch, rng):
@@ -367,6 +407,8 @@ def main():
         covers,
         shelves,
         categories,
+        landmarks,
+        crops,
         ukbench,
         holidays,
         copies,

@@ -111,10 +111,8 @@ static void match(const struct keypoints_kernels *kernels, struct random *random
         places[i] = random_below(random, CODES);
     kernels->nearest(codes + CODES - 3, 3, codes, count, out->nearest);
     out->counts[1] = kernels->within(codes, codes, places, count, 62, out->near[0]);
-    uint32_t signatures[CODES];
-    for (size_t i = 0; i < CODES; i++)
-        signatures[i] = (uint32_t)codes[i].bits[1];
-    out->counts[2] = kernels->signatures_within(signatures[0], signatures, count, 15, out->near[1]);
+    out->counts[2] = kernels->signatures_within((uint32_t)codes->bits[1] >> 4, (const uint8_t *)codes + 1,
+                                                count, 13, out->near[1]);
     for (size_t i = 0; i < 2; i++) /* the next is scratch */
         out->near[i][out->counts[i + 1]] = (struct near_code){0};
 }

@@ -376,14 +376,18 @@ static size_t within(const struct code *query, const struct code *codes, const u
     return kept;
 }
 
-static size_t signatures_within(uint32_t query, const uint32_t *signatures, size_t count, unsigned farthest,
+/* Few are near, so a branch costs less than writing each one. */
+static size_t signatures_within(uint32_t query, const uint8_t *postings, size_t count, unsigned farthest,
                                 struct near_code *found)
 {
     size_t kept = 0;
+#pragma GCC unroll 4
     for (size_t i = 0; i < count; i++) {
-        const uint32_t distance = (uint32_t)__builtin_popcount(signatures[i] ^ query);
-        found[kept] = (struct near_code){(uint32_t)i, distance};
-        kept += distance <= farthest;
+        uint32_t last;
+        memcpy(&last, postings + (i + 1) * POSTING_SIZE - sizeof last, sizeof last);
+        const uint32_t distance = (uint32_t)__builtin_popcount(last >> (32 - SIGNATURE_BITS) ^ query);
+        if (__builtin_expect(distance <= farthest, 0))
+            found[kept++] = (struct near_code){(uint32_t)i, distance};
     }
     return kept;
 }

@@ -21,6 +21,8 @@ enum {
     KEYPOINT_TURN = 256,  /* steps of an angle */
     PATCH_FEATURES = 128, /* 4 x 4 cells, with 8 directions each */
     RECTIFIED_SIDE = 64,
+    POSTING_SIZE = 6,
+    SIGNATURE_BITS = 28,
     CODE_BITS = 128,
     KEY_BITS = 16 /* the first of a code, which change least, and so serve to look it up */
 };
@@ -132,8 +134,8 @@ struct keypoints_kernels {
     size_t (*within)(const struct code *query, const struct code *codes, const uint32_t *places, size_t count,
                      unsigned farthest, struct near_code *found);
 
-    /* The same for signatures, which are shorter. */
-    size_t (*signatures_within)(uint32_t query, const uint32_t *signatures, size_t count, unsigned farthest,
+    /* The same for signatures, each of which is the last SIGNATURE_BITS of POSTING_SIZE bytes. */
+    size_t (*signatures_within)(uint32_t query, const uint8_t *postings, size_t count, unsigned farthest,
                                 struct near_code *found);
 };
 

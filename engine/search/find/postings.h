@@ -14,13 +14,13 @@ enum {
     BUCKETS = 1 << KEY_BITS,
     MEMBER_BITS = 16, /* the lowest of a posting: the image's id, less the first of its segment */
     ANGLE_BITS = 4,
-    POSTING_SIZE = 6,
-    SIGNATURE_BITS = 8 * POSTING_SIZE - MEMBER_BITS - ANGLE_BITS,
     SEGMENT_IDS = 1 << MEMBER_BITS,
     ANGLES = 1 << ANGLE_BITS,
     ANGLE_STEP = KEYPOINT_TURN / ANGLES,
     BLOCK_POSTINGS = 16320 / POSTING_SIZE /* which fill a page of the catalogue */
 };
+
+_Static_assert(MEMBER_BITS + ANGLE_BITS + SIGNATURE_BITS == 8 * POSTING_SIZE, "they fill a posting");
 
 #define SIGNATURE_MASK ((((uint64_t)1 << SIGNATURE_BITS) - 1) << (MEMBER_BITS + ANGLE_BITS))
 

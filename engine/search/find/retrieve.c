@@ -16,15 +16,15 @@ enum {
     LISTED = 1000,    /* images, for each asker */
     USUAL_ROUNDS = 5,
     MANY_MATCHES = 32, /* in a round, which earn another */
-    PATIENCE = 50,     /* failures in a row */
+    PATIENCE = 80,     /* failures in a row */
     TRIED_ASKERS = 2   /* of those that voted most for an image */
 };
 
 /* Amounts of evidence. */
 #define PROMISING 3.0F /* earns a look at the pooled points and at the thumbnail */
 #define LIKELY 5.5F    /* may ask, which helps to rank what is not verified */
-#define VERIFIED 8.5F
-#define TRUSTED 10.0F /* can verify another, which a doubtful match would do for all its own like */
+#define VERIFIED 9.0F
+#define TRUSTED 10.5F /* can verify another, which a doubtful match would do for all its own like */
 #define AMPLE 25.0F
 
 /* An image that is not verified ranks by its votes, which each unit of evidence makes half as many again. */
@@ -98,7 +98,7 @@ static struct candidate *find_candidate(const struct retrieval *retrieval, size_
     return count ? bsearch(&key, retrieval->candidates, count, sizeof key, candidates_by_id) : NULL;
 }
 
-static stipple_status gather_votes(struct retrieval *retrieval, stipple_error *error)
+static stipple_status gather_votes(struct retrieval *retrieval, bool expects_upright, stipple_error *error)
 {
     const struct collection *collection = retrieval->collection;
     const struct keypoints *pictures[MOST_ASKERS];
@@ -106,8 +106,8 @@ static stipple_status gather_votes(struct retrieval *retrieval, stipple_error *e
         pictures[i] = &retrieval->askers[i].view.keypoints;
     struct ballot *ballot;
     id_list_sort(&retrieval->verified);
-    TRY(ballot_create(pictures, retrieval->asker_count, collection->allowed, &retrieval->verified, &ballot,
-                      error));
+    TRY(ballot_create(pictures, retrieval->asker_count, collection->allowed, &retrieval->verified,
+                      expects_upright, &ballot, error));
     stipple_status status = collection->poll(collection->context, ballot, error);
     retrieval->votes.count = 0;
     for (uint32_t i = 0; i < retrieval->asker_count && status == STIPPLE_OK; i++)
@@ -266,9 +266,9 @@ static stipple_status verify_nominees(struct retrieval *retrieval, const struct 
     return status;
 }
 
-static stipple_status run_round(struct retrieval *retrieval, stipple_error *error)
+static stipple_status run_round(struct retrieval *retrieval, bool expects_upright, stipple_error *error)
 {
-    TRY(gather_votes(retrieval, error));
+    TRY(gather_votes(retrieval, expects_upright, error));
     if (retrieval->votes.count == 0)
         return STIPPLE_OK;
     struct nominee *nominees = array_new(retrieval->votes.count, sizeof *nominees);
@@ -351,7 +351,10 @@ static stipple_status run_rounds(struct retrieval *retrieval, stipple_error *err
     retrieval->asker_count = query->view_count;
     for (size_t round = 1; retrieval->asker_count > 0; round++) {
         const size_t before = retrieval->verified.count;
-        TRY(run_round(retrieval, error));
+        /* Most photos are upright, so those are tried first. */
+        TRY(run_round(retrieval, true, error));
+        if (round == 1 && retrieval->verified.count == 0)
+            TRY(run_round(retrieval, false, error));
         if (round >= USUAL_ROUNDS && retrieval->verified.count - before < MANY_MATCHES)
             break;
         TRY(choose_askers(retrieval, error));

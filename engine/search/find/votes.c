@@ -8,10 +8,11 @@
 #include "keypoints/lookup.h"
 
 enum {
-    NEIGHBOURS = 64,
+    NEIGHBOURS = 192,
+    UPRIGHT_FAVOUR = 3,
+    TURNED_PENALTY = 2, /* in bits */
     FLIPS = 4,
     FARTHEST_SIGNATURE = 7,
-    UPRIGHT_FAVOUR = 3,
     HIT_ID_SHIFT = 8,
     HIT_DISTANCE_SHIFT = 56,
     WEIGHT_STEPS = 1024, /* of the sums, which are integers so that their order does not matter */
@@ -28,6 +29,7 @@ struct voter {
 struct ballot {
     const struct id_list *allowed;
     const struct id_list *barred;
+    bool expects_upright;
     bool may_be_barred[SEGMENT_IDS]; /* by the low bits of an id, which spares most searches of the list */
     size_t *first_voters;            /* of each picture, and then their number */
     struct voter *voters;
@@ -92,7 +94,7 @@ static stipple_status enrol_all(struct ballot *ballot, const struct keypoints *c
 
 stipple_status ballot_create(const struct keypoints *const *pictures, size_t count,
                              const struct id_list *allowed, const struct id_list *barred,
-                             struct ballot **ballot, stipple_error *error)
+                             bool expects_upright, struct ballot **ballot, stipple_error *error)
 {
     struct ballot *made = calloc(1, sizeof *made);
     *ballot = NULL;
@@ -100,6 +102,7 @@ stipple_status ballot_create(const struct keypoints *const *pictures, size_t cou
         return FAIL_NO_MEMORY(error);
     made->allowed = allowed;
     made->barred = barred;
+    made->expects_upright = expects_upright;
     for (size_t i = 0; i < barred->count; i++)
         made->may_be_barred[(uint64_t)barred->items[i] % SEGMENT_IDS] = true;
     made->first_voters = array_zeroed(count + 1, sizeof *made->first_voters);
@@ -151,6 +154,10 @@ static void add_hit(struct ballot *ballot, size_t index, uint32_t distance, int6
     struct voter *voter = &ballot->voters[index];
     uint64_t *hits = ballot->hits + index * NEIGHBOURS;
     const unsigned turn = (posting_angle(posting) - posting_angle(voter->posting)) % ANGLES;
+    /* In a large catalogue this leaves a point's list to the hits that are likely to count. */
+    distance += ballot->expects_upright && (turn + 1) % ANGLES > 2 ? TURNED_PENALTY : 0;
+    if (distance >= voter->bound)
+        return;
     const uint64_t hit = (uint64_t)distance << HIT_DISTANCE_SHIFT | (uint64_t)id << HIT_ID_SHIFT | turn;
     if (voter->count < NEIGHBOURS)
         hits[voter->count++] = hit;
@@ -188,13 +195,10 @@ static void add_postings(struct ballot *ballot, const struct segment_source *seg
 {
     const struct keypoints_kernels *kernels = kernels_get()->keypoints;
     const uint32_t *starts = ballot->directory.starts;
-    uint32_t signatures[BLOCK_POSTINGS];
     struct near_code found[BLOCK_POSTINGS];
-    for (size_t i = 0; i < count; i++)
-        signatures[i] = posting_signature(posting_at(postings, i));
     for (size_t probe = starts[bucket]; probe < starts[bucket + 1]; probe++) {
         const struct voter *voter = &ballot->voters[ballot->probes[probe]];
-        const size_t near = kernels->signatures_within(posting_signature(voter->posting), signatures, count,
+        const size_t near = kernels->signatures_within(posting_signature(voter->posting), postings, count,
                                                        voter->bound - 1, found);
         for (size_t i = 0; i < near; i++) {
             const uint64_t posting = posting_at(postings, found[i].index);
@@ -276,15 +280,14 @@ static void count_voter(const struct ballot *ballot, uint32_t index, struct tall
     }
 }
 
-/* Most photos are upright, so votes for that count for more. */
-static uint32_t best_turn(const struct tally *tally, uint8_t *best_angle)
+static uint32_t best_turn(struct tally *tally, uint32_t upright_favour)
 {
     const uint32_t *sums = tally->sums;
     uint32_t best = 0;
     for (size_t turn = 0; turn < ANGLES; turn++) {
         const uint32_t beside = sums[(turn + 1) % ANGLES] + sums[(turn + ANGLES - 1) % ANGLES];
-        const uint32_t sum = (4 * sums[turn] + 3 * beside) * (turn == 0 ? UPRIGHT_FAVOUR : 1);
-        *best_angle = sum > best ? (uint8_t)(turn * ANGLE_STEP) : *best_angle;
+        const uint32_t sum = (4 * sums[turn] + 3 * beside) * (turn == 0 ? upright_favour : 1);
+        tally->turn = sum > best ? (uint8_t)(turn * ANGLE_STEP) : tally->turn;
         best = sum > best ? sum : best;
     }
     return best;
@@ -303,12 +306,12 @@ static uint32_t least_listed(const uint32_t *sums, size_t count, size_t most)
     return least;
 }
 
-static stipple_status list_best(const struct tallies *tallies, uint32_t picture, size_t most,
-                                struct votes *votes, stipple_error *error)
+static stipple_status list_best(const struct tallies *tallies, uint32_t upright_favour, uint32_t picture,
+                                size_t most, struct votes *votes, stipple_error *error)
 {
     uint32_t *sums = tallies->places; /* which have served */
     for (size_t i = 0; i < tallies->count; i++)
-        sums[i] = best_turn(&tallies->items[i], &tallies->items[i].turn);
+        sums[i] = best_turn(&tallies->items[i], upright_favour);
     const uint32_t least = least_listed(sums, tallies->count, most);
     for (size_t i = 0; i < tallies->count; i++) {
         if (sums[i] < least)
@@ -338,7 +341,8 @@ stipple_status ballot_count(const struct ballot *ballot, uint32_t picture, size_
     for (size_t i = first; i < end && status == STIPPLE_OK; i++)
         count_voter(ballot, (uint32_t)i, &tallies);
     if (status == STIPPLE_OK)
-        status = list_best(&tallies, picture, most, votes, error);
+        status =
+            list_best(&tallies, ballot->expects_upright ? UPRIGHT_FAVOUR : 0, picture, most, votes, error);
     free(tallies.items);
     free(tallies.places);
     return status;

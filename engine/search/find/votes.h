@@ -11,11 +11,12 @@ struct ballot;
 
 /*
  * The points of `count` pictures vote, for images that are in `allowed`, which may be NULL for all, and not
- * in `barred`. The lists are in rising order, and are borrowed.
+ * in `barred`. The lists are in rising order, and are borrowed. With `expects_upright`, an image that
+ * is not turned is favoured; without it, only votes for a turned one count.
  */
 stipple_status ballot_create(const struct keypoints *const *pictures, size_t count,
                              const struct id_list *allowed, const struct id_list *barred,
-                             struct ballot **ballot, stipple_error *error);
+                             bool expects_upright, struct ballot **ballot, stipple_error *error);
 void ballot_destroy(struct ballot *ballot);
 
 /* Show it each image once, by itself or in a segment. The votes depend neither on which, nor on the order. */
