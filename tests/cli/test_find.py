@@ -98,8 +98,8 @@ class Finding(Library):
             self.save(f"more/{name}.jpg", covers.lay(covers.room(name), hiding(box), POSES["plain"]))
         self.index("more")
         query = self.save("upper.png", hiding((0, 160, 240, 320)))
-self.assertEqual(self.find(query, "--where", "path LIKE '%far.jpg'"), {})
-                self.assert_placed(self.find(query), dict.fromkeys(("near", "far"), POSES["plain"]), 20)
+        self.assertEqual(self.find(query, "--where", "path LIKE '%far.jpg'"), {})
+        self.assert_placed(self.find(query), dict.fromkeys(("near", "far"), POSES["plain"]), 20)
 
     def test_a_query_without_detail_points_to_similar_and_stops_no_other(self):
         blank = self.save("blank.png", Image.new("RGB", (300, 200), "skyblue"))

@@ -15,9 +15,10 @@ enum {
     MOST_ASKERS = 10, /* in a round */
     LISTED = 1000,    /* images, for each asker */
     USUAL_ROUNDS = 5,
-    MANY_MATCHES = 32, /* in a round, which earn another */
-    PATIENCE = 80,     /* failures in a row */
-    TRIED_ASKERS = 2   /* of those that voted most for an image */
+    MANY_MATCHES = 32,   /* in a round, which earn another */
+    LAST_PATIENCE = 240, /* before saying that there is no match */
+    PATIENCE = 80,       /* failures in a row */
+    TRIED_ASKERS = 2     /* of those that voted most for an image */
 };
 
 /* Amounts of evidence. */
@@ -245,7 +246,7 @@ static stipple_status verify(struct retrieval *retrieval, const struct nominee *
 }
 
 static stipple_status verify_nominees(struct retrieval *retrieval, const struct nominee *nominees,
-                                      size_t count, stipple_error *error)
+                                      size_t count, size_t patience, stipple_error *error)
 {
     const struct collection *collection = retrieval->collection;
     for (size_t i = 0; i <= retrieval->asker_count; i++) {
@@ -253,7 +254,7 @@ static stipple_status verify_nominees(struct retrieval *retrieval, const struct 
         sorted_view_make(&asker->sorted, &asker->view);
     }
     stipple_status status = STIPPLE_OK;
-    for (size_t i = 0, failures = 0; i < count && failures < PATIENCE && status == STIPPLE_OK; i++) {
+    for (size_t i = 0, failures = 0; i < count && failures < patience && status == STIPPLE_OK; i++) {
         struct candidate *candidate =
             find_candidate(retrieval, retrieval->count, nominees[i].votes->image_id);
         struct keypoints stored = {0};
@@ -275,7 +276,8 @@ static stipple_status run_round(struct retrieval *retrieval, bool expects_uprigh
     size_t count;
     stipple_status status = nominees ? nominate(retrieval, nominees, &count, error) : FAIL_NO_MEMORY(error);
     if (status == STIPPLE_OK)
-        status = verify_nominees(retrieval, nominees, count, error);
+        status =
+            verify_nominees(retrieval, nominees, count, expects_upright ? PATIENCE : LAST_PATIENCE, error);
     free(nominees);
     return status;
 }

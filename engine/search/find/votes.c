@@ -11,7 +11,8 @@ enum {
     NEIGHBOURS = 192,
     UPRIGHT_FAVOUR = 3,
     TURNED_PENALTY = 2, /* in bits */
-    FLIPS = 4,
+    USUAL_FLIPS = 4,
+    MOST_FLIPS = 6,
     FARTHEST_SIGNATURE = 7,
     HIT_ID_SHIFT = 8,
     HIT_DISTANCE_SHIFT = 56,
@@ -61,8 +62,9 @@ static size_t enrol(struct ballot *ballot, const struct keypoints *picture, size
     size_t count = 0;
     for (size_t i = 0; i < picture->count; i++) {
         ballot->voters[first + i] = (struct voter){posting_make(picture, i, 0), FARTHEST_SIGNATURE + 1, 0};
-        uint32_t keys[1 << FLIPS];
-        const size_t key_count = lookup_probes(picture, i, KEY_BITS, FLIPS, keys);
+        uint32_t keys[1 << MOST_FLIPS];
+        const size_t key_count =
+            lookup_probes(picture, i, KEY_BITS, ballot->expects_upright ? USUAL_FLIPS : MOST_FLIPS, keys);
         for (size_t k = 0; k < key_count; k++)
             probes[count++] = (struct probe){bucket_of_key(keys[k]), (uint32_t)(first + i)};
     }
@@ -77,8 +79,8 @@ static stipple_status enrol_all(struct ballot *ballot, const struct keypoints *c
     const size_t voters = ballot->first_voters[count];
     ballot->voters = array_new(voters, sizeof *ballot->voters);
     ballot->hits = array_new(voters, NEIGHBOURS * sizeof *ballot->hits);
-    ballot->probes = array_new(voters << FLIPS, sizeof *ballot->probes);
-    struct probe *probes = array_new(voters << FLIPS, sizeof *probes);
+    ballot->probes = array_new(voters << MOST_FLIPS, sizeof *ballot->probes);
+    struct probe *probes = array_new(voters << MOST_FLIPS, sizeof *probes);
     const bool has_room = ballot->voters && ballot->hits && ballot->probes && probes;
     size_t probe_count = 0;
     for (size_t i = 0; i < count && has_room; i++)
@@ -342,7 +344,7 @@ stipple_status ballot_count(const struct ballot *ballot, uint32_t picture, size_
         count_voter(ballot, (uint32_t)i, &tallies);
     if (status == STIPPLE_OK)
         status =
-            list_best(&tallies, ballot->expects_upright ? UPRIGHT_FAVOUR : 0, picture, most, votes, error);
+            list_best(&tallies, ballot->expects_upright ? UPRIGHT_FAVOUR : 1, picture, most, votes, error);
     free(tallies.items);
     free(tallies.places);
     return status;

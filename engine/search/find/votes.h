@@ -12,7 +12,7 @@ struct ballot;
 /*
  * The points of `count` pictures vote, for images that are in `allowed`, which may be NULL for all, and not
  * in `barred`. The lists are in rising order, and are borrowed. With `expects_upright`, an image that
- * is not turned is favoured; without it, only votes for a turned one count.
+ * is not turned is favoured; without it, the points look in more buckets.
  */
 stipple_status ballot_create(const struct keypoints *const *pictures, size_t count,
                              const struct id_list *allowed, const struct id_list *barred,
