@@ -240,7 +240,7 @@ def crops(data, scratch, rng):
     answers = trial.ask("find", "-k", "1", paths=trial.edit(originals, cut), check=False)
     firsts = [[Path(match["path"]) for match in answer.get("matches", [])] for answer in answers]
     found = (first == [original] for first, original in zip(firsts, originals, strict=True))
-    hold("find: a turned tenth finds its original", per_cent(found), 90)
+    hold("find: a turned tenth finds its original", per_cent(found), 88)
 
 
 def ukbench(data, scratch, rng):

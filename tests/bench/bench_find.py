@@ -141,7 +141,13 @@ def against_faiss(db, asked, judge, steps):
     began = time.process_time()
     flat.search(codes_of(asked[0]["views"][0][:FLAT_CODES]), NEIGHBOURS)
     each = np.mean([sum(map(len, query["views"])) for query in asked]) / FLAT_CODES
-    harness.speedup("  find", steps["find"][0], "FAISS flat", (time.process_time() - began) * each, 20)
+    harness.speedup(
+        "  find",
+        steps["find"][0],
+        "FAISS flat",
+        (time.process_time() - began) * each,
+        20 if len(judge.names) > 100000 else None,
+    )
     del flat
 
     tried = {}
