@@ -81,7 +81,7 @@ class Codes:
         self.owners = np.repeat(*np.array(ids, "i4").T)
 
     def vote(self, angles, distances, neighbours):
-        """Each point votes once for an image, by its margin, and only votes that agree on the angle add up."""
+        """A point votes once for an image, by its margin. Only votes that agree on the angle add up."""
         is_found = neighbours >= 0
         margins = np.where(is_found, distances, 0).max(1, keepdims=True) - distances
         points, ranks = (is_found & (margins > 0)).nonzero()

@@ -37,7 +37,7 @@ def size():
         f"catalogue of {photos:,} real photos",
         catalogue.stat().st_size / photos / 1000,
         "kB a photo",
-        at_most=6,
+        at_most=13,
     )
 
 

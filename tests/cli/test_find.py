@@ -212,7 +212,8 @@ class Index(Library):
 
     def test_more_like_photos_than_a_point_has_votes(self):
         self.sql(
-            "UPDATE keypoints SET points = (SELECT points FROM keypoints LIMIT 1) WHERE image_id BETWEEN 7 AND 206"
+            "UPDATE keypoints SET points = (SELECT points FROM keypoints LIMIT 1)"
+            " WHERE image_id BETWEEN 7 AND 206"
         )
         self.sql(
             "INSERT INTO files (path, folder_id, image_id, state) SELECT '/like/' || id,"
