@@ -58,7 +58,7 @@ struct segment_reader {
 
 /* Close it even on failure. */
 stipple_status segment_reader_open(struct store *store, const struct segment *segment,
-                                   struct segment_reader **reader, stipple_error *error);
+                                   struct segment_reader **opened, stipple_error *error);
 void segment_reader_close(struct segment_reader *reader);
 
 typedef void keypoints_visitor(void *context, int64_t image_id, const struct keypoints *keypoints);

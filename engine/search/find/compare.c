@@ -104,7 +104,7 @@ static int mean_turn(const struct query_view *view, const struct keypoints *stor
     for (const struct match *match = inliers->items; match < inliers->items + inliers->count; match++)
         sum += (int8_t)(stored->points[match->from].angle - view->keypoints.points[match->to].angle -
                         view->turn_back - turn);
-    return (int8_t)(turn + sum / (int)inliers->count);
+    return (int8_t)(turn + sum / (int)size_max(inliers->count, 1));
 }
 
 /* A match counts for more the less its point is like any other in the image, as one window of many is. */
