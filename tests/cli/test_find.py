@@ -50,6 +50,14 @@ class Finding(Library):
         self.assertEqual(nothing.stdout, b"")
         self.assertIn(b"no other photo was found", nothing.stderr)
 
+    def test_screenshots_that_share_only_their_frame_lead_nowhere(self):
+        for name in ("0", "1"):
+            screen = covers.room("desktop")
+            screen.paste(Image.open(self.folder / f"disk/without/{name}.jpg").resize((400, 300)), (120, 90))
+            self.save(f"disk/screen-{name}.jpg", screen, quality=90)
+        self.index("disk")
+        self.assertEqual(set(self.find("disk/screen-0.jpg")), {"0"})
+
     def test_a_count_gives_that_many_verified_or_not(self):
         self.photo("disk/blank.jpg", size=(8, 8))
         self.index("disk")

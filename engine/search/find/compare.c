@@ -27,6 +27,9 @@ enum {
 
 /* Photos of a building from two places correlate a little. More than this takes nearly the same picture. */
 #define CLOSE_CORRELATION 0.4F
+#define COPIED_CORRELATION 0.8F
+#define MIDDLE_RADIUS 0.25F
+#define SAME_FRAMING 0.6F /* the share of two pictures that overlaps */
 #define CORRELATION_EVIDENCE 3.0F
 #define CLOSE_CORRELATION_EVIDENCE 12.0F
 
@@ -148,21 +151,41 @@ void compare_points(const struct sorted_view *sorted, const struct keypoints *st
                            POINTS_EVIDENCE * rough_log2(fmaxf((float)view->keypoints.count / FEW_POINTS, 1));
 }
 
-/* The mean over the query's cells with texture. */
-static float correlate(const struct query *query, const struct scale_space *space,
-                       const struct image *thumbnail, const struct homography *onto)
+static void measure_agreement(const struct query *query, const struct scale_space *space,
+                              const struct image *thumbnail, const struct homography *onto,
+                              struct agreement *agreement)
 {
     struct rectified seen, wanted;
-    struct agreement agreement;
     rectify(space, thumbnail, onto, 0, &seen);
     rectify(&query->space, &query->image, &query->views[0].homography, seen.blur, &wanted);
-    agreement_measure(&wanted, &seen, &agreement);
+    agreement_measure(&wanted, &seen, agreement);
+}
+
+/* The mean over the query's cells with texture, within `radius` of its middle. */
+static float correlate(const struct agreement *agreement, float radius)
+{
     float texture = FEW_CELLS, sum = 0;
-    for (size_t cell = 0; cell < MAP_CELLS; cell++) {
-        texture += agreement.texture[cell];
-        sum += agreement.texture[cell] * agreement.detail[cell];
-    }
+    for (size_t cell = 0; cell < MAP_CELLS; cell++)
+        if (squared_distance(map_cell_middle(cell), (struct point){0.5F, 0.5F}) < radius * radius) {
+            texture += agreement->texture[cell];
+            sum += agreement->texture[cell] * agreement->detail[cell];
+        }
     return sum / texture;
+}
+
+/* Two screenshots lie squarely on each other and agree in their frames, whatever is in the middle. */
+static bool shares_only_a_frame(const struct agreement *agreement, const struct comparison *comparison,
+                                const struct keypoints *stored)
+{
+    const struct outline whole =
+        outline_of_rectangle(&(struct rectangle){0, 0, (float)stored->width, (float)stored->height});
+    size_t copied = 0;
+    for (size_t cell = 0; cell < MAP_CELLS; cell++)
+        copied += agreement->texture[cell] * agreement->detail[cell] > COPIED_CORRELATION;
+    return copied >= FEW_CELLS && abs(comparison->turn) < UPRIGHT_TURN &&
+           correlate(agreement, MIDDLE_RADIUS) < CLOSE_CORRELATION &&
+           outline_overlap(&comparison->outline, &whole) >
+               SAME_FRAMING * fmaxf(outline_area(&comparison->outline), outline_area(&whole));
 }
 
 stipple_status compare_pixels(const struct query *query, const struct keypoints *stored,
@@ -174,9 +197,14 @@ stipple_status compare_pixels(const struct query *query, const struct keypoints 
     const struct homography onto = homography_chain(&comparison->homography, &shrinking);
     struct scale_space space;
     const stipple_status status = scale_space_build(&space, thumbnail, error);
-    const float correlation = status == STIPPLE_OK ? correlate(query, &space, thumbnail, &onto) : 0;
+    struct agreement agreement = {0};
+    if (status == STIPPLE_OK)
+        measure_agreement(query, &space, thumbnail, &onto, &agreement);
+    const float correlation = correlate(&agreement, 1);
     comparison->evidence += CORRELATION_EVIDENCE * correlation +
                             CLOSE_CORRELATION_EVIDENCE * fmaxf(correlation - CLOSE_CORRELATION, 0);
+    if (shares_only_a_frame(&agreement, comparison, stored))
+        comparison->evidence = 0;
     scale_space_release(&space);
     return status;
 }
