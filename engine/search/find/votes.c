@@ -25,6 +25,7 @@ struct voter {
     uint64_t posting;
     uint32_t bound; /* which a hit's distance is below */
     uint32_t count;
+    uint64_t last_tied; /* once ties have filled the list, no hit from this one up is kept; else 0 */
 };
 
 struct ballot {
@@ -61,7 +62,8 @@ static size_t enrol(struct ballot *ballot, const struct keypoints *picture, size
 {
     size_t count = 0;
     for (size_t i = 0; i < picture->count; i++) {
-        ballot->voters[first + i] = (struct voter){posting_make(picture, i, 0), FARTHEST_SIGNATURE + 1, 0};
+        ballot->voters[first + i] =
+            (struct voter){.posting = posting_make(picture, i, 0), .bound = FARTHEST_SIGNATURE + 1};
         uint32_t keys[1 << MOST_FLIPS];
         const size_t key_count =
             lookup_probes(picture, i, KEY_BITS, ballot->expects_upright ? USUAL_FLIPS : MOST_FLIPS, keys);
@@ -142,6 +144,7 @@ static void make_room(struct voter *voter, uint64_t *hits, uint64_t hit)
     const bool is_tie = hit_distance(least) == hit_distance(greatest);
     const uint64_t end = is_tie ? greatest : (uint64_t)hit_distance(greatest) << HIT_DISTANCE_SHIFT;
     voter->bound = hit_distance(greatest) + is_tie;
+    voter->last_tied = is_tie ? greatest : 0;
     voter->count = 0;
     for (size_t i = 0; i < NEIGHBOURS; i++) {
         hits[voter->count] = hits[i];
@@ -163,7 +166,7 @@ static void add_hit(struct ballot *ballot, size_t index, uint32_t distance, int6
     const uint64_t hit = (uint64_t)distance << HIT_DISTANCE_SHIFT | (uint64_t)id << HIT_ID_SHIFT | turn;
     if (voter->count < NEIGHBOURS)
         hits[voter->count++] = hit;
-    else
+    else if (voter->last_tied == 0 || hit < voter->last_tied)
         make_room(voter, hits, hit);
 }
 
