@@ -137,15 +137,21 @@ static stipple_status match_the_rest(struct finder *finder, const struct ranking
     return status;
 }
 
-static stipple_status match_ranked(struct finder *finder, struct ranking *ranking, stipple_error *error)
+/* Each step reads for itself, so that writers get their turn. An image that goes meanwhile has no photo to
+ * give. */
+static stipple_status rank_images(struct finder *finder, struct ranking *ranking, stipple_error *error)
 {
     struct store *store = &finder->catalogue->store;
-    const size_t k = finder->options.k;
     TRY(require_keypoints(finder->catalogue, error));
     TRY(selection_make(store, finder->options.filter, &finder->selection, error));
     struct collection collection = stored_collection(store);
     collection.allowed = finder->selection.is_everything ? NULL : &finder->selection.images;
-    TRY(retrieve(&collection, &finder->query, ranking, error));
+    return retrieve(&collection, &finder->query, ranking, error);
+}
+
+static stipple_status match_ranked(struct finder *finder, const struct ranking *ranking, stipple_error *error)
+{
+    const size_t k = finder->options.k;
     finder->wanted = k ? k : SIZE_MAX;
     for (size_t i = 0; i < ranking->count && finder->wanted > 0 && (k || ranking->items[i].is_verified); i++)
         TRY(match_image(finder, &ranking->items[i], error));
@@ -166,6 +172,8 @@ static stipple_status finish(struct finder *finder, stipple_status status, stipp
 {
     struct store *store = &finder->catalogue->store;
     struct ranking ranking = {0};
+    if (status == STIPPLE_OK)
+        status = rank_images(finder, &ranking, error);
     if (status == STIPPLE_OK && (status = store_begin_read(store, error)) == STIPPLE_OK)
         status = store_end(store, match_ranked(finder, &ranking, error), error);
     free(ranking.items);

@@ -143,13 +143,14 @@ static stipple_status poll_listed(struct store *store, const struct segment_list
 static stipple_status poll_catalogue(void *store, struct ballot *ballot, stipple_error *error)
 {
     struct segment_list list = {0};
+    TRY(store_begin_read(store, error));
     const int64_t page_cache = shrink_page_cache(store);
     stipple_status status = segments_list(store, &list, error);
     if (status == STIPPLE_OK)
         status = poll_listed(store, &list, ballot, error);
     restore_page_cache(store, page_cache);
     free(list.items);
-    return status;
+    return store_end(store, status, error);
 }
 
 static stipple_status read_keypoints(void *store, int64_t image_id, struct keypoints *keypoints,
