@@ -61,14 +61,14 @@ struct descriptor {
     size_t batch_size;   /* the most pictures in a call of `describe`, up to DESCRIPTOR_LARGEST_BATCH */
     size_t scratch_size; /* bytes of working memory for such a call */
 
+    /* Optional: typical vectors of unrelated photos, which a picture must resemble less than its label's. */
+    const int8_t *unrelated;
+    size_t unrelated_count;
+
     bool is_always_stored; /* every catalogue has it for every picture, and not only on request */
     bool is_packed;        /* a large catalogue keeps a packed copy of it, for faster search */
     bool is_augmented;     /* cheap enough for training to describe altered copies of the examples too */
     bool is_learnt;        /* it needs a vocabulary from the catalogue, so it cannot be always stored */
-
-    /* Optional: typical vectors of unrelated photos, which a picture must resemble less than its label's. */
-    const int8_t *unrelated;
-    size_t unrelated_count;
 
     /* The defaults of a model that is trained on it alone. */
     bool prefers_gaussian_kernel;
