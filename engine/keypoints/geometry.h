@@ -44,6 +44,15 @@ static inline bool rectangle_holds(const struct rectangle *rectangle, struct poi
            point.y <= rectangle->bottom;
 }
 
+/* Not with fminf and fmaxf, since GCC 12 for aarch64 crashes on vectorising a loop of those. */
+static inline void rectangle_take_in(struct rectangle *bounds, struct point point)
+{
+    bounds->left = point.x < bounds->left ? point.x : bounds->left;
+    bounds->top = point.y < bounds->top ? point.y : bounds->top;
+    bounds->right = point.x > bounds->right ? point.x : bounds->right;
+    bounds->bottom = point.y > bounds->bottom ? point.y : bounds->bottom;
+}
+
 static inline float rectangle_area(const struct rectangle *rectangle)
 {
     return (rectangle->right - rectangle->left) * (rectangle->bottom - rectangle->top);

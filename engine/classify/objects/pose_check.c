@@ -173,8 +173,7 @@ static bool is_in_studio(const struct searched_scene *scene, const struct pose_t
     struct rectangle spread = {shown.right, shown.bottom, 0, 0};
     for (size_t i = 0; i < inliers->count; i++) {
         const struct point place = keypoint_place(&scene->keypoints->points[inliers->items[i].to]);
-        spread = (struct rectangle){fminf(spread.left, place.x), fminf(spread.top, place.y),
-                                    fmaxf(spread.right, place.x), fmaxf(spread.bottom, place.y)};
+        rectangle_take_in(&spread, place);
     }
     return !pose->appearance->is_in_a_room &&
            backdrops_match(&scene->backdrop, &pose->appearance->backdrop) &&

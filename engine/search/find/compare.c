@@ -77,8 +77,7 @@ static struct rectangle bounds_of(const struct keypoints *stored, const struct m
     struct rectangle bounds = {INFINITY, INFINITY, -INFINITY, -INFINITY};
     for (size_t i = 0; i < matches->count; i++) {
         const struct point place = keypoint_place(&stored->points[matches->items[i].from]);
-        bounds = (struct rectangle){fminf(bounds.left, place.x), fminf(bounds.top, place.y),
-                                    fmaxf(bounds.right, place.x), fmaxf(bounds.bottom, place.y)};
+        rectangle_take_in(&bounds, place);
     }
     return bounds;
 }
