@@ -132,7 +132,8 @@ static stipple_status poll_listed(struct store *store, const struct segment_list
                                   stipple_error *error)
 {
     int64_t next = 1;
-    for (const struct segment *segment = list->items; segment != list->items + list->count; segment++) {
+    for (size_t i = 0; i < list->count; i++) {
+        const struct segment *segment = &list->items[i];
         TRY(keypoints_each(store, next, segment->first_id - 1, show_image, ballot, error));
         TRY(poll_segment(store, segment, ballot, error));
         next = segment->last_id + 1;
