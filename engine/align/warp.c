@@ -84,13 +84,7 @@ static struct warp warp_of(const struct keypoints pair[2], const float aspects[2
         middle.x += place.x / (float)verified->inliers.count;
         middle.y += place.y / (float)verified->inliers.count;
     }
-    const float *m = verified->homography.m, nearness = 1 / (m[6] * middle.x + m[7] * middle.y + m[8]);
-    const struct point to = homography_apply(&verified->homography, middle);
-    const float slopes[] = {(m[0] - to.x * m[6]) * nearness, (m[1] - to.x * m[7]) * nearness,
-                            (m[3] - to.y * m[6]) * nearness, (m[4] - to.y * m[7]) * nearness};
-    const struct homography affine = {
-        {slopes[0], slopes[1], to.x - slopes[0] * middle.x - slopes[1] * middle.y, slopes[2], slopes[3],
-         to.y - slopes[2] * middle.x - slopes[3] * middle.y, 0, 0, 1}};
+    const struct homography affine = homography_near(&verified->homography, middle);
     const struct homography enter = homography_scaling((float)pair[0].width, (float)pair[0].height);
     const struct homography leave = homography_scaling(1 / (float)pair[1].width, 1 / (float)pair[1].height);
     const struct homography entered = homography_chain(&enter, &affine),
